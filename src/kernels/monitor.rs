@@ -1,0 +1,54 @@
+//! The handle through which long work reports progress, asks for memory and learns to stop.
+
+/// Why work was given up for a reason outside its own arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Halt {
+    Interrupted,
+    /// Both sizes are in bytes.
+    OutOfMemory {
+        needed: f64,
+        budget: f64,
+    },
+}
+
+/// A kernel's only view of the outside world. Any thread may call it, and often: it is cheap.
+pub trait Monitor: Sync {
+    fn should_stop(&self) -> bool;
+
+    /// The most bytes that one piece of work may hold.
+    fn memory_budget(&self) -> f64;
+
+    /// `done` of `total` units are finished. `figure` is a number worth watching, such as the loss.
+    fn report(&self, done: usize, total: usize, figure: Option<(&str, f64)>);
+
+    fn check(&self) -> Result<(), Halt> {
+        if self.should_stop() { Err(Halt::Interrupted) } else { Ok(()) }
+    }
+
+    /// Reports progress, then checks for an interruption.
+    fn advance(&self, done: usize, total: usize) -> Result<(), Halt> {
+        self.report(done, total, None);
+        self.check()
+    }
+
+    /// Asks before allocating. The size is a float so that a product of lengths cannot overflow.
+    fn reserve(&self, bytes: f64) -> Result<(), Halt> {
+        let budget = self.memory_budget();
+        if bytes <= budget { Ok(()) } else { Err(Halt::OutOfMemory { needed: bytes, budget }) }
+    }
+}
+
+/// Never stops, never shows and never refuses: for work that is small by construction.
+pub struct Unwatched;
+
+impl Monitor for Unwatched {
+    fn should_stop(&self) -> bool {
+        false
+    }
+
+    fn memory_budget(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
+}

@@ -1,0 +1,3 @@
+//! mls, a small scripting language for machine learning.
+
+pub mod kernels;
