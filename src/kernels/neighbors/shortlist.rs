@@ -1,0 +1,81 @@
+//! The k best candidates that one query has met so far.
+
+/// Up to this `k`, keeping the list sorted is cheaper than trimming it now and then.
+const SORTED_UP_TO: usize = 64;
+
+/// A key above a row number. Keys are never negative, so their bits order as they do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate(u128);
+
+impl Candidate {
+    const NONE: Self = Self::new(f64::INFINITY, 0);
+
+    pub const fn new(key: f64, row: usize) -> Self {
+        Self((key.to_bits() as u128) << 64 | row as u128)
+    }
+
+    pub fn key(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+
+    pub fn row(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub struct Shortlist {
+    k: usize,
+    kept: Vec<Candidate>,
+    /// At least `k` of those kept are no worse than this.
+    bar: Candidate,
+}
+
+impl Shortlist {
+    pub fn new(k: usize) -> Self {
+        Self { k, kept: vec![Candidate::NONE; k], bar: Candidate::NONE }
+    }
+
+    /// No candidate with a greater key can enter.
+    #[inline(always)]
+    pub fn limit(&self) -> f64 {
+        self.bar.key()
+    }
+
+    #[inline(always)]
+    pub fn admits(&self, candidate: Candidate) -> bool {
+        candidate < self.bar
+    }
+
+    #[inline(always)]
+    pub fn offer(&mut self, candidate: Candidate) {
+        if !self.admits(candidate) {
+            return;
+        }
+        if self.k > SORTED_UP_TO {
+            return self.append(candidate);
+        }
+        let kept = self.kept.as_mut_slice();
+        let mut place = kept.len() - 1;
+        while place > 0 && candidate < kept[place - 1] {
+            kept[place] = kept[place - 1];
+            place -= 1;
+        }
+        kept[place] = candidate;
+        self.bar = kept[kept.len() - 1];
+    }
+
+    fn append(&mut self, candidate: Candidate) {
+        self.kept.push(candidate);
+        if self.kept.len() == 2 * self.k {
+            self.bar = *self.kept.select_nth_unstable(self.k - 1).1;
+            self.kept.truncate(self.k);
+        }
+    }
+
+    /// The best `k` in order, unless fewer than that had a finite key.
+    pub fn finish(mut self) -> Option<Vec<Candidate>> {
+        self.kept.sort_unstable();
+        self.kept.truncate(self.k);
+        (!self.kept.ends_with(&[Candidate::NONE])).then_some(self.kept)
+    }
+}
