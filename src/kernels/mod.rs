@@ -4,3 +4,4 @@ pub mod monitor;
 pub mod products;
 pub mod random;
 pub mod simd;
+pub mod statistics;

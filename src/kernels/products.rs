@@ -5,6 +5,8 @@ use faer::{Accum, MatMut, MatRef, Par};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
+use super::monitor::{Halt, Monitor};
+
 /// Below this many multiplications, waking a second thread costs more than it saves.
 const PARALLEL_WORK: usize = 1 << 20;
 
@@ -43,20 +45,25 @@ pub fn multiply_add<T: ComplexField>(
 }
 
 /// `a @ b` on all threads. The blocks depend on the shapes alone, and so does the rounding.
-pub fn multiply(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
+pub fn multiply(
+    a: ArrayView2<f64>,
+    b: ArrayView2<f64>,
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>, Halt> {
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
     if a.len().saturating_mul(b.ncols()) < PARALLEL_WORK {
         multiply_into(out.view_mut(), a, b, 1.0);
-        return out;
+        return Ok(out);
     }
-    let rows = a.nrows().div_ceil(8).clamp(64, 1024);
+    let rows = a.nrows().div_ceil(8).clamp(64, 512);
     let blocks: Vec<_> = out.axis_chunks_iter_mut(Axis(0), rows).collect();
-    blocks.into_par_iter().enumerate().for_each(|(index, block)| {
+    blocks.into_par_iter().enumerate().try_for_each(|(index, block)| {
         let first = index * rows;
         let part = a.slice(s![first..first + block.nrows(), ..]);
         multiply_into(block, part, b, 1.0);
-    });
-    out
+        monitor.check()
+    })?;
+    Ok(out)
 }
 
 /// The same cells, as faer sees a matrix.

@@ -1,0 +1,246 @@
+//! Sorting cells and gathering equal ones. Everything that orders, counts, groups or matches values
+//! goes through here, so all agree: texts by code point, categories by level, `missing` last.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{Cells, number, parallel};
+use crate::kernels::statistics;
+
+/// An integer that orders as the number does. Every NaN is the greatest, and -0 equals 0.
+#[inline]
+pub fn sort_key(number: f64) -> u64 {
+    let bits = (number + 0.0).to_bits();
+    if number.is_nan() {
+        u64::MAX
+    } else if bits >> 63 == 1 {
+        !bits
+    } else {
+        bits | 1 << 63
+    }
+}
+
+/// For each row a code below `bound` that orders as the row's key does. Codes may be skipped.
+struct Ranks {
+    codes: Vec<u32>,
+    bound: usize,
+}
+
+impl Ranks {
+    /// The last code is for `missing`, whether or not a cell is.
+    fn of(cells: &Cells) -> Ranks {
+        match cells {
+            Cells::Bools(flags) => {
+                Ranks { codes: parallel::map(flags, |flag| flag.map_or(2, u32::from)), bound: 3 }
+            }
+            Cells::Texts(texts) => {
+                let (codes, bound) = texts.ranks();
+                Ranks { codes, bound }
+            }
+            Cells::Numbers(floats) | Cells::Dates(floats) => Ranks::of_small_integers(floats)
+                .unwrap_or_else(|| Ranks::of_keys(floats.len(), |row| sort_key(floats[row]))),
+        }
+    }
+
+    /// Ids and codes need no hashing: their distance from the least is their rank.
+    fn of_small_integers(numbers: &[f64]) -> Option<Ranks> {
+        let is_whole = |&number: &f64| number.is_nan() || number::whole(number).is_some();
+        if !numbers.iter().take(16).all(is_whole) {
+            return None;
+        }
+        let (low, high) = statistics::extent(numbers);
+        if !(0.0..=affordable(numbers.len()) as f64).contains(&(high - low)) {
+            return None;
+        }
+        const FRACTIONAL: u32 = u32::MAX;
+        let last = (high - low) as u32 + 1;
+        let codes = parallel::map(numbers, |number| match (number - low) as u32 {
+            code if f64::from(code) + low == number => code,
+            _ if number.is_nan() => last,
+            _ => FRACTIONAL,
+        });
+        (!codes.contains(&FRACTIONAL)).then_some(Ranks { codes, bound: last as usize + 1 })
+    }
+
+    fn of_keys(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
+        // Hashing wins while the distinct keys fit in the cache, and sorting after that.
+        const FEW: usize = 1 << 17;
+        let mut seen: HashMap<u64, u32> = HashMap::from_iter([(u64::MAX, 0)]);
+        let mut codes = Vec::with_capacity(count);
+        for row in 0..count {
+            let next = seen.len() as u32;
+            if next as usize > FEW {
+                return Ranks::by_sorting(count, key);
+            }
+            codes.push(*seen.entry(key(row)).or_insert(next));
+        }
+        let mut distinct: Vec<(u64, u32)> = seen.into_iter().collect();
+        distinct.sort_unstable();
+        let mut rank_of = vec![0; distinct.len()];
+        (0..).zip(&distinct).for_each(|(rank, &(_, code))| rank_of[code as usize] = rank);
+        codes.iter_mut().for_each(|code| *code = rank_of[*code as usize]);
+        Ranks { codes, bound: rank_of.len() }
+    }
+
+    fn by_sorting(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
+        let mut pairs = parallel::generate(count, 1, |row| (key(row), row as u32));
+        pairs.par_sort_unstable_by_key(|pair| pair.0);
+        let (mut codes, mut bound) = (vec![0; count], 0);
+        for equal in pairs.chunk_by(|a, b| a.0 == b.0) {
+            equal.iter().for_each(|&(_, row)| codes[row as usize] = bound);
+            bound += 1;
+        }
+        let lacks_missing = pairs.last().is_none_or(|pair| pair.0 != u64::MAX);
+        Ranks { codes, bound: bound as usize + usize::from(lacks_missing) }
+    }
+
+    /// Largest first, with `missing` still last.
+    fn reversed(mut self) -> Ranks {
+        let last = self.bound as u32 - 1;
+        self.codes
+            .iter_mut()
+            .filter(|code| **code != last)
+            .for_each(|code| *code = last - 1 - *code);
+        self
+    }
+
+    /// Orders by these ranks, and among equals by `next`.
+    fn then(mut self, next: Ranks) -> Ranks {
+        let (count, bound) = (self.codes.len(), self.bound.saturating_mul(next.bound));
+        if bound > affordable(count) {
+            return Ranks::of_keys(count, |row| {
+                u64::from(self.codes[row]) << 32 | u64::from(next.codes[row])
+            });
+        }
+        parallel::for_blocks(&mut self.codes, parallel::BLOCK, &|first, block| {
+            block
+                .iter_mut()
+                .zip(&next.codes[first..])
+                .for_each(|(code, minor)| *code = *code * next.bound as u32 + minor);
+        });
+        Ranks { codes: self.codes, bound }
+    }
+}
+
+/// How many codes a table with a slot for each may have, for this many rows.
+fn affordable(rows: usize) -> usize {
+    (2 * rows + 256).min(u32::MAX as usize - 2)
+}
+
+/// Rows with equal keys. The groups are numbered in the keys' sort order, and none is empty.
+pub struct Groups {
+    /// Each row's group.
+    pub codes: Vec<u32>,
+    /// Each group's first row.
+    pub firsts: Vec<u32>,
+    pub sizes: Vec<u32>,
+}
+
+impl Groups {
+    pub fn of(cells: &Cells) -> Groups {
+        Groups::from_ranks(Ranks::of(cells))
+    }
+
+    /// Groups by several keys of `rows` cells each. With no keys, all rows are one group.
+    pub fn by<'a>(keys: impl IntoIterator<Item = &'a Cells>, rows: usize) -> Groups {
+        Groups::directed(keys.into_iter().map(|cells| (cells, false)), rows)
+    }
+
+    /// Like `by`, with a flag beside each key that turns its order round.
+    pub fn directed<'a>(keys: impl IntoIterator<Item = (&'a Cells, bool)>, rows: usize) -> Groups {
+        let ranks = keys.into_iter().map(|(cells, descending)| {
+            if descending { Ranks::of(cells).reversed() } else { Ranks::of(cells) }
+        });
+        Groups::from_ranks(
+            ranks.reduce(Ranks::then).unwrap_or_else(|| Ranks { codes: vec![0; rows], bound: 1 }),
+        )
+    }
+
+    fn from_ranks(Ranks { mut codes, bound }: Ranks) -> Groups {
+        if bound > affordable(codes.len()) + 2 {
+            return Groups::from_ranks(Ranks::of_keys(codes.len(), |row| codes[row].into()));
+        }
+        let mut tallies = vec![(0, 0); bound];
+        for (row, &code) in codes.iter().enumerate().rev() {
+            let (first, size) = &mut tallies[code as usize];
+            (*first, *size) = (row as u32, *size + 1);
+        }
+        let (firsts, sizes): (Vec<u32>, Vec<u32>) =
+            tallies.iter().copied().filter(|&(_, size)| size > 0).unzip();
+        if tallies[..sizes.len()].iter().any(|&(_, size)| size == 0) {
+            let mut group_of = vec![0; bound];
+            (0..)
+                .zip(&firsts)
+                .for_each(|(group, &first)| group_of[codes[first as usize] as usize] = group);
+            parallel::for_blocks(&mut codes, parallel::BLOCK, &|_, block| {
+                block.iter_mut().for_each(|code| *code = group_of[*code as usize]);
+            });
+        }
+        Groups { codes, firsts, sizes }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sizes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sizes.is_empty()
+    }
+
+    /// Where each group starts in `order`, and where the last one ends.
+    pub fn offsets(&self) -> Vec<usize> {
+        let ends = self.sizes.iter().scan(0, |end, &size| {
+            *end += size as usize;
+            Some(*end)
+        });
+        std::iter::once(0).chain(ends).collect()
+    }
+
+    /// The rows, group after group: a stable sort by the keys.
+    pub fn order(&self) -> Vec<u32> {
+        let mut next: Vec<u32> = self.offsets().into_iter().map(|offset| offset as u32).collect();
+        let mut order = vec![0; self.codes.len()];
+        for (row, &code) in (0..).zip(&self.codes) {
+            let place = &mut next[code as usize];
+            order[*place as usize] = row;
+            *place += 1;
+        }
+        order
+    }
+
+    /// The rows of each group.
+    pub fn members(&self) -> Vec<Vec<u32>> {
+        let order = self.order();
+        self.offsets().windows(2).map(|ends| order[ends[0]..ends[1]].to_vec()).collect()
+    }
+
+    /// Each group's first row, in order of appearance.
+    pub fn first_appearances(mut self) -> Vec<u32> {
+        self.firsts.sort_unstable();
+        self.firsts
+    }
+}
+
+/// For each of `needles`, its position among the `distinct` cells, or `Cells::ABSENT`. A missing
+/// cell is never found. `None` if the two are of different kinds.
+pub fn locate(needles: &Cells, distinct: &Cells) -> Option<Vec<u32>> {
+    let needles = needles.as_kind(distinct.kind())?;
+    if let (Cells::Texts(needles), Cells::Texts(distinct)) = (&*needles, distinct) {
+        let places: HashMap<&str, u32> =
+            distinct.iter().zip(0..).filter_map(|(text, at)| Some((text?.as_str(), at))).collect();
+        return Some(needles.map_distinct(Cells::ABSENT, |text| {
+            *places.get(text.as_str()).unwrap_or(&Cells::ABSENT)
+        }));
+    }
+    let [needles, distinct] = [&*needles, distinct].map(|cells| match cells {
+        Cells::Dates(dates) => Some(dates.into()),
+        other => other.numbers(),
+    });
+    let known = distinct?
+        .iter()
+        .zip(0..)
+        .filter(|(number, _)| !number.is_nan())
+        .map(|(&number, at)| (sort_key(number), at))
+        .collect::<HashMap<u64, u32>>();
+    Some(parallel::map(&needles?, |number| *known.get(&sort_key(number)).unwrap_or(&Cells::ABSENT)))
+}

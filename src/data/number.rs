@@ -1,0 +1,82 @@
+//! What is particular to mls about a 64-bit float: missing values, floored division, spelling.
+
+/// A number that the data lacked. Every NaN is `missing`; this payload only lets an error tell a
+/// gap in the data from the NaN of `0 / 0`.
+pub const MISSING: f64 = f64::from_bits(0x7FF8_0000_0000_0000 | PAYLOAD);
+const PAYLOAD: u64 = 0x006D_6C73;
+
+/// The largest number up to which every whole number is exact.
+pub const MAX_WHOLE: f64 = (1u64 << 53) as f64;
+
+pub fn is_gap_in_data(number: f64) -> bool {
+    number.is_nan() && number.to_bits() as u32 == PAYLOAD as u32
+}
+
+/// The number as an integer, if it is exactly one.
+#[inline]
+pub fn whole(number: f64) -> Option<i64> {
+    let integer = number as i64;
+    (integer as f64 == number && number.abs() <= MAX_WHOLE).then_some(integer)
+}
+
+/// The remainder with the divisor's sign.
+#[inline]
+pub fn floor_remainder(a: f64, b: f64) -> f64 {
+    // The integer instruction is several times faster than the library's `fmod`.
+    let remainder = match (whole(a), whole(b)) {
+        (Some(a), Some(b)) if b != 0 => (a % b) as f64,
+        _ => a % b,
+    };
+    if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+}
+
+/// The quotient that goes with `floor_remainder`: `1 // 0.1` is 9, as the remainder is almost 0.1.
+#[inline]
+pub fn floor_divide(a: f64, b: f64) -> f64 {
+    let remainder = floor_remainder(a, b);
+    if remainder.is_finite() {
+        ((a - remainder) / b).round()
+    } else if b.is_infinite() && a.is_finite() {
+        -1.0
+    } else {
+        a / b
+    }
+}
+
+#[inline]
+pub fn power(base: f64, exponent: f64) -> f64 {
+    if exponent == 2.0 {
+        base * base
+    } else if base.is_nan() || exponent.is_nan() {
+        // `powf` makes 1 of `missing^0` and `1^missing`.
+        base + exponent
+    } else {
+        base.powf(exponent)
+    }
+}
+
+/// Appends the shortest spelling that reads back as the same number.
+pub fn write_exact(out: &mut String, number: f64) {
+    use std::fmt::Write;
+    let size = number.abs();
+    // Writing to a `String` cannot fail.
+    let _ = match whole(number) {
+        Some(integer) => write!(out, "{integer}"),
+        None if number.is_nan() => out.write_str("missing"),
+        None if size.is_infinite() || (1e-4..1e16).contains(&size) => write!(out, "{number}"),
+        None => out.write_str(&pad_exponent(&format!("{number:e}"))),
+    };
+}
+
+pub fn exact(number: f64) -> String {
+    let mut text = String::new();
+    write_exact(&mut text, number);
+    text
+}
+
+/// Turns Rust's `1e-7` into the usual `1e-07`.
+pub fn pad_exponent(scientific: &str) -> String {
+    let Some((digits, exponent)) = scientific.split_once('e') else { return scientific.to_owned() };
+    let (sign, size) = exponent.strip_prefix('-').map_or(('+', exponent), |size| ('-', size));
+    format!("{digits}e{sign}{size:0>2}")
+}

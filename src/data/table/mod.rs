@@ -1,0 +1,136 @@
+//! Tables: named columns of one length. Columns are shared between tables until one is written to.
+
+use std::rc::Rc;
+
+use super::{Cells, Names, Result, Tensor, Text, composed};
+use crate::syntax::{Diagnostic, error, plural};
+
+/// A tensor with one axis.
+pub type Column = Rc<Tensor>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    names: Rc<Names>,
+    columns: Vec<Column>,
+}
+
+impl Table {
+    pub fn new<N: Into<Text>, C: Into<Column>>(
+        columns: impl IntoIterator<Item = (N, C)>,
+    ) -> Result<Table> {
+        let mut table = Table::default();
+        for (name, column) in columns {
+            table.add(name.into(), column.into())?;
+        }
+        Ok(table)
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.len())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn names(&self) -> &Rc<Names> {
+        &self.names
+    }
+
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, &Column)> + Clone {
+        self.names.iter().zip(&self.columns)
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.names.position(name).or_else(|| self.names.position(&composed(name)))
+    }
+
+    pub fn position(&self, name: &str) -> Result<usize> {
+        self.find(name).ok_or_else(|| {
+            error!("this table has no column `{name}`").choices(
+                name,
+                "columns",
+                &self.names.to_vec(),
+            )
+        })
+    }
+
+    pub fn column(&self, name: &str) -> Result<&Column> {
+        Ok(&self.columns[self.position(name)?])
+    }
+
+    /// For changing cells in place. The caller keeps the column's length.
+    pub fn column_mut(&mut self, position: usize) -> &mut Column {
+        &mut self.columns[position]
+    }
+
+    /// Adds a column under a name that is not yet taken.
+    pub fn add(&mut self, name: Text, column: Column) -> Result<()> {
+        if self.find(&name).is_some() {
+            return Err(error!("the table would have two columns named `{name}`")
+                .hint("give one of them another name, with `rename`"));
+        }
+        self.set(name, column)
+    }
+
+    /// Adds a column, or replaces the one of that name.
+    pub fn set(&mut self, name: Text, column: Column) -> Result<()> {
+        if column.axes() != 1 {
+            return Err(error!("column `{name}` must be a vector, not {}", column.describe()));
+        }
+        if self.width() > 0 && column.len() != self.len() {
+            return Err(self.length_mismatch(&name, column.len()));
+        }
+        match self.find(&name) {
+            Some(position) => self.columns[position] = column,
+            None => {
+                Rc::make_mut(&mut self.names).intern(&composed(&name));
+                self.columns.push(column);
+            }
+        }
+        Ok(())
+    }
+
+    fn length_mismatch(&self, name: &str, length: usize) -> Diagnostic {
+        let (values, rows) = (plural(length, "value"), plural(self.len(), "row"));
+        error!("column `{name}` has {values}, but the table has {rows}")
+    }
+
+    pub fn select<S: AsRef<str>>(&self, names: &[S]) -> Result<Table> {
+        let mut table = Table::default();
+        for name in names {
+            table.add(name.as_ref().into(), self.column(name.as_ref())?.clone())?;
+        }
+        Ok(table)
+    }
+
+    /// The same names over other cells. `change` gives every column one length.
+    pub fn map_columns(&self, mut change: impl FnMut(&Cells) -> Cells) -> Table {
+        let columns = self.columns.iter().map(|column| Rc::new(change(column.cells()).into()));
+        Table { names: self.names.clone(), columns: columns.collect() }
+    }
+
+    /// The rows at `positions`; `Cells::ABSENT` gives a row of missing cells.
+    pub fn take(&self, positions: &[u32]) -> Table {
+        self.map_columns(|cells| cells.take(positions))
+    }
+
+    pub fn equals(&self, other: &Table) -> bool {
+        self.width() == other.width()
+            && self.iter().zip(other.iter()).all(|(a, b)| a.0 == b.0 && a.1.equals(b.1))
+    }
+
+    /// "a table of 3 rows and 2 columns".
+    pub fn describe(&self) -> String {
+        format!("a table of {} and {}", plural(self.len(), "row"), plural(self.width(), "column"))
+    }
+}

@@ -1,0 +1,152 @@
+//! Lining up two tensors of different shapes, as NumPy does, and walking them together.
+
+use smallvec::smallvec;
+
+use super::{Shape, Tensor, reserve, show_shape};
+use crate::data::{Cells, Result, parallel};
+use crate::kernels::monitor::Monitor;
+use crate::syntax::error;
+
+/// Cells with their shape.
+pub type Shaped<'a, T> = (&'a [usize], &'a [T]);
+
+/// The shape that two shapes broadcast to, if the budget has room for it.
+pub fn common_shape(a: &[usize], b: &[usize], monitor: &dyn Monitor) -> Result<Shape> {
+    if a == b || b.is_empty() {
+        return Ok(a.into());
+    }
+    if let ([rows, 1], [length]) | ([length], [rows, 1]) = (a, b)
+        && rows == length
+        && *rows > 1
+    {
+        return Err(error!(
+            "a {rows} × 1 matrix and a vector of {rows} would give a {rows} × {rows} matrix"
+        )
+        .hint("to pair them cell by cell, make the matrix a vector with `flatten(m)`")
+        .hint("to get all pairs, make the vector a row with `reshape(v, [1, -1])`"));
+    }
+    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let mut shape = Shape::from(long);
+    for (length, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
+        if *length == 1 {
+            *length = other;
+        } else if other != 1 && other != *length {
+            return Err(error!("the shapes {} and {} do not match", show_shape(a), show_shape(b))
+                .hint("compared from the last axis, lengths must be equal or one of them 1"));
+        }
+    }
+    reserve(&shape, monitor)?;
+    Ok(shape)
+}
+
+/// `combine` of each pair of cells. `shape` is the operands' common shape.
+pub fn zip<A: Copy + Sync, B: Copy + Sync, C: Clone + Default + Send>(
+    shape: &[usize],
+    a: Shaped<A>,
+    b: Shaped<B>,
+    combine: impl Fn(A, B) -> C + Sync,
+) -> Vec<C> {
+    let mut out = vec![C::default(); shape.iter().product()];
+    for_runs(&mut out, shape, [a.0, b.0], &|out, [left, right]| match (left, right) {
+        (Run::Each(i), Run::Each(j)) => {
+            out.iter_mut()
+                .zip(a.1[i..].iter().zip(&b.1[j..]))
+                .for_each(|(out, (&a, &b))| *out = combine(a, b));
+        }
+        (Run::Each(i), Run::Same(j)) => {
+            let b = b.1[j];
+            out.iter_mut().zip(&a.1[i..]).for_each(|(out, &a)| *out = combine(a, b));
+        }
+        (Run::Same(i), Run::Each(j)) => {
+            let a = a.1[i];
+            out.iter_mut().zip(&b.1[j..]).for_each(|(out, &b)| *out = combine(a, b));
+        }
+        (Run::Same(i), Run::Same(j)) => out.fill(combine(a.1[i], b.1[j])),
+    });
+    out
+}
+
+/// Like `zip`, but writes over the first operand, which already has the common shape.
+pub fn update(
+    shape: &[usize],
+    cells: &mut [f64],
+    other: Shaped<f64>,
+    combine: impl Fn(f64, f64) -> f64 + Sync,
+) {
+    for_runs(cells, shape, [shape, other.0], &|cells, [_, run]| match run {
+        Run::Each(j) => cells.iter_mut().zip(&other.1[j..]).for_each(|(a, &b)| *a = combine(*a, b)),
+        Run::Same(j) => {
+            let b = other.1[j];
+            cells.iter_mut().for_each(|a| *a = combine(*a, b));
+        }
+    });
+}
+
+/// For each cell of `shape`, the position of the cell of `tensor` that lands there.
+pub fn sources(tensor: &Tensor, shape: &[usize]) -> Vec<u32> {
+    let positions: Vec<u32> = (0..tensor.cells.len() as u32).collect();
+    zip(shape, (tensor.shape(), &positions), (&[], &[()]), |position, ()| position)
+}
+
+/// The cells of `tensor`, repeated to fill `shape`.
+pub fn spread(tensor: &Tensor, shape: &[usize]) -> Cells {
+    if tensor.shape() == shape {
+        tensor.cells.clone()
+    } else {
+        tensor.cells.take(&sources(tensor, shape))
+    }
+}
+
+/// What an operand gives to a run of neighbouring result cells.
+#[derive(Clone, Copy)]
+enum Run {
+    /// Its own neighbouring cells, from this position.
+    Each(usize),
+    /// This one cell throughout.
+    Same(usize),
+}
+
+type Visit<'a, C> = &'a (dyn Fn(&mut [C], [Run; 2]) + Sync);
+
+fn for_runs<C: Send>(out: &mut [C], shape: &[usize], operands: [&[usize]; 2], visit: Visit<C>) {
+    let total = out.len();
+    let counts = operands.map(|operand| operand.iter().product::<usize>());
+    if counts.iter().all(|&count| count == total || count == 1) {
+        return parallel::for_blocks(out, parallel::BLOCK, &|first, block| {
+            visit(
+                block,
+                counts.map(|count| if count == total { Run::Each(first) } else { Run::Same(0) }),
+            );
+        });
+    }
+    let Some((&width, outer)) = shape.split_last().filter(|_| total > 0) else { return };
+    let strides = operands.map(|operand| strides_within(operand, shape.len()));
+    parallel::for_blocks(out, parallel::BLOCK.next_multiple_of(width), &|first, block| {
+        for (row, cells) in (first / width..).zip(block.chunks_mut(width)) {
+            let (mut rest, mut starts) = (row, [0, 0]);
+            for (axis, &length) in outer.iter().enumerate().rev() {
+                let index = if axis == 0 { rest } else { rest % length };
+                rest /= length;
+                starts = [0, 1].map(|side| starts[side] + index * strides[side][axis]);
+            }
+            let moves = |side: usize| strides[side][outer.len()] != 0;
+            visit(
+                cells,
+                [0, 1].map(|side| {
+                    if moves(side) { Run::Each(starts[side]) } else { Run::Same(starts[side]) }
+                }),
+            );
+        }
+    });
+}
+
+/// Row-major strides among `axes` axes; 0 along an axis that is repeated.
+fn strides_within(shape: &[usize], axes: usize) -> Shape {
+    let mut strides: Shape = smallvec![0; axes];
+    let mut step = 1;
+    for (stride, &length) in strides.iter_mut().rev().zip(shape.iter().rev()) {
+        *stride = if length == 1 { 0 } else { step };
+        step *= length;
+    }
+    strides
+}

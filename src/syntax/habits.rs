@@ -1,0 +1,107 @@
+//! Habits from Python and R, and how mls spells them.
+
+use super::{Source, Span, Token};
+
+/// For a name that nothing defines.
+pub fn hint_for_name(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "True" | "TRUE" | "T" => "write `true`",
+        "False" | "FALSE" | "F" => "write `false`",
+        "None" | "NULL" | "null" | "nil" => "write `none`",
+        "NA" | "NaN" | "nan" => "write `missing`",
+        "Inf" | "Infinity" => "write `inf`",
+        "np" | "pd" | "plt" | "math" | "library" | "require" => BUILT_IN,
+        "c" => "a vector is written `[1, 2, 3]`",
+        "function" => "a function is written `fn(x) => x * 2`",
+        "length" | "nrow" => "write `len`",
+        "str" | "paste" | "paste0" => {
+            "`text(x)` makes a text, and an f-string joins several: f\"n = {n}\""
+        }
+        "int" | "float" => {
+            "`number(x)` reads a text, and `floor(x)` or `round(x)` gives a whole number"
+        }
+        "append" => "write `xs = push(xs, value)`",
+        "sorted" => "write `sort`",
+        "std" => "write `sd`",
+        "seq" | "arange" => "write `range` or `linspace`",
+        "lm" => "write `regress(data, y ~ x)`",
+        "ifelse" | "where" => "write `if_else`",
+        "summary" => {
+            "a model's name on a line of its own shows its summary; for a table, write `describe(t)`"
+        }
+        _ => return None,
+    })
+}
+
+const BUILT_IN: &str = "the library is built in, so no import or prefix is needed: write `mean(x)`";
+
+/// For the token at `index`, which the grammar did not expect.
+pub(super) fn hint_for_token(
+    source: &Source,
+    tokens: &[(Token, Span)],
+    index: usize,
+) -> Option<String> {
+    let text = |at: usize| tokens.get(at).map_or("", |&(_, span)| source.slice(span));
+    let kind = |at: usize| tokens.get(at).map(|&(token, _)| token);
+    let before = index.wrapping_sub(1);
+    let starts_line = |token: &(Token, Span)| matches!(token.0, Token::Newline | Token::Semicolon);
+    let line = &tokens[tokens[..index].iter().rposition(starts_line).map_or(0, |at| at + 1)..index];
+    let line_has = |word: &str| line.iter().any(|&(_, span)| source.slice(span) == word);
+    let follows_operand = kind(before).is_some_and(Token::ends_operand);
+    let hint = match (text(before), text(index)) {
+        (_, "<-" | "<<-" | ":=" | "->") => {
+            "assign with `=`, as in `x = 1`; to compare with a negative number, write `x < -1`"
+        }
+        (_, "**") => "a power is written `^`; `...options` spreads a record",
+        (_, "&&" | "&") => "write `and`",
+        (_, "||" | "|") => "write `or`",
+        (_, "!") => "write `not`",
+        (_, "===") => "write `==`",
+        (_, "%>%") => "the pipe is written `|>`",
+        (_, "%in%") => "write `in`",
+        (_, "%*%") => "the matrix product is written `@`",
+        (_, "%%") => "the remainder is written `%`",
+        (_, "%/%") => "write `//`",
+        (_, "“" | "”" | "‘" | "’") => {
+            "this is a curly quote, as slides and word processors make; type a straight one: \""
+        }
+        (_, "−" | "–") => "this is a typographic dash; type a plain `-`",
+        (_, "//") if !follows_operand => "a comment starts with `#`",
+        (_, "elif") | ("elif", _) => "write `else if`, and put each branch in braces",
+        ("def", _) => "a function is written `fn name(x) { … }`, or `fn name(x) => …`",
+        ("lambda", _) => "an unnamed function is written `fn(x) => x * 2`",
+        ("import" | "from", _) if kind(index) == Some(Token::Name) => BUILT_IN,
+        ("let" | "var" | "const", _) => "a variable needs no keyword: write `x = 1`",
+        ("print", _) => "write `print(…)`, with parentheses",
+        (_, "is") if follows_operand => {
+            "compare with `==`, as in `x == none`; for missing values, write `is_missing(x)`"
+        }
+        (_, "$") if follows_operand => {
+            return Some(format!("a column or field follows a dot: write `.{}`", text(index + 1)));
+        }
+        (_, ":")
+            if ["if", "else", "for", "while", "fn"].into_iter().any(line_has)
+                && !line_has("[")
+                && kind(index + 1) != Some(Token::Number)
+                || kind(index + 1) == Some(Token::Newline) =>
+        {
+            "a block goes in braces, not after a colon: `if x > 0 { … }`"
+        }
+        (_, ":") if follows_operand => "a run of numbers is written `range(1, 11)`",
+        (_, "if") if follows_operand => "a choice is written `if condition { a } else { b }`",
+        (_, "=") if line_has("if") || line_has("while") => "to compare, write `==`",
+        (_, "\n") if kind(index + 1) == Some(Token::BraceOpen) => {
+            "move the `{` up to the end of this line"
+        }
+        (_, "{") if line_has("function") => "a function is written `fn(x) { … }`",
+        (_, "in") if line_has("for") => "write the loop without parentheses: `for x in xs { … }`",
+        (_, "/" | "%" | "//") if line_has("~") => {
+            "a formula's terms are joined by `+`, `-`, `*` and `:`; make other columns with `mutate` first"
+        }
+        (_, "+") if !follows_operand => {
+            "to add 1 write `x += 1`; to continue a line, end the one before with the `+`"
+        }
+        _ => return None,
+    };
+    Some(hint.to_owned())
+}

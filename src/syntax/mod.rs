@@ -1,0 +1,28 @@
+//! Text to tree: tokens, layout, grammar and diagnostics. Nothing here knows a value or a library
+//! function.
+
+pub mod ast;
+mod diagnostic;
+mod habits;
+mod layout;
+mod lexer;
+mod literal;
+mod operator;
+mod parser;
+mod render;
+mod source;
+mod token;
+mod walk;
+
+pub(crate) use diagnostic::error;
+pub use diagnostic::{Caller, Diagnostic, list, list_names, plural};
+pub use habits::hint_for_name;
+pub use layout::is_incomplete;
+pub use lexer::tokenize;
+pub use literal::{composed, spell_name};
+pub use operator::{Arithmetic, Comparison, Logic, Operator};
+pub use parser::parse;
+pub use render::render;
+pub use source::{Author, Source, Sources, Span};
+pub use token::{KEYWORDS, Token};
+pub use walk::Node;

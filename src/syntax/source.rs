@@ -1,0 +1,82 @@
+//! Program texts and positions in them.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+/// A stretch of program text. Every source of a session has its own range of offsets, so a span
+/// also says which source it lies in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+}
+
+/// Who wrote a source. Errors point only at what the user can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    User,
+    Library,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub text: String,
+    pub author: Author,
+    offset: u32,
+}
+
+impl Source {
+    /// A source that belongs to no session, for looking at text without running it.
+    pub fn detached(text: &str) -> Source {
+        Source { name: String::new(), text: text.to_owned(), author: Author::User, offset: 0 }
+    }
+
+    pub fn span(&self, bytes: Range<usize>) -> Span {
+        Span { start: self.offset + bytes.start as u32, end: self.offset + bytes.end as u32 }
+    }
+
+    pub fn bytes(&self, span: Span) -> Range<usize> {
+        (span.start - self.offset) as usize..(span.end - self.offset) as usize
+    }
+
+    pub fn slice(&self, span: Span) -> &str {
+        &self.text[self.bytes(span)]
+    }
+
+    /// The line on which a span starts, counted from 1.
+    pub fn line(&self, span: Span) -> usize {
+        1 + self.text[..self.bytes(span).start].matches('\n').count()
+    }
+
+    /// How far the line on which a span starts is indented.
+    pub fn indent(&self, span: Span) -> usize {
+        let before = &self.text[..self.bytes(span).start];
+        let line = before.rsplit('\n').next().unwrap_or(before);
+        line.len() - line.trim_start().len()
+    }
+}
+
+/// Every text that a session has read.
+#[derive(Default)]
+pub struct Sources(Vec<Rc<Source>>);
+
+impl Sources {
+    pub fn add(&mut self, name: &str, text: &str, author: Author) -> Rc<Source> {
+        let offset = self.0.last().map_or(0, |last| last.offset + last.text.len() as u32 + 1);
+        let source =
+            Rc::new(Source { name: name.to_owned(), text: text.to_owned(), author, offset });
+        self.0.push(source.clone());
+        source
+    }
+
+    pub fn containing(&self, span: Span) -> &Rc<Source> {
+        &self.0[self.0.partition_point(|source| source.offset <= span.start) - 1]
+    }
+}
