@@ -9,7 +9,7 @@ use super::Kernel;
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::panels::{Panels, Strip, WIDTH, row};
 use crate::kernels::share::{blocks, share};
-use crate::kernels::simd::vectorized;
+use crate::kernels::simd::{dot, vectorized};
 
 /// A vector's position and its coefficient.
 pub type Term = (usize, f64);
@@ -93,4 +93,20 @@ pub fn collapse(vectors: ArrayView2<f64>, terms: &[Term]) -> Vec<f64> {
         }
     }
     weights
+}
+
+/// Points × machines: each point's product with each machine's collapsed weights.
+pub fn linear_values(
+    points: ArrayView2<f64>,
+    weights: &[&[f64]],
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>, Halt> {
+    let mut out = Array2::zeros((points.nrows(), weights.len()));
+    for (at, mut values) in out.rows_mut().into_iter().enumerate() {
+        monitor.check()?;
+        for (value, weights) in values.iter_mut().zip(weights) {
+            *value = vectorized!(simd => dot(simd, row(points, at), weights));
+        }
+    }
+    Ok(out)
 }

@@ -6,17 +6,20 @@ mod smo;
 mod solver;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use self::expansion::{Term, evaluate};
+pub use self::expansion::Term;
+use self::expansion::{evaluate, linear_values};
 pub use self::kernel::Kernel;
-use self::solver::{Problem, Variable};
+use self::solver::Problem;
+use self::variables::Variable;
 use crate::kernels::grid::middle;
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::panels::{Panels, row};
+use crate::kernels::panels::Panels;
 use crate::kernels::share::{blocks, share};
 
 /// The most decision values that a prediction holds at once.
@@ -69,6 +72,8 @@ pub enum Error {
     },
     /// The kernel's values, or sums of them, are beyond the range of floats.
     Overflow,
+    /// The terms of a machine are so large beside their sum that no digit of it would be right.
+    Imprecise,
     Halted(Halt),
 }
 
@@ -201,9 +206,7 @@ impl Svm {
         monitor.reserve(16.0 * x.nrows() as f64 * self.machines.len() as f64)?;
         let weights: Option<Vec<_>> = self.machines.iter().map(|m| m.weights.as_deref()).collect();
         let mut values = if let Some(weights) = weights {
-            Array2::from_shape_fn((x.nrows(), weights.len()), |(at, machine)| {
-                row(x, at).iter().zip(weights[machine]).map(|(cell, weight)| cell * weight).sum()
-            })
+            linear_values(x, &weights, monitor)?
         } else {
             let sums: Vec<_> = self.machines.iter().map(|m| m.terms.as_slice()).collect();
             evaluate(self.kernel, self.vectors.view(), &sums, &Panels::of(x), monitor)?

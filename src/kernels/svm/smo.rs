@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::Kernel;
-use super::solver::Variable;
+use super::variables::Variable;
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::panels::{Panels, Strip, WIDTH};
 use crate::kernels::simd::vectorized;

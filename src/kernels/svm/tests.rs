@@ -4,6 +4,7 @@ use ndarray::{Array2, array, s};
 
 use super::*;
 use crate::kernels::monitor::Unwatched;
+use crate::kernels::panels::row;
 use crate::kernels::random::Random;
 use crate::kernels::share::testing::{Interrupting, on_threads};
 
@@ -138,9 +139,11 @@ fn neither_the_batch_nor_the_threads_matter() {
 }
 
 #[test]
-fn overflow_and_interruption_are_errors() {
+fn overflow_rounding_and_interruption_are_errors() {
     let (x, labels) = sample(20, 2);
     assert_eq!(fit(&(&x * 1e100), &labels, KERNELS[1], 1.0), Err(Error::Overflow));
+    let far = array![[1e9], [1e9 + 1.0]];
+    assert_eq!(fit(&far, &[0, 1], KERNELS[1], 1.0), Err(Error::Imprecise));
     let settings = Settings { kernel: RBF, c: 1.0, tol: TOL };
     let stopped = fit_classes(x.view(), &labels, &[1.0; 2], &settings, &Interrupting);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
