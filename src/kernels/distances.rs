@@ -102,13 +102,25 @@ impl Metric {
     /// The keys from a row to the rows of a panel.
     #[inline(always)]
     pub fn keys<S: Simd>(self, simd: S, panel: &[Strip<f64>], from: &[f64]) -> Halves<S> {
-        fold_columns(
-            simd,
-            panel,
-            [from],
-            #[inline(always)]
-            |sum, a, b| sum + self.term(a - b),
-        )[0]
+        // Choosing out here keeps the choice out of the loop.
+        let [keys] = if self == Self::Manhattan {
+            fold_columns(
+                simd,
+                panel,
+                [from],
+                #[inline(always)]
+                |sum, a, b| sum + Self::Manhattan.term(a - b),
+            )
+        } else {
+            fold_columns(
+                simd,
+                panel,
+                [from],
+                #[inline(always)]
+                |sum, a, b| sum + Self::Euclidean.term(a - b),
+            )
+        };
+        keys
     }
 
     /// What a column's difference adds to a key. It is rounded before it is added, so that swapping

@@ -13,7 +13,7 @@ use super::{BLOCK, Error};
 use crate::kernels::distances::{LARGEST_SPREAD, Metric, squared_distance, too_close};
 use crate::kernels::grid::{Grid, TILE, middle, squared_steps};
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::panels::{Panels, Strip, WIDTH, row, set_lane};
+use crate::kernels::panels::{Panels, Strip, WIDTH, lanes_of, row, set_lane};
 use crate::kernels::share::{blocks, share};
 use crate::kernels::simd::vectorized;
 
@@ -154,16 +154,20 @@ impl Block<'_> {
         Ok(moves)
     }
 
-    /// Returns the rows left without a lead. It does not branch, as they are scattered at random.
+    /// Returns the rows left without a lead. They are scattered at random, so it does not branch.
     #[inline(always)]
     fn wear_down(&mut self, wear: &[f64]) -> Vec<usize> {
-        let (mut doubtful, mut count) = (vec![0; self.labels.len()], 0);
-        for (offset, (lead, &label)) in self.leads.iter_mut().zip(&*self.labels).enumerate() {
-            *lead -= wear[label];
-            doubtful[count] = offset;
-            count += usize::from(*lead <= 0.0);
+        let mut doubtful = Vec::with_capacity(self.labels.len());
+        for (run, (leads, labels)) in
+            self.leads.chunks_mut(64).zip(self.labels.chunks(64)).enumerate()
+        {
+            let mut spent = 0;
+            for (lead, &label) in leads.iter_mut().zip(labels).rev() {
+                *lead -= wear[label];
+                spent = spent << 1 | u64::from(*lead <= 0.0);
+            }
+            doubtful.extend(lanes_of(spent).map(|bit| run * 64 + bit));
         }
-        doubtful.truncate(count);
         doubtful
     }
 }

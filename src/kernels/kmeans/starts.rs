@@ -1,6 +1,8 @@
 //! The centres from which a run begins.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use ndarray::{Array2, ArrayView2, Axis, aview1};
 
 use super::{BLOCK, Error};
 use crate::kernels::distances::squared_distance;
@@ -81,14 +83,18 @@ struct Squares {
 }
 
 impl Squares {
-    #[inline(always)]
-    fn new(count: usize, square: impl Fn(usize) -> f64) -> Self {
-        let (mut each, mut sum) = (vec![0.0; count], 0.0);
-        for (offset, cell) in each.iter_mut().enumerate() {
-            *cell = square(offset);
-            sum += *cell;
+    fn new(each: Vec<f64>) -> Self {
+        Self { sum: aview1(&each).sum(), each }
+    }
+
+    /// What they would be with one more centre. `cells` begins at the block's first row.
+    #[simd]
+    fn with<S: Simd>(&self, simd: S, cells: &[f64], center: &[f64]) -> Self {
+        let mut each = self.each.clone();
+        for (square, point) in each.iter_mut().zip(cells.chunks_exact(center.len())) {
+            *square = squared_distance(simd, point, center).min(*square);
         }
-        Self { each, sum }
+        Self::new(each)
     }
 }
 
@@ -101,11 +107,8 @@ impl<'a> Coverage<'a> {
         monitor: &dyn Monitor,
     ) -> Result<Self, Halt> {
         let blocks = share(blocks(x.nrows(), BLOCK), x.len(), |positions| {
-            monitor.check()?;
-            Ok(vectorized!(simd => Squares::new(positions.len(), #[inline(always)] |offset| {
-                let at = positions.start + offset;
-                squared_distance(simd, row(x, at), row(centers, nearest(at)))
-            })))
+            let square = |at| vectorized!(simd => squared_distance(simd, row(x, at), row(centers, nearest(at))));
+            monitor.check().map(|()| Squares::new(positions.map(square).collect()))
         })?;
         Ok(Self { x, blocks })
     }
@@ -142,15 +145,11 @@ impl<'a> Coverage<'a> {
 
     /// Places a centre on the candidate row that leaves the least total, and returns that row.
     fn add_best(&mut self, candidates: &[usize], monitor: &dyn Monitor) -> Result<usize, Halt> {
-        let x = self.x;
+        let (x, cells) = (self.x, self.x.to_slice().expect("matrices arrive row-major"));
         let work = x.len() * candidates.len();
         let outcomes = share(self.blocks.iter().enumerate(), work, |(index, block)| {
-            let outcome = |&candidate: &usize| {
-                let center = row(x, candidate);
-                vectorized!(simd => Squares::new(block.each.len(), #[inline(always)] |offset| {
-                    squared_distance(simd, row(x, index * BLOCK + offset), center).min(block.each[offset])
-                }))
-            };
+            let cells = &cells[index * BLOCK * x.ncols()..];
+            let outcome = |&at: &usize| vectorized!(simd => block.with(simd, cells, row(x, at)));
             monitor.check().map(|()| candidates.iter().map(outcome).collect::<Vec<_>>())
         })?;
         let total = |trial: usize| outcomes.iter().map(|block| block[trial].sum).sum::<f64>();

@@ -38,6 +38,9 @@ pub fn offer_panel<S: Simd>(
     row_at: impl Fn(usize) -> usize,
 ) {
     let keys = metric.keys(simd, panels.panel(index), query);
+    if keys[0].min(keys[1]).simd_gt(list.limit()).all_true() {
+        return;
+    }
     let (near, keys) = (at_most(keys, list.limit()), Strip::from_halves(keys));
     for lane in lanes_of(near) {
         let position = index * WIDTH + lane;

@@ -1,5 +1,6 @@
 //! The search in many columns: every row is screened on a grid, and the few that pass are measured.
 
+use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::ArrayView2;
@@ -14,6 +15,9 @@ use crate::kernels::simd::vectorized;
 
 /// The rows that one job snaps: a whole number of panels.
 const SNAP_BLOCK: usize = 64 * WIDTH;
+
+/// The panels that are screened before any row is measured.
+const OPENING_PANELS: usize = 128;
 
 #[derive(Clone, Debug)]
 pub struct Screen {
@@ -53,31 +57,93 @@ impl Screen {
         let mut snapped = vec![0; padded * words];
         self.grid.snap(simd, queries.iter().copied(), &mut snapped);
         // Nothing passes for the places that only fill up the last tile.
-        let mut limits = vec![-1; padded];
-        limits[..queries.len()].fill(i32::MAX);
+        let mut batch =
+            Batch { grid: &self.grid, points, queries, lists, limits: vec![-1; padded] };
+        batch.limits[..queries.len()].fill(i32::MAX);
 
-        for (index, panel) in self.strips.chunks_exact(words).enumerate() {
+        let opening = OPENING_PANELS.min(points.nrows() / WIDTH);
+        let mut steps = [(); TILE].map(|()| Vec::with_capacity(opening));
+        for tile in blocks(queries.len(), TILE) {
+            monitor.check()?;
+            for panel in self.strips.chunks_exact(words).take(opening) {
+                let found = squared_steps(simd, panel, &snapped[tile.start * words..]);
+                steps.iter_mut().zip(found).for_each(|(steps, found)| steps.push(found));
+            }
+            for (query, steps) in tile.zip(&mut steps) {
+                batch.open(simd, query, steps);
+                steps.clear();
+            }
+        }
+
+        for (index, panel) in self.strips.chunks_exact(words).enumerate().skip(opening) {
             monitor.check()?;
             for group in 0..padded / TILE {
                 let first = group * TILE;
                 let steps = squared_steps(simd, panel, &snapped[first * words..]);
                 let mut passed = 0;
-                for (offset, steps) in steps.iter().enumerate() {
-                    let beyond = steps.simd_gt(limits[first + offset]).to_bitmask();
-                    passed |= (beyond ^ ((1 << WIDTH) - 1)) << (offset * WIDTH);
+                for (offset, &steps) in steps.iter().enumerate() {
+                    passed |= within(steps, batch.limits[first + offset]) << (offset * WIDTH);
                 }
                 for bit in lanes_of(passed) {
-                    let (query, position) = (first + bit / WIDTH, index * WIDTH + bit % WIDTH);
-                    if position < points.nrows() {
-                        let key = squared_distance(simd, queries[query], row(points, position));
-                        lists[query].offer(Candidate::new(key, position));
-                        limits[query] = self.grid.limit(lists[query].limit().sqrt());
-                    }
+                    batch.measure(simd, first + bit / WIDTH, index * WIDTH + bit % WIDTH);
                 }
             }
         }
         Ok(())
     }
+}
+
+/// The queries of one search, and what they have found.
+struct Batch<'a, 'p> {
+    grid: &'a Grid,
+    points: ArrayView2<'p, f64>,
+    queries: &'a [&'a [f64]],
+    lists: &'a mut [Shortlist],
+    /// For each query, the most squared steps at which a row could still enter its list.
+    limits: Vec<i32>,
+}
+
+impl Batch<'_, '_> {
+    /// Goes through the opening panels, the likeliest rows first: taken in order, most of the early
+    /// rows would enter the list only to be pushed out.
+    #[inline(always)]
+    fn open<S: Simd>(&mut self, simd: S, query: usize, steps: &[i32x16<S>]) {
+        let mut lane_bests = i32x16::splat(simd, i32::MAX);
+        for &steps in steps {
+            lane_bests = lane_bests.min(steps);
+        }
+        let mut lane_bests = lane_bests.to_array();
+        lane_bests.sort_unstable();
+        let likely = lane_bests[self.lists[query].k().min(WIDTH) - 1];
+        for (index, &steps) in steps.iter().enumerate() {
+            for lane in lanes_of(within(steps, likely)) {
+                self.measure(simd, query, index * WIDTH + lane);
+            }
+        }
+        if self.limits[query] <= likely {
+            return;
+        }
+        for (index, &steps) in steps.iter().enumerate() {
+            for lane in lanes_of(within(steps, self.limits[query]) & !within(steps, likely)) {
+                self.measure(simd, query, index * WIDTH + lane);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn measure<S: Simd>(&mut self, simd: S, query: usize, position: usize) {
+        if position < self.points.nrows() {
+            let key = squared_distance(simd, self.queries[query], row(self.points, position));
+            self.lists[query].offer(Candidate::new(key, position));
+            self.limits[query] = self.grid.limit(self.lists[query].limit().sqrt());
+        }
+    }
+}
+
+/// A bit for each lane that is at most `limit`.
+#[inline(always)]
+fn within<S: Simd>(steps: i32x16<S>, limit: i32) -> u64 {
+    steps.simd_gt(limit).to_bitmask() ^ ((1 << WIDTH) - 1)
 }
 
 /// Any grid gives right answers. One that leaves out the outliers has finer steps, and passes less.

@@ -35,6 +35,10 @@ impl Shortlist {
         Self { k, kept: vec![Candidate::NONE; k], bar: Candidate::NONE }
     }
 
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
     /// No candidate with a greater key can enter.
     #[inline(always)]
     pub fn limit(&self) -> f64 {

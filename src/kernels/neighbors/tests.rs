@@ -36,7 +36,7 @@ fn assert_exact(rows: &Array2<f64>, queries: &Array2<f64>, k: usize, metric: Met
 #[test]
 fn finds_what_sorting_finds() {
     for (rows, columns, k) in
-        [(1, 1, 1), (33, 2, 33), (700, 3, 5), (9000, 4, 100), (1, 9, 1), (90, 7, 90), (500, 41, 7)]
+        [(1, 1, 1), (33, 2, 33), (700, 3, 5), (9000, 4, 100), (1, 9, 1), (90, 7, 90), (2500, 41, 7)]
     {
         let queries = draw((21, columns), 2, Random::normal);
         for metric in METRICS {
@@ -66,7 +66,7 @@ fn the_screen_is_safe_at_any_offset_unit_or_tail() {
         |random| random.below(2) as f64 + 1e-4 * random.normal(),
     ];
     for cell in cells {
-        assert_exact(&draw((1500, 7), 5, cell), &draw((60, 7), 6, cell), 6, Metric::Euclidean);
+        assert_exact(&draw((3000, 7), 5, cell), &draw((60, 7), 6, cell), 6, Metric::Euclidean);
     }
 }
 
