@@ -89,18 +89,36 @@ pub fn squared_steps<S: Simd>(simd: S, panel: &[Strip<i32>], tile: &[i32]) -> [i
     let pairs = panel.len() - 1;
     let rows: [&[i32]; TILE] = std::array::from_fn(|index| &tile[index * panel.len()..][..=pairs]);
     let mut sums = [i32x16::splat(simd, 0); TILE];
-    for word in 0..pairs {
-        let cells: i16x32<S> = i32x16::from_slice(simd, &panel[word].0).bitcast();
-        for index in 0..TILE {
-            let pair: i16x32<S> = i32x16::splat(simd, rows[index][word]).bitcast();
-            sums[index] += cells.pairwise_dot_product(pair);
+    // Four words a turn leave the loop's own instructions a small share of the work.
+    let (runs, rest) = panel[..pairs].as_chunks::<4>();
+    for (run, strips) in runs.iter().enumerate() {
+        let words = rows.map(|row| &row[..pairs].as_chunks::<4>().0[run]);
+        for (offset, strip) in strips.iter().enumerate() {
+            add_products(simd, &mut sums, strip, words.map(|words| words[offset]));
         }
+    }
+    for (word, strip) in (pairs - rest.len()..).zip(rest) {
+        add_products(simd, &mut sums, strip, rows.map(|row| row[word]));
     }
     let norms = i32x16::from_slice(simd, &panel[pairs].0);
     for index in 0..TILE {
         sums[index] = norms + rows[index][pairs] - (sums[index] + sums[index]);
     }
     sums
+}
+
+#[inline(always)]
+fn add_products<S: Simd>(
+    simd: S,
+    sums: &mut [i32x16<S>; TILE],
+    strip: &Strip<i32>,
+    words: [i32; TILE],
+) {
+    let cells: i16x32<S> = i32x16::from_slice(simd, &strip.0).bitcast();
+    for index in 0..TILE {
+        let pair: i16x32<S> = i32x16::splat(simd, words[index]).bitcast();
+        sums[index] += cells.pairwise_dot_product(pair);
+    }
 }
 
 /// A point amid the rows that outliers cannot drag away: each column's median over a few rows.
