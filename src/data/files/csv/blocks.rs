@@ -1,0 +1,127 @@
+//! Cuts the rows of a file into blocks that threads can read apart, and finds rows again by position.
+
+use rayon::prelude::*;
+
+use super::records::{BadQuote, Source, Span};
+use crate::data::Result;
+use crate::data::files::encoding::count_line_ends;
+use crate::kernels::monitor::Monitor;
+
+const BLOCK_BYTES: usize = 1 << 18;
+
+/// Whole records.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub span: Span,
+    /// At first this counts blank records too. Once the block is read, it counts only its rows.
+    pub rows: usize,
+}
+
+/// The blocks from `start` to the end. Each is scanned from a line start, in the hope that this is
+/// not inside quotes, and again if the block before it shows that it was.
+pub fn split(
+    source: Source,
+    start: usize,
+    width: usize,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Block>> {
+    let length = source.text.len();
+    let size = BLOCK_BYTES.max(width * 512);
+    let mut guesses = Vec::new();
+    let mut at = start;
+    while at < length {
+        let end = after_line(source.text, at + size);
+        guesses.push(at..end);
+        at = end;
+    }
+    let is_large = is_worth_threads(guesses.len());
+    let scans = each(guesses, is_large, |guess| (guess.clone(), scan(source, guess)));
+    let mut blocks = Vec::new();
+    let mut at = start;
+    for (guess, scanned) in scans {
+        monitor.check()?;
+        if at < guess.end {
+            let scanned = if at == guess.start { scanned } else { scan(source, at..guess.end) };
+            let block = scanned.map_err(|quote| source.explain(quote))?;
+            at = block.span.end;
+            blocks.push(block);
+        }
+    }
+    Ok(blocks)
+}
+
+/// Where the line after the one that holds `position` starts.
+pub fn after_line(text: &str, position: usize) -> usize {
+    let rest = text.as_bytes().get(position..).unwrap_or_default();
+    match memchr::memchr2(b'\n', b'\r', rest) {
+        Some(end) => position + end + if rest[end..].starts_with(b"\r\n") { 2 } else { 1 },
+        None => text.len(),
+    }
+}
+
+/// The records that start in `span`.
+fn scan(source: Source, span: Span) -> std::result::Result<Block, BadQuote> {
+    let bytes = &source.text.as_bytes()[span.clone()];
+    if memchr::memchr(b'"', bytes).is_none() {
+        let is_open = !matches!(bytes.last(), Some(b'\n' | b'\r'));
+        return Ok(Block { span, rows: count_line_ends(bytes) + usize::from(is_open) });
+    }
+    let (mut records, mut cells, mut rows) = (source.records(span.start), Vec::new(), 0);
+    while records.position() < span.end {
+        cells.clear();
+        records.read(&mut cells)?;
+        rows += 1;
+    }
+    Ok(Block { span: span.start..records.position(), rows })
+}
+
+/// Where each of the last `count` rows starts, or all the rows if there are fewer.
+pub fn last_starts(source: Source, blocks: &[Block], count: usize) -> Result<Vec<usize>> {
+    let mut starts = Vec::new();
+    for block in blocks.iter().rev() {
+        if starts.len() >= count {
+            break;
+        }
+        starts.extend(row_starts(source, block)?.into_iter().rev());
+    }
+    starts.truncate(count);
+    starts.reverse();
+    Ok(starts)
+}
+
+/// Where a row starts, once the blocks have been read.
+pub fn start_of_row(source: Source, blocks: &[Block], mut row: usize) -> Option<usize> {
+    for block in blocks {
+        if row < block.rows {
+            return row_starts(source, block).ok()?.get(row).copied();
+        }
+        row -= block.rows;
+    }
+    None
+}
+
+fn row_starts(source: Source, block: &Block) -> Result<Vec<usize>> {
+    let mut starts = Vec::new();
+    source.visit(block.span.clone(), |record| {
+        starts.push(record.start);
+        true
+    })?;
+    Ok(starts)
+}
+
+pub fn is_worth_threads(blocks: usize) -> bool {
+    blocks > 2
+}
+
+/// `work` of each item, on all threads if the file is large.
+pub fn each<T: Send, R: Send>(
+    items: Vec<T>,
+    is_large: bool,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    if is_large {
+        items.into_par_iter().with_max_len(1).map(&work).collect()
+    } else {
+        items.into_iter().map(work).collect()
+    }
+}

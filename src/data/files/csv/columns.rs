@@ -1,0 +1,280 @@
+//! Reads blocks of rows straight into their places in the columns.
+//!
+//! Plain numbers and ISO dates are converted on the spot. Any other column is only coded against its
+//! distinct spellings, and `kinds` decides later what those mean.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+
+use super::blocks::{Block, each, is_worth_threads};
+use super::records::{Source, Span};
+use crate::data::files::ReadOptions;
+use crate::data::number::MISSING;
+use crate::data::spelling::dates::parse_iso;
+use crate::data::spelling::is_gap;
+use crate::data::spelling::numbers::{Mark, parse_plain};
+use crate::data::{Cells, Result};
+use crate::kernels::monitor::Monitor;
+use crate::syntax::{Diagnostic, error, plural};
+
+/// Cells split off before they are converted: few enough to stay in the nearest cache.
+const BATCH_CELLS: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Plan {
+    /// Without a mark, whole numbers only.
+    Numbers(Option<Mark>),
+    Dates,
+    Spellings,
+}
+
+pub enum Column<'a> {
+    Converted(Cells),
+    Spelled(Spellings<'a>),
+}
+
+/// Each block's rows, coded against that block's distinct cells, quotes and padding included.
+pub struct Spellings<'a> {
+    pub codes: Vec<u32>,
+    pub distinct: Vec<Vec<&'a str>>,
+}
+
+pub struct Reader<'a, 'r> {
+    pub source: Source<'a>,
+    pub options: &'r ReadOptions,
+    pub monitor: &'r dyn Monitor,
+}
+
+impl<'a> Reader<'a, '_> {
+    /// Every column, by its plan if all its cells allow that, and else in a second pass as spellings.
+    pub fn read(&self, blocks: &mut [Block], plans: &[Plan]) -> Result<Vec<Column<'a>>> {
+        let rows: usize = blocks.iter().map(|block| block.rows).sum();
+        self.monitor.reserve(rows as f64 * plans.len() as f64 * 8.0)?;
+        let mut columns = self.pass(blocks, plans.iter().copied().map(Some).collect())?;
+        let failed = columns.iter().map(|column| column.is_none().then_some(Plan::Spellings));
+        if columns.iter().any(Option::is_none) {
+            let again = self.pass(blocks, failed.collect())?;
+            columns =
+                columns.into_iter().zip(again).map(|(first, again)| first.or(again)).collect();
+        }
+        Ok(columns.into_iter().flatten().collect())
+    }
+
+    /// The columns that have a plan and keep to it. Leaves each block with its true count of rows.
+    fn pass(
+        &self,
+        blocks: &mut [Block],
+        plans: Vec<Option<Plan>>,
+    ) -> Result<Vec<Option<Column<'a>>>> {
+        let room: Vec<usize> = blocks.iter().map(|block| block.rows).collect();
+        let mut stores: Vec<Store> =
+            plans.iter().map(|&plan| Store::new(plan, room.iter().sum())).collect();
+        let mut jobs: Vec<_> = blocks.iter_mut().map(|block| (block, Vec::new())).collect();
+        for store in &mut stores {
+            jobs.iter_mut().zip(store.parts(&room)).for_each(|((_, parts), part)| parts.push(part));
+        }
+        let done = AtomicUsize::new(0);
+        let results =
+            each(jobs, is_worth_threads(room.len()), |(block, mut parts)| -> Result<Vec<_>> {
+                self.monitor.check()?;
+                block.rows = self.read_block(block.span.clone(), &mut parts)?;
+                self.monitor.report(done.fetch_add(1, Relaxed) + 1, room.len(), None);
+                Ok(parts.into_iter().map(Part::into_distinct).collect())
+            });
+        let mut distinct = vec![Vec::new(); plans.len()];
+        for result in results {
+            distinct.iter_mut().zip(result?).for_each(|(column, block)| column.push(block));
+        }
+        let mut start = 0;
+        let filled = blocks.iter().zip(&room).map(|(block, room)| {
+            start += room;
+            start - room..start - room + block.rows
+        });
+        let filled: Vec<Range<usize>> = filled.collect();
+        Ok(stores.into_iter().zip(distinct).map(|(store, d)| store.finish(&filled, d)).collect())
+    }
+
+    /// Gives the number of rows.
+    fn read_block(&self, span: Span, parts: &mut [Part<'a, '_>]) -> Result<usize> {
+        let (source, width) = (self.source, parts.len());
+        let mut records = source.records(span.start);
+        let mut cells = Vec::with_capacity(BATCH_CELLS + width);
+        let mut rows = 0;
+        while records.position() < span.end {
+            cells.clear();
+            while cells.len() < BATCH_CELLS.max(8 * width) && records.position() < span.end {
+                let first = cells.len();
+                records.read(&mut cells).map_err(|quote| source.explain(quote))?;
+                if source.is_blank(&cells[first..]) {
+                    cells.truncate(first);
+                } else if cells.len() != first + width {
+                    self.check_surplus(&cells[first..], width)?;
+                    cells.resize(first + width, 0..0);
+                }
+            }
+            for (column, part) in parts.iter_mut().enumerate() {
+                self.convert(cells.chunks_exact(width).map(|row| row[column].clone()), part, rows);
+            }
+            rows += cells.len() / width;
+        }
+        Ok(rows)
+    }
+
+    fn check_surplus(&self, row: &[Span], width: usize) -> Result<()> {
+        let is_filled = |cell: &&Span| !self.source.content(cell).trim().is_empty();
+        match row.iter().skip(width).find(is_filled) {
+            Some(cell) => Err(self.surplus(cell, row.len(), width)),
+            None => Ok(()),
+        }
+    }
+
+    fn surplus(&self, cell: &Span, count: usize, width: usize) -> Diagnostic {
+        let (place, text) = (self.source.place(cell.start), self.source.content(cell));
+        let (separator, columns) = (char::from(self.source.separator), plural(width, "column"));
+        error!("{place} has {count} cells, but the table has {columns}: {text:?} is left over")
+            .hint(format!(
+                "put quotes around a cell that has {separator:?} in it, or name every column"
+            ))
+            .hint("`sep` names another separator, and `skip` passes the lines above the header")
+    }
+
+    fn convert(&self, cells: impl Iterator<Item = Span>, part: &mut Part<'a, '_>, row: usize) {
+        match part {
+            Part::Floats { has_failed, .. } if has_failed.load(Relaxed) => {}
+            Part::Floats { plan, out, has_failed } => {
+                let out = &mut out[row..];
+                let done = match *plan {
+                    Plan::Numbers(mark) => {
+                        self.fill(cells, out, |bytes, length| parse_plain(bytes, length, mark))
+                    }
+                    _ => self.fill(cells, out, |bytes, length| parse_iso(&bytes[..length])),
+                };
+                if done.is_none() {
+                    has_failed.store(true, Relaxed);
+                }
+            }
+            Part::Codes { out, distinct } => {
+                for (code, cell) in out[row..].iter_mut().zip(cells) {
+                    *code = distinct.insert_full(&self.source.text[cell]).0 as u32;
+                }
+            }
+            Part::Passed => {}
+        }
+    }
+
+    /// `parse` gets the text from the cell's start on, and the cell's length.
+    #[inline]
+    fn fill(
+        &self,
+        cells: impl Iterator<Item = Span>,
+        out: &mut [f64],
+        parse: impl Fn(&[u8], usize) -> Option<f64>,
+    ) -> Option<()> {
+        let bytes = self.source.text.as_bytes();
+        let has_markers = !self.options.missing_values.is_empty();
+        for (value, cell) in out.iter_mut().zip(cells) {
+            *value = match parse(&bytes[cell.start..], cell.len()) {
+                Some(value) if !has_markers => value,
+                _ => self.with_care(&cell, &parse)?,
+            };
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn with_care(&self, cell: &Span, parse: &dyn Fn(&[u8], usize) -> Option<f64>) -> Option<f64> {
+        let text = self.source.content(cell);
+        let text = text.trim();
+        if text.is_empty() || self.options.calls_missing(text) {
+            return Some(MISSING);
+        }
+        parse(text.as_bytes(), text.len()).or_else(|| is_gap(text).then_some(MISSING))
+    }
+}
+
+/// Room for a whole column. Its pages are first touched by the threads that fill them.
+enum Store {
+    Floats(Plan, Vec<f64>, AtomicBool),
+    Codes(Vec<u32>),
+    Passed,
+}
+
+/// One block's share of a store.
+enum Part<'a, 's> {
+    Floats { plan: Plan, out: &'s mut [f64], has_failed: &'s AtomicBool },
+    Codes { out: &'s mut [u32], distinct: IndexSet<&'a str, RandomState> },
+    Passed,
+}
+
+impl Store {
+    fn new(plan: Option<Plan>, rows: usize) -> Store {
+        match plan {
+            Some(Plan::Spellings) => Store::Codes(vec![0; rows]),
+            Some(plan) => Store::Floats(plan, vec![0.0; rows], AtomicBool::new(false)),
+            None => Store::Passed,
+        }
+    }
+
+    fn parts<'a>(&mut self, sizes: &[usize]) -> Vec<Part<'a, '_>> {
+        match self {
+            Store::Floats(plan, floats, has_failed) => {
+                let (plan, has_failed) = (*plan, &*has_failed);
+                cut(floats, sizes).map(|out| Part::Floats { plan, out, has_failed }).collect()
+            }
+            Store::Codes(codes) => cut(codes, sizes)
+                .map(|out| Part::Codes { out, distinct: IndexSet::default() })
+                .collect(),
+            Store::Passed => sizes.iter().map(|_| Part::Passed).collect(),
+        }
+    }
+
+    fn finish<'a>(
+        self,
+        filled: &[Range<usize>],
+        distinct: Vec<Vec<&'a str>>,
+    ) -> Option<Column<'a>> {
+        Some(match self {
+            Store::Passed => return None,
+            Store::Floats(_, _, has_failed) if has_failed.load(Relaxed) => return None,
+            Store::Floats(Plan::Dates, dates, _) => {
+                Column::Converted(Cells::Dates(close_up(dates, filled)))
+            }
+            Store::Floats(_, numbers, _) => {
+                Column::Converted(Cells::Numbers(close_up(numbers, filled)))
+            }
+            Store::Codes(codes) => {
+                Column::Spelled(Spellings { codes: close_up(codes, filled), distinct })
+            }
+        })
+    }
+}
+
+impl<'a> Part<'a, '_> {
+    fn into_distinct(self) -> Vec<&'a str> {
+        match self {
+            Part::Codes { distinct, .. } => distinct.iter().copied().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Neighbouring slices of the given sizes.
+pub fn cut<'s, T>(mut cells: &'s mut [T], sizes: &[usize]) -> impl Iterator<Item = &'s mut [T]> {
+    sizes.iter().map(move |&size| cells.split_off_mut(..size).unwrap_or_default())
+}
+
+/// Removes the room that blank rows left unused.
+fn close_up<T: Copy>(mut cells: Vec<T>, filled: &[Range<usize>]) -> Vec<T> {
+    let mut length = 0;
+    for range in filled {
+        if range.start != length {
+            cells.copy_within(range.clone(), length);
+        }
+        length += range.len();
+    }
+    cells.truncate(length);
+    cells
+}

@@ -1,0 +1,165 @@
+//! Writes a table as comma-separated text that reads back as the same table.
+
+use std::fmt::Write;
+
+use encoding_rs::UTF_8;
+
+use super::blocks::{each, is_worth_threads};
+use super::{ReadOptions, guard};
+use crate::data::files::encoding;
+use crate::data::files::kinds::{self, Context, Habit};
+use crate::data::files::layout::{Look, Place};
+use crate::data::number::{self, MAX_WHOLE};
+use crate::data::spelling::bool_name;
+use crate::data::spelling::numbers::Mark;
+use crate::data::{Cells, Result, Table, Texts, date};
+use crate::kernels::monitor::Monitor;
+use crate::syntax::error;
+
+const BLOCK_CELLS: usize = 1 << 15;
+
+#[derive(Clone, Debug)]
+pub struct WriteOptions {
+    /// By default there is one if any text is not ASCII, as Excel needs it to recognise UTF-8.
+    pub bom: Option<bool>,
+    pub encoding: Option<String>,
+    pub guard: bool,
+}
+
+pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Result<Vec<u8>> {
+    let encoding = encoding::named(options.encoding.as_deref())?;
+    let is_unicode = encoding == UTF_8 || encoding::is_utf16(encoding);
+    if options.bom == Some(true) && !is_unicode {
+        return Err(error!("only UTF-8 and UTF-16 have a byte-order mark").hint("leave `bom` out"));
+    }
+    let columns: Vec<Column> =
+        table.columns().iter().map(|column| Column::new(column.cells(), options.guard)).collect();
+    monitor.reserve(columns.iter().map(Column::size).sum())?;
+    let (rows, step) = (table.len(), BLOCK_CELLS.div_ceil(columns.len().max(1)));
+    let starts: Vec<usize> = (0..rows).step_by(step).collect();
+    let is_large = is_worth_threads(starts.len());
+    let blocks = each(starts, is_large, |start| -> Result<String> {
+        monitor.check()?;
+        let mut block = String::new();
+        (start..rows.min(start + step)).for_each(|row| write_row(&mut block, &columns, row));
+        Ok(block)
+    });
+    let header = header(table, &columns, options.guard);
+    let mut parts = [Ok(header)].into_iter().chain(blocks).collect::<Result<Vec<String>>>()?;
+    let needs_bom = || encoding != UTF_8 || !parts.iter().all(|part| part.is_ascii());
+    if options.bom.unwrap_or_else(|| is_unicode && needs_bom()) {
+        parts[0].insert(0, '\u{FEFF}');
+    }
+    encoding::encode(parts.concat(), encoding)
+}
+
+fn header(table: &Table, columns: &[Column], is_guarded: bool) -> String {
+    // Quotes single a column out only beside a name that has none.
+    let are_all_quoted = columns.iter().all(Column::is_quoted_as_text);
+    let names = table.names().iter().zip(columns).enumerate().map(|(at, (name, column))| {
+        let is_singled_out = column.is_quoted_as_text() && !(are_all_quoted && at == 0);
+        spell(name, is_singled_out || Look::of(name).is_value(), is_guarded)
+    });
+    names.collect::<Vec<_>>().join(",") + "\n"
+}
+
+fn write_row(out: &mut String, columns: &[Column], row: usize) {
+    let start = out.len();
+    for column in columns {
+        column.write(out, row);
+        out.push(',');
+    }
+    // A row of nothing but commas would be passed over as blank.
+    if out.len() - start == columns.len() {
+        out.insert_str(start, if columns[0].is_quoted_as_text() { "NA" } else { "\"\"" });
+    }
+    out.pop();
+    out.push('\n');
+}
+
+enum Column<'a> {
+    Numbers(&'a [f64]),
+    Bools(&'a [Option<bool>]),
+    Dates(&'a [f64]),
+    /// Each distinct text is spelt once.
+    Texts {
+        texts: Texts,
+        spellings: Vec<String>,
+        is_quoted_as_text: bool,
+    },
+}
+
+impl<'a> Column<'a> {
+    fn new(cells: &'a Cells, is_guarded: bool) -> Self {
+        match cells {
+            Cells::Numbers(numbers) => Column::Numbers(numbers),
+            Cells::Bools(flags) => Column::Bools(flags),
+            Cells::Dates(dates) => Column::Dates(dates),
+            Cells::Texts(texts) => {
+                let texts = texts.compacted();
+                let is_quoted_as_text = would_be_misread(&texts);
+                let distinct = texts.dictionary().iter();
+                let spellings = distinct.map(|t| spell(t, is_quoted_as_text, is_guarded)).collect();
+                Column::Texts { texts, spellings, is_quoted_as_text }
+            }
+        }
+    }
+
+    fn is_quoted_as_text(&self) -> bool {
+        matches!(self, Column::Texts { is_quoted_as_text: true, .. })
+    }
+
+    /// About how many bytes the column will take.
+    fn size(&self) -> f64 {
+        match self {
+            Column::Numbers(floats) | Column::Dates(floats) => floats.len() as f64 * 12.0,
+            Column::Bools(flags) => flags.len() as f64 * 6.0,
+            Column::Texts { texts, spellings, .. } => {
+                let size = |&code: &u32| spellings.get(code as usize).map_or(0, String::len) as f64;
+                texts.codes().iter().map(size).sum()
+            }
+        }
+    }
+
+    fn write(&self, out: &mut String, row: usize) {
+        match self {
+            Column::Numbers(floats) | Column::Dates(floats) if floats[row].is_nan() => {}
+            // Written out in full, so large a number would be taken for a code.
+            Column::Numbers(numbers) if numbers[row].abs() > MAX_WHOLE => {
+                _ = write!(out, "{:e}", numbers[row]);
+            }
+            Column::Numbers(numbers) => number::write_exact(out, numbers[row]),
+            Column::Dates(dates) => out.push_str(&date::show(dates[row])),
+            Column::Bools(flags) => out.push_str(flags[row].map_or("", bool_name)),
+            Column::Texts { texts, spellings, .. } => {
+                out.push_str(spellings.get(texts.codes()[row] as usize).map_or("", String::as_str));
+            }
+        }
+    }
+}
+
+/// Whether the reader would make anything but these texts of them.
+fn would_be_misread(texts: &Texts) -> bool {
+    let context = Context {
+        name: "",
+        wanted: None,
+        habit: Habit::Usual(Mark::Point),
+        options: &ReadOptions::default(),
+        locate_row: &|number| Place { unit: "row", number },
+    };
+    texts.dictionary().position("").is_some()
+        || !texts.dictionary().is_empty()
+            && !matches!(kinds::convert(texts.clone(), &context), Ok(Cells::Texts(_)))
+}
+
+fn spell(text: &str, is_always_quoted: bool, is_guarded: bool) -> String {
+    let guard = if is_guarded && guard::is_needed(text) { "'" } else { "" };
+    let needs_quotes = text.contains([',', ';', '\t', '|', '"', '\n', '\r', '\u{1A}', '\u{FEFF}'])
+        || text.trim() != text
+        || text == "NA";
+    if is_always_quoted || needs_quotes {
+        format!("\"{guard}{}\"", text.replace('"', "\"\""))
+    } else {
+        format!("{guard}{text}")
+    }
+}

@@ -1,0 +1,250 @@
+//! Dates as people write them. The order of day and month is settled from all the cells together.
+
+mod scan;
+
+use jiff::civil::{Date, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+
+use self::scan::{Order, Written};
+use super::numbers::parse_number;
+use crate::data::number::MISSING;
+use crate::data::{Result, Texts, date};
+use crate::syntax::{Diagnostic, error};
+
+/// Why some texts are not dates. Each position is that of a text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    NoDate(usize),
+    /// This one reads differently in two orders, and no other rules either out.
+    Ambiguous(usize),
+    /// No one order fits both.
+    MixedOrders(usize, usize),
+    MixedZones(usize, usize),
+}
+
+/// What `date(texts, format)` gives. A missing cell stays missing.
+pub fn parse_dates(texts: &Texts, format: Option<&str>) -> Result<Vec<f64>> {
+    let texts = texts.compacted();
+    let distinct: Vec<&str> = texts.dictionary().iter().map(|text| text.trim()).collect();
+    let moments =
+        parse_all(&distinct, format).map_err(|fault| fault.explain(&distinct, format, "format"))?;
+    let moment = |&code: &u32| moments.get(code as usize).copied().unwrap_or(MISSING);
+    Ok(texts.codes().iter().map(moment).collect())
+}
+
+/// The moment of each text, by a strftime `format` or else by the usual spellings.
+pub fn parse_all(texts: &[&str], format: Option<&str>) -> std::result::Result<Vec<f64>, Fault> {
+    let numbered = texts.iter().enumerate();
+    if let Some(format) = format {
+        return numbered
+            .map(|(at, text)| parse_as(text, format).ok_or(Fault::NoDate(at)))
+            .collect();
+    }
+    let written = numbered
+        .map(|(at, text)| scan::scan(text).filter(Written::is_possible).ok_or(Fault::NoDate(at)))
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    if let Some(other) = written.iter().position(|date| date.zone != written[0].zone) {
+        return Err(Fault::MixedZones(0, other));
+    }
+    settle_order(&written)
+}
+
+fn settle_order(written: &[Written]) -> std::result::Result<Vec<f64>, Fault> {
+    let misfit = |order| written.iter().position(|date| date.moment(order).is_none());
+    let read = |order| written.iter().map(|date| date.moment(order)).collect::<Option<Vec<f64>>>();
+    if !written.iter().any(Written::needs_order) {
+        return read(Order::DayFirst).ok_or(Fault::NoDate(0));
+    }
+    let mut readings = Order::ALL.into_iter().filter_map(read);
+    let Some(moments) = readings.next() else {
+        let [a, b] = [Order::DayFirst, Order::MonthFirst].map(|order| misfit(order).unwrap_or(0));
+        return Err(Fault::MixedOrders(a.min(b), a.max(b)));
+    };
+    match readings.find_map(|other| other.iter().zip(&moments).position(|(a, b)| a != b)) {
+        Some(at) => Err(Fault::Ambiguous(at)),
+        None => Ok(moments),
+    }
+}
+
+impl Fault {
+    /// The text that an error should point at.
+    pub fn position(self) -> usize {
+        match self {
+            Fault::NoDate(at) | Fault::Ambiguous(at) => at,
+            Fault::MixedOrders(_, at) | Fault::MixedZones(_, at) => at,
+        }
+    }
+
+    /// `option` is the name under which the user can give a format.
+    pub fn explain(self, texts: &[&str], format: Option<&str>, option: &str) -> Diagnostic {
+        let text = texts[self.position()];
+        match (self, format) {
+            (Fault::NoDate(_), Some(format)) => error!(
+                "{text:?} is not a date of the format {format:?}"
+            )
+            .hint(
+                "%Y is the year (%y with two digits), %m the month, %d the day, %H:%M:%S the time",
+            ),
+            (Fault::NoDate(_), None) if scan::scan(text).is_some() => {
+                error!("{text:?} is not a day of the calendar")
+            }
+            (Fault::NoDate(_), None) => error!("{text:?} is not a date in a known spelling")
+                .hint(format!("describe the spelling, as in `{option} = \"%d/%m/%Y %H:%M\"`")),
+            (Fault::Ambiguous(_), _) => {
+                let choices = scan::formats(text).into_iter();
+                let choices: Vec<_> = choices.map(|f| format!("`{option} = {f:?}`")).collect();
+                error!("{text:?} does not show which number is the day and which the month")
+                    .hint(format!("say which, with {}", choices.join(" or ")))
+            }
+            (Fault::MixedOrders(first, _), _) => {
+                error!("{:?} and {text:?} have day and month in different orders", texts[first])
+                    .hint("correct one of them, so that all the dates are spelt alike")
+            }
+            (Fault::MixedZones(first, _), _) => {
+                error!("{:?} and {text:?} are in different time zones", texts[first]).hint(format!(
+                    "a format with the zone gives UTC, as in `{option} = \"%Y-%m-%dT%H:%M:%S%:z\"`"
+                ))
+            }
+        }
+    }
+}
+
+/// Whether the text is a date in some usual spelling and order. A number is not.
+pub fn is_date(text: &str) -> bool {
+    scan::scan(text).is_some_and(|date| date.is_possible()) && parse_number(text).is_none()
+}
+
+/// Whether the text is a date of this format. Digits alone have to fill every field, or any small
+/// number would pass for a date.
+pub fn fits_format(text: &str, format: &str) -> bool {
+    let Some(civil) = parse_as(text, format).and_then(date::to_civil) else { return false };
+    parse_number(text).is_none()
+        || jiff::fmt::strtime::format(format, civil).is_ok_and(|full| full.len() == text.len())
+        || format == "%s"
+}
+
+fn parse_as(text: &str, format: &str) -> Option<f64> {
+    let mut fields = BrokenDownTime::parse(format, text).ok()?;
+    let moment = if fields.offset().is_some() || fields.timestamp().is_some() {
+        fields.to_timestamp().ok()?.as_millisecond() as f64
+    } else {
+        // A month or a year stands for its first day.
+        let weeks = [fields.iso_week(), fields.sunday_based_week(), fields.monday_based_week()];
+        if fields.day().is_none() && fields.day_of_year().is_none() && weeks == [None; 3] {
+            fields.set_month(fields.month().or(Some(1))).ok()?;
+            fields.set_day(Some(1)).ok()?;
+        }
+        date::from_civil(fields.to_datetime().ok()?)
+    };
+    date::checked(moment).ok()
+}
+
+/// The quick way for the usual cell: `2024-03-05`, or with a time to the second or finer.
+#[inline]
+pub fn parse_iso(text: &[u8]) -> Option<f64> {
+    let (&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], rest) = text.split_first_chunk()? else {
+        return None;
+    };
+    let year = i16::from(two_digits(y1, y2)?) * 100 + i16::from(two_digits(y3, y4)?);
+    let day = midnight(year, two_digits(m1, m2)?, two_digits(d1, d2)?)?;
+    let &[b' ' | b'T', h1, h2, b':', m1, m2, b':', s1, s2, ref fraction @ ..] = rest else {
+        return rest.is_empty().then_some(day);
+    };
+    let milliseconds = match fraction {
+        [] => 0,
+        [b'.', digits @ ..] => milliseconds(digits)?,
+        _ => return None,
+    };
+    let clock = time_of_day(two_digits(h1, h2)?, two_digits(m1, m2)?, two_digits(s1, s2)?)?;
+    Some(day + clock + f64::from(milliseconds))
+}
+
+#[inline]
+fn two_digits(tens: u8, ones: u8) -> Option<i8> {
+    let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
+    (tens < 10 && ones < 10).then(|| (tens * 10 + ones) as i8)
+}
+
+#[inline]
+fn midnight(year: i16, month: i8, day: i8) -> Option<f64> {
+    let date = Date::new(year, month, day).ok().filter(|_| year > 0)?;
+    Some(date.duration_since(Date::constant(1970, 1, 1)).as_secs() as f64 * 1000.0)
+}
+
+fn time_of_day(hour: i8, minute: i8, second: i8) -> Option<f64> {
+    let time = Time::new(hour, minute, second, 0).ok()?;
+    Some(time.duration_since(Time::MIN).as_secs() as f64 * 1000.0)
+}
+
+/// The whole milliseconds in the digits of a fraction of a second.
+fn milliseconds(digits: &[u8]) -> Option<u16> {
+    let first_three = digits.iter().chain(b"00").take(3);
+    (!digits.is_empty() && digits.iter().all(u8::is_ascii_digit))
+        .then(|| first_three.fold(0, |sum, digit| sum * 10 + u16::from(digit - b'0')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(texts: &[&str], format: Option<&str>) -> String {
+        let texts: Texts = texts.iter().map(|&text| Some(text.into())).collect();
+        match parse_dates(&texts, format) {
+            Ok(moments) => moments.into_iter().map(date::show).collect::<Vec<_>>().join(", "),
+            Err(error) => error.plain_text(),
+        }
+    }
+
+    #[test]
+    fn reads_the_usual_spellings() {
+        let days = "2024-03-05|2024. 3. 5.|2024/3/5|2024년 3월 5일|2024年3月5日|5 Mar 2024|05-MAR-24|\
+            March 5th, 2024|Tue, 5 Mar 2024|2024년 3월 5일 화요일|2024-03-05 (화)|20240305|05Mar2024|\
+            2024-03-05T00:00:00Z|2024-Mar-05|24년 3월 5일";
+        for text in days.split('|') {
+            assert_eq!(shown(&[text], None), "2024-03-05", "{text}");
+        }
+        for text in ["2024-03", "2024/03", "Mar 2024", "2024년 3월", "03/2024", "2024. 3."] {
+            assert_eq!(shown(&[text], None), "2024-03-01", "{text}");
+        }
+        for time in ["14:30", "2:30 PM", "오후 2:30:00", "14:30:00.000+09:00", "14:30 UTC"] {
+            assert_eq!(shown(&[&format!("2024-03-05 {time}")], None), "2024-03-05 14:30:00");
+        }
+        assert_eq!(shown(&["2024-03-05 12:05 AM"], None), "2024-03-05 00:05:00");
+    }
+
+    #[test]
+    fn settles_the_order_from_all_cells() {
+        assert_eq!(shown(&["03/04/2024", "25/06/2024"], None), "2024-04-03, 2024-06-25");
+        assert_eq!(shown(&["3/4/24", "6/25/24"], None), "2024-03-04, 2024-06-25");
+        assert_eq!(shown(&["01/01/2024"], None), "2024-01-01");
+        assert!(shown(&["03/04/2024 9:05"], None).contains("`format = \"%m/%d/%Y %H:%M\"`"));
+        assert!(shown(&["25.06.24"], None).contains("%y.%m.%d"));
+        assert!(shown(&["25/06/2024", "06/25/2024"], None).contains("different orders"));
+    }
+
+    #[test]
+    fn refuses_by_name() {
+        assert!(shown(&["2023-02-29"], None).starts_with("\"2023-02-29\" is not a day"));
+        assert!(shown(&["2024-03-05 10:00Z", "2024-03-05 10:00+01:00"], None).contains("zones"));
+        for text in ["1.2.3", "010-1234-5678", "Mar-24", "20240305", "2024.03", "1234-5", "May"] {
+            assert!(!is_date(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn follows_a_format() {
+        assert_eq!(shown(&["20240305 0930"], Some("%Y%m%d %H%M")), "2024-03-05 09:30:00");
+        assert_eq!(shown(&["Mar-24"], Some("%b-%y")), "2024-03-01");
+        assert_eq!(shown(&["2024-03-05 09:00+0900"], Some("%F %R%z")), "2024-03-05");
+        assert!(shown(&["2024"], Some("%d/%m")).contains("not a date of the format"));
+        assert!(fits_format("2024", "%Y") && !fits_format("12", "%Y"));
+    }
+
+    #[test]
+    fn the_quick_way_agrees_with_the_full_one() {
+        for text in ["0001-01-01", "1969-12-31 23:59:59.9996", "9999-12-31T23:59:59.5"] {
+            assert_eq!(parse_iso(text.as_bytes()), Some(parse_all(&[text], None).unwrap()[0]));
+        }
+        assert_eq!(parse_iso(b"2023-02-29"), None);
+    }
+}
