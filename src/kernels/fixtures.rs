@@ -1,0 +1,30 @@
+//! Data and comparisons for the tests of the linear models.
+
+use ndarray::Array2;
+
+use super::random::Random;
+
+pub fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
+    let mut random = Random::new(seed);
+    Array2::from_shape_simple_fn((rows, columns), || random.normal())
+}
+
+/// Numbers without a pattern that R gives too: `outer(1:rows, 1:columns, \(i, j) sin(i^2 * j))`.
+pub fn waves(rows: usize, columns: usize) -> Array2<f64> {
+    Array2::from_shape_fn((rows, columns), |(i, j)| (((i + 1).pow(2) * (j + 1)) as f64).sin())
+}
+
+/// The tolerance is relative for numbers above 1, and absolute below.
+#[track_caller]
+pub fn assert_close<'a>(
+    found: impl IntoIterator<Item = &'a f64>,
+    expected: impl IntoIterator<Item = &'a f64>,
+    tolerance: f64,
+) {
+    let (found, expected) = (Vec::from_iter(found), Vec::from_iter(expected));
+    assert_eq!(found.len(), expected.len());
+    for (index, (&found, &expected)) in found.into_iter().zip(expected).enumerate() {
+        let is_close = (found - expected).abs() <= tolerance * expected.abs().max(1.0);
+        assert!(is_close, "cell {index} is {found}, not {expected}");
+    }
+}
