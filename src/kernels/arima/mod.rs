@@ -1,6 +1,8 @@
-//! Seasonal ARIMA of given orders, by exact Gaussian likelihood. Signs and figures are those of R's
-//! `arima`: a regression on a constant and inputs, plus noise that follows the process.
+//! Seasonal ARIMA of given or chosen orders, by exact Gaussian likelihood. Signs and figures are
+//! those of R's `arima`: a regression on a constant and inputs, plus noise from the process.
 
+mod auto;
+mod differences;
 mod filter;
 mod likelihood;
 mod peak;
@@ -14,10 +16,13 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview1, s};
 
+pub use self::auto::{AutoSettings, Selection, Trial, select};
 use self::likelihood::Likelihood;
 use self::peak::Peak;
 use self::process::{Polynomial, Process};
+use self::search::Effort;
 use crate::kernels::monitor::{Halt, Monitor};
+pub use crate::kernels::series::Forecast;
 
 /// `[p, d, q]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -66,14 +71,6 @@ pub struct Arima {
     pub iterations: usize,
 }
 
-/// A step that nothing observed bears on, such as one in a season that is always missing from a
-/// seasonally differenced series, has a NaN mean and an infinite standard error.
-#[derive(Clone, Debug)]
-pub struct Forecast {
-    pub means: Vec<f64>,
-    pub standard_errors: Vec<f64>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Error {
     /// Both count values that are not missing.
@@ -112,6 +109,17 @@ pub fn fit(
     settings: Settings,
     monitor: &dyn Monitor,
 ) -> Result<Arima, Error> {
+    fit_with(series, inputs, settings, Effort::Thorough, monitor).map(|(model, _)| model)
+}
+
+/// Also gives the point at which the search ended.
+fn fit_with(
+    series: &[f64],
+    inputs: ArrayView2<f64>,
+    settings: Settings,
+    effort: Effort,
+    monitor: &dyn Monitor,
+) -> Result<(Arima, Vec<f64>), Error> {
     let orders = &settings.orders;
     let regressors = settings.regressors(inputs, 0);
     let is_observed =
@@ -124,11 +132,11 @@ pub fn fit(
     let (variables, units) = scaled_variables(series, regressors.view(), &observed, first);
     let likelihood =
         Likelihood::new(variables, Polynomial::differences(orders), &observed[first..]);
-    let peak = Peak::find(likelihood, settings, monitor)?;
+    let peak = Peak::find(likelihood, settings, effort, monitor)?;
 
     let unit = units[regressors.ncols()];
     let rescale = |mut values: Vec<f64>| {
-        let slopes = values[orders.arma_count()..].iter_mut();
+        let slopes = values.iter_mut().skip(orders.arma_count());
         slopes.zip(&units).for_each(|(slope, regressor_unit)| *slope *= unit / regressor_unit);
         values
     };
@@ -141,7 +149,7 @@ pub fn fit(
     let mut residuals: Vec<f64> = peak.solution.residuals(norm).collect();
     residuals.splice(..0, std::iter::repeat_n(f64::NAN, series.len() - residuals.len()));
     let explained = regressors.dot(&aview1(&coefficients[orders.arma_count()..]));
-    Ok(Arima {
+    let model = Arima {
         settings,
         coefficients,
         standard_errors: rescale(peak.standard_errors),
@@ -153,7 +161,8 @@ pub fn fit(
         residuals,
         noise: series.iter().zip(explained).map(|(x, part)| x - part).collect(),
         iterations: peak.iterations,
-    })
+    };
+    Ok((model, peak.point))
 }
 
 impl Arima {
@@ -178,7 +187,9 @@ impl Arima {
     }
 
     /// A step for each row of `inputs`, which is finite and has the columns that `fit` was given.
-    /// As in R, the standard errors take the coefficients as known.
+    /// As in R, the standard errors take the coefficients as known. A step that nothing observed
+    /// bears on, such as one in a season that is always missing from a seasonally differenced
+    /// series, has a NaN mean and an infinite standard error.
     pub fn forecast(
         &self,
         inputs: ArrayView2<f64>,
@@ -218,7 +229,7 @@ impl Arima {
 impl Settings {
     /// The constant's column and the inputs, for the times that follow the first `elapsed`.
     fn regressors(&self, inputs: ArrayView2<f64>, elapsed: usize) -> Array2<f64> {
-        let is_drift = self.orders.plain.differences + self.orders.seasonal.differences > 0;
+        let is_drift = self.orders.differences() > 0;
         let offset = usize::from(self.constant);
         Array2::from_shape_fn((inputs.nrows(), offset + inputs.ncols()), |(t, column)| match column
             .checked_sub(offset)
@@ -243,6 +254,11 @@ impl Orders {
     /// The number of coefficients before the constant.
     pub fn arma_count(&self) -> usize {
         self.groups()[3].end
+    }
+
+    /// Of both kinds.
+    fn differences(&self) -> usize {
+        self.plain.differences.saturating_add(self.seasonal.differences)
     }
 
     /// `Process::window` when no coefficient is zero.

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::likelihood::{Likelihood, Solution};
 use super::process::Process;
-use super::search::{coefficients, loss, release_ar, release_ma, search};
+use super::search::{Effort, coefficients, loss, release_ar, release_ma, search};
 use super::{Error, Orders, Settings};
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::optimize::{hessian, jacobian};
@@ -15,7 +15,10 @@ const ROUNDING: f64 = 16.0 * f64::EPSILON;
 /// The fit, in the units of the scaled variables.
 pub struct Peak {
     pub coefficients: Vec<f64>,
+    /// Empty after a quick search.
     pub standard_errors: Vec<f64>,
+    /// The free numbers at which the search ended.
+    pub point: Vec<f64>,
     pub solution: Solution,
     pub residual_norm: f64,
     pub iterations: usize,
@@ -25,6 +28,7 @@ impl Peak {
     pub fn find(
         mut likelihood: Likelihood,
         settings: Settings,
+        effort: Effort,
         monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
         let orders = &settings.orders;
@@ -45,22 +49,22 @@ impl Peak {
 
         let shortcut = likelihood.shortcut(orders.window(), used);
         let quickest = shortcut.as_ref().unwrap_or(&likelihood);
-        let minimum = search(quickest, orders, used, monitor)?;
+        let minimum = search(quickest, orders, used, effort, monitor)?;
         let mut coefficients = coefficients(orders, &minimum.point);
         let solution = likelihood.solve(&Process::new(orders, &coefficients), monitor)?;
         let solution = solution.ok_or(Error::UnitRoot)?;
         let triangle = likelihood.triangle(&solution);
         coefficients.extend(regression_coefficients(&triangle));
+        let standard_errors = match effort {
+            Effort::Thorough => {
+                standard_errors(quickest, orders, &minimum.point, &triangle, used, monitor)?
+            }
+            Effort::Quick { .. } => Vec::new(),
+        };
         Ok(Self {
             coefficients,
-            standard_errors: standard_errors(
-                quickest,
-                orders,
-                &minimum.point,
-                &triangle,
-                used,
-                monitor,
-            )?,
+            standard_errors,
+            point: minimum.point,
             solution,
             residual_norm: triangle[[last, last]],
             iterations: minimum.iterations,
@@ -70,7 +74,14 @@ impl Peak {
     fn perfect(solution: Solution, triangle: &Array2<f64>) -> Self {
         let coefficients = regression_coefficients(triangle).to_vec();
         let standard_errors = vec![f64::NAN; coefficients.len()];
-        Self { coefficients, standard_errors, solution, residual_norm: 0.0, iterations: 0 }
+        Self {
+            coefficients,
+            standard_errors,
+            point: Vec::new(),
+            solution,
+            residual_norm: 0.0,
+            iterations: 0,
+        }
     }
 }
 

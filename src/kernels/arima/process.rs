@@ -169,6 +169,12 @@ fn into_partials(mut values: Vec<f64>) -> Option<Vec<f64>> {
     Some(values)
 }
 
+/// Whether every root of `1 + sign · (c₁ z + c₂ z² + …)` is further than `radius` from the origin.
+pub fn has_roots_beyond(coefficients: &[f64], sign: f64, radius: f64) -> bool {
+    let stretched = coefficients.iter().zip(1..).map(|(c, power)| -sign * c * radius.powi(power));
+    into_partials(stretched.collect()).is_some()
+}
+
 /// `values = scale · (values + weight · reversed values)`.
 fn reflect(values: &mut [f64], weight: f64, scale: f64) {
     let (front, back) = values.split_at_mut(values.len() / 2);

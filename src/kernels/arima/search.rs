@@ -17,6 +17,8 @@ use crate::kernels::optimize::{self, Minimum, minimize};
 
 /// A gain in log-likelihood that is not worth another step.
 const TOLERANCE: f64 = 1e-6;
+/// The same, when models are only being compared.
+const QUICK_TOLERANCE: f64 = 5e-3;
 const MAX_ITERATIONS: usize = 500;
 /// Starts stay this near zero, where neither `tanh` nor `sin` is flat.
 const FURTHEST_START: f64 = 1.4;
@@ -26,21 +28,41 @@ const CANCELLING_FACTORS: [&[f64]; 4] = [&[0.9], &[-0.9], &[0.5, -0.85], &[-0.5,
 /// Observations times window, from which the starts are worth sharing among threads.
 const PARALLEL_WORK: usize = 4000;
 
-/// The best of several local searches. `used` is the number of observations that count.
+#[derive(Clone, Copy)]
+pub enum Effort<'a> {
+    /// Several starts, and standard errors.
+    Thorough,
+    /// One rough descent: from where the search for other orders ended, if there was one.
+    Quick { parent: Option<(&'a Orders, &'a [f64])> },
+}
+
+/// The best of the local searches. `used` is the number of observations that count.
 pub fn search(
     likelihood: &Likelihood,
     orders: &Orders,
     used: usize,
+    effort: Effort,
     monitor: &dyn Monitor,
 ) -> Result<Minimum, Error> {
+    let (starts, tolerance) = match effort {
+        Effort::Thorough => (starts(likelihood, orders, monitor)?, TOLERANCE),
+        Effort::Quick { parent: Some((from, point)) } => {
+            (vec![inherited(from, point, orders)], QUICK_TOLERANCE)
+        }
+        Effort::Quick { parent: None } => {
+            let series = likelihood.differenced_series();
+            (vec![conditional_estimate(&series, orders, monitor)?], QUICK_TOLERANCE)
+        }
+    };
     let settings =
-        optimize::Settings { tolerance: TOLERANCE / used as f64, max_iterations: MAX_ITERATIONS };
-    let starts = starts(likelihood, orders, monitor)?;
+        optimize::Settings { tolerance: tolerance / used as f64, max_iterations: MAX_ITERATIONS };
     let finished = AtomicUsize::new(0);
     let descend = |start: &Vec<f64>| {
         let at = |free: &[f64]| loss(likelihood, orders, &coefficients(orders, free), monitor);
         let minimum = minimize(at, start, settings)?;
-        monitor.advance(finished.fetch_add(1, Ordering::Relaxed) + 1, starts.len())?;
+        if starts.len() > 1 {
+            monitor.advance(finished.fetch_add(1, Ordering::Relaxed) + 1, starts.len())?;
+        }
         Ok(minimum)
     };
     let minima: Result<Vec<Minimum>, Halt> =
@@ -116,6 +138,19 @@ fn starts(
         starts.push(zero);
     }
     Ok(starts)
+}
+
+/// The partial autocorrelations that both orders have are kept, and new ones are zero.
+fn inherited(from: &Orders, point: &[f64], to: &Orders) -> Vec<f64> {
+    let mut start = vec![0.0; to.arma_count()];
+    for (group, (old, new)) in from.groups().into_iter().zip(to.groups()).enumerate() {
+        for (free, &old) in start[new].iter_mut().zip(&point[old]) {
+            let is_ma = group % 2 == 1;
+            *free =
+                if is_ma { old.sin().asin().clamp(-FURTHEST_START, FURTHEST_START) } else { old };
+        }
+    }
+    start
 }
 
 /// Roughly minimises the squared errors that follow from taking the shocks before the series as

@@ -5,17 +5,12 @@ use super::*;
 use crate::kernels::monitor::Unwatched;
 use crate::kernels::products::as_faer;
 use crate::kernels::random::Random;
+use crate::kernels::series;
+use crate::kernels::share::testing::{Interrupting, on_threads};
 
 /// R's `USAccDeaths - 9000`.
 fn deaths() -> Vec<f64> {
-    let counts = [
-        9007, 8106, 8928, 9137, 10017, 10826, 11317, 10744, 9713, 9938, 9161, 8927, 7750, 6981,
-        8038, 8422, 8714, 9512, 10120, 9823, 8743, 9129, 8710, 8680, 8162, 7306, 8124, 7870, 9387,
-        9556, 10093, 9620, 8285, 8466, 8160, 8034, 7717, 7461, 7767, 7925, 8623, 8945, 10078, 9179,
-        8037, 8488, 7874, 8647, 7792, 6957, 7726, 8106, 8890, 9299, 10625, 9302, 8314, 8850, 8265,
-        8796, 7836, 6892, 7791, 8192, 9115, 9434, 10484, 9827, 9110, 9070, 8633, 9240,
-    ];
-    counts.iter().map(|&count| f64::from(count) - 9000.0).collect()
+    series::tests::deaths().iter().map(|count| count - 9000.0).collect()
 }
 
 fn settings(plain: [usize; 3], seasonal: [usize; 3], period: usize, constant: bool) -> Settings {
@@ -284,4 +279,68 @@ fn stops_when_asked() {
     let stopped =
         fit(&deaths(), no_inputs(72).view(), settings([1, 0, 0], [0; 3], 1, true), &Stopped);
     assert_eq!(stopped.unwrap_err(), Error::Halted(Halt::Interrupted));
+}
+
+const FREE: AutoSettings = AutoSettings { period: 12, seasonal: None, constant: None };
+
+fn select_alone(series: &[f64], settings: AutoSettings) -> Selection {
+    select(series, no_inputs(series.len()).view(), settings, &Unwatched).unwrap()
+}
+
+/// `auto.arima(USAccDeaths)` has these orders, and an AICc of 857.32.
+#[test]
+fn selects_as_r_does_in_any_units_and_across_gaps() {
+    let airline = settings([0, 1, 1], [0, 1, 1], 12, false);
+    let Selection { model, trials } = select_alone(&deaths(), FREE);
+    assert_close(&[model.aicc()], &[857.32], 1e-5);
+    assert_eq!(model.coefficients, fit_alone(&deaths(), airline).unwrap().coefficients);
+    assert_eq!(trials.iter().filter_map(|trial| trial.aicc).reduce(f64::min), Some(model.aicc()));
+    for (factor, offset) in [(1e-9, 0.0), (1e30, 0.0), (1.0, 1e9)] {
+        let mut series: Vec<f64> = deaths().iter().map(|x| x * factor + offset).collect();
+        assert_eq!(select_alone(&series, FREE).model.settings, airline);
+        series[40] = f64::NAN;
+        assert_eq!(select_alone(&series, FREE).model.settings.orders.seasonal.differences, 1);
+    }
+}
+
+#[test]
+fn selection_keeps_what_the_caller_fixed() {
+    let seasonal = Order { ar: 1, differences: 1, ma: 0 };
+    let fixed = AutoSettings { seasonal: Some(seasonal), constant: Some(true), ..FREE };
+    for Trial { settings, .. } in select_alone(&deaths(), fixed).trials {
+        assert!(settings.constant && settings.orders.seasonal == seasonal);
+        assert_eq!(settings.orders.plain.differences, 0);
+    }
+}
+
+#[test]
+fn selection_differences_only_what_the_inputs_leave() {
+    let inputs = Array2::from_shape_fn((120, 1), |(t, _)| (t * t) as f64);
+    let series: Vec<f64> = noise(120, 3).iter().zip(&inputs).map(|(e, x)| e + 2.0 * x).collect();
+    let model = select(&series, inputs.view(), FREE, &Unwatched).unwrap().model;
+    assert_eq!(model.settings.orders.differences(), 0);
+    assert_close(&model.coefficients[model.coefficients.len() - 1..], &[2.0], 1e-4);
+}
+
+#[test]
+fn selection_continues_exact_patterns() {
+    let next = |series: &[f64], constant| {
+        let model = select_alone(series, AutoSettings { constant, ..FREE }).model;
+        model.forecast(no_inputs(1).view(), &Unwatched).unwrap().means
+    };
+    for (length, constant) in [(2, None), (3, None), (40, None), (40, Some(false))] {
+        assert_close(&next(&vec![5.1; length], constant), &[5.1], 1e-12);
+    }
+    for power in [1, 2] {
+        let series: Vec<f64> = (0..20).map(|t| 0.1 * f64::from(t).powi(power)).collect();
+        assert_close(&next(&series, None), &[0.1 * 20f64.powi(power)], 1e-2);
+    }
+}
+
+#[test]
+fn selection_ignores_threads_and_stops_when_asked() {
+    let [one, two] = [1, 2].map(|threads| on_threads(threads, || select_alone(&deaths(), FREE)));
+    assert_eq!(one.trials, two.trials);
+    let stopped = select(&deaths(), no_inputs(72).view(), FREE, &Interrupting);
+    assert_eq!(stopped.err(), Some(Error::Halted(Halt::Interrupted)));
 }
