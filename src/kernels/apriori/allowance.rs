@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Stage;
+use super::itemsets::Found;
 use crate::kernels::monitor::{Halt, Monitor};
 
 // What a result costs, with the room to sort it, to index it and to show it as a table.
@@ -13,7 +14,10 @@ pub const RULE_BYTES: u64 = 128;
 /// Itemsets are numbered in 32 bits, whatever the budget.
 const MAX_BYTES: u64 = ITEMSET_BYTES * u32::MAX as u64;
 
-pub fn itemset_bytes(size: usize) -> u64 {
+/// Sets are paid for in batches of this many bytes, so that threads seldom meet at the allowance.
+const BATCH_BYTES: u64 = 1 << 16;
+
+fn itemset_bytes(size: usize) -> u64 {
     ITEMSET_BYTES + ITEM_BYTES * size as u64
 }
 
@@ -57,10 +61,47 @@ impl<'a> Allowance<'a> {
         let sets = (size as f64).exp2();
         let bytes =
             (sets - 1.0) * ITEMSET_BYTES as f64 + sets / 2.0 * (size as u64 * ITEM_BYTES) as f64;
-        if bytes <= self.limit as f64 {
-            Ok(())
-        } else {
-            self.spend(self.limit + 1, Stage::Itemsets)
+        self.refuse_unless(bytes <= self.limit as f64)
+    }
+
+    /// Asks for working space beside what has been spent.
+    pub fn foresee(&self, bytes: f64) -> Result<(), Stop> {
+        self.refuse_unless(self.spent() as f64 + bytes <= self.limit as f64)
+    }
+
+    fn refuse_unless(&self, fits: bool) -> Result<(), Stop> {
+        if fits { Ok(()) } else { self.spend(self.limit + 1, Stage::Itemsets) }
+    }
+}
+
+/// Gathers the sets that one thread finds, and pays for them.
+pub struct Collector<'a> {
+    allowance: &'a Allowance<'a>,
+    found: Found,
+    unpaid_bytes: u64,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(allowance: &'a Allowance<'a>) -> Self {
+        Self { allowance, found: Found::default(), unpaid_bytes: 0 }
+    }
+
+    /// `set` is sorted and not empty.
+    pub fn record(&mut self, set: &[u32], count: u32) -> Result<(), Stop> {
+        if set.len() > self.found.longest() {
+            self.allowance.foresee_subsets(set.len())?;
         }
+        self.found.push(set, count);
+        self.unpaid_bytes += itemset_bytes(set.len());
+        if self.unpaid_bytes < BATCH_BYTES { Ok(()) } else { self.pay() }
+    }
+
+    pub fn finish(mut self) -> Result<Found, Stop> {
+        self.pay()?;
+        Ok(self.found)
+    }
+
+    fn pay(&mut self) -> Result<(), Stop> {
+        self.allowance.spend(std::mem::take(&mut self.unpaid_bytes), Stage::Itemsets)
     }
 }

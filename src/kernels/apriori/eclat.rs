@@ -6,18 +6,16 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
-use super::allowance::{Allowance, Stop, itemset_bytes};
+use super::Baskets;
+use super::allowance::{Allowance, Collector, Stop};
 use super::itemsets::Found;
 use super::layout::{Family, Layout, Member, Scratch};
-use super::{Baskets, Stage};
 use crate::kernels::simd::vectorized;
 
 /// A search stays on the calling thread until its input has this many entries, or its result this
 /// many bytes.
 const PARALLEL_ENTRIES: usize = 50_000;
 const PARALLEL_BYTES: u64 = 1 << 20;
-/// Sets are paid for in batches of this many bytes, so that threads seldom meet at the allowance.
-const BATCH_BYTES: u64 = 1 << 16;
 
 /// Every set of up to `max_len` items that is in `min_count` baskets or more, in no fixed order.
 pub fn search(
@@ -59,8 +57,7 @@ impl Search<'_> {
             let root = Parent::Root { rank };
             vectorized!(simd => explore(simd, &mut walk, self.layout.members()[rank], root))?;
         }
-        walk.pay()?;
-        Ok(walk.found)
+        walk.collector.finish()
     }
 }
 
@@ -69,8 +66,7 @@ struct Walk<'a> {
     search: &'a Search<'a>,
     /// The present set, sorted.
     set: Vec<u32>,
-    found: Found,
-    unpaid_bytes: u64,
+    collector: Collector<'a>,
     spare_families: Vec<Family>,
     scratch: Scratch,
 }
@@ -87,24 +83,10 @@ impl<'a> Walk<'a> {
         Self {
             search,
             set: Vec::new(),
-            found: Found::default(),
-            unpaid_bytes: 0,
+            collector: Collector::new(search.allowance),
             spare_families: Vec::new(),
             scratch: Scratch::default(),
         }
-    }
-
-    fn record(&mut self, count: u32) -> Result<(), Stop> {
-        if self.set.len() > self.found.longest() {
-            self.search.allowance.foresee_subsets(self.set.len())?;
-        }
-        self.found.push(&self.set, count);
-        self.unpaid_bytes += itemset_bytes(self.set.len());
-        if self.unpaid_bytes < BATCH_BYTES { Ok(()) } else { self.pay() }
-    }
-
-    fn pay(&mut self) -> Result<(), Stop> {
-        self.search.allowance.spend(std::mem::take(&mut self.unpaid_bytes), Stage::Itemsets)
     }
 }
 
@@ -117,7 +99,7 @@ fn explore<S: Simd>(simd: S, walk: &mut Walk, member: Member, parent: Parent) ->
     }
     let place = walk.set.iter().filter(|&&item| item < member.item).count();
     walk.set.insert(place, member.item);
-    walk.record(member.count)?;
+    walk.collector.record(&walk.set, member.count)?;
     if walk.set.len() < *max_len && !matches!(parent, Parent::Family { position: 0, .. }) {
         allowance.monitor.check()?;
         let mut children = walk.spare_families.pop().unwrap_or_default();

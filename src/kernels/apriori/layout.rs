@@ -95,7 +95,8 @@ fn visit(
     Ok(())
 }
 
-fn frequent_items(
+/// Commonest first.
+pub fn frequent_items(
     baskets: Baskets,
     min_count: u32,
     monitor: &dyn Monitor,

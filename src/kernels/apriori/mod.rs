@@ -1,15 +1,21 @@
 //! Frequent itemsets, and the association rules among them.
 
 mod allowance;
+mod candidates;
 mod eclat;
+mod fpgrowth;
 mod itemsets;
 mod layout;
+mod levelwise;
 mod rules;
 #[cfg(test)]
 mod tests;
+mod transactions;
 
 use self::allowance::{Allowance, Stop};
+pub use self::candidates::{Level, levels};
 pub use self::itemsets::Itemsets;
+use self::levelwise::Variant;
 pub use self::rules::Rule;
 use crate::kernels::monitor::{Halt, Monitor};
 
@@ -34,6 +40,18 @@ pub struct Settings {
     /// The most items in a set, and so in both sides of a rule together.
     pub max_len: Option<usize>,
     pub max_consequent: Option<usize>,
+    pub method: Method,
+}
+
+/// How the itemsets are found. All give the same result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Method {
+    /// The fastest.
+    #[default]
+    Eclat,
+    Apriori,
+    FpGrowth,
+    Dhp,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -45,8 +63,8 @@ pub struct Associations {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Error {
-    /// The result would outgrow the memory budget. `support` is a round figure that has been tried
-    /// and gives a modest result; there is none when even a support of 1 does not.
+    /// The result, or the candidates for it, would outgrow the memory budget. `support` is a round
+    /// figure that has been tried and gives a modest result; there is none when even 1 does not.
     TooMany {
         of: Stage,
         support: Option<f64>,
@@ -98,8 +116,14 @@ fn mine(
 ) -> Result<Associations, Stop> {
     let allowance = Allowance::new(budget, monitor);
     let min_count = least_count(settings.support, baskets.len());
-    let found =
-        eclat::search(baskets, min_count, settings.max_len.unwrap_or(usize::MAX), &allowance)?;
+    let max_len = settings.max_len.unwrap_or(usize::MAX);
+    let by_levels = |variant| levelwise::search(baskets, min_count, max_len, variant, &allowance);
+    let found = match settings.method {
+        Method::Eclat => eclat::search(baskets, min_count, max_len, &allowance),
+        Method::Apriori => by_levels(Variant::Apriori),
+        Method::FpGrowth => fpgrowth::search(baskets, min_count, max_len, &allowance),
+        Method::Dhp => by_levels(Variant::Dhp),
+    }?;
     let itemsets = Itemsets::new(found, baskets, monitor)?;
     let max_consequent = settings.max_consequent.unwrap_or(usize::MAX);
     let rules = rules::generate(&itemsets, settings.confidence, max_consequent, &allowance)?;

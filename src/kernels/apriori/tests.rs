@@ -6,8 +6,14 @@ use super::*;
 use crate::kernels::monitor::Unwatched;
 use crate::kernels::random::Random;
 
-const DEFAULTS: Settings =
-    Settings { support: 0.01, confidence: 0.5, max_len: None, max_consequent: None };
+const DEFAULTS: Settings = Settings {
+    support: 0.01,
+    confidence: 0.5,
+    max_len: None,
+    max_consequent: None,
+    method: Method::Eclat,
+};
+const METHODS: [Method; 4] = [Method::Eclat, Method::Apriori, Method::FpGrowth, Method::Dhp];
 
 struct Limits {
     is_stopped: bool,
@@ -83,12 +89,15 @@ fn compare_with_brute_force(rows: &[Vec<u32>], percents: [usize; 2], limits: [Op
     rules.sort_by(|a, b| (b.0 * a.1, b.0, a.2).cmp(&(a.0 * b.1, a.0, b.2)));
 
     let [support, confidence] = percents.map(|percent| percent as f64 / 100.0);
-    let settings = Settings { support, confidence, max_len: limits[0], max_consequent: limits[1] };
-    let Associations { itemsets, rules: found } = run(rows, settings, &Unwatched).unwrap();
-    let listed =
-        (0..itemsets.len()).map(|set| (itemsets.items_of(set), itemsets.counts[set] as usize));
-    assert_eq!(listed.collect::<Vec<_>>(), sets);
-    assert_eq!(found, rules.iter().map(|each| each.2).collect::<Vec<_>>());
+    let [max_len, max_consequent] = limits;
+    for method in METHODS {
+        let settings = Settings { support, confidence, max_len, max_consequent, method };
+        let Associations { itemsets, rules: found } = run(rows, settings, &Unwatched).unwrap();
+        let listed =
+            (0..itemsets.len()).map(|set| (itemsets.items_of(set), itemsets.counts[set] as usize));
+        assert_eq!(listed.collect::<Vec<_>>(), sets, "{method:?}");
+        assert_eq!(found, rules.iter().map(|each| each.2).collect::<Vec<_>>(), "{method:?}");
+    }
 }
 
 proptest! {
@@ -145,6 +154,41 @@ fn measures_match_a_count_by_hand() {
     assert!((rules[0].interest_support(&itemsets) - 0.45f64.sqrt()).abs() < 1e-15);
 }
 
+/// The worked example in Han, Kamber and Pei's Data Mining, section 6.2.1.
+#[test]
+fn levels_match_the_textbook() {
+    let rows: [&[u32]; 9] = [
+        &[0, 1, 4],
+        &[1, 3],
+        &[1, 2],
+        &[0, 1, 3],
+        &[0, 2],
+        &[1, 2],
+        &[0, 2],
+        &[0, 1, 2, 4],
+        &[0, 1, 2],
+    ];
+    let found = run(&rows.map(<[u32]>::to_vec), Settings { support: 0.2, ..DEFAULTS }, &Unwatched);
+    let itemsets = found.unwrap().itemsets;
+    let table = |max_len| {
+        let levels = levels(&itemsets, max_len, &Unwatched).unwrap();
+        levels.iter().map(|level| [level.joined, level.pruned, level.frequent]).collect::<Vec<_>>()
+    };
+    assert_eq!(table(None), [[5, 0, 5], [10, 0, 6], [6, 4, 2], [1, 1, 0]]);
+    assert_eq!(table(Some(2)).len(), 2);
+}
+
+#[test]
+fn every_method_keeps_to_the_budget() {
+    let monitor = Limits { is_stopped: false, budget: 1e6 };
+    let all_but = |gap| (0..40).filter(|&item| item != gap).collect();
+    let rows = [(0..10).map(all_but).collect(), vec![vec![60, 61]; 90]].concat();
+    for method in METHODS {
+        let found = run(&rows, Settings { support: 0.05, method, ..DEFAULTS }, &monitor);
+        assert_eq!(found, Err(Error::TooMany { of: Stage::Itemsets, support: Some(0.15) }));
+    }
+}
+
 #[test]
 fn an_exploding_search_names_a_support_that_would_do() {
     let monitor = Limits { is_stopped: false, budget: 4e6 };
@@ -177,5 +221,8 @@ fn threads_do_not_change_the_result() {
 #[test]
 fn stops_when_asked() {
     let monitor = Limits { is_stopped: true, budget: f64::INFINITY };
-    assert_eq!(run(&[vec![0, 1]], DEFAULTS, &monitor), Err(Error::Halted(Halt::Interrupted)));
+    for method in METHODS {
+        let found = run(&[vec![0, 1]], Settings { method, ..DEFAULTS }, &monitor);
+        assert_eq!(found, Err(Error::Halted(Halt::Interrupted)));
+    }
 }

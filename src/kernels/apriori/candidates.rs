@@ -1,0 +1,121 @@
+//! Apriori's join and prune steps, and an account of what they do at each level.
+
+use std::ops::Range;
+
+use super::Itemsets;
+use crate::kernels::monitor::{Halt, Monitor};
+
+/// What level-wise Apriori does for sets of one size. It counts `joined - pruned` in the baskets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Level {
+    pub size: usize,
+    /// From two frequent sets that differ only in their last item. For size 1, every item.
+    pub joined: u64,
+    /// Dropped uncounted, because a subset is not frequent.
+    pub pruned: u64,
+    pub frequent: u64,
+}
+
+/// Every level that has candidates, whichever method found `itemsets` under this `max_len`.
+pub fn levels(
+    itemsets: &Itemsets,
+    max_len: Option<usize>,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Level>, Halt> {
+    let mut levels = Vec::new();
+    let mut sets = (0..itemsets.len()).map(|set| itemsets.items_of(set)).peekable();
+    let mut smaller = Sets::new(1);
+    for size in 1..=max_len.unwrap_or(usize::MAX) {
+        let count = smaller.len() as u64;
+        let (joined, pruned) = match size {
+            1 => (itemsets.item_counts.len() as u64, 0),
+            2 => (count * count.saturating_sub(1) / 2, 0),
+            _ => smaller.join(monitor, |_| Ok::<_, Halt>(()))?,
+        };
+        if joined == 0 {
+            break;
+        }
+        let mut frequent: Vec<&[u32]> =
+            std::iter::from_fn(|| sets.next_if(|set| set.len() == size)).collect();
+        frequent.sort_unstable();
+        levels.push(Level { size, joined, pruned, frequent: frequent.len() as u64 });
+        smaller = Sets { size, items: frequent.concat() };
+    }
+    Ok(levels)
+}
+
+/// Sorted sets of one size, end to end in dictionary order.
+pub struct Sets {
+    pub size: usize,
+    pub items: Vec<u32>,
+}
+
+impl Sets {
+    pub fn new(size: usize) -> Self {
+        Self { size, items: Vec::new() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len() / self.size
+    }
+
+    pub fn get(&self, set: usize) -> &[u32] {
+        &self.items[set * self.size..][..self.size]
+    }
+
+    /// The first set in the range that `is_before` denies, or the range's end.
+    pub fn first_not(&self, mut range: Range<usize>, is_before: impl Fn(&[u32]) -> bool) -> usize {
+        while !range.is_empty() {
+            let middle = range.start.midpoint(range.end);
+            range = if is_before(self.get(middle)) {
+                middle + 1..range.end
+            } else {
+                range.start..middle
+            };
+        }
+        range.start
+    }
+
+    /// Offers, in order, each set one larger whose subsets are all here. Returns how many were
+    /// joined, and how many of those pruned.
+    pub fn join<E: From<Halt>>(
+        &self,
+        monitor: &dyn Monitor,
+        mut offer: impl FnMut(&[u32]) -> Result<(), E>,
+    ) -> Result<(u64, u64), E> {
+        let (last, mut joined, mut pruned) = (self.size - 1, 0, 0);
+        let mut candidate = vec![0; self.size + 1];
+        for first in 0..self.len() {
+            monitor.check()?;
+            let set = self.get(first);
+            let partners = self.starting_with(&set[..last]);
+            if first + 1 == partners.end {
+                continue;
+            }
+            candidate[..self.size].copy_from_slice(set);
+            // Leaving out either of the last two items gives the sets that were joined.
+            let without = |gap: usize| self.starting_with(&[&set[..gap], &set[gap + 1..]].concat());
+            let subsets: Vec<Range<usize>> = (0..last).map(without).collect();
+            for partner in first + 1..partners.end {
+                let item = self.get(partner)[last];
+                let has_item = |range: &Range<usize>| {
+                    let place = self.first_not(range.clone(), |set| set[last] < item);
+                    place < range.end && self.get(place)[last] == item
+                };
+                joined += 1;
+                if subsets.iter().all(has_item) {
+                    candidate[self.size] = item;
+                    offer(&candidate)?;
+                } else {
+                    pruned += 1;
+                }
+            }
+        }
+        Ok((joined, pruned))
+    }
+
+    fn starting_with(&self, prefix: &[u32]) -> Range<usize> {
+        let start = self.first_not(0..self.len(), |set| set[..prefix.len()] < *prefix);
+        start..self.first_not(start..self.len(), |set| set.starts_with(prefix))
+    }
+}
