@@ -39,7 +39,7 @@ pub fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>> 
 }
 
 fn not_text(bytes: &[u8]) -> Diagnostic {
-    error!("this is not a text file").hint(match bytes {
+    error!("this is not a text file: it has NUL bytes").hint(match bytes {
         [b'P', b'K', ..] | [0xD0, 0xCF, ..] => "a workbook is read by `read_excel`",
         [b'P', b'A', b'R', b'1', ..] => "a Parquet file is read by `read_parquet`",
         [0x1F, 0x8B, ..] => "it is compressed: unpack it first",

@@ -2,7 +2,7 @@
 
 use super::layout::{Locate, Look, Row};
 use crate::data::{Cell, Cells, Result, Table};
-use crate::syntax::{Diagnostic, error};
+use crate::syntax::{Diagnostic, error, plural};
 
 /// How many of the last rows are looked at, blank ones aside.
 pub const SAMPLE: usize = 10;
@@ -13,6 +13,13 @@ const TOTAL_WORDS: [&str; 18] = [
     "total", "totals", "subtotal", "sum", "all", "overall", "totale", "totaal", "summe", "gesamt",
     "합계", "총계", "총합", "소계", "계", "전체", "合計", "合计",
 ];
+
+/// How many rows are left when `skip_footer` has taken its share.
+pub fn rows_kept(rows: usize, skipped: usize) -> Result<usize> {
+    rows.checked_sub(skipped).ok_or_else(|| {
+        error!("`skip_footer` is {skipped}, but the table has only {}", plural(rows, "row"))
+    })
+}
 
 /// Refuses lone texts below a table of several columns, if they are set off or start like a note.
 pub fn check_notes(last_rows: &[Row], width: usize, locate: Locate) -> Result<()> {

@@ -5,10 +5,10 @@ use super::ReadOptions;
 use super::layout::{Locate, Place};
 use crate::data::number::MISSING;
 use crate::data::spelling::dates::{self, Fault};
-use crate::data::spelling::numbers::{Mark, Spelled, implies_point, parse_number, parse_spelled};
+use crate::data::spelling::numbers::{Mark, Spelled, implies_point, parse_either, parse_spelled};
 use crate::data::spelling::{is_gap, parse_bool};
 use crate::data::{Cells, Kind, Result, Texts, parallel};
-use crate::syntax::{Diagnostic, error, list};
+use crate::syntax::{Diagnostic, error, list, spell_name};
 
 /// How to read `1,250` or `1.250` in a column where no other cell shows the decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,13 @@ pub fn convert(texts: Texts, context: &Context) -> Result<Cells> {
 /// Turns the numbers among `missing_values` into missing cells, however the file spells them.
 pub fn clear_marked(cells: &mut Cells, options: &ReadOptions) {
     let Cells::Numbers(numbers) = cells else { return };
-    for marker in options.missing_values.iter().filter_map(|marker| parse_number(marker)) {
+
+    for marker in options
+        .missing_values
+        .iter()
+        .filter_map(|marker| parse_either(marker))
+        .map(|number| number.value)
+    {
         numbers.iter_mut().filter(|number| **number == marker).for_each(|number| *number = MISSING);
     }
 }
@@ -93,11 +99,9 @@ impl<'a> Column<'a> {
             return self.dates().map(Some);
         }
         let rows = self.count_rows();
-        let spelled = |text: &str| {
-            parse_spelled(text, Mark::Point).or_else(|| parse_spelled(text, Mark::Comma))
-        };
-        if let Some(odd) = self.few_odd(&rows, |text| spelled(text).is_some()) {
-            if is_no_quantity(self.filled.iter().filter_map(|text| spelled(text))) {
+
+        if let Some(odd) = self.few_odd(&rows, |text| parse_either(text).is_some()) {
+            if is_no_quantity(self.filled.iter().filter_map(|text| parse_either(text))) {
                 return Ok(None);
             }
             self.refuse_odd(&odd, Kind::Number)?;
@@ -263,9 +267,7 @@ impl<'a> Column<'a> {
 
     fn keep_as_text(&self) -> String {
         let name = self.context.name;
-        let is_word = name.starts_with(char::is_alphabetic)
-            && name.chars().all(|character| character.is_alphanumeric() || character == '_');
-        let key = if is_word { name.to_owned() } else { format!("{name:?}") };
+        let key = if spell_name(name) == name { name.to_owned() } else { format!("{name:?}") };
         format!("`types = {{{key}: \"text\"}}` keeps the column as it is written")
     }
 

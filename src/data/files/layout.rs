@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::ReadOptions;
-use crate::data::spelling::numbers::{Mark, parse_spelled};
+use crate::data::spelling::numbers::parse_either;
 use crate::data::spelling::{dates, is_gap, parse_bool};
 use crate::data::{Cells, Names, Result, Table, Tensor, Text, composed};
 use crate::syntax::{Diagnostic, error};
@@ -26,13 +26,13 @@ pub enum Look {
 impl Look {
     pub fn of(text: &str) -> Look {
         let text = text.trim();
-        let number = |mark| parse_spelled(text, mark).map(|number| Look::Number(number.value));
+
         if is_gap(text) {
             if text.is_empty() { Look::Empty } else { Look::Gap }
         } else if !text.bytes().any(|byte| byte.is_ascii_digit()) {
             parse_bool(text).map_or(Look::Word, |_| Look::Bool)
-        } else if let Some(number) = number(Mark::Point).or_else(|| number(Mark::Comma)) {
-            number
+        } else if let Some(number) = parse_either(text) {
+            Look::Number(number.value)
         } else if dates::is_date(text) {
             Look::Date
         } else {
@@ -142,7 +142,9 @@ fn count_titles(rows: &[Row]) -> usize {
     // Only a row that is plainly a header shows that those above it are not part of the table.
     let is_header = |at: usize| {
         let Some((row, below)) = rows[at..].split_first() else { return false };
-        let is_set_off = row.follows_blank || rows[..at].iter().all(Row::is_comment);
+        // `#id,name` above as many cells is a header, not a comment.
+        let is_comment = |above: &Row| above.is_comment() && above.extent() != row.extent();
+        let is_set_off = row.follows_blank || rows[..at].iter().all(is_comment);
         let has_data_above = rows[..at]
             .iter()
             .skip(lone + 1)
@@ -157,7 +159,10 @@ fn count_titles(rows: &[Row]) -> usize {
     }
     // Without padding, a gap or any values, this may as well be one column of texts with commas.
     let is_title = rows.get(lone).is_some_and(|header| {
-        header.follows_blank || rows[0].looks.len() > 1 || rows[lone..].iter().any(Row::has_values)
+        header.follows_blank
+            || rows[0].is_comment()
+            || rows[0].looks.len() > 1
+            || rows[lone..].iter().any(Row::has_values)
     });
     if is_title { lone } else { 0 }
 }

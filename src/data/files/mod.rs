@@ -5,12 +5,30 @@
 
 pub mod csv;
 mod encoding;
+pub mod excel;
 mod footer;
+pub mod json;
 mod kinds;
 mod layout;
 pub mod npy;
 mod options;
+pub mod parquet;
+pub mod saved;
 #[cfg(test)]
 mod testing;
 
-pub use options::ReadOptions;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use self::options::ReadOptions;
+use super::Result;
+use crate::syntax::{Diagnostic, error};
+
+fn damaged(format: &str, cause: &str) -> Diagnostic {
+    error!("this {format} is damaged: {cause}").hint("copy or save it again")
+}
+
+/// Runs another crate's decoder, which may panic on bytes that contradict each other.
+fn without_panics<T>(format: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode))
+        .unwrap_or_else(|_| Err(damaged(format, "its parts do not fit together")))
+}

@@ -60,7 +60,7 @@ fn preamble(descr: &str, shape: &[usize]) -> Vec<u8> {
 }
 
 fn damaged(cause: &str) -> Diagnostic {
-    error!("this `.npy` file is damaged: {cause}").hint("copy or save it again")
+    super::damaged("`.npy` file", cause)
 }
 
 struct Header<'a> {

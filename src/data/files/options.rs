@@ -46,6 +46,6 @@ impl ReadOptions {
     }
 
     pub(super) fn calls_missing(&self, text: &str) -> bool {
-        self.missing_values.iter().any(|marker| marker == text)
+        self.missing_values.iter().any(|marker| marker == text.trim())
     }
 }

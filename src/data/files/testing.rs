@@ -25,7 +25,20 @@ pub fn mutations(bytes: &[u8], count: usize) -> impl Iterator<Item = Vec<u8>> {
 /// A table of every kind of column, with missing cells and the texts most easily misread.
 pub fn awkward_table(random: &mut Random, rows: usize) -> Table {
     const TEXTS: [&[&str]; 5] = [
-        &["a", "NA", " padded ", "x,y", "say \"no\"", "two\r\nlines", "김", "-", "a;b", "\"", "#1"],
+        &[
+            "a",
+            "NA",
+            " padded ",
+            "x,y",
+            "say \"no\"",
+            "two\r\nlines",
+            "김",
+            "e\u{301}",
+            "-",
+            "a;b",
+            "\"",
+            "#1",
+        ],
         &["=1+2", "'=A1", "''@x", "+A1", "-5", "'tis", "\t=x"],
         &["12", "300", "1,234", "0.5"],
         &["2024-03-05", "03/04/2024", "true", "N/A"],

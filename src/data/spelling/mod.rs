@@ -3,6 +3,7 @@
 
 pub mod dates;
 pub mod numbers;
+pub mod short_numbers;
 
 /// `true` or `false`, in any case.
 pub fn parse_bool(text: &str) -> Option<bool> {

@@ -1,6 +1,10 @@
 //! Numbers as programs write them (`-1.5e3`) and as spreadsheets show them (`$1,200.50`, `12,5 %`).
 
+use std::fmt::Write;
+
 use smallvec::SmallVec;
+
+use crate::data::number::{MAX_WHOLE, write_exact};
 
 /// The character before the fraction. The other one may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,9 +38,22 @@ pub fn parse_number(text: &str) -> Option<f64> {
     parse_spelled(text, Mark::Point).map(|spelled| spelled.value)
 }
 
+/// Appends a spelling that the readers take for this very number.
+pub fn write_number(out: &mut String, number: f64) {
+    if number.abs() > MAX_WHOLE {
+        // Written out in full, it would be taken for a code.
+        _ = write!(out, "{number:e}");
+    } else {
+        write_exact(out, number);
+    }
+}
+
 /// Reads a number with its sign, currency, percent sign and grouped thousands.
 pub fn parse_spelled(text: &str, mark: Mark) -> Option<Spelled> {
     let text = text.trim();
+    if text.contains(|character| ('０'..='９').contains(&character)) {
+        return parse_spelled(&text.chars().map(narrowed).collect::<String>(), mark);
+    }
     let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let (outer_sign, rest) = strip_sign(bracketed.unwrap_or(text));
     let (currency, rest) = strip_currency(rest);
@@ -59,6 +76,11 @@ pub fn parse_spelled(text: &str, mark: Mark) -> Option<Spelled> {
     })
 }
 
+/// The number with a decimal point if it can be read so, and else with a comma.
+pub fn parse_either(text: &str) -> Option<Spelled> {
+    parse_spelled(text, Mark::Point).or_else(|| parse_spelled(text, Mark::Comma))
+}
+
 /// The mark that this text has to be read with, if it allows only one.
 pub fn evident_mark(text: &str) -> Option<Mark> {
     match (parse_spelled(text, Mark::Point), parse_spelled(text, Mark::Comma)) {
@@ -71,6 +93,14 @@ pub fn evident_mark(text: &str) -> Option<Mark> {
 /// Whether an amount in this currency has its thousands, and not its fraction, after a comma.
 pub fn implies_point(currency: &str) -> bool {
     POINT_CURRENCIES.contains(&currency)
+}
+
+/// The ASCII twin of a full-width character, as East Asian keyboards type them.
+fn narrowed(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - 0xFEE0) as u8),
+        _ => character,
+    }
 }
 
 fn strip_sign(text: &str) -> (Option<f64>, &str) {
@@ -143,53 +173,16 @@ fn is_past_exact(digits: &[u8]) -> bool {
     (digits.len(), digits) > (LARGEST_WHOLE.len(), LARGEST_WHOLE)
 }
 
-/// The quick way for the usual cell: the first `length` bytes of `bytes`, if they are a number with
-/// no ornament and no code. Without a `mark`, it has to be whole. Agrees with `parse_spelled`.
-#[inline]
-pub fn parse_plain(bytes: &[u8], length: usize, mark: Option<Mark>) -> Option<f64> {
-    let sign = usize::from(bytes.first() == Some(&b'-'));
-    let (digits, length) = (&bytes[sign..], length.checked_sub(sign)?);
-    let size = match digits.first_chunk() {
-        Some(word) if (1..=8).contains(&length) => parse_word(word, length, mark),
-        _ => None,
-    };
-    let size = size.or_else(|| parse_long(&digits[..length], mark))?;
-    Some(f64::from_bits(size.to_bits() | (sign as u64) << 63))
+/// The quick way for the usual cell: a number with no ornament that is no code. Without a `mark`,
+/// it has to be whole. Agrees with `parse_spelled`.
+pub fn parse_plain(text: &[u8], mark: Option<Mark>) -> Option<f64> {
+    match text {
+        [b'-', digits @ ..] => parse_digits(digits, mark).map(|size| -size),
+        digits => parse_digits(digits, mark),
+    }
 }
 
-/// Up to eight characters at once, in one 64-bit word, so that no branch depends on the length.
-#[inline]
-fn parse_word(bytes: &[u8; 8], length: usize, mark: Option<Mark>) -> Option<f64> {
-    const EACH: u64 = u64::MAX / 255;
-    const POWERS: [f64; 8] = [1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1.0];
-    if (bytes[0] == b'0') & bytes[1].is_ascii_digit() & (length > 1) {
-        return None;
-    }
-    let word = (u64::from_le_bytes(*bytes) ^ (EACH * 0x30)) << (64 - 8 * length);
-    let others = (word.wrapping_add(EACH * 0x76) | word) & (EACH * 0x80);
-    if others == 0 {
-        return Some(eight_digits(word).into());
-    }
-    let place = others.trailing_zeros() / 8;
-    let is_mark = (word >> (8 * place)) as u8 ^ 0x30 == mark? as u8;
-    if !is_mark || !others.is_power_of_two() || length == 1 {
-        return None;
-    }
-    let before = (1 << (8 * place)) - 1;
-    let closed_up = (word & before) << 8 | word & (!before << 8);
-    // Both numbers are exact, so their quotient is correctly rounded.
-    Some(f64::from(eight_digits(closed_up)) / POWERS[place as usize])
-}
-
-/// The number whose digits are the bytes of `word`, lowest byte first.
-#[inline]
-fn eight_digits(word: u64) -> u32 {
-    let pairs = (word.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
-}
-
-fn parse_long(text: &[u8], mark: Option<Mark>) -> Option<f64> {
+fn parse_digits(text: &[u8], mark: Option<Mark>) -> Option<f64> {
     if !text.first()?.is_ascii_digit() || has_leading_zero(text) {
         return None;
     }
@@ -210,6 +203,7 @@ fn parse_long(text: &[u8], mark: Option<Mark>) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::spelling::short_numbers::parse_short;
     use crate::kernels::random::Random;
 
     #[test]
@@ -222,6 +216,7 @@ mod tests {
             ("12,000원", 12000.0),
             ("7.3%", 0.073),
             ("−2", -2.0),
+            ("１２．５", 12.5),
             ("1'234", 1234.0),
             ("12,34,567", 1234567.0),
             (" 1E+3 ", 1000.0),
@@ -251,16 +246,22 @@ mod tests {
     }
 
     #[test]
-    fn the_quick_way_agrees_with_the_full_one() {
+    fn the_quick_ways_agree_with_the_full_one() {
         let mut random = Random::new(1);
         let alphabet = b"00112345678999..,,-e+ /:";
-        for _ in 0..100_000 {
-            let bytes: Vec<u8> = (0..20).map(|_| alphabet[random.below(alphabet.len())]).collect();
-            let length = random.below(12);
-            let text = str::from_utf8(&bytes[..length]).unwrap();
-            for mark in [Mark::Point, Mark::Comma] {
-                if let Some(value) = parse_plain(&bytes, length, Some(mark)) {
-                    let full = parse_spelled(text, mark).expect(text);
+        let bytes: Vec<u8> = (0..50_000).map(|_| alphabet[random.below(alphabet.len())]).collect();
+        let cells: Vec<_> =
+            (0..bytes.len()).map(|at| at..bytes.len().min(at + random.below(12))).collect();
+        for mark in [None, Some(Mark::Point), Some(Mark::Comma)] {
+            let mut short = vec![0.0; cells.len()];
+            parse_short(&bytes, cells.iter().cloned(), mark, &mut short);
+            assert!(short.iter().filter(|number| !number.is_nan()).count() > 3000);
+            for (cell, short) in cells.iter().zip(short) {
+                let text = str::from_utf8(&bytes[cell.clone()]).unwrap();
+                let quick =
+                    [parse_plain(text.as_bytes(), mark), Some(short).filter(|n| !n.is_nan())];
+                for value in quick.into_iter().flatten() {
+                    let full = parse_spelled(text, mark.unwrap_or(Mark::Point)).expect(text);
                     assert_eq!((value.to_bits(), false), (full.value.to_bits(), full.is_code));
                 }
             }

@@ -7,7 +7,7 @@ use crate::data::Result;
 use crate::data::files::encoding::count_line_ends;
 use crate::kernels::monitor::Monitor;
 
-const BLOCK_BYTES: usize = 1 << 18;
+const BLOCK_BYTES: usize = 1 << 19;
 
 /// Whole records.
 #[derive(Clone, Debug)]

@@ -6,22 +6,21 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use foldhash::fast::RandomState;
-use indexmap::IndexSet;
-
 use super::blocks::{Block, each, is_worth_threads};
-use super::records::{Source, Span};
+use super::records::{Source, Span, trimmed};
+use super::spellings::{Distinct, Spellings};
 use crate::data::files::ReadOptions;
 use crate::data::number::MISSING;
 use crate::data::spelling::dates::parse_iso;
 use crate::data::spelling::is_gap;
 use crate::data::spelling::numbers::{Mark, parse_plain};
+use crate::data::spelling::short_numbers::parse_short;
 use crate::data::{Cells, Result};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Cells split off before they are converted: few enough to stay in the nearest cache.
-const BATCH_CELLS: usize = 1024;
+const BATCH_CELLS: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Plan {
@@ -34,12 +33,6 @@ pub enum Plan {
 pub enum Column<'a> {
     Converted(Cells),
     Spelled(Spellings<'a>),
-}
-
-/// Each block's rows, coded against that block's distinct cells, quotes and padding included.
-pub struct Spellings<'a> {
-    pub codes: Vec<u32>,
-    pub distinct: Vec<Vec<&'a str>>,
 }
 
 pub struct Reader<'a, 'r> {
@@ -105,7 +98,7 @@ impl<'a> Reader<'a, '_> {
         let mut rows = 0;
         while records.position() < span.end {
             cells.clear();
-            while cells.len() < BATCH_CELLS.max(8 * width) && records.position() < span.end {
+            while cells.len() < BATCH_CELLS.max(16 * width) && records.position() < span.end {
                 let first = cells.len();
                 records.read(&mut cells).map_err(|quote| source.explain(quote))?;
                 if source.is_blank(&cells[first..]) {
@@ -141,16 +134,14 @@ impl<'a> Reader<'a, '_> {
             .hint("`sep` names another separator, and `skip` passes the lines above the header")
     }
 
-    fn convert(&self, cells: impl Iterator<Item = Span>, part: &mut Part<'a, '_>, row: usize) {
+    fn convert(&self, cells: impl Batch, part: &mut Part<'a, '_>, row: usize) {
         match part {
             Part::Floats { has_failed, .. } if has_failed.load(Relaxed) => {}
             Part::Floats { plan, out, has_failed } => {
-                let out = &mut out[row..];
+                let out = &mut out[row..][..cells.len()];
                 let done = match *plan {
-                    Plan::Numbers(mark) => {
-                        self.fill(cells, out, |bytes, length| parse_plain(bytes, length, mark))
-                    }
-                    _ => self.fill(cells, out, |bytes, length| parse_iso(&bytes[..length])),
+                    Plan::Numbers(mark) => self.numbers(cells, mark, out),
+                    _ => self.dates(cells, out),
                 };
                 if done.is_none() {
                     has_failed.store(true, Relaxed);
@@ -158,42 +149,58 @@ impl<'a> Reader<'a, '_> {
             }
             Part::Codes { out, distinct } => {
                 for (code, cell) in out[row..].iter_mut().zip(cells) {
-                    *code = distinct.insert_full(&self.source.text[cell]).0 as u32;
+                    *code = distinct.code(self.source.text, cell);
                 }
             }
             Part::Passed => {}
         }
     }
 
-    /// `parse` gets the text from the cell's start on, and the cell's length.
-    #[inline]
-    fn fill(
-        &self,
-        cells: impl Iterator<Item = Span>,
-        out: &mut [f64],
-        parse: impl Fn(&[u8], usize) -> Option<f64>,
-    ) -> Option<()> {
+    #[inline(never)]
+    fn numbers(&self, cells: impl Batch, mark: Option<Mark>, out: &mut [f64]) -> Option<()> {
         let bytes = self.source.text.as_bytes();
-        let has_markers = !self.options.missing_values.is_empty();
-        for (value, cell) in out.iter_mut().zip(cells) {
-            *value = match parse(&bytes[cell.start..], cell.len()) {
-                Some(value) if !has_markers => value,
-                _ => self.with_care(&cell, &parse)?,
-            };
+        parse_short(bytes, cells.clone(), mark, out);
+        if out.iter().fold(false, |any, number| any | number.is_nan()) {
+            for (number, cell) in out.iter_mut().zip(cells).filter(|(number, _)| number.is_nan()) {
+                let parse = |text: &[u8]| parse_plain(text, mark);
+                *number = parse(&bytes[cell.clone()]).or_else(|| self.with_care(&cell, &parse))?;
+            }
         }
         Some(())
     }
 
     #[inline(never)]
-    fn with_care(&self, cell: &Span, parse: &dyn Fn(&[u8], usize) -> Option<f64>) -> Option<f64> {
+    fn dates(&self, cells: impl Batch, out: &mut [f64]) -> Option<()> {
+        // Rows in time order repeat their day.
+        let mut last = (b"1970-01-01", 0.0);
+        let has_markers = !self.options.missing_values.is_empty();
+        for (moment, cell) in out.iter_mut().zip(cells) {
+            let text = &self.source.text.as_bytes()[cell.clone()];
+            let day = <&[u8; 10]>::try_from(text).ok();
+            let quick = if day == Some(last.0) { Some(last.1) } else { parse_iso(text) };
+            *moment =
+                quick.filter(|_| !has_markers).or_else(|| self.with_care(&cell, &parse_iso))?;
+            last = day.map_or(last, |day| (day, *moment));
+        }
+        Some(())
+    }
+
+    /// For a cell that has quotes or padding, or is missing.
+    #[inline(never)]
+    fn with_care(&self, cell: &Span, parse: &dyn Fn(&[u8]) -> Option<f64>) -> Option<f64> {
         let text = self.source.content(cell);
-        let text = text.trim();
+        let text = trimmed(&text);
         if text.is_empty() || self.options.calls_missing(text) {
             return Some(MISSING);
         }
-        parse(text.as_bytes(), text.len()).or_else(|| is_gap(text).then_some(MISSING))
+        parse(text.as_bytes()).or_else(|| is_gap(text).then_some(MISSING))
     }
 }
+
+/// One column's cells in some neighbouring rows.
+trait Batch: ExactSizeIterator<Item = Span> + Clone {}
+
+impl<I: ExactSizeIterator<Item = Span> + Clone> Batch for I {}
 
 /// Room for a whole column. Its pages are first touched by the threads that fill them.
 enum Store {
@@ -205,7 +212,7 @@ enum Store {
 /// One block's share of a store.
 enum Part<'a, 's> {
     Floats { plan: Plan, out: &'s mut [f64], has_failed: &'s AtomicBool },
-    Codes { out: &'s mut [u32], distinct: IndexSet<&'a str, RandomState> },
+    Codes { out: &'s mut [u32], distinct: Distinct<'a> },
     Passed,
 }
 
@@ -225,7 +232,7 @@ impl Store {
                 cut(floats, sizes).map(|out| Part::Floats { plan, out, has_failed }).collect()
             }
             Store::Codes(codes) => cut(codes, sizes)
-                .map(|out| Part::Codes { out, distinct: IndexSet::default() })
+                .map(|out| Part::Codes { out, distinct: Distinct::default() })
                 .collect(),
             Store::Passed => sizes.iter().map(|_| Part::Passed).collect(),
         }
@@ -255,7 +262,7 @@ impl Store {
 impl<'a> Part<'a, '_> {
     fn into_distinct(self) -> Vec<&'a str> {
         match self {
-            Part::Codes { distinct, .. } => distinct.iter().copied().collect(),
+            Part::Codes { distinct, .. } => distinct.cells,
             _ => Vec::new(),
         }
     }

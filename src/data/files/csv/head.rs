@@ -106,7 +106,7 @@ impl<'a> Head<'a> {
         if format.is_some_and(|format| values().all(|text| dates::fits_format(&text, format))) {
             Plan::Spellings
         } else if may_be(Kind::Number)
-            && values().all(|text| parse_plain(text.as_bytes(), text.len(), mark).is_some())
+            && values().all(|text| parse_plain(text.as_bytes(), mark).is_some())
         {
             Plan::Numbers(mark)
         } else if may_be(Kind::Date) && values().all(|t| dates::parse_iso(t.as_bytes()).is_some()) {

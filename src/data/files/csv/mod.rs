@@ -24,7 +24,6 @@ use super::kinds::{self, Context};
 use super::{encoding, footer, layout};
 use crate::data::{Cells, Kind, Result, Table};
 use crate::kernels::monitor::Monitor;
-use crate::syntax::{error, plural};
 
 pub fn read(bytes: &[u8], options: &ReadOptions, monitor: &dyn Monitor) -> Result<Table> {
     let text = encoding::decode(bytes, options.encoding.as_deref())?;
@@ -87,12 +86,7 @@ fn open<'a>(text: &'a str, options: &ReadOptions) -> Result<(Source<'a>, usize)>
 
 fn drop_last_rows(source: Source, blocks: &mut Vec<Block>, count: usize) -> Result<()> {
     let starts = blocks::last_starts(source, blocks, count)?;
-    if starts.len() < count {
-        return Err(error!(
-            "`skip_footer` is {count}, but there are only {}",
-            plural(starts.len(), "row")
-        ));
-    }
+    footer::rows_kept(starts.len(), count)?;
     if let Some(&end) = starts.first() {
         blocks.retain(|block| block.span.start < end);
         blocks.iter_mut().for_each(|block| block.span.end = block.span.end.min(end));

@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 use fearless_simd_macros::simd;
 
-use crate::data::Result;
 use crate::data::files::encoding::line_of;
 use crate::data::files::layout::Place;
+use crate::data::{Result, composed};
 use crate::kernels::simd::vectorized;
 use crate::syntax::{Diagnostic, error};
 
@@ -70,7 +70,7 @@ impl<'a> Source<'a> {
 
     /// A cell without its padding, but with its quotes.
     pub fn raw(self, cell: &Span) -> &'a str {
-        self.text[cell.clone()].trim()
+        trimmed(&self.text[cell.clone()])
     }
 
     pub fn content(self, cell: &Span) -> Cow<'a, str> {
@@ -102,17 +102,35 @@ pub struct Record<'r> {
     pub follows_blank: bool,
 }
 
+/// `str::trim`, with a quick test for the usual cell that has no padding.
+#[inline]
+pub fn trimmed(cell: &str) -> &str {
+    match cell.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+        _ => cell.trim(),
+    }
+}
+
 /// What is between the quotes of a trimmed cell, if it has any.
 pub fn inside_quotes(raw: &str) -> Option<&str> {
     raw.strip_prefix('"')?.strip_suffix('"')
 }
 
-/// What a trimmed cell says.
+/// What a trimmed cell says. Quotes keep it exactly as it is.
 pub fn content(raw: &str) -> Cow<'_, str> {
     match inside_quotes(raw) {
         Some(inside) if inside.contains('"') => inside.replace("\"\"", "\"").into(),
         Some(inside) => inside.into(),
-        None => raw.into(),
+        None => joined(raw),
+    }
+}
+
+/// Joins the accents and jamo that a Mac writes apart, so that a word equals itself however it was
+/// typed. Full composition would also swap some hanja for their twins.
+pub fn joined(text: &str) -> Cow<'_, str> {
+    match composed(text) {
+        Cow::Owned(short) if short.chars().count() < text.chars().count() => short.into(),
+        _ => text.into(),
     }
 }
 
@@ -133,7 +151,7 @@ impl Records<'_> {
     }
 
     /// Appends the cells of the next record.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, cells: &mut Vec<Span>) -> std::result::Result<(), BadQuote> {
         let (first, mut start) = (cells.len(), self.at);
         let (end, byte) = loop {
@@ -157,7 +175,7 @@ impl Records<'_> {
     }
 
     /// The position and byte of the next mark. The end of the text counts as a line end.
-    #[inline]
+    #[inline(always)]
     fn next_mark(&mut self) -> (usize, u8) {
         while self.marks == 0 {
             self.window += 64;
@@ -171,7 +189,7 @@ impl Records<'_> {
         (at, self.bytes[at])
     }
 
-    #[inline]
+    #[inline(always)]
     fn pass_quoted(&mut self, opening: usize) -> std::result::Result<(), BadQuote> {
         let mut has_marks = false;
         let closing = loop {

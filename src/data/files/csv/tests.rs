@@ -47,6 +47,7 @@ fn finds_the_table_however_it_is_saved() {
         assert_eq!(plain(text), "name: \"Ann\" \"Bo\" | kg: 70.5 8", "{text:?}");
     }
     assert_eq!(plain("Made:,today\n\na,b,c\n1,2,3\n4,5,6"), "a: 1 4 | b: 2 5 | c: 3 6");
+    assert_eq!(plain("# by hand\na,b\nx,y\ne\u{301},z"), "a: \"x\" \"é\" | b: \"y\" \"z\"");
     assert_eq!(plain("a  b\n1  2.5\n 3 4\n"), "a: 1 3 | b: 2.5 4");
     assert_eq!(plain("price\n1,5\n2\n3,25\n"), "price: 1.5 2 3.25");
     assert_eq!(plain("full name\nAnn Lee\na;b\nBo"), "full name: \"Ann Lee\" \"a;b\" \"Bo\"");
@@ -57,6 +58,7 @@ fn finds_the_table_however_it_is_saved() {
 fn names_every_column() {
     assert_eq!(plain(",s\n0,5\n1,7"), "column_1: 0 1 | s: 5 7");
     assert_eq!(plain("a,a,a_2,\n1,2,3,4"), "a: 1 | a_3: 2 | a_2: 3 | column_4: 4");
+    assert_eq!(plain("#id,n\nA,\nB,5"), "#id: \"A\" \"B\" | n: missing 5");
     assert_eq!(plain("a,b\n"), "a: | b:");
     assert_eq!(plain("city,2023,2024\nX,5,6"), "city: \"X\" | 2023: 5 | 2024: 6");
     assert_refused("5.1,a\n4.9,b\n", &["line 1", "header = false"]);
@@ -178,7 +180,7 @@ fn what_is_written_comes_back() {
 fn large_files_read_the_same_on_any_number_of_threads() {
     let table = awkward_table(&mut Random::new(4), 15_000);
     // Blocks that start inside a quoted cell, one of them wholly.
-    let long = format!("1,,,,\"{}\"\n\n", "a,\"\"b\"\"\n".repeat(80_000));
+    let long = format!("1,,,,\"{}\"\n\n", "a,\"\"b\"\"\n".repeat(160_000));
     let bytes = [write(&table, &WRITE, &Unwatched).unwrap(), long.into_bytes()].concat();
     let bytes = [&bytes[..], b"2\n"].concat();
     for threads in [1, 2] {

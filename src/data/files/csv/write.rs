@@ -1,17 +1,16 @@
 //! Writes a table as comma-separated text that reads back as the same table.
 
-use std::fmt::Write;
-
 use encoding_rs::UTF_8;
 
 use super::blocks::{each, is_worth_threads};
+use super::records::joined;
 use super::{ReadOptions, guard};
 use crate::data::files::encoding;
 use crate::data::files::kinds::{self, Context, Habit};
 use crate::data::files::layout::{Look, Place};
-use crate::data::number::{self, MAX_WHOLE};
+
 use crate::data::spelling::bool_name;
-use crate::data::spelling::numbers::Mark;
+use crate::data::spelling::numbers::{Mark, write_number};
 use crate::data::{Cells, Result, Table, Texts, date};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
@@ -124,11 +123,7 @@ impl<'a> Column<'a> {
     fn write(&self, out: &mut String, row: usize) {
         match self {
             Column::Numbers(floats) | Column::Dates(floats) if floats[row].is_nan() => {}
-            // Written out in full, so large a number would be taken for a code.
-            Column::Numbers(numbers) if numbers[row].abs() > MAX_WHOLE => {
-                _ = write!(out, "{:e}", numbers[row]);
-            }
-            Column::Numbers(numbers) => number::write_exact(out, numbers[row]),
+            Column::Numbers(numbers) => write_number(out, numbers[row]),
             Column::Dates(dates) => out.push_str(&date::show(dates[row])),
             Column::Bools(flags) => out.push_str(flags[row].map_or("", bool_name)),
             Column::Texts { texts, spellings, .. } => {
@@ -156,6 +151,7 @@ fn spell(text: &str, is_always_quoted: bool, is_guarded: bool) -> String {
     let guard = if is_guarded && guard::is_needed(text) { "'" } else { "" };
     let needs_quotes = text.contains([',', ';', '\t', '|', '"', '\n', '\r', '\u{1A}', '\u{FEFF}'])
         || text.trim() != text
+        || joined(text) != text
         || text == "NA";
     if is_always_quoted || needs_quotes {
         format!("\"{guard}{}\"", text.replace('"', "\"\""))

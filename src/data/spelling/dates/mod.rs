@@ -2,7 +2,6 @@
 
 mod scan;
 
-use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 
 use self::scan::{Order, Written};
@@ -53,11 +52,12 @@ fn settle_order(written: &[Written]) -> std::result::Result<Vec<f64>, Fault> {
     let misfit = |order| written.iter().position(|date| date.moment(order).is_none());
     let read = |order| written.iter().map(|date| date.moment(order)).collect::<Option<Vec<f64>>>();
     if !written.iter().any(Written::needs_order) {
-        return read(Order::DayFirst).ok_or(Fault::NoDate(0));
+        return read(Order::DayMonthYear).ok_or(Fault::NoDate(0));
     }
     let mut readings = Order::ALL.into_iter().filter_map(read);
     let Some(moments) = readings.next() else {
-        let [a, b] = [Order::DayFirst, Order::MonthFirst].map(|order| misfit(order).unwrap_or(0));
+        let [a, b] =
+            [Order::DayMonthYear, Order::MonthDayYear].map(|order| misfit(order).unwrap_or(0));
         return Err(Fault::MixedOrders(a.min(b), a.max(b)));
     };
     match readings.find_map(|other| other.iter().zip(&moments).position(|(a, b)| a != b)) {
@@ -140,7 +140,7 @@ fn parse_as(text: &str, format: &str) -> Option<f64> {
 }
 
 /// The quick way for the usual cell: `2024-03-05`, or with a time to the second or finer.
-#[inline]
+#[inline(always)]
 pub fn parse_iso(text: &[u8]) -> Option<f64> {
     let (&[y1, y2, y3, y4, b'-', m1, m2, b'-', d1, d2], rest) = text.split_first_chunk()? else {
         return None;
@@ -165,15 +165,27 @@ fn two_digits(tens: u8, ones: u8) -> Option<i8> {
     (tens < 10 && ones < 10).then(|| (tens * 10 + ones) as i8)
 }
 
+/// Spelt out, as it is several times quicker than the calendar library and runs for every cell.
 #[inline]
 fn midnight(year: i16, month: i8, day: i8) -> Option<f64> {
-    let date = Date::new(year, month, day).ok().filter(|_| year > 0)?;
-    Some(date.duration_since(Date::constant(1970, 1, 1)).as_secs() as f64 * 1000.0)
+    const DAYS_BEFORE: [u32; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
+    const DAYS_BEFORE_1970: f64 = 719_162.0;
+    if year < 1 || !(1..=12).contains(&month) || day < 1 {
+        return None;
+    }
+    let (year, month, day) = (year as u32, month as usize, day as u32);
+    let is_leap = year.is_multiple_of(if year.is_multiple_of(100) { 400 } else { 4 });
+    let start = |month: usize| DAYS_BEFORE[month - 1] + u32::from(is_leap & (month > 2));
+    let (past_years, day_of_year) = (year - 1, start(month) + day - 1);
+    let days =
+        past_years * 365 + past_years / 4 - past_years / 100 + past_years / 400 + day_of_year;
+    (day_of_year < start(month + 1)).then_some((f64::from(days) - DAYS_BEFORE_1970) * date::DAY)
 }
 
+#[inline]
 fn time_of_day(hour: i8, minute: i8, second: i8) -> Option<f64> {
-    let time = Time::new(hour, minute, second, 0).ok()?;
-    Some(time.duration_since(Time::MIN).as_secs() as f64 * 1000.0)
+    let seconds = (i32::from(hour) * 60 + i32::from(minute)) * 60 + i32::from(second);
+    (hour < 24 && minute < 60 && second < 60).then_some(f64::from(seconds * 1000))
 }
 
 /// The whole milliseconds in the digits of a fraction of a second.
@@ -238,6 +250,16 @@ mod tests {
         assert_eq!(shown(&["2024-03-05 09:00+0900"], Some("%F %R%z")), "2024-03-05");
         assert!(shown(&["2024"], Some("%d/%m")).contains("not a date of the format"));
         assert!(fits_format("2024", "%Y") && !fits_format("12", "%Y"));
+    }
+
+    #[test]
+    fn counts_days_as_the_calendar_library_does() {
+        for year in [1, 1600, 1900, 1969, 2000, 2023, 2024, 9999] {
+            for (month, day) in (0..14).flat_map(|month| (0..33).map(move |day| (month, day))) {
+                let civil = jiff::civil::DateTime::new(year, month, day, 0, 0, 0, 0);
+                assert_eq!(midnight(year, month, day), civil.ok().map(date::from_civil));
+            }
+        }
     }
 
     #[test]

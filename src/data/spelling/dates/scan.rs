@@ -4,13 +4,13 @@ use super::{midnight, milliseconds, time_of_day};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
-    DayFirst,
-    MonthFirst,
-    YearFirst,
+    DayMonthYear,
+    MonthDayYear,
+    YearMonthDay,
 }
 
 impl Order {
-    pub const ALL: [Order; 3] = [Order::DayFirst, Order::MonthFirst, Order::YearFirst];
+    pub const ALL: [Order; 3] = [Order::DayMonthYear, Order::MonthDayYear, Order::YearMonthDay];
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,9 +58,9 @@ impl Written {
     pub fn moment(&self, order: Order) -> Option<f64> {
         let (year, month, day) = match (self.day, order) {
             (Day::Settled(year, month, day), _) => (year, month, day),
-            (Day::Unordered([d, m, y]), Order::DayFirst)
-            | (Day::Unordered([m, d, y]), Order::MonthFirst)
-            | (Day::Unordered([y, m, d]), Order::YearFirst) => (y.year()?, m.value, d.value),
+            (Day::Unordered([d, m, y]), Order::DayMonthYear)
+            | (Day::Unordered([m, d, y]), Order::MonthDayYear)
+            | (Day::Unordered([y, m, d]), Order::YearMonthDay) => (y.year()?, m.value, d.value),
         };
         Some(midnight(year, month.try_into().ok()?, day.try_into().ok()?)? + self.clock)
     }
@@ -96,9 +96,9 @@ pub fn formats(text: &str) -> Vec<String> {
     };
     let possible = Order::ALL.into_iter().filter(|&order| written.moment(order).is_some());
     let formats = possible.map(|order| match order {
-        Order::DayFirst => format!("%d{joint}%m{joint}{year}{time}"),
-        Order::MonthFirst => format!("%m{joint}%d{joint}{year}{time}"),
-        Order::YearFirst => format!("{year}{joint}%m{joint}%d{time}"),
+        Order::DayMonthYear => format!("%d{joint}%m{joint}{year}{time}"),
+        Order::MonthDayYear => format!("%m{joint}%d{joint}{year}{time}"),
+        Order::YearMonthDay => format!("{year}{joint}%m{joint}%d{time}"),
     });
     formats.collect()
 }

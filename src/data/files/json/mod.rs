@@ -1,0 +1,64 @@
+//! JSON. An array of flat objects is a table, and `null` is `missing`.
+
+mod read;
+mod write;
+
+pub use self::read::read;
+pub use self::write::write;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::files::testing::{Strict, awkward_table, mutations, shown};
+    use crate::data::{Cell, Cells, Tensor, Tree};
+    use crate::kernels::monitor::Unwatched;
+    use crate::kernels::random::Random;
+
+    fn result(text: impl AsRef<[u8]>) -> String {
+        match read(text.as_ref(), &Unwatched) {
+            Ok(Tree::Table(table)) => shown(&table),
+            Ok(tree) => String::from_utf8(write(&tree).unwrap()).unwrap(),
+            Err(error) => error.plain_text(),
+        }
+    }
+
+    #[test]
+    fn flat_objects_are_a_table() {
+        let expected = "a: 1 missing | b: missing \"é\"";
+        assert_eq!(result("\u{FEFF}[{\"a\": 1}, {\"b\": \"\\u00e9\", \"a\": null}]"), expected);
+        assert_eq!(result("{\"a\": 1}\r\n{\"b\": \"é\"}\r\n"), expected);
+        assert_eq!(
+            result(r#"[{"id": 7}, {"id": 9007199254740993}]"#),
+            r#"id: "7" "9007199254740993""#
+        );
+        assert!(result(r#"[{"a": 1}, {"a": "x"}]"#).starts_with("[\n  {\n"));
+    }
+
+    #[test]
+    fn nests_what_it_writes() {
+        let matrix = Tensor::new(&[2, 1], Cells::Numbers(vec![1.0, 1e-7]));
+        let fields =
+            vec![("m".into(), Tree::Tensor(matrix.into())), ("e".into(), Tree::List(vec![]))];
+        let text = write(&Tree::Record(fields)).unwrap();
+        assert_eq!(text, b"{\n  \"m\": [\n    [1],\n    [1e-07]\n  ],\n  \"e\": []\n}\n");
+        assert!(write(&Tree::Cell(Cell::Number(f64::INFINITY))).is_err());
+    }
+
+    #[test]
+    fn refuses_with_the_place() {
+        assert!(result("{\"a\": 1,\n\"a\": 2}").contains("\"a\" is given twice"));
+        assert!(result("[1,\nNaN]").contains("line 2"));
+        assert!(result("[1, 2").contains("cut off") && result("").contains("empty"));
+        assert!(result("[".repeat(50_000)).contains("nested"));
+        assert!(read(b"[1]", &Strict::Stopped).unwrap_err().is_interruption);
+    }
+
+    #[test]
+    fn round_trips_and_survives_damage() {
+        let table =
+            awkward_table(&mut Random::new(5), 30).select(&["x", "=y", "2024", "이름"]).unwrap();
+        let bytes = write(&Tree::Table(table.clone().into())).unwrap();
+        assert_eq!(result(&bytes), shown(&table));
+        mutations(&bytes, 1000).for_each(|bytes| drop(read(&bytes, &Unwatched)));
+    }
+}

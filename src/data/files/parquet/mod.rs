@@ -1,0 +1,72 @@
+//! Parquet files of flat columns.
+
+mod read;
+mod write;
+
+pub use self::read::read;
+pub use self::write::write;
+
+/// Cells handled between two checks for an interruption.
+const BATCH: usize = 1 << 13;
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use parquet::data_type::Int64Type;
+    use parquet::file::writer::SerializedFileWriter;
+    use parquet::schema::parser::parse_message_type;
+
+    use super::*;
+    use crate::data::files::testing::{Strict, awkward_table, mutations, shown};
+    use crate::kernels::monitor::Unwatched;
+    use crate::kernels::random::Random;
+
+    /// Reads a file with one column of 64-bit integers, declared as `field`.
+    fn integers(field: &str, values: &[i64]) -> String {
+        let schema = Arc::new(parse_message_type(&format!("message m {{ {field}; }}")).unwrap());
+        let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+        let mut group = file.next_row_group().unwrap();
+        let mut column = group.next_column().unwrap().unwrap();
+        let (present, first) = (vec![1; values.len()], vec![0; values.len()]);
+        column.typed::<Int64Type>().write_batch(values, Some(&present), Some(&first)).unwrap();
+        column.close().unwrap();
+        group.close().unwrap();
+        read(file.into_inner().unwrap(), &Unwatched).map_or_else(|e| e.plain_text(), |t| shown(&t))
+    }
+
+    #[test]
+    fn integers_mean_what_their_annotation_says() {
+        assert_eq!(integers("required int64 a", &[-3]), "a: -3");
+        assert_eq!(
+            integers("required int64 a (UINT_64)", &[1, -1]),
+            "a: \"1\" \"18446744073709551615\""
+        );
+        assert_eq!(integers("required int64 a (DECIMAL(9, 2))", &[-1999]), "a: -19.99");
+        let nanoseconds = "required int64 a (TIMESTAMP(NANOS, false))";
+        assert_eq!(integers(nanoseconds, &[-1]), "a: 1969-12-31 23:59:59.999");
+        assert_eq!(integers("required int64 a (TIME_MICROS)", &[3_600_000_000]), "a: \"01:00:00\"");
+        assert!(integers("required int64 a (TIMESTAMP_MILLIS)", &[i64::MAX]).contains("9999"));
+        assert!(integers("repeated int64 a", &[1]).contains("`a` holds lists"));
+    }
+
+    #[test]
+    fn what_is_written_comes_back() {
+        for rows in [0, 1, 3 * BATCH] {
+            let table = awkward_table(&mut Random::new(2), rows);
+            let bytes = write(&table, &Unwatched).unwrap();
+            assert!(read(bytes, &Unwatched).unwrap().equals(&table));
+        }
+    }
+
+    #[test]
+    fn survives_damage_and_keeps_to_its_limits() {
+        let bytes = write(&awkward_table(&mut Random::new(2), 20), &Unwatched).unwrap();
+        mutations(&bytes, 1500).for_each(|bytes| drop(read(bytes, &Strict::Budget(1e8))));
+        assert!(read(bytes[..100].to_vec(), &Unwatched).is_err());
+        assert!(
+            read(bytes.clone(), &Strict::Budget(100.0)).unwrap_err().message.contains("memory")
+        );
+        assert!(read(bytes, &Strict::Stopped).unwrap_err().is_interruption);
+    }
+}
