@@ -115,7 +115,7 @@ fn check_strays(header: &[Entry], rows: &[&[Entry]]) -> Result<()> {
 }
 
 /// Cells of one kind stay as they are. A mixture is settled as the same column of a CSV file would be.
-fn convert(rows: &[&[Entry]], column: u32, mut context: Context) -> Result<Cells> {
+fn convert(rows: &[&[Entry]], column: u32, context: Context) -> Result<Cells> {
     let options = context.options;
     let cell = |row: &&[Entry]| match row.binary_search_by_key(&column, |entry| entry.column) {
         Ok(at) if !matches!(&row[at].cell, Cell::Text(text) if options.calls_missing(text)) => {
@@ -129,10 +129,13 @@ fn convert(rows: &[&[Entry]], column: u32, mut context: Context) -> Result<Cells
     if kinds().all(|other| other == kind) {
         rows.iter().for_each(|row| cells.push(cell(row)));
     } else {
-        if kinds().any(|kind| kind == Kind::Number) {
-            context.habit = Habit::Stated(Mark::Point);
-        }
-        let texts: Texts = rows.iter().map(cell).map(|c| c.kind().map(|_| c.to_text())).collect();
+        let spell = |cell: Cell| match (cell.kind()?, context.habit) {
+            (Kind::Number, Habit::Stated(Mark::Comma)) => {
+                Some(cell.to_text().replace('.', ",").into())
+            }
+            _ => Some(cell.to_text()),
+        };
+        let texts: Texts = rows.iter().map(cell).map(spell).collect();
         cells = kinds::convert(texts, &context)?;
     }
     kinds::clear_marked(&mut cells, options);

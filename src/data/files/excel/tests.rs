@@ -50,6 +50,14 @@ fn finds_the_table_as_in_a_csv_file() {
 }
 
 #[test]
+fn a_decimal_comma_applies_to_text_cells_only() {
+    let mut book = workbook(&["n", "1.125", "2"]);
+    book.worksheet_from_index(1).unwrap().write(3, 0, "1,250").unwrap();
+    let options = ReadOptions { decimal: Some(','), ..Default::default() };
+    assert_eq!(result(book, None, &options), "n: 1.125 2 1.25");
+}
+
+#[test]
 fn chooses_a_sheet() {
     let chosen = |sheet| result(workbook(&["a", "1"]), Some(sheet), &ReadOptions::default());
     assert_eq!(chosen(Sheet::Name("data".into())), "a: 1");
