@@ -3,6 +3,7 @@
 use ndarray::Array2;
 
 use super::random::Random;
+use super::selection::Group;
 
 pub fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
     let mut random = Random::new(seed);
@@ -12,6 +13,17 @@ pub fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
 /// Numbers without a pattern that R gives too: `outer(1:rows, 1:columns, \(i, j) sin(i^2 * j))`.
 pub fn waves(rows: usize, columns: usize) -> Array2<f64> {
     Array2::from_shape_fn((rows, columns), |(i, j)| (((i + 1).pow(2) * (j + 1)) as f64).sin())
+}
+
+/// Forty rows of three waves, moved by their class, which is 0, 1 and 2 in turn.
+pub fn three_classes() -> (Array2<f64>, Vec<u32>) {
+    let codes: Vec<u32> = (0..40).map(|row| row % 3).collect();
+    let shift = |(row, column): (usize, usize)| f64::from(codes[row]) * [0.5, 0.0, -0.3][column];
+    (waves(40, 3) + Array2::from_shape_fn((40, 3), shift), codes)
+}
+
+pub fn single_columns(count: usize) -> Vec<Group> {
+    (0..count).map(|column| Group { columns: column..column + 1, margins: Vec::new() }).collect()
 }
 
 /// The tolerance is relative for numbers above 1, and absolute below.

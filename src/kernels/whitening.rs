@@ -50,8 +50,18 @@ impl Whitening {
         precision: Precision,
         monitor: &dyn Monitor,
     ) -> Result<Result<Self, Dependence>, Halt> {
-        let lower = vectorized!(simd => factorize(simd, products, monitor))?;
-        Self::of_factor(lower, precision, monitor)
+        Self::of_factor(square_root(products, monitor)?, precision, monitor)
+    }
+
+    /// Of a matrix of second derivatives; `None` if it is flat along some direction.
+    pub fn of_curvature(
+        curvature: ArrayView2<f64>,
+        resolution: f64,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Self>, Halt> {
+        let means = Array1::zeros(curvature.nrows());
+        let precision = Precision { means: means.view(), weight: 1.0, resolution };
+        Ok(Self::of_products(curvature, precision, monitor)?.ok())
     }
 
     /// From a lower triangular factor of the products, with no negative number on its diagonal.
@@ -104,7 +114,11 @@ impl Precision<'_> {
     }
 }
 
-/// Stops after the first pivot that is not positive, and leaves it zero.
+/// Cholesky's lower triangle, with a zero column for each column that has nothing of its own.
+pub fn square_root(products: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>, Halt> {
+    vectorized!(simd => factorize(simd, products, monitor))
+}
+
 #[simd]
 fn factorize<S: Simd>(
     simd: S,
@@ -117,11 +131,13 @@ fn factorize<S: Simd>(
         monitor.check()?;
         let (done, cells) = lower.split_at_mut(i * size);
         for (j, earlier) in done.chunks_exact(size).enumerate() {
-            cells[j] = (products[[i, j]] - dot(simd, &cells[..j], &earlier[..j])) / earlier[j];
+            if earlier[j] > 0.0 {
+                cells[j] = (products[[i, j]] - dot(simd, &cells[..j], &earlier[..j])) / earlier[j];
+            }
         }
-        cells[i] = (products[[i, i]] - dot(simd, &cells[..i], &cells[..i])).max(0.0).sqrt();
-        if cells[i] == 0.0 {
-            break;
+        let own = products[[i, i]] - dot(simd, &cells[..i], &cells[..i]);
+        if own > 16.0 * f64::EPSILON * products[[i, i]] {
+            cells[i] = own.sqrt();
         }
     }
     Ok(Array2::from_shape_vec((size, size), lower).expect("the cells fill a square"))
@@ -158,10 +174,16 @@ fn invert<S: Simd>(
     Ok(Ok(Array2::from_shape_vec((size, size), inverse).expect("the cells fill a square")))
 }
 
-/// `sums += factor * terms`, as far as the shorter goes.
+/// `sums += factor * terms`, as far as the shorter goes. Runs of four suit short rows better than
+/// the compiler's own unrolling does.
 #[inline(always)]
 pub fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
-    for (sum, term) in sums.iter_mut().zip(terms) {
+    let length = sums.len().min(terms.len());
+    let (sums, terms) = (sums[..length].as_chunks_mut::<4>(), terms[..length].as_chunks::<4>());
+    for (sums, terms) in sums.0.iter_mut().zip(terms.0) {
+        *sums = std::array::from_fn(|lane| sums[lane] + factor * terms[lane]);
+    }
+    for (sum, term) in sums.1.iter_mut().zip(terms.1) {
         *sum += factor * term;
     }
 }

@@ -2,6 +2,7 @@
 
 mod linear;
 mod quadratic;
+mod stepwise;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +10,7 @@ use ndarray::{Array1, Array2, ArrayView1, aview1};
 
 pub use self::linear::Lda;
 pub use self::quadratic::Qda;
+pub use self::stepwise::select;
 use super::moments;
 use super::monitor::{Halt, Monitor};
 use super::whitening::{Dependence, PRODUCTS_RESOLUTION, Precision, Whitening};

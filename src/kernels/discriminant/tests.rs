@@ -3,17 +3,12 @@
 use ndarray::array;
 
 use super::*;
-use crate::kernels::fixtures::{assert_close, normal, waves};
+use crate::kernels::fixtures::{assert_close, normal, single_columns, three_classes};
 use crate::kernels::moments::Classes;
 use crate::kernels::monitor::Unwatched;
 use crate::kernels::posterior::{TooFar, decide, probabilities};
+use crate::kernels::selection::Direction;
 use crate::kernels::share::testing::{Interrupting, on_threads};
-
-fn example() -> (Array2<f64>, Vec<u32>) {
-    let codes: Vec<u32> = (0..40).map(|row| row % 3).collect();
-    let shift = |(row, column): (usize, usize)| f64::from(codes[row]) * [0.5, 0.0, -0.3][column];
-    (waves(40, 3) + Array2::from_shape_fn((40, 3), shift), codes)
-}
 
 fn three(codes: &[u32]) -> Classes<'_> {
     Classes { codes, count: 3 }
@@ -29,7 +24,7 @@ fn both_probabilities(x: &Array2<f64>, codes: &[u32], shrink: f64) -> [Array2<f6
 
 #[test]
 fn linear_figures_match_mass() {
-    let (x, codes) = example();
+    let (x, codes) = three_classes();
     let settings = Settings { priors: Some(&[0.5, 0.3, 0.2]), shrink: 0.0 };
     let lda = Lda::fit(x.view(), three(&codes), settings, &Unwatched).unwrap();
     for functions in [&lda.functions, &lda.contrasts] {
@@ -46,14 +41,14 @@ fn linear_figures_match_mass() {
 
 #[test]
 fn quadratic_probabilities_match_mass() {
-    let (x, codes) = example();
+    let (x, codes) = three_classes();
     let [_, found] = both_probabilities(&x, &codes, 0.0);
     assert_close(found.row(0), &[0.28357291989, 0.015923977799, 0.70050310231], 1e-9);
 }
 
 #[test]
 fn units_and_offsets_change_no_probability() {
-    let (x, codes) = example();
+    let (x, codes) = three_classes();
     let odd = &x * &array![1e-9, 1.0, 1e30] + array![0.0, 1e9, 0.0];
     let [usual, odd] = [x, odd].map(|x| both_probabilities(&x, &codes, 0.2));
     assert_close(odd.iter().flatten(), usual.iter().flatten(), 1e-6);
@@ -61,7 +56,7 @@ fn units_and_offsets_change_no_probability() {
 
 #[test]
 fn singular_covariances_are_explained_and_shrinking_mends_some() {
-    let (mut x, codes) = example();
+    let (mut x, codes) = three_classes();
     let (settings, classes) = (Settings::default(), three(&codes));
     x.column_mut(2).iter_mut().step_by(3).for_each(|cell| *cell = 0.1);
     let flat = Error::NoSpread { class: Some(0), column: 2 };
@@ -98,4 +93,17 @@ fn threads_change_nothing_and_interruption_stops() {
     assert_eq!(on_threads(1, run), on_threads(2, run));
     let stopped = Lda::fit(x.view(), three(&codes), Settings::default(), &Interrupting);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
+}
+
+/// The lambda is `manova`'s, and each test is `anova`'s for the class after the other inputs.
+#[test]
+fn selection_goes_by_partial_f_tests() {
+    let ((x, codes), groups) = (three_classes(), single_columns(3));
+    let run = |direction| select(x.view(), three(&codes), &groups, direction, &Unwatched).unwrap();
+    let (backward, stepwise) = (run(Direction::Backward), run(Direction::Stepwise));
+    assert_eq!([&backward.columns, &stepwise.columns], [&[0]; 2]);
+    assert_close(&[backward.start], &[0.50242278549], 1e-9);
+    let tests = backward.steps.iter().chain(&stepwise.steps).filter_map(|step| step.test);
+    let figures = Vec::from_iter(tests.flat_map(|test| [test.f, test.p_value]));
+    assert_close(&figures, &[0.75461, 0.47769, 2.08745, 0.138759, 13.13121, 4.9038e-5], 1e-5);
 }

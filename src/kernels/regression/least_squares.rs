@@ -44,10 +44,7 @@ pub struct Inference {
 }
 
 pub fn least_squares(problem: &Problem, monitor: &dyn Monitor) -> Result<(Fit, Inference), Error> {
-    let (rows, terms) = (problem.counted_rows(), problem.terms());
-    if rows < terms {
-        return Err(Error::TooFewRows { rows, terms });
-    }
+    problem.check_rows()?;
     let moments = problem.moments(monitor)?;
     let (products, easy) = (&moments.products, precision(&moments, triangle::WELL_CONDITIONED));
     let (whitening, fit) =
@@ -92,10 +89,7 @@ fn by_reflections(
     monitor: &dyn Monitor,
 ) -> Result<(Whitening, Fit), Error> {
     let lower = triangle::from_rows(problem, moments, monitor)?;
-    let of_inputs = lower.slice(s![..-1, ..-1]).to_owned();
-    let whitening =
-        Whitening::of_factor(of_inputs, precision(moments, triangle::RESOLUTION), monitor)?
-            .map_err(Error::Dependent)?;
+    let whitening = triangle::whiten_inputs(&lower, moments, monitor)?;
     // Substitution leaves smaller residuals than multiplying by the inverse would.
     let mut slopes = lower.slice(s![-1, ..-1]).to_owned();
     for j in (0..slopes.len()).rev() {

@@ -1,13 +1,19 @@
 //! Linear regression of a number on the columns of a matrix.
 
+mod descent;
 mod least_squares;
+mod penalized;
+mod stepwise;
 #[cfg(test)]
 mod tests;
 mod triangle;
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis, array, s};
 
+pub use self::descent::{Descent, descend, descend_without_rate};
 pub use self::least_squares::{Inference, least_squares};
+pub use self::penalized::{Penalty, penalized};
+pub use self::stepwise::select;
 use super::moments::{self, Moments, Sample};
 use super::monitor::{Halt, Monitor};
 use super::projection::Projection;
@@ -50,6 +56,15 @@ pub enum Error {
     OutOfRange {
         column: usize,
     },
+    /// Gradient descent would diverge at any rate above `limit`.
+    Unstable {
+        limit: f64,
+    },
+    /// Stochastic steps diverged, though full ones would not. At `safe_rate` none can.
+    Diverged {
+        safe_rate: f64,
+    },
+    NotConverged,
     Overflow,
     Halted(Halt),
 }
@@ -80,6 +95,11 @@ impl<'a> Problem<'a> {
 
     fn terms(&self) -> usize {
         self.x.ncols() + usize::from(self.intercept)
+    }
+
+    fn check_rows(&self) -> Result<(), Error> {
+        let (rows, terms) = (self.counted_rows(), self.terms());
+        if rows < terms { Err(Error::TooFewRows { rows, terms }) } else { Ok(()) }
     }
 
     /// Of the inputs and then the target; about zero when there is no intercept.

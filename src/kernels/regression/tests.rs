@@ -3,8 +3,9 @@
 use ndarray::{Array2, concatenate};
 
 use super::*;
-use crate::kernels::fixtures::{assert_close, normal, waves};
+use crate::kernels::fixtures::{assert_close, normal, single_columns, waves};
 use crate::kernels::monitor::Unwatched;
+use crate::kernels::selection::Direction;
 use crate::kernels::share::testing::{Interrupting, on_threads};
 
 /// Three inputs, a target, and weights of which some are 0.
@@ -129,4 +130,81 @@ fn both_methods_agree_on_any_threads() {
         found.0.fitted
     });
     assert_close(&hard, &easy, 1e-9);
+}
+
+/// scikit-learn 1.9.1, `Ridge` and `ElasticNet` on standardised columns.
+#[test]
+fn penalties_match_scikit_learn() {
+    let (x, y, _) = example();
+    for (ridge, lasso, expected) in [
+        (0.5, 0.0, [0.42807593722, -1.2759684404, 0.022489593196]),
+        (0.0, 0.1, [0.61461076149, -1.8205140971, 0.0]),
+        (0.2, 0.05, [0.52364766638, -1.5561493335, 0.0]),
+    ] {
+        let fit = penalized(&plain(&x, &y), Penalty { ridge, lasso }, &Unwatched).unwrap();
+        assert_close(&fit.line.weights, &expected, 1e-9);
+        assert_eq!(fit.coefficients[3] == 0.0, lasso > 0.0);
+    }
+}
+
+#[test]
+fn the_lasso_balances_its_pulls_on_wide_and_nearly_equal_inputs() {
+    let y = normal(30, 1, 2).column(0).to_vec();
+    for x in [normal(30, 80, 1), normal(30, 20, 1) * 1e-3 + normal(30, 1, 3)] {
+        let fit =
+            penalized(&plain(&x, &y), Penalty { ridge: 0.0, lasso: 1e-5 }, &Unwatched).unwrap();
+        let pulls = ndarray::aview1(&fit.residuals).dot(&x) / x.std_axis(Axis(0), 1.0) / 30e-5;
+        for (&pull, &slope) in pulls.iter().zip(&fit.line.weights) {
+            let balance = if slope == 0.0 { pull.clamp(-1.0, 1.0) } else { slope.signum() };
+            assert_close(&[pull], &[balance], 1e-4);
+        }
+    }
+}
+
+#[test]
+fn descent_takes_the_textbook_steps_below_the_stable_rate() {
+    let (x, y, _) = example();
+    let (x, y) = (x + 1.0, Array1::from(y));
+    let problem = plain(&x, y.as_slice().unwrap());
+    let descent = Descent { rate: 0.1, iterations: 7, batch: None, seed: 0 };
+    let (fit, history) = descend(&problem, descent, &Unwatched).unwrap();
+    let (design, mut b) = (concatenate![Axis(1), Array2::ones((40, 1)), x], Array1::zeros(4));
+    for _ in 0..7 {
+        b = &b - design.t().dot(&(design.dot(&b) - &y)) * (0.1 / 40.0);
+    }
+    assert_close(&fit.coefficients, &b, 1e-13);
+    assert_close(&history[6..], &[fit.rss / 40.0], 1e-13);
+    let steepest = crate::kernels::linalg::svd(design.view()).unwrap().s[0].powi(2) / 40.0;
+    let refused = descend(&problem, Descent { rate: 1.0, ..descent }, &Unwatched);
+    assert!(
+        matches!(refused, Err(Error::Unstable { limit }) if (limit * steepest - 2.0).abs() < 1e-12)
+    );
+    let wild = Descent { rate: 1.99 / steepest, iterations: 500, batch: Some(1), seed: 0 };
+    assert!(matches!(descend(&problem, wild, &Unwatched), Err(Error::Diverged { .. })));
+}
+
+#[test]
+fn stochastic_and_free_descents_reach_least_squares() {
+    let (x, y, weights) = example();
+    let problem = Problem { weights: Some(&weights), ..plain(&x, &y) };
+    let best = least_squares(&problem, &Unwatched).unwrap().0.coefficients;
+    let descent = Descent { rate: 0.01, iterations: 5000, batch: Some(8), seed: 0 };
+    assert_close(&descend(&problem, descent, &Unwatched).unwrap().0.coefficients, &best, 0.01);
+    assert_close(
+        &descend_without_rate(&problem, None, &Unwatched).unwrap().0.coefficients,
+        &best,
+        1e-9,
+    );
+}
+
+#[test]
+fn selection_matches_step_and_passes_over_a_repeated_column() {
+    let (x, y, _) = example();
+    let repeated = Array2::from_shape_fn((40, 4), |(row, column)| x[[row, column % 3]]);
+    for (x, direction) in [(&x, Direction::Backward), (&repeated, Direction::Stepwise)] {
+        let found =
+            select(&plain(x, &y), &single_columns(x.ncols()), direction, &Unwatched).unwrap();
+        assert_eq!(found.columns, [0, 1]);
+        assert_close(&[found.steps.last().unwrap().value], &[94.652694159], 1e-10);
+    }
 }

@@ -5,12 +5,12 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, s};
 
-use super::Problem;
+use super::{Error, Problem, precision};
 use crate::kernels::moments::{Moments, stripes};
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::share::{blocks, share};
 use crate::kernels::simd::{dot, vectorized};
-use crate::kernels::whitening::add_scaled;
+use crate::kernels::whitening::{Whitening, add_scaled};
 
 const BLOCK: usize = 256;
 /// Cholesky's method keeps ten digits when this share of each column's length is its own.
@@ -18,7 +18,31 @@ pub const WELL_CONDITIONED: f64 = 3e-3;
 /// The share of a column's length that the rounding in the reflections can amount to.
 pub const RESOLUTION: f64 = 1e-13;
 
-/// The lower triangular factor of `moments.products`, computed from the rows themselves.
+/// The lower triangular factor of `moments.products`: from them if that is accurate.
+pub fn of(
+    problem: &Problem,
+    moments: &Moments,
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>, Halt> {
+    let easy = precision(moments, WELL_CONDITIONED);
+    match Whitening::of_products(moments.products.view(), easy, monitor)? {
+        Ok(whitening) => Ok(whitening.lower),
+        Err(_) => from_rows(problem, moments, monitor),
+    }
+}
+
+/// From the factor of the inputs and the target. Fails if the inputs depend on one another.
+pub fn whiten_inputs(
+    lower: &Array2<f64>,
+    moments: &Moments,
+    monitor: &dyn Monitor,
+) -> Result<Whitening, Error> {
+    let of_inputs = lower.slice(s![..-1, ..-1]).to_owned();
+    Whitening::of_factor(of_inputs, precision(moments, RESOLUTION), monitor)?
+        .map_err(Error::Dependent)
+}
+
+/// The factor of `moments.products`, computed from the rows themselves.
 pub fn from_rows(
     problem: &Problem,
     moments: &Moments,
