@@ -152,6 +152,13 @@ pub fn squared_distance<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     a_rest.iter().zip(b_rest).fold(sums.reduce_sum(), |sum, (a, b)| sum + (a - b) * (a - b))
 }
 
+/// Whether the squared distances among the rows can be summed without overflow or underflow.
+pub fn squares_in_range(rows: ArrayView2<f64>) -> bool {
+    let is_near =
+        |at| row(rows, at).iter().zip(row(rows, 0)).all(|(a, b)| (a - b).abs() <= LARGEST_SPREAD);
+    (0..rows.nrows()).all(is_near) && !too_close(rows)
+}
+
 /// Whether the rows differ, but all by so little that their squared distances would underflow.
 pub fn too_close(rows: ArrayView2<f64>) -> bool {
     let differ_by = |size: f64| {

@@ -3,9 +3,9 @@
 //! With a row in each lane, a sum over the columns needs no step across lanes and no remainder, and
 //! every row gets the same arithmetic wherever it stands.
 
-use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
-use ndarray::{ArrayView2, Axis};
+use fearless_simd::{f64x8, mask64x8};
+use ndarray::{Array2, ArrayView2, Axis};
 
 /// The rows in a panel.
 pub const WIDTH: usize = 16;
@@ -40,6 +40,11 @@ impl Panels {
         Self::new((0..matrix.nrows()).map(|position| row(matrix, position)), matrix.ncols())
     }
 
+    /// Overwrites the leading cells of a row, or of a spare lane.
+    pub fn set(&mut self, position: usize, cells: &[f64]) {
+        set_lane(&mut self.strips[position / WIDTH * self.columns..], position % WIDTH, cells);
+    }
+
     /// The number of panels.
     pub fn count(&self) -> usize {
         self.rows.div_ceil(WIDTH)
@@ -72,6 +77,13 @@ pub fn row(matrix: ArrayView2<'_, f64>, position: usize) -> &[f64] {
     matrix.index_axis_move(Axis(0), position).to_slice().expect("matrices arrive row-major")
 }
 
+/// The rows at `positions`, as a row-major matrix.
+pub fn gather(matrix: ArrayView2<f64>, positions: &[usize]) -> Array2<f64> {
+    let mut cells = Vec::with_capacity(positions.len() * matrix.ncols());
+    positions.iter().for_each(|&position| cells.extend_from_slice(row(matrix, position)));
+    Array2::from_shape_vec((positions.len(), matrix.ncols()), cells).expect("the rows are whole")
+}
+
 /// Folds `step(sum, panel's cells, row's cell)` over the columns, for each of `rows`.
 #[inline(always)]
 pub fn fold_columns<S: Simd, const ROWS: usize>(
@@ -96,6 +108,23 @@ pub fn fold_columns<S: Simd, const ROWS: usize>(
 #[inline(always)]
 pub fn at_most<S: Simd>(values: Halves<S>, limit: f64) -> u64 {
     values[0].simd_le(limit).to_bitmask() | values[1].simd_le(limit).to_bitmask() << (WIDTH / 2)
+}
+
+/// The least value and its first lane.
+#[inline(always)]
+pub fn least<S: Simd>(values: Halves<S>) -> (f64, usize) {
+    let value = values[0].min(values[1]).reduce_min();
+    (value, at_most(values, value).trailing_zeros() as usize)
+}
+
+/// `values` with `filler` in the lanes whose bits are set.
+#[inline(always)]
+pub fn replace_lanes<S: Simd>(simd: S, values: Halves<S>, lanes: u64, filler: f64) -> Halves<S> {
+    let filler = f64x8::splat(simd, filler);
+    [
+        mask64x8::from_bitmask(simd, lanes).select(filler, values[0]),
+        mask64x8::from_bitmask(simd, lanes >> (WIDTH / 2)).select(filler, values[1]),
+    ]
 }
 
 /// The positions of the set bits, lowest first.

@@ -15,6 +15,7 @@ use self::assignment::{Points, nearest_two};
 use self::lloyd::Run;
 pub use self::starts::Start;
 use crate::kernels::monitor::{Halt, Monitor};
+use crate::kernels::numbering::Numbering;
 use crate::kernels::panels::{Panels, row};
 use crate::kernels::random::Random;
 use crate::kernels::share::{blocks, share};
@@ -128,24 +129,14 @@ impl Best {
 
 impl KMeans {
     fn numbered(run: Run) -> Self {
-        let k = run.centers.nrows();
-        let (mut order, mut numbers, mut sizes) = (Vec::new(), vec![0; k], vec![0; k]);
-        let mut seen = vec![false; k];
-        let mut labels = run.labels;
-        for label in &mut labels {
-            if !std::mem::replace(&mut seen[*label], true) {
-                numbers[*label] = order.len();
-                order.push(*label);
-            }
-            *label = numbers[*label];
-            sizes[*label] += 1;
-        }
+        let mut numbering = Numbering::new(run.centers.nrows());
+        let labels = run.labels.into_iter().map(|center| numbering.label(center)).collect();
         Self {
-            centers: run.centers.select(Axis(0), &order),
-            start: run.start.select(Axis(0), &order),
-            precedence: numbers,
+            centers: run.centers.select(Axis(0), &numbering.codes),
+            start: run.start.select(Axis(0), &numbering.codes),
+            precedence: numbering.labels_by_code(),
             labels,
-            sizes,
+            sizes: numbering.sizes,
             inertia: run.inertia,
             history: run.history,
         }

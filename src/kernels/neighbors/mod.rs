@@ -6,6 +6,7 @@ mod shortlist;
 #[cfg(test)]
 mod tests;
 mod tree;
+pub mod vicinity;
 mod votes;
 
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,5 +1,7 @@
 //! The search in many columns: every row is screened on a grid, and the few that pass are measured.
 
+use std::ops::Range;
+
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -44,6 +46,40 @@ impl Screen {
         Ok(Self { grid, strips })
     }
 
+    /// The queries on the grid, filled up to a whole number of tiles.
+    pub fn snap(&self, queries: &[&[f64]]) -> Vec<i32> {
+        let mut snapped = vec![0; queries.len().next_multiple_of(TILE) * self.grid.words()];
+        vectorized!(simd => self.grid.snap(simd, queries.iter().copied(), &mut snapped));
+        snapped
+    }
+
+    /// Of the snapped queries with a bit in `active`, those that may be within `radius` of a row in
+    /// these panels.
+    #[simd]
+    pub fn sift<S: Simd>(
+        &self,
+        simd: S,
+        panels: Range<usize>,
+        snapped: &[i32],
+        active: u64,
+        radius: f64,
+    ) -> u64 {
+        let (words, limit) = (self.grid.words(), self.grid.limit(radius));
+        let mut passed = 0;
+        for (group, tile) in snapped.chunks_exact(TILE * words).enumerate() {
+            if active >> (group * TILE) & ((1 << TILE) - 1) == 0 {
+                continue;
+            }
+            for index in panels.clone() {
+                let steps = squared_steps(simd, &self.strips[index * words..][..words], tile);
+                for (offset, &steps) in steps.iter().enumerate() {
+                    passed |= u64::from(within(steps, limit) != 0) << (group * TILE + offset);
+                }
+            }
+        }
+        passed & active
+    }
+
     #[simd]
     pub fn search<S: Simd>(
         &self,
@@ -54,8 +90,7 @@ impl Screen {
         monitor: &dyn Monitor,
     ) -> Result<(), Halt> {
         let (words, padded) = (self.grid.words(), queries.len().next_multiple_of(TILE));
-        let mut snapped = vec![0; padded * words];
-        self.grid.snap(simd, queries.iter().copied(), &mut snapped);
+        let snapped = self.snap(queries);
         // Nothing passes for the places that only fill up the last tile.
         let mut batch =
             Batch { grid: &self.grid, points, queries, lists, limits: vec![-1; padded] };

@@ -5,8 +5,8 @@
 //! sixteen boxes at once. A box's key is summed as a row's is and rounding is monotone, so it never
 //! exceeds the key of a row inside.
 
+use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x8, mask64x8};
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 
@@ -14,12 +14,12 @@ use super::scan::offer_panel;
 use super::shortlist::{Candidate, Shortlist};
 use crate::kernels::distances::Metric;
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::panels::{Halves, Panels, Strip, WIDTH, at_most, row};
+use crate::kernels::panels::{Halves, Panels, Strip, WIDTH, least, replace_lanes, row};
 use crate::kernels::share::{blocks, share};
 use crate::kernels::simd::vectorized;
 
-const LEAF_PANELS: usize = 2;
-const LEAF_ROWS: usize = LEAF_PANELS * WIDTH;
+pub const LEAF_PANELS: usize = 2;
+pub const LEAF_ROWS: usize = LEAF_PANELS * WIDTH;
 
 /// From this many rows, the halves of a split are worth a thread each.
 const PARALLEL_ROWS: usize = 8192;
@@ -28,14 +28,14 @@ const PARALLEL_ROWS: usize = 8192;
 pub struct Tree {
     metric: Metric,
     /// The training rows in the tree's order, and where each came from.
-    panels: Panels,
-    order: Vec<usize>,
+    pub panels: Panels,
+    pub order: Vec<usize>,
     /// The boxes around the leaves first; the last level fits in one panel.
-    levels: Vec<Level>,
+    pub levels: Vec<Level>,
 }
 
 #[derive(Clone, Debug)]
-struct Level {
+pub struct Level {
     lows: Panels,
     highs: Panels,
     /// The earliest training row in each box, which decides whether a tie is worth a visit.
@@ -116,7 +116,7 @@ impl Tree {
             if key > list.limit() || key == f64::INFINITY {
                 return;
             }
-            keys = without(simd, keys, 1 << lane);
+            keys = replace_lanes(simd, keys, 1 << lane, f64::INFINITY);
             let child = node * WIDTH + lane;
             if key == list.limit() && !list.admits(Candidate::new(key, level.earliest[child])) {
                 continue;
@@ -147,7 +147,7 @@ impl Level {
 
     /// The keys from a query to the boxes under `node`; infinite where there is no box.
     #[inline(always)]
-    fn keys<S: Simd>(&self, simd: S, metric: Metric, node: usize, query: &[f64]) -> Halves<S> {
+    pub fn keys<S: Simd>(&self, simd: S, metric: Metric, node: usize, query: &[f64]) -> Halves<S> {
         let mut sums = [f64x8::splat(simd, 0.0); 2];
         let sides = self.lows.panel(node).iter().zip(self.highs.panel(node));
         for ((low, high), &cell) in sides.zip(query) {
@@ -157,7 +157,7 @@ impl Level {
             }
         }
         let boxes = (self.earliest.len() - node * WIDTH).min(WIDTH);
-        without(simd, sums, u64::MAX << boxes)
+        replace_lanes(simd, sums, u64::MAX << boxes, f64::INFINITY)
     }
 }
 
@@ -173,22 +173,6 @@ fn corners(panels: &Panels, span: usize, start: f64, pick: impl Fn(f64, f64) -> 
         }
     }
     Panels::of(corners.view())
-}
-
-/// The least key and its first lane.
-#[inline(always)]
-fn least<S: Simd>(keys: Halves<S>) -> (f64, usize) {
-    let key = keys[0].min(keys[1]).reduce_min();
-    (key, at_most(keys, key).trailing_zeros() as usize)
-}
-
-#[inline(always)]
-fn without<S: Simd>(simd: S, keys: Halves<S>, lanes: u64) -> Halves<S> {
-    let never = f64x8::splat(simd, f64::INFINITY);
-    [
-        mask64x8::from_bitmask(simd, lanes).select(never, keys[0]),
-        mask64x8::from_bitmask(simd, lanes >> (WIDTH / 2)).select(never, keys[1]),
-    ]
 }
 
 /// Puts `(scratch, row)` entries in the tree's order. The first part of a split is a power of two
