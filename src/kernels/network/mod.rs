@@ -3,6 +3,7 @@
 //! Weights are named, laid out, started and updated as PyTorch's are. Inside, they are one flat
 //! vector, and a batch is a flat slice that holds one row of data after another.
 
+mod images;
 mod lanes;
 mod layers;
 mod loss;
@@ -15,7 +16,13 @@ mod training;
 
 use ndarray::{ArrayD, ArrayViewD};
 
-pub use self::layers::{Activation, Dense, Layer, Lstm};
+pub use self::images::{
+    ConvGradients, Fill, ImageError, Pool, PoolKind, Sliding, conv2d, conv2d_backward, pool2d,
+    pool2d_backward,
+};
+pub use self::layers::{
+    Activation, Conv, Dense, Dropout, Embedding, Gru, Layer, Lstm, Recurrent, Repeat, Rnn,
+};
 pub use self::loss::Targets;
 pub use self::optimizer::Optimizer;
 use self::stack::Stack;
@@ -104,11 +111,18 @@ pub enum NetworkError {
         given: Vec<usize>,
         needed: Vec<usize>,
     },
+    /// An embedding met a value that is not a whole number below its `count`.
+    UnknownId {
+        row: usize,
+        value: f64,
+        count: usize,
+    },
     /// No row is left to train on.
     TooFewRows {
         rows: usize,
     },
-    /// An input, target or starting weight is beyond the range of 32 bits.
+    /// An input, target or starting weight is beyond the range of 32 bits, or an id beyond their
+    /// precision.
     TooLarge {
         value: f64,
     },

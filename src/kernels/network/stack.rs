@@ -7,6 +7,7 @@ use ndarray::ArrayViewD;
 use super::layers::{Layer, Plan, WeightPlan};
 use super::{NamedWeight, NetworkError};
 use crate::kernels::random::Random;
+use crate::kernels::simd::Real;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LayerSummary {
@@ -44,7 +45,7 @@ impl Stack {
                 Some(previous) => (previous.plan.output.clone(), previous.span.end),
                 None => (input.to_vec(), 0),
             };
-            let plan = match layer.plan(&input) {
+            let plan = match layer.plan(&input, position == 0) {
                 Ok(plan) => plan,
                 Err(needs) => return Err(NetworkError::LayerInput { position, input, needs }),
             };
@@ -79,10 +80,22 @@ impl Stack {
         cells(self.input()) as f64 + self.stages.iter().map(held).sum::<f64>()
     }
 
+    /// Whether the weights of one mean the same in the other. Flattening forgets the shape, so
+    /// there the sizes alone would not tell.
     pub fn shares_weights(&self, other: &Self) -> bool {
-        self.weights()
-            .map(|(_, weight)| &weight.shape)
-            .eq(other.weights().map(|(_, weight)| &weight.shape))
+        self.stages.iter().zip(&other.stages).all(|(ours, theirs)| {
+            let mut weights = ours.plan.weights.iter().zip(&theirs.plan.weights);
+            weights.all(|(ours, theirs)| ours.shape == theirs.shape)
+                && (ours.layer != Layer::Flatten || ours.input == theirs.input)
+        })
+    }
+
+    /// Checks the cells of `x`, if the first layer takes them for ids.
+    pub fn check_ids<T: Real>(&self, x: &[f64]) -> Result<(), NetworkError> {
+        match self.stages[0].layer {
+            Layer::Embedding(embedding) => embedding.check_ids::<T>(x, cells(self.input())),
+            _ => Ok(()),
+        }
     }
 
     pub fn draw_parameters(&self, random: &mut Random) -> Vec<f64> {

@@ -1,9 +1,13 @@
 //! Networks against PyTorch and finite differences, and on awkward input.
 
-use ndarray::{Array, Axis, IxDyn};
+use std::collections::HashSet;
+use std::mem::discriminant;
+
+use ndarray::{Array, Axis, IxDyn, aview1};
 
 use super::*;
 use crate::kernels::monitor::Unwatched;
+use crate::kernels::share::testing::on_threads;
 
 const SETTINGS: Settings = Settings {
     epochs: 3,
@@ -28,6 +32,18 @@ fn linear(units: usize) -> Layer {
 
 fn lstm(hidden: usize, sequences: bool) -> Layer {
     Layer::Lstm(Lstm { hidden, sequences })
+}
+
+fn conv(filters: usize, kernel: usize, sliding: Sliding, activation: Activation) -> Layer {
+    Layer::Conv(Conv { filters, kernel, sliding, activation })
+}
+
+fn zero_padded(padding: usize) -> Sliding {
+    Sliding { stride: 1, padding, fill: Fill::Zero }
+}
+
+fn pool(kind: PoolKind) -> Layer {
+    Layer::Pool(Pool { size: 2, kind })
 }
 
 /// `sin(frequency * i + 1)` in the `i`th cell.
@@ -132,6 +148,65 @@ fn a_target_a_step_under_clipped_sgd_matches_pytorch() {
     check_pytorch(&x, &Targets::Numbers(y.view()), &[lstm(5, true), linear(1)], settings, expected);
 }
 
+#[test]
+fn convolutions_and_pools_match_pytorch() {
+    let layers = [
+        conv(3, 3, Sliding { stride: 2, padding: 2, fill: Fill::Edge }, Activation::Relu),
+        pool(PoolKind::Max),
+        conv(4, 2, zero_padded(1), Activation::Tanh),
+        pool(PoolKind::L2),
+        Layer::Flatten,
+        linear(3),
+    ];
+    let expected = [
+        1.325181540464,
+        1.123381712824,
+        1.110873283128,
+        0.131821506574,
+        0.215629690641,
+        -0.550311935478,
+    ];
+    let x = wave(&[20, 2, 11, 10], 0.7);
+    check_pytorch(&x, &classes(&three_codes(&[20])), &layers, SETTINGS, expected);
+}
+
+#[test]
+fn images_as_targets_match_pytorch() {
+    let layers = [conv(3, 2, zero_padded(0), Activation::Sigmoid), pool(PoolKind::Mean)];
+    let settings = Settings { optimizer: Optimizer::Sgd, rate: 0.1, ..SETTINGS };
+    let expected = [
+        0.792184374027,
+        0.786477967613,
+        0.780860918623,
+        0.667984020856,
+        0.5866582558,
+        0.518758277676,
+    ];
+    let (x, y) = (wave(&[20, 2, 5, 6], 0.7), wave(&[20, 3, 2, 2], 0.4));
+    check_pytorch(&x, &Targets::Numbers(y.view()), &layers, settings, expected);
+}
+
+#[test]
+fn an_encoder_and_decoder_match_pytorch() {
+    let layers = [
+        Layer::Embedding(Embedding { count: 7, size: 3 }),
+        Layer::Gru(Gru { hidden: 5, sequences: false }),
+        Layer::Repeat(Repeat { steps: 2 }),
+        Layer::Rnn(Rnn { hidden: 4, sequences: true }),
+        linear(3),
+    ];
+    let expected = [
+        1.124209005119,
+        1.102125181992,
+        1.097524828624,
+        -0.315594454721,
+        -0.285355069413,
+        -0.013110798899,
+    ];
+    let ids = Array::from_shape_fn((20, 4), |(row, step)| ((4 * row + step).pow(2) % 7) as f64);
+    check_pytorch(&ids.into_dyn(), &classes(&three_codes(&[20, 2])), &layers, SETTINGS, expected);
+}
+
 /// One step of plain descent over all rows at rate 1 subtracts exactly the gradient.
 const ONE_STEP: Settings =
     Settings { epochs: 1, batch: usize::MAX, rate: 1.0, optimizer: Optimizer::Sgd, ..SETTINGS };
@@ -160,6 +235,110 @@ fn gradients_match_finite_differences() {
     check_gradient(&wave(&[1, 1, 1], 0.7), &Targets::Numbers(y.view()), &layers, 1);
 }
 
+/// A layer of any kind and of small sizes, which may not suit its place.
+fn random_layer(random: &mut Random) -> Layer {
+    let [width, size, stride, padding] = [10, 3, 2, 3].map(|bound| 1 + random.below(bound));
+    let activations = [Activation::None, Activation::Relu, Activation::Tanh, Activation::Sigmoid];
+    let activation = activations[random.below(4)];
+    let fill = [Fill::Zero, Fill::Edge][random.below(2)];
+    let recurrent = Recurrent { hidden: width, sequences: random.below(2) == 0 };
+    let kinds = [
+        dense(width, activation),
+        conv(width, size, Sliding { stride, padding: padding - 1, fill }, activation),
+        Layer::Pool(Pool {
+            size,
+            kind: [PoolKind::Max, PoolKind::Mean, PoolKind::L2][random.below(3)],
+        }),
+        Layer::Flatten,
+        Layer::Dropout(Dropout { rate: 0.3 }),
+        Layer::Embedding(Embedding { count: 3, size: width }),
+        Layer::Rnn(recurrent),
+        Layer::Lstm(recurrent),
+        Layer::Gru(recurrent),
+        Layer::Repeat(Repeat { steps: size }),
+    ];
+    kinds[random.below(kinds.len())]
+}
+
+/// The gradient is checked along a random direction, in which every parameter has a part. Dropout
+/// draws the same noise each time, because the seed is the same.
+#[test]
+fn random_stacks_match_finite_differences() {
+    let (mut random, mut kinds) = (Random::new(1), HashSet::new());
+    for _ in 0..400 {
+        let shape: Vec<usize> = (0..2 + random.below(3)).map(|_| 1 + random.below(6)).collect();
+        let mut layers = Vec::new();
+        while layers.len() < 4 {
+            layers.push(random_layer(&mut random));
+            if summarize(&shape[1..], &layers).is_err() {
+                layers.pop();
+            }
+        }
+        kinds.extend(layers.iter().map(discriminant));
+        let x = match layers[0] {
+            Layer::Embedding(_) => three_codes(&shape).mapv(|id| id as f64),
+            _ => Array::from_shape_simple_fn(&*shape, || random.normal()),
+        };
+        let mut start = wave_network(&x, &layers);
+        start.parameters.fill_with(|| random.uniform() - 0.5);
+        let y = wave(start.predict(x.view(), &Unwatched).unwrap().shape(), 0.4);
+        let step = |from: &Network| resume(from, &x, &Targets::Numbers(y.view()), &ONE_STEP);
+
+        let direction = Array::from_shape_simple_fn(start.parameters.len(), || random.normal());
+        let loss_at = |shift: f64| {
+            let parameters = (&direction * shift + aview1(&start.parameters)).to_vec();
+            step(&Network { parameters, ..start.clone() }).history.loss[0]
+        };
+        let slope = (loss_at(1e-7) - loss_at(-1e-7)) / 2e-7;
+        let found =
+            (&aview1(&start.parameters) - &aview1(&step(&start).parameters)).dot(&direction);
+        assert!((found - slope).abs() < 1e-6, "{shape:?} {layers:?}: {found} against {slope}");
+    }
+    assert_eq!(kinds.len(), 10);
+}
+
+#[test]
+fn dropout_keeps_the_mean_and_acts_only_in_training() {
+    let (x, layers) = (ArrayD::ones(vec![100, 200]), [Layer::Dropout(Dropout { rate: 0.2 })]);
+    let settings = Settings { validation: 0.1, ..SETTINGS };
+    let targets = Targets::Numbers(x.view());
+    let network = fit(x.view(), &targets, &layers, None, &settings, &Unwatched).unwrap();
+    // The variance of a cell is rate / (1 - rate).
+    let History { loss, validation_loss, .. } = &network.history;
+    assert!(loss.iter().all(|loss| (loss - 0.25).abs() < 0.01) && loss[0] != loss[1]);
+    assert_eq!(validation_loss, &[0.0; 3]);
+    assert_eq!(network.predict(x.view(), &Unwatched), Ok(x));
+}
+
+#[test]
+fn an_embedding_takes_only_its_ids() {
+    let embedding = Layer::Embedding(Embedding { count: 3, size: 2 });
+    let (layers, mut x) = ([embedding, Layer::Flatten, linear(1)], ArrayD::zeros(vec![4, 2]));
+    let network = regress(&x, &layers, &SETTINGS).unwrap();
+    for value in [-1.0, 0.5, 3.0] {
+        x[[2, 1]] = value;
+        let refusal = NetworkError::UnknownId { row: 2, value, count: 3 };
+        assert_eq!(regress(&x, &layers, &SETTINGS), Err(refusal.clone()));
+        assert_eq!(network.predict(x.view(), &Unwatched), Err(refusal));
+    }
+    let late = summarize(&[2], &[linear(2), embedding]);
+    assert!(matches!(late, Err(NetworkError::LayerInput { position: 1, .. })));
+}
+
+#[test]
+fn images_must_be_large_enough_and_keep_their_shape() {
+    let shrinking = [conv(2, 3, zero_padded(0), Activation::None), pool(PoolKind::Max)];
+    let needs = "an image no smaller than its kernel";
+    let misfit = NetworkError::LayerInput { position: 6, input: vec![2, 1, 1], needs };
+    assert_eq!(summarize(&[28, 28], &shrinking.repeat(4)), Err(misfit));
+
+    let layers = [shrinking[0], Layer::Flatten, linear(1)];
+    let (network, turned) = (wave_network(&wave(&[1, 4, 6], 0.7), &layers), wave(&[1, 6, 4], 0.7));
+    assert_eq!(network.layer_output(turned.view(), 0, &Unwatched).unwrap().shape(), [1, 2, 4, 2]);
+    let refusal = NetworkError::InputShape { given: vec![6, 4], trained: vec![4, 6] };
+    assert_eq!(network.predict(turned.view(), &Unwatched), Err(refusal));
+}
+
 #[test]
 fn gradients_add_up_over_shards_and_passes() {
     let layers = [lstm(8, false), linear(3)];
@@ -167,8 +346,22 @@ fn gradients_add_up_over_shards_and_passes() {
 }
 
 #[test]
+fn only_images_shorten_a_pass() {
+    let rows = |layer| replica::rows_per_pass(&Stack::new(&[50, 50], &[layer]).unwrap());
+    assert_eq!(rows(linear(10)), 128);
+    assert_eq!(rows(conv(10, 1, zero_padded(0), Activation::None)), 4);
+}
+
+#[test]
 fn the_number_of_threads_changes_nothing() {
-    let (x, layers) = (wave(&[322, 100], 0.7), [dense(200, Activation::Relu), linear(1)]);
+    let dropout = Layer::Dropout(Dropout { rate: 0.1 });
+    let gru = Layer::Gru(Gru { hidden: 12, sequences: false });
+    let filters = conv(9, 3, zero_padded(1), Activation::Relu);
+    let stacks = [
+        (wave(&[322, 100], 0.7), vec![dense(200, Activation::Relu), dropout, linear(1)]),
+        (wave(&[322, 8, 8], 0.7), vec![filters, pool(PoolKind::Max), Layer::Flatten, linear(1)]),
+        (wave(&[322, 8, 8], 0.7), vec![lstm(6, true), gru, linear(1)]),
+    ];
     let settings = Settings {
         batch: 256,
         shuffle: true,
@@ -177,11 +370,10 @@ fn the_number_of_threads_changes_nothing() {
         bits: Bits::Single,
         ..SETTINGS
     };
-    let on = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| regress(&x, &layers, &settings).unwrap())
-    };
-    assert_eq!(on(1), on(2));
+    for (x, layers) in stacks {
+        let on = |threads| on_threads(threads, || regress(&x, &layers, &settings).unwrap());
+        assert_eq!(on(1), on(2));
+    }
 }
 
 #[test]
@@ -309,4 +501,10 @@ fn training_obeys_the_monitor() {
     };
     assert_eq!(with(4), Err(NetworkError::Halted(Halt::Interrupted)));
     assert!(matches!(with(usize::MAX), Err(NetworkError::Halted(Halt::OutOfMemory { .. }))));
+    for (filters, padding) in [(usize::MAX, 0), (1, usize::MAX)] {
+        let layers =
+            [conv(filters, 1, zero_padded(padding), Activation::None), Layer::Flatten, linear(3)];
+        let refusal = fit(x.view(), &classes(&codes), &layers, None, &SETTINGS, &Impatient);
+        assert!(matches!(refusal, Err(NetworkError::Halted(Halt::OutOfMemory { .. }))));
+    }
 }

@@ -51,6 +51,7 @@ pub(super) fn train<T: Real>(
 ) -> Result<(Vec<f64>, History), NetworkError> {
     let (rows, held_out) = split_rows(x.shape()[0], settings, &mut random)?;
     let x = x.as_slice().expect("inputs are in standard layout");
+    stack.check_ids::<T>(x)?;
     check_range::<T>(x.iter().chain(start))?;
     if let Targets::Numbers(values) = targets {
         check_range::<T>(values)?;

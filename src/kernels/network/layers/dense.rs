@@ -18,13 +18,12 @@ impl Dense {
             _ => return Err("features, or steps × features"),
         };
         Ok(Plan {
-            output,
             weights: vec![
                 WeightPlan::uniform("weight", &[self.units, features], features),
                 WeightPlan::uniform("bias", &[self.units], features),
             ],
             multiplications: steps as f64 * features as f64 * self.units as f64,
-            kept_cells: 0.0,
+            ..Plan::giving(output)
         })
     }
 
