@@ -18,7 +18,7 @@ use crate::kernels::monitor::{Halt, Monitor};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ImageError {
-    /// The kernel, or each image, has no cells. A batch of no images is allowed.
+    /// The batch or the kernel has no cells.
     Empty {
         shape: [usize; 4],
     },
@@ -122,11 +122,8 @@ fn prepare_convolution(
     sliding: Sliding,
     monitor: &dyn Monitor,
 ) -> Result<(Convolver<f64>, [usize; 4]), ImageError> {
-    let [count, channels, height, width] = image_shape(x)?;
-    let kernel_shape @ [filters, depth, rows, columns] = <[usize; 4]>::from(kernel.dim());
-    if kernel.is_empty() {
-        return Err(ImageError::Empty { shape: kernel_shape });
-    }
+    let [count, channels, height, width] = checked_shape(x)?;
+    let kernel_shape @ [filters, depth, rows, columns] = checked_shape(kernel)?;
     if channels != depth {
         return Err(ImageError::ChannelsDiffer { image: channels, kernel: depth });
     }
@@ -142,15 +139,15 @@ fn prepare_convolution(
 }
 
 fn prepare_pooling(x: ArrayView4<f64>, pool: Pool) -> Result<(Pooler, [usize; 4]), ImageError> {
-    let [count, channels, height, width] = image_shape(x)?;
+    let [count, channels, height, width] = checked_shape(x)?;
     let misfit = ImageError::WindowTooLarge { image: [height, width], window: [pool.size; 2] };
     let [rows, columns] = pool.output([height, width]).ok_or(misfit)?;
     Ok((Pooler::new(pool, [channels, height, width]), [count, channels, rows, columns]))
 }
 
-fn image_shape(x: ArrayView4<f64>) -> Result<[usize; 4], ImageError> {
+fn checked_shape(x: ArrayView4<f64>) -> Result<[usize; 4], ImageError> {
     let shape: [usize; 4] = x.dim().into();
-    if shape[1..].contains(&0) { Err(ImageError::Empty { shape }) } else { Ok(shape) }
+    if x.is_empty() { Err(ImageError::Empty { shape }) } else { Ok(shape) }
 }
 
 fn channels_last(images: ArrayView4<f64>) -> Vec<f64> {

@@ -70,7 +70,7 @@ fn convolution_follows_its_definition() {
         let sliding = Sliding { stride, padding: padding - 1, fill };
         let [rows, columns] =
             [height, width].map(|side| 1 + random.below((side + 2 * sliding.padding).min(5)));
-        let x = normal(&[count - 1, channels, height, width], &mut random);
+        let x = normal(&[count, channels, height, width], &mut random);
         check_convolution(&x, &normal(&[filters, channels, rows, columns], &mut random), sliding);
     }
 }

@@ -8,7 +8,8 @@ impl Pool {
     pub(super) fn plan(&self, input: &[usize]) -> Result<Plan, &'static str> {
         let [_, height, width] = image_shape(input)?;
         let sides = self.output([height, width]).ok_or("an image no smaller than its window")?;
-        Ok(Plan::giving([&input[..input.len() - 2], &sides].concat()))
+        let output = [&input[..input.len() - 2], &sides].concat();
+        Ok(Plan { shared_cells: 2.0 * height as f64 * width as f64, ..Plan::giving(output) })
     }
 
     pub(super) fn operation(&self, input: &[usize]) -> Pooler {
