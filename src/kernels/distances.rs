@@ -123,6 +123,18 @@ impl Metric {
         keys
     }
 
+    /// The key of a single pair.
+    #[inline(always)]
+    pub fn key<S: Simd>(self, simd: S, a: &[f64], b: &[f64]) -> f64 {
+        let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+        let mut sums = f64x8::splat(simd, 0.0);
+        for (a, b) in a_blocks.iter().zip(b_blocks) {
+            sums += self.term(f64x8::from_slice(simd, a) - f64x8::from_slice(simd, b));
+        }
+        let term = |gap: f64| if self == Self::Manhattan { gap.abs() } else { gap * gap };
+        a_rest.iter().zip(b_rest).fold(sums.reduce_sum(), |sum, (a, b)| sum + term(a - b))
+    }
+
     /// What a column's difference adds to a key. It is rounded before it is added, so that swapping
     /// two columns' differences keeps a tie a tie.
     #[inline(always)]
@@ -143,13 +155,7 @@ impl Metric {
 /// The squared distance of a single pair.
 #[inline(always)]
 pub fn squared_distance<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = f64x8::splat(simd, 0.0);
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        let difference = f64x8::from_slice(simd, a) - f64x8::from_slice(simd, b);
-        sums += difference * difference;
-    }
-    a_rest.iter().zip(b_rest).fold(sums.reduce_sum(), |sum, (a, b)| sum + (a - b) * (a - b))
+    Metric::Euclidean.key(simd, a, b)
 }
 
 /// Whether the squared distances among the rows can be summed without overflow or underflow.

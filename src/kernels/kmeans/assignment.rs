@@ -61,7 +61,7 @@ impl<'a> Points<'a> {
         if radius > LARGEST_SPREAD || too_close(rows) {
             return Err(Error::OutOfRange);
         }
-        let grid = Grid::new(origin, radius);
+        let grid = Grid::new(origin, radius, Metric::Euclidean);
         let mut snapped = vec![0; rows.nrows() * grid.words()];
         let jobs = blocks(rows.nrows(), BLOCK).zip(snapped.chunks_mut(BLOCK * grid.words()));
         share(jobs, rows.len(), |(positions, part)| {

@@ -86,13 +86,15 @@ pub fn fit(
     }
     let given = settings.start.given();
     let points = Points::new(x, given, monitor)?;
+    let screen = settings.start.screen(x, monitor)?;
     let restarts = if given.is_some() { 1 } else { settings.restarts };
     let work = x.len().saturating_mul(settings.k).saturating_mul(restarts).saturating_mul(8);
 
     let best = Mutex::new(Best::default());
     for batch in blocks(restarts, RESTART_BATCH) {
         share(batch.map(|restart| (restart, random.fork())), work, |(restart, mut random)| {
-            let start = settings.start.centers(x, settings.k, &mut random, monitor)?;
+            let start =
+                settings.start.centers(x, settings.k, screen.as_ref(), &mut random, monitor)?;
             let progress = |done, inertia| {
                 if restarts == 1 {
                     let total = settings.iterations.unwrap_or(done + 1);

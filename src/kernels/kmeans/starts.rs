@@ -5,8 +5,9 @@ use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 
 use super::{BLOCK, Error};
-use crate::kernels::distances::squared_distance;
+use crate::kernels::distances::{Metric, squared_distance};
 use crate::kernels::monitor::{Halt, Monitor};
+use crate::kernels::neighbors::screen::Screen;
 use crate::kernels::panels::row;
 use crate::kernels::random::Random;
 use crate::kernels::share::{blocks, share};
@@ -29,11 +30,23 @@ impl Start {
         if let Self::Given(centers) = self { Some(centers.view()) } else { None }
     }
 
-    /// `x` has at least `k` distinct rows.
+    /// A new centre is the nearest to few rows, and a screen finds them without measuring the rest.
+    pub(super) fn screen(
+        &self,
+        x: ArrayView2<f64>,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Screen>, Halt> {
+        matches!(self, Self::PlusPlus)
+            .then(|| Screen::new(x, Metric::Euclidean, monitor))
+            .transpose()
+    }
+
+    /// `x` has at least `k` distinct rows. `screen` is what `Self::screen` gave for it.
     pub(super) fn centers(
         &self,
         x: ArrayView2<f64>,
         k: usize,
+        screen: Option<&Screen>,
         random: &mut Random,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>, Error> {
@@ -44,11 +57,11 @@ impl Start {
                 let mut chosen = vec![random.below(x.nrows())];
                 let mut coverage = Coverage::new(x, x, |_| chosen[0], monitor)?;
                 let trials = 2 + (k as f64).ln() as usize;
-                monitor.reserve(8.0 * x.nrows() as f64 * trials as f64)?;
+                monitor.reserve(16.0 * x.nrows() as f64 * trials as f64)?;
                 while chosen.len() < k {
-                    chosen.push(match self {
-                        Self::Farthest => coverage.add_farthest(monitor)?,
-                        _ => coverage.add_best_drawn(trials, random, monitor)?,
+                    chosen.push(match screen {
+                        Some(screen) => coverage.add_best_drawn(trials, screen, random, monitor)?,
+                        None => coverage.add_farthest(monitor)?,
                     });
                 }
                 chosen
@@ -87,15 +100,51 @@ impl Squares {
         Self { sum: aview1(&each).sum(), each }
     }
 
-    /// What they would be with one more centre. `cells` begins at the block's first row.
+    /// Adds a centre. `first` is the block's first row.
     #[simd]
-    fn with<S: Simd>(&self, simd: S, cells: &[f64], center: &[f64]) -> Self {
-        let mut each = self.each.clone();
-        for (square, point) in each.iter_mut().zip(cells.chunks_exact(center.len())) {
-            *square = squared_distance(simd, point, center).min(*square);
+    fn add<S: Simd>(&mut self, simd: S, x: ArrayView2<f64>, first: usize, center: &[f64]) {
+        for (position, square) in (first..).zip(&mut self.each) {
+            *square = squared_distance(simd, row(x, position), center).min(*square);
         }
-        Self::new(each)
+        self.sum = aview1(&self.each).sum();
     }
+
+    /// What each of the candidates would change as a centre.
+    #[simd]
+    fn gains<S: Simd>(
+        &self,
+        simd: S,
+        x: ArrayView2<f64>,
+        first: usize,
+        screen: &Screen,
+        candidates: &[&[f64]],
+    ) -> Vec<Gain> {
+        let pairs = screen.undercut(simd, first, &self.each, candidates);
+        // The rows are scattered. Touching them all first lets their cache misses overlap.
+        let cells = pairs.iter().flat_map(|&(_, offset)| row(x, first + offset).iter().step_by(8));
+        std::hint::black_box(cells.fold(0, |bits, cell| bits ^ cell.to_bits()));
+        let mut gains = vec![Gain::default(); candidates.len()];
+        for (trial, offset) in pairs {
+            let known = self.each[offset];
+            let square =
+                squared_distance(simd, row(x, first + offset), candidates[trial]).min(known);
+            gains[trial].total += known - square;
+            gains[trial].squares.push((offset, square));
+        }
+        gains
+    }
+
+    fn accept(&mut self, gain: &Gain) {
+        gain.squares.iter().for_each(|&(offset, square)| self.each[offset] = square);
+        self.sum = aview1(&self.each).sum();
+    }
+}
+
+/// The squares of a block that a centre may lower, by their offsets, and by how much in all.
+#[derive(Clone, Default)]
+struct Gain {
+    squares: Vec<(usize, f64)>,
+    total: f64,
 }
 
 impl<'a> Coverage<'a> {
@@ -123,17 +172,23 @@ impl<'a> Coverage<'a> {
         let farthest = squares.reduce(|best, next| if next.1 > best.1 { next } else { best });
         let (position, _) =
             farthest.filter(|&(_, &square)| square > 0.0).ok_or(Error::OutOfRange)?;
-        Ok(self.add_best(&[position], monitor)?)
+        let x = self.x;
+        share(self.blocks.iter_mut().enumerate(), x.len(), |(index, block)| {
+            vectorized!(simd => block.add(simd, x, index * BLOCK, row(x, position)));
+            monitor.check()
+        })?;
+        Ok(position)
     }
 
     fn add_best_drawn(
         &mut self,
         trials: usize,
+        screen: &Screen,
         random: &mut Random,
         monitor: &dyn Monitor,
     ) -> Result<usize, Error> {
         let drawn: Option<Vec<usize>> = (0..trials).map(|_| self.draw(random)).collect();
-        Ok(self.add_best(&drawn.ok_or(Error::OutOfRange)?, monitor)?)
+        Ok(self.add_best(&drawn.ok_or(Error::OutOfRange)?, screen, monitor)?)
     }
 
     /// A row with a chance in proportion to its square, unless they are all zero.
@@ -144,18 +199,23 @@ impl<'a> Coverage<'a> {
     }
 
     /// Places a centre on the candidate row that leaves the least total, and returns that row.
-    fn add_best(&mut self, candidates: &[usize], monitor: &dyn Monitor) -> Result<usize, Halt> {
-        let (x, cells) = (self.x, self.x.to_slice().expect("matrices arrive row-major"));
-        let work = x.len() * candidates.len();
-        let outcomes = share(self.blocks.iter().enumerate(), work, |(index, block)| {
-            let cells = &cells[index * BLOCK * x.ncols()..];
-            let outcome = |&at: &usize| vectorized!(simd => block.with(simd, cells, row(x, at)));
-            monitor.check().map(|()| candidates.iter().map(outcome).collect::<Vec<_>>())
-        })?;
-        let total = |trial: usize| outcomes.iter().map(|block| block[trial].sum).sum::<f64>();
-        let best =
-            (0..candidates.len()).min_by(|&a, &b| total(a).total_cmp(&total(b))).unwrap_or(0);
-        self.blocks = outcomes.into_iter().map(|mut block| block.swap_remove(best)).collect();
+    fn add_best(
+        &mut self,
+        candidates: &[usize],
+        screen: &Screen,
+        monitor: &dyn Monitor,
+    ) -> Result<usize, Halt> {
+        let x = self.x;
+        let rows: Vec<_> = candidates.iter().map(|&position| row(x, position)).collect();
+        let gains =
+            share(self.blocks.iter().enumerate(), x.len() * rows.len(), |(index, block)| {
+                monitor.check().map(
+                    |()| vectorized!(simd => block.gains(simd, x, index * BLOCK, screen, &rows)),
+                )
+            })?;
+        let total = |trial: usize| gains.iter().map(|block| block[trial].total).sum::<f64>();
+        let best = (0..rows.len()).min_by(|&a, &b| total(b).total_cmp(&total(a))).unwrap_or(0);
+        self.blocks.iter_mut().zip(&gains).for_each(|(block, gains)| block.accept(&gains[best]));
         Ok(candidates[best])
     }
 }

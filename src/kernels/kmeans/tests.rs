@@ -3,7 +3,10 @@
 use ndarray::{Array2, array, s};
 
 use super::*;
+use crate::kernels::distances::{Metric, pairwise};
+use crate::kernels::fixtures::normal;
 use crate::kernels::monitor::Unwatched;
+use crate::kernels::neighbors::screen::Screen;
 use crate::kernels::share::testing::{Interrupting, on_threads};
 
 const DRAWN: [Start; 3] = [Start::PlusPlus, Start::Random, Start::Farthest];
@@ -133,4 +136,18 @@ fn extreme_units_and_interruptions_are_errors() {
     let settings = Settings { k: 2, start: Start::Random, restarts: 1, iterations: None };
     let stopped = fit(x.view(), &settings, &mut Random::new(2), &Interrupting);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
+}
+
+#[test]
+fn the_screen_misses_no_row_that_a_new_centre_would_take() {
+    let x = normal(1003, 5, 1) / normal(1003, 5, 2) + 1e9;
+    let distances = pairwise(x.view(), x.view(), Metric::Euclidean, &Unwatched).unwrap();
+    let squares = distances.row(0).mapv(|distance| distance * distance).to_vec();
+    let screen = Screen::new(x.view(), Metric::Euclidean, &Unwatched).unwrap();
+    let centers: Vec<_> = (0..6).map(|at| row(x.view(), at)).collect();
+    let pairs = vectorized!(simd => screen.undercut(simd, 0, &squares, &centers));
+    assert!(pairs.iter().all(|&(center, at)| center < 6 && at < 1003));
+    for (center, at) in ndarray::indices((6, 1003)) {
+        assert!(distances[[center, at]] > distances[[0, at]] || pairs.contains(&(center, at)));
+    }
 }

@@ -1,7 +1,6 @@
 //! Exact k nearest neighbours: an index over the training rows, and the votes of what it finds.
 
-mod scan;
-mod screen;
+pub mod screen;
 mod shortlist;
 #[cfg(test)]
 mod tests;
@@ -19,7 +18,7 @@ use self::tree::Tree;
 pub use self::votes::Weighting;
 use crate::kernels::distances::{Metric, too_close};
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::panels::{Panels, row};
+use crate::kernels::panels::row;
 use crate::kernels::share::share;
 use crate::kernels::simd::vectorized;
 
@@ -40,7 +39,6 @@ pub struct Index {
 enum Method {
     Tree(Tree),
     Screen(Screen),
-    Scan(Panels),
 }
 
 /// A row for each query: nearest first, and of equal distances the earlier training row.
@@ -72,10 +70,8 @@ impl Index {
         let points = metric.embed(rows.view());
         let method = if suits_a_tree(points.nrows(), points.ncols()) {
             Method::Tree(Tree::new(points.view(), metric, monitor)?)
-        } else if metric == Metric::Manhattan {
-            Method::Scan(Panels::of(points.view()))
         } else {
-            Method::Screen(Screen::new(points.view(), monitor)?)
+            Method::Screen(Screen::new(points.view(), metric, monitor)?)
         };
         let embedded = points.is_owned().then(|| points.into_owned());
         Ok(Self { rows, metric, embedded, method })
@@ -101,7 +97,7 @@ impl Index {
         let queries = self.metric.embed(queries);
         let order = match &self.method {
             Method::Tree(tree) => tree.visiting_order(queries.view(), monitor)?,
-            Method::Screen(_) | Method::Scan(_) => (0..count).collect(),
+            Method::Screen(_) => (0..count).collect(),
         };
         let done = AtomicUsize::new(0);
         let work = count.saturating_mul(self.rows.len());
@@ -134,9 +130,6 @@ impl Index {
         vectorized!(simd => match &self.method {
             Method::Tree(tree) => tree.search(simd, queries, &mut lists, monitor),
             Method::Screen(screen) => screen.search(simd, points, queries, &mut lists, monitor),
-            Method::Scan(panels) => {
-                scan::search(simd, self.metric, panels, queries, &mut lists, monitor)
-            }
         })?;
         Ok(lists)
     }

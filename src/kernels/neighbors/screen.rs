@@ -8,8 +8,8 @@ use fearless_simd_macros::simd;
 use ndarray::ArrayView2;
 
 use super::shortlist::{Candidate, Shortlist};
-use crate::kernels::distances::squared_distance;
-use crate::kernels::grid::{Grid, TILE, middle, squared_steps};
+use crate::kernels::distances::{Metric, squared_distance};
+use crate::kernels::grid::{Grid, TILE, middle};
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::panels::{Strip, WIDTH, lanes_of, row, set_lane};
 use crate::kernels::share::{blocks, share};
@@ -23,14 +23,19 @@ const OPENING_PANELS: usize = 128;
 
 #[derive(Clone, Debug)]
 pub struct Screen {
+    metric: Metric,
     grid: Grid,
     /// The snapped training rows, panel after panel.
     strips: Vec<Strip<i32>>,
 }
 
 impl Screen {
-    pub fn new(points: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Self, Halt> {
-        let grid = grid_over_most(points);
+    pub fn new(
+        points: ArrayView2<f64>,
+        metric: Metric,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Halt> {
+        let grid = grid_over_most(points, metric);
         let words = grid.words();
         let mut strips = vec![Strip::default(); points.nrows().div_ceil(WIDTH) * words];
         let parts = strips.chunks_mut(SNAP_BLOCK / WIDTH * words);
@@ -43,17 +48,17 @@ impl Screen {
             }
             monitor.check()
         })?;
-        Ok(Self { grid, strips })
+        Ok(Self { metric, grid, strips })
     }
 
-    /// The queries on the grid, filled up to a whole number of tiles.
+    /// The queries on the grid, filled up with its origin to a whole number of tiles.
     pub fn snap(&self, queries: &[&[f64]]) -> Vec<i32> {
         let mut snapped = vec![0; queries.len().next_multiple_of(TILE) * self.grid.words()];
         vectorized!(simd => self.grid.snap(simd, queries.iter().copied(), &mut snapped));
         snapped
     }
 
-    /// Of the snapped queries with a bit in `active`, those that may be within `radius` of a row in
+    /// Of the snapped queries with a bit in `active`, those that may be within `key` of a row in
     /// these panels.
     #[simd]
     pub fn sift<S: Simd>(
@@ -62,16 +67,16 @@ impl Screen {
         panels: Range<usize>,
         snapped: &[i32],
         active: u64,
-        radius: f64,
+        key: f64,
     ) -> u64 {
-        let (words, limit) = (self.grid.words(), self.grid.limit(radius));
+        let (words, limit) = (self.grid.words(), self.grid.limit(key));
         let mut passed = 0;
         for (group, tile) in snapped.chunks_exact(TILE * words).enumerate() {
             if active >> (group * TILE) & ((1 << TILE) - 1) == 0 {
                 continue;
             }
             for index in panels.clone() {
-                let steps = squared_steps(simd, &self.strips[index * words..][..words], tile);
+                let steps = self.grid.keys(simd, &self.strips[index * words..][..words], tile);
                 for (offset, &steps) in steps.iter().enumerate() {
                     passed |= u64::from(within(steps, limit) != 0) << (group * TILE + offset);
                 }
@@ -80,8 +85,42 @@ impl Screen {
         passed & active
     }
 
+    /// The pairs `(query, offset)` where the query may be nearer to the row `first + offset`
+    /// than the squared distance `squares[offset]`. `first` begins a panel.
+    #[inline(always)]
+    pub fn undercut<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        squares: &[f64],
+        queries: &[&[f64]],
+    ) -> Vec<(usize, usize)> {
+        let mut pairs = Vec::new();
+        let (words, snapped) = (self.grid.words(), self.snap(queries));
+        let (whole, rest) = squares.as_chunks::<WIDTH>();
+        let last = (!rest.is_empty()).then(|| std::array::from_fn(|lane| rest[lane % rest.len()]));
+        for (index, strip) in whole.iter().chain(&last).enumerate() {
+            let limits = i32x16::from_slice(simd, &self.grid.loose_limits(strip));
+            let panel = &self.strips[(first / WIDTH + index) * words..][..words];
+            for (group, tile) in snapped.chunks_exact(TILE * words).enumerate() {
+                // Nothing passes for the places that only fill up the last tile.
+                let mut failed =
+                    u64::MAX.unbounded_shl(((queries.len() - group * TILE) * WIDTH) as u32);
+                for (offset, &steps) in self.grid.keys(simd, panel, tile).iter().enumerate() {
+                    failed |= steps.simd_gt(limits).to_bitmask() << (offset * WIDTH);
+                }
+                for bit in
+                    lanes_of(!failed).filter(|bit| index * WIDTH + bit % WIDTH < squares.len())
+                {
+                    pairs.push((group * TILE + bit / WIDTH, index * WIDTH + bit % WIDTH));
+                }
+            }
+        }
+        pairs
+    }
+
     #[simd]
-    pub fn search<S: Simd>(
+    pub(super) fn search<S: Simd>(
         &self,
         simd: S,
         points: ArrayView2<f64>,
@@ -92,8 +131,14 @@ impl Screen {
         let (words, padded) = (self.grid.words(), queries.len().next_multiple_of(TILE));
         let snapped = self.snap(queries);
         // Nothing passes for the places that only fill up the last tile.
-        let mut batch =
-            Batch { grid: &self.grid, points, queries, lists, limits: vec![-1; padded] };
+        let mut batch = Batch {
+            metric: self.metric,
+            grid: &self.grid,
+            points,
+            queries,
+            lists,
+            limits: vec![-1; padded],
+        };
         batch.limits[..queries.len()].fill(i32::MAX);
 
         let opening = OPENING_PANELS.min(points.nrows() / WIDTH);
@@ -101,7 +146,7 @@ impl Screen {
         for tile in blocks(queries.len(), TILE) {
             monitor.check()?;
             for panel in self.strips.chunks_exact(words).take(opening) {
-                let found = squared_steps(simd, panel, &snapped[tile.start * words..]);
+                let found = self.grid.keys(simd, panel, &snapped[tile.start * words..]);
                 steps.iter_mut().zip(found).for_each(|(steps, found)| steps.push(found));
             }
             for (query, steps) in tile.zip(&mut steps) {
@@ -114,7 +159,7 @@ impl Screen {
             monitor.check()?;
             for group in 0..padded / TILE {
                 let first = group * TILE;
-                let steps = squared_steps(simd, panel, &snapped[first * words..]);
+                let steps = self.grid.keys(simd, panel, &snapped[first * words..]);
                 let mut passed = 0;
                 for (offset, &steps) in steps.iter().enumerate() {
                     passed |= within(steps, batch.limits[first + offset]) << (offset * WIDTH);
@@ -130,11 +175,12 @@ impl Screen {
 
 /// The queries of one search, and what they have found.
 struct Batch<'a, 'p> {
+    metric: Metric,
     grid: &'a Grid,
     points: ArrayView2<'p, f64>,
     queries: &'a [&'a [f64]],
     lists: &'a mut [Shortlist],
-    /// For each query, the most squared steps at which a row could still enter its list.
+    /// For each query, the greatest key in steps at which a row could still enter its list.
     limits: Vec<i32>,
 }
 
@@ -168,9 +214,9 @@ impl Batch<'_, '_> {
     #[inline(always)]
     fn measure<S: Simd>(&mut self, simd: S, query: usize, position: usize) {
         if position < self.points.nrows() {
-            let key = squared_distance(simd, self.queries[query], row(self.points, position));
+            let key = self.metric.key(simd, self.queries[query], row(self.points, position));
             self.lists[query].offer(Candidate::new(key, position));
-            self.limits[query] = self.grid.limit(self.lists[query].limit().sqrt());
+            self.limits[query] = self.grid.limit(self.lists[query].limit());
         }
     }
 }
@@ -182,7 +228,7 @@ fn within<S: Simd>(steps: i32x16<S>, limit: i32) -> u64 {
 }
 
 /// Any grid gives right answers. One that leaves out the outliers has finer steps, and passes less.
-fn grid_over_most(points: ArrayView2<f64>) -> Grid {
+fn grid_over_most(points: ArrayView2<f64>, metric: Metric) -> Grid {
     let origin = middle(points);
     let sample = (0..points.nrows()).step_by(points.nrows().div_ceil(200));
     let mut squares: Vec<f64> = sample
@@ -191,5 +237,5 @@ fn grid_over_most(points: ArrayView2<f64>) -> Grid {
         .collect();
     squares.sort_unstable_by(f64::total_cmp);
     let usual = squares.get(squares.len() * 19 / 20).map_or(0.0, |square| square.sqrt());
-    Grid::new(origin, 2.0 * usual)
+    Grid::new(origin, 2.0 * usual, metric)
 }

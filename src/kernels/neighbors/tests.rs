@@ -66,7 +66,9 @@ fn the_screen_is_safe_at_any_offset_unit_or_tail() {
         |random| random.below(2) as f64 + 1e-4 * random.normal(),
     ];
     for cell in cells {
-        assert_exact(&draw((3000, 7), 5, cell), &draw((60, 7), 6, cell), 6, Metric::Euclidean);
+        for (metric, columns) in [(Metric::Euclidean, 7), (Metric::Manhattan, 11)] {
+            assert_exact(&draw((3000, columns), 5, cell), &draw((60, columns), 6, cell), 6, metric);
+        }
     }
 }
 

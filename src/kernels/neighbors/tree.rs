@@ -10,11 +10,12 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 
-use super::scan::offer_panel;
 use super::shortlist::{Candidate, Shortlist};
 use crate::kernels::distances::Metric;
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::panels::{Halves, Panels, Strip, WIDTH, least, replace_lanes, row};
+use crate::kernels::panels::{
+    Halves, Panels, Strip, WIDTH, at_most, lanes_of, least, replace_lanes, row,
+};
 use crate::kernels::share::{blocks, share};
 use crate::kernels::simd::vectorized;
 
@@ -126,9 +127,21 @@ impl Tree {
                 continue;
             }
             for index in child * LEAF_PANELS..self.panels.count().min((child + 1) * LEAF_PANELS) {
-                offer_panel(simd, self.metric, &self.panels, index, query, list, |at| {
-                    self.order[at]
-                });
+                self.offer_panel(simd, index, query, list);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn offer_panel<S: Simd>(&self, simd: S, index: usize, query: &[f64], list: &mut Shortlist) {
+        let keys = self.metric.keys(simd, self.panels.panel(index), query);
+        if keys[0].min(keys[1]).simd_gt(list.limit()).all_true() {
+            return;
+        }
+        let (near, keys) = (at_most(keys, list.limit()), Strip::from_halves(keys));
+        for lane in lanes_of(near) {
+            if let Some(&position) = self.order.get(index * WIDTH + lane) {
+                list.offer(Candidate::new(keys.0[lane], position));
             }
         }
     }

@@ -30,7 +30,6 @@ pub struct Vicinity {
     screen: Option<Screen>,
     /// The rows by place.
     points: Array2<f64>,
-    radius: f64,
     /// The greatest squared distance whose root is within the radius.
     limit: f64,
 }
@@ -78,8 +77,9 @@ impl Vicinity {
         let tree = Tree::new(rows, Metric::Euclidean, monitor)?;
         let points = gather(rows, &tree.order);
         let is_wide = rows.ncols() >= SCREENED_COLUMNS;
-        let screen = is_wide.then(|| Screen::new(points.view(), monitor)).transpose()?;
-        Ok(Self { tree, screen, points, radius, limit: greatest_square(radius) })
+        let screen =
+            is_wide.then(|| Screen::new(points.view(), Metric::Euclidean, monitor)).transpose()?;
+        Ok(Self { tree, screen, points, limit: greatest_square(radius) })
     }
 
     /// The row at each place.
@@ -180,10 +180,10 @@ impl Sweep<'_> {
         mut active: u64,
         visitor: &mut impl Visitor,
     ) {
-        let Vicinity { tree, screen, radius, limit, .. } = self.vicinity;
+        let Vicinity { tree, screen, limit, .. } = self.vicinity;
         let panels = leaf.start / WIDTH..leaf.end.div_ceil(WIDTH);
         if let Some(screen) = screen {
-            active = screen.sift(simd, panels.clone(), &self.snapped, active, *radius);
+            active = screen.sift(simd, panels.clone(), &self.snapped, active, *limit);
         }
         let filled = (1 << leaf.len()) - 1;
         let mut found = Found { leaf, lanes: 0, squares: Default::default() };
