@@ -53,6 +53,57 @@ impl PartialOrd for Scored {
 
 impl Eq for Scored {}
 
+/// The best few of the entries offered, in whatever order they come.
+#[derive(Clone, Debug)]
+pub struct Best {
+    /// The worst of them is on top.
+    entries: BinaryHeap<Scored>,
+    room: usize,
+}
+
+impl Best {
+    pub fn new(room: usize) -> Self {
+        Self { entries: BinaryHeap::new(), room }
+    }
+
+    /// The `room` best of `entries`, best first.
+    pub fn among(entries: impl Iterator<Item = Scored>, room: usize) -> Vec<Scored> {
+        let mut best = Self::new(room);
+        entries.for_each(|entry| best.offer(entry));
+        best.into_list()
+    }
+
+    /// What `count` lists of `room` entries hold.
+    pub fn bytes_needed(count: usize, room: usize) -> f64 {
+        count as f64 * (room as f64 + 2.0) * size_of::<Scored>() as f64
+    }
+
+    #[inline]
+    pub fn offer(&mut self, entry: Scored) {
+        if self.entries.len() < self.room {
+            self.entries.push(entry);
+        } else if let Some(mut worst) = self.entries.peek_mut()
+            && entry < *worst
+        {
+            *worst = entry;
+        }
+    }
+
+    /// No lower score can get in.
+    #[inline]
+    pub fn bar(&self) -> f64 {
+        if self.entries.len() < self.room {
+            return f64::NEG_INFINITY;
+        }
+        self.entries.peek().map_or(f64::INFINITY, |worst| worst.score)
+    }
+
+    /// Best first.
+    pub fn into_list(self) -> Vec<Scored> {
+        self.entries.into_sorted_vec()
+    }
+}
+
 /// For each of the `wanted` rows of `users`, the `n` best rows of `items` that are not in its row
 /// of `seen`, best first; fewer if fewer are left. Products must be finite in 32 bits, in which the
 /// items are chosen. Their scores and their order are then those of [`score`].
@@ -65,7 +116,7 @@ pub fn top_items(
     monitor: &dyn Monitor,
 ) -> Result<Vec<Vec<Scored>>, Halt> {
     let n = n.min(items.nrows());
-    monitor.reserve(wanted.len() as f64 * (n + 2) as f64 * size_of::<Scored>() as f64)?;
+    monitor.reserve(Best::bytes_needed(wanted.len(), n))?;
     let is_parallel =
         wanted.len() > TILE_USERS && wanted.len().saturating_mul(items.nrows()) >= PARALLEL_SCORES;
     let catalogue = if wanted.len() < SORTING_USERS {
@@ -171,17 +222,15 @@ struct Shortlist<'a> {
     user: ArrayView1<'a, f32>,
     user_length: f64,
     seen: &'a [u32],
-    /// The worst of them is on top.
-    best: BinaryHeap<Scored>,
-    room: usize,
+    best: Best,
     /// No lower score can get in.
     bar: f32,
 }
 
 impl<'a> Shortlist<'a> {
     fn new(user: ArrayView1<'a, f32>, seen: &'a [u32], room: usize) -> Self {
-        let best = BinaryHeap::with_capacity(room);
-        Self { user, user_length: length(user), seen, best, room, bar: f32::NEG_INFINITY }
+        let best = Best::new(room);
+        Self { user, user_length: length(user), seen, best, bar: f32::NEG_INFINITY }
     }
 
     /// `scores` begins with those of `items`, and is padded with anything to whole groups.
@@ -205,20 +254,12 @@ impl<'a> Shortlist<'a> {
     }
 
     fn admit(&mut self, entry: Scored) {
-        if self.best.len() < self.room {
-            self.best.push(entry);
-        } else if let Some(mut worst) = self.best.peek_mut()
-            && entry < *worst
-        {
-            *worst = entry;
-        }
-        if self.best.len() == self.room {
-            self.bar = self.best.peek().map_or(f32::INFINITY, |worst| worst.score as f32);
-        }
+        self.best.offer(entry);
+        self.bar = self.best.bar() as f32;
     }
 
     fn settle(self, items: ArrayView2<f32>) -> Vec<Scored> {
-        let mut list = self.best.into_vec();
+        let mut list = self.best.entries.into_vec();
         for entry in &mut list {
             entry.score = score(self.user, items.row(entry.item as usize));
         }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::kernels::statistics;
+
 /// The observed cells of each row, in the order of their columns. An observed cell may be zero.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SparseRows<V = f64> {
@@ -40,6 +42,15 @@ impl SparseRows {
             (matrix, None) => Ok(matrix),
             (_, Some(repeat)) => Err(repeat),
         }
+    }
+
+    /// The mean of each row's observed cells, or `otherwise` if it has none.
+    pub fn row_means(&self, otherwise: f64) -> Vec<f64> {
+        let mean = |row| match self.row(row).1 {
+            [] => otherwise,
+            values => statistics::mean(values),
+        };
+        (0..self.row_count()).map(mean).collect()
     }
 
     fn compress(triples: Triples) -> (Self, Option<RepeatedPair>) {
@@ -91,6 +102,28 @@ impl<V: Copy + Default> SparseRows<V> {
         (&self.columns[self.span(row)], &self.values[self.span(row)])
     }
 
+    /// The observed columns of a row, ascending, each with its value.
+    pub fn cells(&self, row: usize) -> impl Iterator<Item = (usize, V)> {
+        let (columns, values) = self.row(row);
+        columns.iter().zip(values).map(|(&column, &value)| (column as usize, value))
+    }
+
+    pub fn is_observed(&self, row: usize, column: usize) -> bool {
+        self.row(row).0.binary_search(&(column as u32)).is_ok()
+    }
+
+    /// Whether each row has an observed cell.
+    pub fn rows_in_use(&self) -> Vec<bool> {
+        self.starts.windows(2).map(|span| span[0] < span[1]).collect()
+    }
+
+    /// Whether each column has an observed cell.
+    pub fn columns_in_use(&self) -> Vec<bool> {
+        let mut in_use = vec![false; self.column_count];
+        self.columns.iter().for_each(|&column| in_use[column as usize] = true);
+        in_use
+    }
+
     /// Every observed value, row after row.
     pub fn values(&self) -> &[V] {
         &self.values
@@ -103,6 +136,21 @@ impl<V: Copy + Default> SparseRows<V> {
             values: self.values.iter().copied().map(convert).collect(),
             column_count: self.column_count,
         }
+    }
+
+    /// The cells for which `convert`, given the row, column and value, has a new value.
+    pub fn filter_map<W>(&self, convert: impl Fn(usize, usize, V) -> Option<W>) -> SparseRows<W> {
+        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        for row in 0..self.row_count() {
+            for (column, value) in self.cells(row) {
+                if let Some(converted) = convert(row, column, value) {
+                    columns.push(column as u32);
+                    values.push(converted);
+                }
+            }
+            starts.push(columns.len());
+        }
+        SparseRows { starts, columns, values, column_count: self.column_count }
     }
 
     pub fn transposed(&self) -> Self {

@@ -4,6 +4,7 @@
 //! end in `[bias, 1]` and `[1, bias]`, and describe standardised ratings: the penalty is converted
 //! to match, so the objective is the one in the ratings' own units, yet 32 bits are enough.
 
+mod newcomers;
 mod row;
 mod side;
 #[cfg(test)]
@@ -11,7 +12,9 @@ mod tests;
 
 use ndarray::{Array1, Array2, s};
 
+pub use self::newcomers::Picks;
 use self::side::Side;
+use crate::kernels::cosine::Directions;
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::random::Random;
 use crate::kernels::ranking::{self, Scored};
@@ -110,7 +113,7 @@ pub fn fit(data: &SparseRows, settings: &Settings, monitor: &dyn Monitor) -> Res
 }
 
 /// The scale is the root mean square about the mean, or 1 if all ratings are the same.
-fn mean_and_scale(ratings: &[f64]) -> (f64, f64) {
+pub(crate) fn mean_and_scale(ratings: &[f64]) -> (f64, f64) {
     let (count, first) = (ratings.len() as f64, ratings[0]);
     let mean = first + ratings.iter().map(|rating| rating - first).sum::<f64>() / count;
     let squares: f64 = ratings.iter().map(|rating| (rating - mean).powi(2)).sum();
@@ -134,14 +137,14 @@ fn penalties(settings: &Settings, scale: f64) -> [Vec<Option<f32>>; 2] {
         Feedback::Implicit { .. } => {
             [(); 2].map(|()| vec![Some(settings.reg as f32); settings.factors])
         }
-        Feedback::Explicit => {
-            // A bias is in the ratings' units, and a factor in their square root.
-            let [factor, bias] = [settings.reg / scale, settings.reg]
-                .map(|reg| Some(reg.min(HEAVIEST_PENALTY) as f32));
-            [[bias, None], [None, bias]]
-                .map(|end| [&vec![factor; settings.factors][..], &end].concat())
-        }
+        Feedback::Explicit => rating_penalties(settings.factors, settings.reg, scale),
     }
+}
+
+pub(crate) fn rating_penalties(factors: usize, reg: f64, scale: f64) -> [Vec<Option<f32>>; 2] {
+    // A bias is in the ratings' units, and a factor in their square root.
+    let [factor, bias] = [reg / scale, reg].map(|reg| Some(reg.min(HEAVIEST_PENALTY) as f32));
+    [[bias, None], [None, bias]].map(|end| [&vec![factor; factors][..], &end].concat())
 }
 
 impl Als {
@@ -162,6 +165,15 @@ impl Als {
         let mut lists = ranking::top_items(user_vectors, item_vectors, seen, users, n, monitor)?;
         lists.iter_mut().flatten().for_each(|entry| entry.score = self.in_units(entry.score));
         Ok(lists)
+    }
+
+    /// The items' factors, for comparing items by their cosine.
+    pub fn item_directions(&self) -> Directions {
+        Directions::of(self.item_factors())
+    }
+
+    pub fn user_directions(&self) -> Directions {
+        Directions::of(self.user_factors())
     }
 
     /// Users × factors, such that a score is `mean`, plus any biases, plus the product of factors.

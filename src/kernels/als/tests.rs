@@ -196,3 +196,29 @@ fn work_obeys_the_monitor() {
     let model = fit(&data, &IMPLICIT, &Unwatched).unwrap();
     assert_eq!(model.recommend(&data, &[0], 3, &Impatient), Err(Halt::Interrupted));
 }
+
+#[test]
+fn features_give_new_items_their_ratings() {
+    let data = ratings(60, 80).filter_map(|_, item, rating| (item < 75).then_some(rating));
+    let mut model = fit(&data, &Settings { reg: 1e-3, ..EXPLICIT }, &Unwatched).unwrap();
+    let values = Array2::from_shape_fn((80, 3), |(item, column)| {
+        let item = item as f64;
+        1e9 + [(5.0 * item).cos(), (2.0 * item).sin(), (2.0 * item).cos()][column]
+    });
+    let codes: Vec<u32> = (0..80).collect();
+    let features = crate::kernels::features::Features { codes: &codes, values: values.view() };
+    model.describe_items(&data, features, &Unwatched).unwrap();
+    for (user, item) in (0..60).zip((75..80).cycle()) {
+        assert!((model.score(user, item) - true_rating(user as u32, item as u32)).abs() < 0.1);
+    }
+}
+
+#[test]
+fn a_newcomer_is_served_like_a_user_with_the_same_events() {
+    let data = ratings(30, 20).map(|_| 1.0);
+    let model = fit(&data, &Settings { iterations: 300, ..IMPLICIT }, &Unwatched).unwrap();
+    let picks = Picks { items: data.row(4).0, value: 1.0, feedback: IMPLICIT.feedback, reg: 1.0 };
+    let list = model.recommend_liked(picks, 99, &Unwatched).unwrap();
+    assert_eq!(list.len() + picks.items.len(), 20);
+    assert!(list.iter().all(|e| (e.score - model.score(4, e.item as usize)).abs() < 1e-3));
+}

@@ -1,0 +1,40 @@
+//! Two more ways to factorise ratings. Both give the fitted form of `als`, with its biases.
+
+pub mod sgd;
+pub mod svd;
+#[cfg(test)]
+mod tests;
+
+use crate::kernels::als::mean_and_scale;
+use crate::kernels::monitor::Halt;
+use crate::kernels::sparse::SparseRows;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FactorizeError {
+    /// No cell is observed.
+    Empty,
+    /// The ratings are too large to compute with.
+    Overflow,
+    /// Gradient descent made the errors grow: the rate is too high.
+    Diverged {
+        epoch: usize,
+    },
+    /// The singular vectors did not settle.
+    NotConverged,
+    Halted(Halt),
+}
+
+impl From<Halt> for FactorizeError {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
+    }
+}
+
+/// The mean and the scale that standardise the ratings.
+fn units(data: &SparseRows) -> Result<(f64, f64), FactorizeError> {
+    if data.values().is_empty() {
+        return Err(FactorizeError::Empty);
+    }
+    let (mean, scale) = mean_and_scale(data.values());
+    if scale.is_finite() { Ok((mean, scale)) } else { Err(FactorizeError::Overflow) }
+}
