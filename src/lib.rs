@@ -1,5 +1,13 @@
 //! mls, a small scripting language for machine learning.
+//!
+//! Each layer imports only from those after it: `app`, `library`, `models`, `runtime`, `view`,
+//! `data`, and then `kernels` and `syntax`, which stand alone. `docs/architecture.md` has the map.
 
+pub mod app;
 pub mod data;
 pub mod kernels;
+pub mod library;
+pub mod models;
+pub mod runtime;
 pub mod syntax;
+pub mod view;

@@ -299,6 +299,12 @@ impl Cells {
         }))
     }
 
+    /// Each cell moved `steps` places on, with missing cells in the places left.
+    pub fn lagged(&self, steps: i64) -> Cells {
+        let source = |position: i64| u32::try_from(position - steps).unwrap_or(Cells::ABSENT);
+        self.take(&(0..self.len() as i64).map(source).collect::<Vec<_>>())
+    }
+
     /// `length` neighbouring cells from each start.
     pub fn take_runs(&self, starts: &[u32], length: usize) -> Cells {
         if length == 1 {

@@ -74,6 +74,23 @@ pub fn exact(number: f64) -> String {
     text
 }
 
+/// C's `%g`: a finite number to so many significant digits, with an exponent only if it is very
+/// small or has more whole digits than that.
+pub fn general(number: f64, digits: usize, keep_zeros: bool) -> String {
+    let trimmed = |text: &str| match text.contains('.') && !keep_zeros {
+        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => text.to_owned(),
+    };
+    let scientific = format!("{number:.*e}", digits - 1);
+    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
+    match exponent.parse::<i64>() {
+        Ok(exponent) if (-4..digits as i64).contains(&exponent) => {
+            trimmed(&format!("{number:.*}", (digits as i64 - 1 - exponent) as usize))
+        }
+        _ => pad_exponent(&format!("{}e{exponent}", trimmed(mantissa))),
+    }
+}
+
 /// Turns Rust's `1e-7` into the usual `1e-07`.
 pub fn pad_exponent(scientific: &str) -> String {
     let Some((digits, exponent)) = scientific.split_once('e') else { return scientific.to_owned() };

@@ -11,6 +11,12 @@ pub enum Halt {
     },
 }
 
+impl Halt {
+    pub fn unless_within(needed: f64, budget: f64) -> Result<(), Halt> {
+        if needed <= budget { Ok(()) } else { Err(Halt::OutOfMemory { needed, budget }) }
+    }
+}
+
 /// A kernel's only view of the outside world. Any thread may call it, and often: it is cheap.
 pub trait Monitor: Sync {
     fn should_stop(&self) -> bool;
@@ -33,8 +39,7 @@ pub trait Monitor: Sync {
 
     /// Asks before allocating. The size is a float so that a product of lengths cannot overflow.
     fn reserve(&self, bytes: f64) -> Result<(), Halt> {
-        let budget = self.memory_budget();
-        if bytes <= budget { Ok(()) } else { Err(Halt::OutOfMemory { needed: bytes, budget }) }
+        Halt::unless_within(bytes, self.memory_budget())
     }
 }
 

@@ -14,7 +14,12 @@ impl Random {
 
     /// A stream of its own, for a piece of work that may run on any thread.
     pub fn fork(&mut self) -> Self {
-        Self::new(self.0.next_u64())
+        Self::new(self.seed())
+    }
+
+    /// A seed for another stream.
+    pub fn seed(&mut self) -> u64 {
+        self.0.next_u64()
     }
 
     /// Uniform on `[0, 1)`.

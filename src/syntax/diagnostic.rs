@@ -42,6 +42,14 @@ impl Diagnostic {
         self
     }
 
+    /// Says where in the data the fault lies: "in column `x`: …".
+    pub fn within(mut self, place: impl std::fmt::Display) -> Self {
+        if !self.is_interruption {
+            self.message = format!("in {place}: {}", self.message);
+        }
+        self
+    }
+
     /// Sets the position, unless code nearer to the cause already has.
     pub fn at(mut self, span: Span) -> Self {
         self.span.get_or_insert(span);

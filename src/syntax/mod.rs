@@ -23,6 +23,6 @@ pub use literal::{composed, spell_name};
 pub use operator::{Arithmetic, Comparison, Logic, Operator};
 pub use parser::parse;
 pub use render::render;
-pub use source::{Author, Source, Sources, Span};
+pub use source::{Author, Source, Sources, Span, decode_program};
 pub use token::{KEYWORDS, Token};
 pub use walk::Node;

@@ -3,6 +3,26 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::{Diagnostic, error};
+
+/// With this limit, and few files in a session, 32 bits are enough for an offset.
+const MAX_BYTES: usize = 64 << 20;
+
+/// The text of a script file: UTF-8, or as its byte-order mark says.
+pub fn decode_program(bytes: &[u8], name: &str) -> Result<String, Diagnostic> {
+    if bytes.len() > MAX_BYTES {
+        return Err(error!("`{name}` is too large for a script: the limit is 64 MB")
+            .hint("keep data in a file of its own, and read it"));
+    }
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if is_damaged {
+        let line = text.lines().position(|line| line.contains('\u{FFFD}')).unwrap_or(0) + 1;
+        return Err(error!("line {line} of `{name}` is not UTF-8")
+            .hint("save the script as UTF-8 in your editor"));
+    }
+    Ok(text.into_owned())
+}
+
 /// A stretch of program text. Every source of a session has its own range of offsets, so a span
 /// also says which source it lies in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

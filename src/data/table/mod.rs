@@ -1,8 +1,15 @@
 //! Tables: named columns of one length. Columns are shared between tables until one is written to.
 
+pub mod aggregate;
+pub mod join;
+pub mod stack;
+
+use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::{Cells, Names, Result, Tensor, Text, composed};
+use ndarray::{Array2, ArrayView2};
+
+use super::{Cells, Names, Result, Tensor, Text, composed, parallel};
 use crate::syntax::{Diagnostic, error, plural};
 
 /// A tensor with one axis.
@@ -66,6 +73,56 @@ impl Table {
 
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[self.position(name)?])
+    }
+
+    /// A column of numbers, or of bools as 1 and 0.
+    pub fn numbers(&self, name: &str) -> Result<Cow<'_, [f64]>> {
+        let column = self.column(name)?;
+        column.cells().numbers().ok_or_else(|| {
+            error!("column `{name}` holds {}s, not numbers", column.kind()).hint(format!(
+                "leave it out with `drop(t, \"{name}\")`, or make 0/1 columns with `dummies`"
+            ))
+        })
+    }
+
+    /// The numbers of all columns, a row for each row.
+    pub fn matrix(&self) -> Result<Array2<f64>> {
+        let columns =
+            self.names.iter().map(|name| self.numbers(name)).collect::<Result<Vec<_>>>()?;
+        Ok(matrix_of(self.len(), self.width(), &|column, first, cells| {
+            cells.copy_from_slice(&columns[column][first..][..cells.len()]);
+        }))
+    }
+
+    /// A column for each of a matrix's.
+    pub fn from_matrix(
+        names: impl IntoIterator<Item = Text>,
+        matrix: ArrayView2<f64>,
+    ) -> Result<Table> {
+        let columns = parallel::generate(matrix.ncols(), matrix.nrows(), |column| {
+            matrix.column(column).to_vec()
+        });
+        Table::new(names.into_iter().zip(columns.into_iter().map(Tensor::from)))
+    }
+
+    /// A matrix with a column of row labels in front. That column gives way if its name is taken.
+    pub fn labelled(
+        heading: &str,
+        labels: Cells,
+        names: impl IntoIterator<Item = Text>,
+        matrix: ArrayView2<f64>,
+    ) -> Result<Table> {
+        let (body, mut heading) = (Table::from_matrix(names, matrix)?, heading.to_owned());
+        while body.find(&heading).is_some() {
+            heading.push('_');
+        }
+        let mut table = Table::new([(heading, Tensor::from(labels))])?;
+        table.add_all(&body)?;
+        Ok(table)
+    }
+
+    pub fn add_all(&mut self, other: &Table) -> Result<()> {
+        other.iter().try_for_each(|(name, column)| self.add(name.clone(), column.clone()))
     }
 
     /// For changing cells in place. The caller keeps the column's length.
@@ -133,4 +190,36 @@ impl Table {
     pub fn describe(&self) -> String {
         format!("a table of {} and {}", plural(self.len(), "row"), plural(self.width(), "column"))
     }
+}
+
+/// `table!{"term" => names, "estimate" => numbers}`: each column is anything that iterates over cells.
+macro_rules! table {
+    ($($name:expr => $cells:expr),* $(,)?) => {
+        $crate::data::Table::new([$(($name, $cells.into_iter().collect::<$crate::data::Tensor>())),*])
+    };
+}
+pub(crate) use table;
+
+/// A row-major matrix from columns. `fill(column, first_row, cells)` writes a stretch of one.
+pub fn matrix_of(
+    rows: usize,
+    width: usize,
+    fill: &(dyn Fn(usize, usize, &mut [f64]) + Sync),
+) -> Array2<f64> {
+    // Few enough rows that a block stays in the cache while its columns are written.
+    const ROWS: usize = 256;
+    let mut matrix = Array2::zeros((rows, width));
+    let cells = matrix.as_slice_mut().expect("a new array is contiguous");
+    parallel::for_blocks(cells, ROWS * width.max(1), &|first, block| {
+        let stretch = &mut [0.0; ROWS][..block.len() / width];
+        for column in 0..width {
+            fill(column, first / width, stretch);
+            block[column..]
+                .iter_mut()
+                .step_by(width)
+                .zip(&*stretch)
+                .for_each(|(cell, &value)| *cell = value);
+        }
+    });
+    matrix
 }

@@ -91,7 +91,10 @@ impl Selector {
                 .map(|&index| Ok(position(index, length)? as u32))
                 .collect::<Result<_>>()?,
             _ => {
-                return Err(error!("positions must be numbers or a mask, not {}", index.describe()));
+                return Err(error!(
+                    "positions must be numbers or a mask, not {}",
+                    index.describe()
+                ));
             }
         };
         Ok(Selector::Listed(positions))

@@ -1,0 +1,131 @@
+//! What the command's arguments ask for.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+pub enum Action {
+    Prompt,
+    /// With the script's own arguments.
+    Run(Script, Vec<String>),
+    Check(Vec<Script>),
+    Doc(Option<String>),
+}
+
+pub enum Script {
+    File(String),
+    StandardInput,
+    Code(String),
+}
+
+pub struct Options {
+    pub threads: Option<usize>,
+    pub seed: u64,
+    pub timeout: Option<Duration>,
+    /// In bytes.
+    pub max_memory: Option<f64>,
+    pub writable: Vec<PathBuf>,
+}
+
+/// Exits with status 2 on wrong usage.
+pub fn parse() -> (Action, Options) {
+    let matches = command().get_matches();
+    let words = |matches: &ArgMatches| {
+        matches.get_many::<String>("words").into_iter().flatten().cloned().collect::<Vec<_>>()
+    };
+    let script =
+        |path: String| if path == "-" { Script::StandardInput } else { Script::File(path) };
+    let (name, inner) = matches.subcommand().unwrap_or(("run", &matches));
+    let mut words = words(inner);
+    let action = match (name, matches.get_one::<String>("code")) {
+        ("check", _) => Action::Check(words.into_iter().map(script).collect()),
+        ("doc", _) => Action::Doc(words.pop()),
+        (_, Some(code)) => Action::Run(Script::Code(code.clone()), words),
+        _ if words.is_empty() => Action::Prompt,
+        _ => Action::Run(script(words.remove(0)), words),
+    };
+    let options = Options {
+        threads: inner.get_one::<u16>("threads").map(|&threads| threads.into()),
+        seed: inner.get_one("seed").copied().unwrap_or(0),
+        timeout: inner.get_one("timeout").copied(),
+        max_memory: inner.get_one("max-memory").copied(),
+        writable: inner.get_many("allow-write").into_iter().flatten().cloned().collect(),
+    };
+    (action, options)
+}
+
+fn command() -> Command {
+    let script = Arg::new("words")
+        .value_names(["FILE", "ARG"])
+        .num_args(1..)
+        .trailing_var_arg(true)
+        .help("A script, or - for standard input, and its arguments");
+    let option = |name: &'static str, value: &'static str, help: &'static str| {
+        Arg::new(name).long(name).value_name(value).help(help).global(true)
+    };
+    Command::new("mls")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("A small language for machine learning. Without a script, it opens a prompt.")
+        .disable_help_subcommand(true)
+        .arg(script.clone())
+        .arg(
+            Arg::new("code")
+                .short('e')
+                .value_name("CODE")
+                .allow_hyphen_values(true)
+                .help("Run this code"),
+        )
+        .arg(
+            option("threads", "N", "How many threads to use; results do not depend on it")
+                .value_parser(value_parser!(u16).range(1..=1024)),
+        )
+        .arg(
+            option("seed", "N", "Where the random numbers start [default: 0]")
+                .value_parser(value_parser!(u64)),
+        )
+        .arg(option("timeout", "SECONDS", "Stop a script that runs longer").value_parser(seconds))
+        .arg(
+            option("max-memory", "SIZE", "Refuse a step that needs more, such as 500MB or 2GB")
+                .value_parser(size),
+        )
+        .arg(
+            option("allow-write", "DIR", "Let the script write below this folder too")
+                .action(ArgAction::Append)
+                .value_parser(folder),
+        )
+        .subcommand(Command::new("run").about("Run a script").arg(script.required(true)))
+        .subcommand(
+            Command::new("check")
+                .about("Report mistakes without running")
+                .arg(Arg::new("words").value_name("FILE").num_args(1..).required(true)),
+        )
+        .subcommand(
+            Command::new("doc")
+                .about("Show a function's manual, or list the functions")
+                .arg(Arg::new("words").value_name("NAME")),
+        )
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0);
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("write a number of seconds above 0")
+}
+
+fn size(text: &str) -> Result<f64, &'static str> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = text[digits.len()..].to_uppercase();
+    let power =
+        ["", "K", "M", "G", "T"].iter().position(|prefix| *prefix == unit.trim_end_matches('B'));
+    let amount = digits.trim().parse::<f64>().ok().filter(|&amount| amount > 0.0);
+    amount
+        .zip(power)
+        .map(|(amount, power)| amount * 1000f64.powi(power as i32))
+        .ok_or("write a size such as 500MB or 2GB")
+}
+
+fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    std::fs::canonicalize(text).ok().filter(|path| path.is_dir()).ok_or("there is no such folder")
+}

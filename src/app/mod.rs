@@ -1,0 +1,112 @@
+//! The `mls` command. The only layer that touches the terminal, files and the clock.
+
+mod command_line;
+mod console;
+mod memory;
+mod progress;
+mod repl;
+mod writes;
+
+use std::io::{IsTerminal, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::{Arc, Mutex};
+
+use self::command_line::{Action, Options, Script};
+use self::console::Console;
+use crate::library;
+use crate::runtime::{Host, Session};
+use crate::syntax::{Diagnostic, decode_program, error};
+
+const WRONG_USAGE: u8 = 2;
+
+pub fn main() -> ExitCode {
+    let (mut action, options) = command_line::parse();
+    if let Some(threads) = options.threads
+        && let Err(cause) = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()
+    {
+        eprintln!("Error: cannot start {threads} threads: {cause}");
+        return WRONG_USAGE.into();
+    }
+    if matches!(action, Action::Prompt) && !std::io::stdin().is_terminal() {
+        action = Action::Run(Script::StandardInput, Vec::new());
+    }
+    std::panic::set_hook(Box::new(|panic| *last_panic() = panic.to_string()));
+    Session::with_stack(|| perform(action, &options))
+}
+
+fn perform(action: Action, options: &Options) -> ExitCode {
+    let console = Arc::new(Console::new(options, matches!(action, Action::Prompt)));
+    let arguments =
+        if let Action::Run(_, arguments) = &action { arguments.as_slice() } else { &[] };
+    let mut session = Session::new(console.clone(), library::standard(arguments), options.seed);
+    let outcome = match &action {
+        Action::Prompt => return repl::run(session, &console),
+        Action::Run(script, _) => match read(script, &console) {
+            Ok((name, text)) => console
+                .timed(|| guarded(|| session.run(&name, &text).map(drop)))
+                .map_err(|errors| (errors, 1)),
+            Err(error) => Err((vec![error], WRONG_USAGE)),
+        },
+        Action::Check(scripts) => {
+            let mut check = |script| {
+                let (name, text) = read(script, &console).map_err(|error| vec![error])?;
+                guarded(|| session.check(&name, &text))
+            };
+            let mistakes: Vec<Diagnostic> =
+                scripts.iter().filter_map(|script| check(script).err()).flatten().collect();
+            if mistakes.is_empty() { Ok(()) } else { Err((mistakes, 1)) }
+        }
+        Action::Doc(name) => {
+            let page = match name {
+                Some(name) => library::manual_of(&mut session.machine, name, None),
+                None => Ok(library::index(&session.machine.library)),
+            };
+            page.and_then(|page| console.show(&page)).map_err(|error| (vec![error], WRONG_USAGE))
+        }
+    };
+    let outcome = outcome.and_then(|()| console.flush().map_err(|error| (vec![error], 1)));
+    let status = match outcome {
+        // Whoever read the output has seen enough, as `head` does.
+        Err(_) if console.is_closed() => 0,
+        Err((errors, status)) => {
+            console.report(&errors, &session.machine.sources);
+            status
+        }
+        Ok(()) => 0,
+    };
+    // The system takes the memory back faster than freeing each value would.
+    std::mem::forget(session);
+    status.into()
+}
+
+/// A script's name and text.
+fn read(script: &Script, console: &Console) -> Result<(String, String), Diagnostic> {
+    let (name, bytes) = match script {
+        Script::Code(code) => return Ok(("<code>".to_owned(), code.clone())),
+        Script::File(path) => (path.clone(), console.read(Path::new(path))?),
+        Script::StandardInput => {
+            let mut bytes = Vec::new();
+            std::io::stdin()
+                .read_to_end(&mut bytes)
+                .map_err(|cause| error!("cannot read standard input: {cause}"))?;
+            ("<stdin>".to_owned(), bytes)
+        }
+    };
+    let text = decode_program(&bytes, &name)?;
+    Ok((name, text))
+}
+
+/// Turns a panic into an error, so that a bug in mls does not cost the user their session.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Vec<Diagnostic>>) -> Result<T, Vec<Diagnostic>> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        let error = error!("this is a bug in mls, not in your script: {}", *last_panic());
+        Err(vec![error.hint("please report it, with the code that led to it")])
+    })
+}
+
+fn last_panic() -> std::sync::MutexGuard<'static, String> {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+    LAST.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

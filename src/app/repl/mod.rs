@@ -1,0 +1,142 @@
+//! The prompt. Neither a mistake nor Ctrl-C costs the user a variable.
+
+mod complete;
+mod highlight;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
+
+use rustyline::completion::{Completer, Pair};
+use rustyline::error::ReadlineError;
+use rustyline::highlight::{CmdKind, Highlighter};
+use rustyline::hint::Hinter;
+use rustyline::history::FileHistory;
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{ColorMode, CompletionType, Config, Context, Editor, Helper};
+
+use super::console::{Console, allows_color};
+use super::guarded;
+use crate::library;
+use crate::runtime::{Host, Session};
+use crate::syntax::{Diagnostic, is_incomplete};
+
+const HISTORY_LINES: usize = 2000;
+
+/// What the line editor needs to know about mls.
+struct Assistant<'s> {
+    session: &'s RefCell<Session>,
+}
+
+pub fn run(session: Session, console: &Console) -> ExitCode {
+    match converse(&RefCell::new(session), console) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(cause) => {
+            eprintln!("Error: the prompt cannot go on: {cause}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn converse(
+    session: &RefCell<Session>,
+    console: &Console,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let color = if allows_color(true) { ColorMode::Enabled } else { ColorMode::Disabled };
+    let config = Config::builder()
+        .max_history_size(HISTORY_LINES)?
+        .completion_type(CompletionType::List)
+        .color_mode(color);
+    let mut editor: Editor<Assistant, FileHistory> = Editor::with_config(config.build())?;
+    editor.set_helper(Some(Assistant { session }));
+    // A prompt without a history is still worth having, so failures to keep one are passed over.
+    let history = history_file();
+    history.as_ref().inspect(|path| _ = editor.load_history(path));
+    let stop = console.stop_flag();
+    ctrlc::set_handler(move || stop.store(true, Ordering::Relaxed))?;
+
+    println!(
+        "mls {}. `?` lists the functions, `?name` explains one, Tab completes, Ctrl-D leaves.",
+        env!("CARGO_PKG_VERSION")
+    );
+    loop {
+        let input = match editor.readline("mls> ") {
+            Ok(input) if matches!(input.trim(), "exit" | "quit" | "exit()" | "quit()" | "q()") => {
+                return Ok(());
+            }
+            Ok(input) => input,
+            Err(ReadlineError::Interrupted) => continue,
+            Err(ReadlineError::Eof) => return Ok(()),
+            Err(cause) => return Err(cause.into()),
+        };
+        if editor.add_history_entry(input.trim_end())? {
+            history.as_ref().inspect(|path| _ = editor.append_history(path));
+        }
+        let session = &mut *session.borrow_mut();
+        let errors = console.timed(|| guarded(|| respond(session, console, &input))).err();
+        console.report(&errors.unwrap_or_default(), &session.machine.sources);
+    }
+}
+
+fn respond(session: &mut Session, console: &Console, input: &str) -> Result<(), Vec<Diagnostic>> {
+    let Some(name) = input.trim().strip_prefix('?').map(str::trim) else {
+        session.run("<prompt>", input)?.into_iter().for_each(|value| session.set("_", value));
+        return Ok(());
+    };
+    // After `mean = mean(x)`, the question is still about the function.
+    let value = session
+        .lookup(name)
+        .filter(|value| value.is_function() || !session.machine.library.contains(name));
+    let page = if name.is_empty() {
+        Ok(library::index(&session.machine.library))
+    } else {
+        library::manual_of(&mut session.machine, name, value)
+    };
+    page.and_then(|page| console.show(&page)).map_err(|error| vec![error])
+}
+
+fn history_file() -> Option<PathBuf> {
+    let folder = dirs::data_dir()?.join("mls");
+    std::fs::create_dir_all(&folder).ok().map(|()| folder.join("history"))
+}
+
+impl Helper for Assistant<'_> {}
+
+impl Hinter for Assistant<'_> {
+    type Hint = String;
+}
+
+impl Validator for Assistant<'_> {
+    fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
+        Ok(if is_incomplete(context.input()) {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
+    }
+}
+
+impl Highlighter for Assistant<'_> {
+    fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
+        highlight::colored(line).into()
+    }
+
+    fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {
+        kind != CmdKind::MoveCursor
+    }
+}
+
+impl Completer for Assistant<'_> {
+    type Candidate = Pair;
+
+    fn complete(
+        &self,
+        line: &str,
+        cursor: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
+        Ok(complete::candidates(&mut self.session.borrow_mut(), &line[..cursor]))
+    }
+}

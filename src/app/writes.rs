@@ -1,0 +1,81 @@
+//! Where a script may write, and writing a file whole or not at all.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::data::Result;
+use crate::syntax::error;
+
+pub enum WriteRules {
+    /// For code that the user typed at the prompt.
+    Anywhere,
+    /// Below the working folder and these, but into nothing hidden.
+    Below(Vec<PathBuf>),
+}
+
+impl WriteRules {
+    pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let failed = |cause: io::Error| {
+            let error = error!("cannot write `{}`: {cause}", path.display());
+            if cause.kind() == io::ErrorKind::NotFound {
+                error.hint("its folder must exist first")
+            } else {
+                error
+            }
+        };
+        let target = resolve(path).map_err(failed)?;
+        if let WriteRules::Below(allowed) = self {
+            let working = fs::canonicalize(".").map_err(failed)?;
+            check(path, &target, allowed.iter().chain([&working]))?;
+        }
+        replace(&target, bytes).map_err(failed)
+    }
+}
+
+/// The file that a write would really change, with links and `..` followed. A link to nothing is
+/// itself replaced.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    fs::canonicalize(path).or_else(|_| {
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Ok(fs::canonicalize(folder)?.join(path.file_name().ok_or(io::ErrorKind::InvalidFilename)?))
+    })
+}
+
+fn check<'p>(path: &Path, target: &Path, roots: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+    let name = path.display();
+    let below: Vec<&Path> = roots.filter_map(|root| target.strip_prefix(root).ok()).collect();
+    let is_hidden =
+        |below: &&Path| below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    if below.is_empty() {
+        Err(error!("`{name}` is outside the working folder, where a script may not write")
+            .hint("to allow that, run it as `mls --allow-write DIR script.mls`"))
+    } else if below.iter().all(is_hidden) {
+        Err(error!("`{name}` is hidden or lies in a hidden folder, where a script may not write")
+            .hint("choose names that do not start with a dot"))
+    } else if target.extension() != path.extension() {
+        Err(error!("`{name}` is a link to a file of another kind, which a script may not write")
+            .hint("choose another name"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The new file is complete on disk before it takes the old one's name.
+fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(target).ok();
+    if old.as_ref().is_some_and(|old| old.permissions().readonly() || !old.is_file()) {
+        return Err(io::Error::other("it is read-only, or not an ordinary file"));
+    }
+    // Made as any new file is, so that it gets the user's usual permissions.
+    let mut file = tempfile::Builder::new()
+        .prefix(".mls")
+        .make_in(target.with_file_name(""), |path| fs::File::create_new(path))?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(target).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,161 @@
+//! One input of a model, with what training fixed about it: its levels, or its origin in time.
+
+use std::borrow::Cow;
+
+use crate::data::formula::Factor;
+use crate::data::groups::locate;
+use crate::data::number::MISSING;
+use crate::data::{Cell, Cells, Groups, Kind, Result, Table, Text};
+use crate::kernels::statistics;
+use crate::syntax::{error, list};
+
+/// With more levels than this, and than half the rows, a text column is taken for an identifier.
+const MOST_LEVELS: usize = 50;
+/// The code of a level that training did not see.
+const UNSEEN: u32 = Cells::ABSENT - 1;
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub factor: Factor,
+    /// Sorted. `None` for a number.
+    pub levels: Option<Cells>,
+    /// Taken off a number: the first training day for `elapsed`, otherwise 0.
+    pub origin: f64,
+}
+
+/// A variable's value in each row.
+pub enum Values<'t> {
+    Numbers(Cow<'t, [f64]>),
+    Levels(Vec<u32>),
+}
+
+impl Variable {
+    pub fn plain(column: Text) -> Variable {
+        Variable { factor: Factor::Column(column), levels: None, origin: 0.0 }
+    }
+
+    /// The cells have no gaps.
+    pub(super) fn learn(factor: Factor, cells: Cow<Cells>) -> Result<(Variable, Values)> {
+        let is_declared =
+            matches!(factor, Factor::Category(_) | Factor::Month(_) | Factor::Weekday(_))
+                || matches!(&*cells, Cells::Texts(texts) if texts.is_category());
+        let mut variable = Variable { factor, levels: None, origin: 0.0 };
+        let name = &variable.factor;
+        match &*cells {
+            Cells::Numbers(numbers) if !is_declared => {
+                if matches!(name, Factor::Elapsed(_)) {
+                    variable.origin = statistics::extent(numbers).0;
+                }
+                let values = variable.numbers(cells)?;
+                return Ok((variable, values));
+            }
+            Cells::Dates(_) if !is_declared => {
+                return Err(error!("`{name}` holds dates, which a model cannot use as they are")
+                    .hint(format!("use `elapsed({name})`, `month({name})` or `weekday({name})`, or leave it out with `- {name}`")));
+            }
+            _ => {}
+        }
+        let groups = Groups::of(&cells);
+        if !is_declared && groups.len() > MOST_LEVELS.max(cells.len() / 2) {
+            return Err(error!(
+                "`{name}` has {} different texts in {} rows, so it looks like an identifier",
+                groups.len(),
+                cells.len()
+            )
+            .hint(format!(
+                "leave it out with `- {name}`; if it really is an input, write `category({name})`"
+            )));
+        }
+        variable.levels = Some(cells.take(&groups.firsts));
+        Ok((variable, Values::Levels(groups.codes)))
+    }
+
+    pub(super) fn encode<'t>(&self, table: &'t Table, allow_unseen: bool) -> Result<Values<'t>> {
+        let cells = self.factor.values(table)?;
+        let Some(levels) = &self.levels else { return self.numbers(cells) };
+        // `category([4, 6])` is texts, but a new row may well say 6.
+        let cells = match levels {
+            Cells::Texts(texts) if texts.is_category() => {
+                Cow::Owned(Cells::Texts(cells.texts().into_owned()))
+            }
+            _ => cells,
+        };
+        let mut codes =
+            locate(&cells, levels).ok_or_else(|| self.changed_kind(levels.kind(), cells.kind()))?;
+        for (row, code) in codes.iter_mut().enumerate() {
+            if *code == Cells::ABSENT && !cells.is_missing(row) {
+                if !allow_unseen {
+                    let known = list(levels.iter().map(|level| level.quoted()));
+                    return Err(error!("`{}` is {} in row {row}, a level that the model never saw", self.factor, cells.get(row).quoted())
+                        .hint(format!("it knows {known}"))
+                        .hint("to give such rows 0 in every level's column, fit with `unseen = \"baseline\"`"));
+                }
+                *code = UNSEEN;
+            }
+        }
+        Ok(Values::Levels(codes))
+    }
+
+    fn numbers<'t>(&self, cells: Cow<'t, Cells>) -> Result<Values<'t>> {
+        let mut numbers: Cow<[f64]> = match cells {
+            Cow::Borrowed(Cells::Numbers(numbers)) => numbers.into(),
+            Cow::Owned(Cells::Numbers(numbers)) => numbers.into(),
+            other if other.is_blank() => vec![MISSING; other.len()].into(),
+            other => return Err(self.changed_kind(Kind::Number, other.kind())),
+        };
+        if !statistics::all_finite(&numbers)
+            && let Some(row) = numbers.iter().position(|number| number.is_infinite())
+        {
+            return Err(error!("`{}` is infinite in row {row}", self.factor)
+                .hint("remove that row, or set the value to `missing`"));
+        }
+        if self.origin != 0.0 {
+            numbers.to_mut().iter_mut().for_each(|number| *number -= self.origin);
+        }
+        Ok(Values::Numbers(numbers))
+    }
+
+    fn changed_kind(&self, before: Kind, now: Kind) -> crate::syntax::Diagnostic {
+        error!("`{}` held {before}s when the model was fitted, but holds {now}s here", self.factor)
+            .hint("convert it with `number`, `text` or `date`")
+    }
+
+    /// `x`, or `column=level`.
+    pub fn label(&self, level: Option<u32>) -> String {
+        match level {
+            Some(level) => format!("{}={}", self.factor, self.level_name(level)),
+            None => self.factor.to_string(),
+        }
+    }
+
+    pub fn level_name(&self, level: u32) -> String {
+        const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+        match (
+            &self.factor,
+            self.levels.as_ref().map_or(Cell::MISSING, |levels| levels.get(level as usize)),
+        ) {
+            (Factor::Weekday(_), Cell::Number(day)) => DAYS[day as usize % 7].to_owned(),
+            (_, level) => level.to_string(),
+        }
+    }
+}
+
+impl Values<'_> {
+    /// Multiplies `cells` by the values from row `first` on, or by whether they are at `level`.
+    pub fn multiply(&self, cells: &mut [f64], first: usize, level: Option<u32>) {
+        match self {
+            Values::Numbers(numbers) => {
+                cells.iter_mut().zip(&numbers[first..]).for_each(|(cell, x)| *cell *= x)
+            }
+            Values::Levels(codes) => {
+                cells.iter_mut().zip(&codes[first..]).for_each(|(cell, &code)| {
+                    *cell *= if code == Cells::ABSENT {
+                        MISSING
+                    } else {
+                        f64::from(Some(code) == level)
+                    };
+                })
+            }
+        }
+    }
+}

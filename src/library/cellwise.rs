@@ -1,0 +1,196 @@
+//! Functions that work cell by cell, or along one axis.
+
+use std::rc::Rc;
+
+use super::arguments::take_tensor;
+use crate::data::tensor::arithmetic::{self, combine};
+use crate::data::tensor::reduce::map_lanes;
+use crate::data::tensor::{Selector, Slice, compare};
+use crate::data::{Cells, Table, Tensor};
+use crate::kernels::statistics;
+use crate::runtime::{Builtin, Call, Intrinsic, Result, Value};
+use crate::syntax::{Arithmetic, error};
+
+/// `math!("usage", function)`. The function is named twice so that the tensor's loop inlines it.
+macro_rules! math {
+    ($usage:literal, $function:expr, $about:literal, $example:literal) => {
+        Builtin::new($usage, |call| map(call, $function))
+            .intrinsic(Intrinsic::Scalar($function))
+            .about($about)
+            .example($example)
+    };
+}
+
+pub fn builtins() -> Vec<Builtin> {
+    vec![
+        math!("abs(x)", f64::abs, "The size, without a sign.", "abs([-2, 3])"),
+        math!("sqrt(x)", f64::sqrt, "The square root; `missing` for a negative number.", "sqrt([4, 2])"),
+        math!("exp(x)", f64::exp, "e to the power x.", "exp([0, 1])"),
+        math!("log(x)", f64::ln, "The natural logarithm.", "log([1, 10])").surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
+        math!("log1p(x)", f64::ln_1p, "log(1 + x), accurate also for a tiny x.", "log1p([0, 1e-12])"),
+        math!("log2(x)", f64::log2, "The logarithm to base 2.", "log2(1024)"),
+        math!("log10(x)", f64::log10, "The logarithm to base 10.", "log10(1000)"),
+        math!("sin(x)", f64::sin, "The sine of an angle in radians.", "sin(pi / 2)"),
+        math!("cos(x)", f64::cos, "The cosine of an angle in radians.", "cos(0)"),
+        math!("tan(x)", f64::tan, "The tangent of an angle in radians.", "tan(pi / 4)"),
+        math!("tanh(x)", f64::tanh, "The hyperbolic tangent, which squeezes numbers between -1 and 1.", "tanh([-2, 0, 2])"),
+        math!("sigmoid(x)", sigmoid, "1 / (1 + exp(-x)), which squeezes numbers between 0 and 1.", "sigmoid([-2, 0, 2])"),
+        math!("relu(x)", relu, "0 for a negative number, otherwise the number.", "relu([-2, 0, 2])"),
+        math!("floor(x)", f64::floor, "Rounded down to a whole number.", "floor([-1.5, 1.5])"),
+        math!("ceil(x)", f64::ceil, "Rounded up to a whole number.", "ceil([-1.5, 1.5])"),
+        math!("sign(x)", sign, "-1, 0 or 1.", "sign([-2, 0, 2])"),
+        Builtin::new("round(x)", round)
+            .about("Rounded to the nearest; a half goes to the even neighbour.")
+            .option("digits = 0", "How many decimals to keep. -2 rounds to hundreds.")
+            .example("round(3.14159, 2)")
+            .intrinsic(Intrinsic::Scalar(f64::round_ties_even)),
+        Builtin::new("clip(x, low, high)", clip)
+            .about("Brought within two bounds.")
+            .example("clip([-5, 0.5, 9], 0, 1)"),
+        Builtin::new("minimum(a, b)", |call| pairwise(call, lesser))
+            .about("The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.")
+            .example("minimum([1, 5], 3)"),
+        Builtin::new("maximum(a, b)", |call| pairwise(call, greater))
+            .about("The larger of two, cell by cell. For the largest cell of one tensor, see `max`.")
+            .example("maximum([1, 5], 3)"),
+        Builtin::new("if_else(mask, a, b)", if_else)
+            .about("`a` where the mask is true, `b` where it is false, and `missing` where it is missing.")
+            .example(r#"if_else([1, 5] > 3, "high", "low")"#),
+        Builtin::new("is_missing(x)", is_missing)
+            .about("Which cells are missing.")
+            .example("is_missing([1, missing])"),
+        Builtin::new("softmax(x)", softmax)
+            .about("Turns scores into shares that add up to 1.")
+            .option("axis = -1", "The axis along which they add up.")
+            .example("softmax([1, 2, 3])"),
+        Builtin::new("cumsum(x)", cumsum)
+            .about("Running totals, down the rows of a matrix. They are `missing` from the first missing cell on.")
+            .example("cumsum([1, 2, 3])"),
+        Builtin::new("diff(x)", diff)
+            .about("Each element minus an earlier one, so the result is shorter. Dates give days.")
+            .option("lag = 1", "How many places earlier.")
+            .option("times = 1", "How often to take differences.")
+            .example("diff([1, 4, 9, 16])"),
+    ]
+}
+
+fn sigmoid(x: f64) -> f64 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+fn relu(x: f64) -> f64 {
+    greater(x, 0.0)
+}
+
+fn sign(x: f64) -> f64 {
+    if x == 0.0 || x.is_nan() { x + 0.0 } else { x.signum() }
+}
+
+/// Unlike `f64::min`, this keeps a missing value.
+fn lesser(a: f64, b: f64) -> f64 {
+    if b < a || b.is_nan() { b } else { a }
+}
+
+fn greater(a: f64, b: f64) -> f64 {
+    if b > a || b.is_nan() { b } else { a }
+}
+
+fn map(call: &mut Call, function: impl Fn(f64) -> f64 + Sync) -> Result<Tensor> {
+    let tensor = take_tensor(call, "x")?;
+    call.about("x", arithmetic::map(tensor, function))
+}
+
+fn round(call: &mut Call) -> Result<Value> {
+    let digits = call.get::<i64>("digits")?.clamp(-308, 308) as i32;
+    let scale = 10f64.powi(digits.abs());
+    let rounded = move |x: f64| match digits {
+        ..0 => (x / scale).round_ties_even() * scale,
+        _ if (x * scale).abs() < 1e16 => (x * scale).round_ties_even() / scale,
+        _ => x,
+    };
+    if let Value::Table(table) = call.value("x") {
+        let change = |cells: &Cells| match cells {
+            Cells::Numbers(numbers) => {
+                Cells::Numbers(numbers.iter().copied().map(rounded).collect())
+            }
+            other => other.clone(),
+        };
+        return Ok(Table::map_columns(table, change).into());
+    }
+    Ok(map(call, rounded)?.into())
+}
+
+fn pairwise(call: &mut Call, function: impl Fn(f64, f64) -> f64 + Sync) -> Result<Value> {
+    if let (Value::Number(a), Value::Number(b)) = (call.value("a"), call.value("b")) {
+        return Ok(function(a.get(), b.get()).into());
+    }
+    Ok(combine(take_tensor(call, "a")?, take_tensor(call, "b")?, function, call.monitor())?.into())
+}
+
+fn clip(call: &mut Call) -> Result<Tensor> {
+    let (x, low, high) =
+        (take_tensor(call, "x")?, take_tensor(call, "low")?, take_tensor(call, "high")?);
+    if combine(low.clone(), high.clone(), |low, high| high - low, call.monitor())?
+        .numbers()?
+        .iter()
+        .any(|&room| room < 0.0)
+    {
+        return Err(call.blame("low", error!("`low` is above `high`")));
+    }
+    combine(Rc::new(combine(x, low, greater, call.monitor())?), high, lesser, call.monitor())
+}
+
+fn if_else(call: &mut Call) -> Result<Tensor> {
+    let (mask, a, b) =
+        (take_tensor(call, "mask")?, take_tensor(call, "a")?, take_tensor(call, "b")?);
+    compare::if_else(&mask, &a, &b, call.monitor())
+}
+
+fn is_missing(call: &mut Call) -> Result<Value> {
+    let gaps = |cells: &Cells| {
+        Cells::Bools((0..cells.len()).map(|position| Some(cells.is_missing(position))).collect())
+    };
+    Ok(match call.value("x") {
+        Value::Tensor(tensor) => tensor.with_cells(gaps(tensor.cells())).into(),
+        Value::Table(table) => table.map_columns(gaps).into(),
+        Value::List(list) => list.iter().map(Value::is_missing).collect::<Tensor>().into(),
+        other => other.is_missing().into(),
+    })
+}
+
+/// A tensor with at least one axis.
+fn along(call: &mut Call) -> Result<Rc<Tensor>> {
+    if call.value("x").as_cell().is_some() {
+        Err(call.wrong("x", "a tensor"))
+    } else {
+        take_tensor(call, "x")
+    }
+}
+
+fn softmax(call: &mut Call) -> Result<Tensor> {
+    let tensor = along(call)?;
+    map_lanes(&tensor, call.about("axis", tensor.axis(call.get("axis")?))?, &statistics::softmax)
+}
+
+fn cumsum(call: &mut Call) -> Result<Tensor> {
+    map_lanes(&*along(call)?, 0, &|lane| {
+        (1..lane.len()).for_each(|index| lane[index] += lane[index - 1])
+    })
+}
+
+fn diff(call: &mut Call) -> Result<Value> {
+    let (mut tensor, lag) = (along(call)?, call.count("lag")? as i64);
+    for _ in 0..call.get::<usize>("times")?.min(tensor.len() + 1) {
+        let part = |slice| {
+            Ok::<_, crate::syntax::Diagnostic>(Rc::new(
+                tensor.select(&[Selector::slice(slice, tensor.len())?], call.monitor())?,
+            ))
+        };
+        let (later, earlier) = (
+            part(Slice { start: Some(lag), ..Slice::default() })?,
+            part(Slice { stop: Some(-lag), ..Slice::default() })?,
+        );
+        tensor = Rc::new(arithmetic::apply(Arithmetic::Subtract, later, earlier, call.monitor())?);
+    }
+    Ok(Value::Tensor(tensor))
+}

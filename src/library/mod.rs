@@ -1,0 +1,58 @@
+//! Every name that needs no import: the builtins by topic, the models, and `stdlib/`.
+
+mod arguments;
+mod cellwise;
+mod checks;
+mod datasets;
+mod dates;
+mod files;
+mod general;
+mod help;
+mod linear_algebra;
+mod metrics;
+mod random;
+mod reductions;
+mod sequences;
+mod storage;
+mod tables;
+mod tensors;
+mod texts;
+
+pub use self::help::{index, manual_of};
+use crate::models;
+use crate::runtime::{Library, Module};
+
+macro_rules! modules {
+    ($($name:literal),*) => {
+        &[$(Module { name: $name, text: include_str!(concat!("../../stdlib/", $name, ".mls")) }),*]
+    };
+}
+
+/// `arguments` becomes the script's `args`.
+pub fn standard(arguments: &[String]) -> Library {
+    let mut library = Library::default();
+    library.modules = modules!["preparation", "practice", "validation"];
+    library.add_topic("General", general::builtins());
+    library.add_topic("Checks", checks::builtins());
+    library.add_topic("Sequences", sequences::builtins());
+    library.add_topic("Texts", texts::builtins());
+    library.add_topic("Dates", dates::builtins());
+    library.add_topic("Random numbers", random::builtins());
+    library.add_topic("Tensors", tensors::builtins());
+    library.add_topic("Cell by cell", cellwise::builtins());
+    library.add_topic("Reductions", reductions::builtins());
+    library.add_topic("Linear algebra", linear_algebra::builtins());
+    library.add_topic("Files", files::builtins());
+    library.add_topic("Storage", storage::builtins());
+    library.add_topic("Data sets", datasets::builtins());
+    library.add_topic("Tables", tables::builtins());
+    library.add_topic("Metrics", metrics::builtins());
+    for (topic, builtins) in models::topics() {
+        library.add_topic(topic, builtins);
+    }
+    library.add_constant("pi", std::f64::consts::PI.into());
+    library.add_constant("inf", f64::INFINITY.into());
+    library
+        .add_constant("args", arguments.iter().map(|argument| argument.as_str().into()).collect());
+    library
+}

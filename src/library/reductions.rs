@@ -1,0 +1,251 @@
+//! Sums, means and the like, and measures of how columns or rows relate.
+
+use std::rc::Rc;
+
+use ndarray::{Array2, Axis, concatenate, s};
+
+use super::arguments::take_tensor;
+use crate::data::design::{Matrix, Rows};
+use crate::data::tensor::reduce::{Reduction, Scope, reduce, refuse_missing};
+use crate::data::{Cells, Table, Tensor};
+use crate::kernels::distances::pairwise;
+use crate::kernels::moments::{self, Moments, Sample};
+use crate::kernels::statistics::all_finite;
+use crate::models::METRICS;
+use crate::runtime::{Builtin, Call, Record, Result, Value};
+use crate::syntax::{error, plural};
+
+const SCOPE: [(&str, &str); 3] = [
+    (
+        "axis = none",
+        "Reduce along one axis only: 0 gives a result for each column, 1 for each row.",
+    ),
+    (
+        "keep_axis = false",
+        "Keep that axis with length 1, so that the result broadcasts against `x`.",
+    ),
+    ("skip_missing = false", "Leave missing cells out. Otherwise one is an error."),
+];
+
+pub const REDUCTIONS: [(&str, Reduction, &str, &str); 12] = [
+    (
+        "sum(x)",
+        Reduction::Sum,
+        "The total. Of a mask, the number of `true` cells.",
+        "sum([[1, 2], [3, 4]], axis = 0)",
+    ),
+    (
+        "mean(x)",
+        Reduction::Mean,
+        "The average. Of a mask, the share of `true` cells.",
+        "mean([1, missing, 5], skip_missing = true)",
+    ),
+    ("min(x)", Reduction::Min, "The smallest number, or the earliest date.", "min([3, 1, 2])"),
+    ("max(x)", Reduction::Max, "The largest number, or the latest date.", "max([3, 1, 2])"),
+    ("prod(x)", Reduction::Product, "The product.", "prod([2, 3, 4])"),
+    (
+        "median(x)",
+        Reduction::Quantile(0.5),
+        "The middle value, or the mean of the middle two.",
+        "median([9, 1, 2])",
+    ),
+    (
+        "var(x)",
+        Reduction::Variance,
+        "The sample variance, which divides by n - 1. `missing` for one value.",
+        "var([1, 2, 6])",
+    ),
+    (
+        "sd(x)",
+        Reduction::Deviation,
+        "The sample standard deviation, which divides by n - 1. `missing` for one value.",
+        "sd([1, 2, 6])",
+    ),
+    (
+        "argmin(x)",
+        Reduction::ArgMin,
+        "The position of the smallest cell; of equal ones, the first.",
+        "argmin([3, 1, 2])",
+    ),
+    (
+        "argmax(x)",
+        Reduction::ArgMax,
+        "The position of the largest cell; of equal ones, the first.",
+        "argmax([3, 1, 2])",
+    ),
+    ("any(x)", Reduction::Any, "Whether at least one cell of a mask is `true`.", "any([1, 5] > 3)"),
+    ("all(x)", Reduction::All, "Whether every cell of a mask is `true`.", "all([1, 5] > 3)"),
+];
+
+pub fn builtins() -> Vec<Builtin> {
+    let reductions = REDUCTIONS.map(|(usage, reduction, about, example)| {
+        let builtin = Builtin::new(usage, move |call| reduce_argument(call, reduction))
+            .about(about)
+            .example(example);
+        builtin.options(&SCOPE).by_name().surplus_hint(match reduction {
+            Reduction::Min => "for the smaller of two values, write `minimum(a, b)`",
+            Reduction::Max => "for the larger of two values, write `maximum(a, b)`",
+            _ => "put several values in brackets: `[a, b]`",
+        })
+    });
+    let others = [
+        Builtin::new("quantile(x, q)", quantile)
+            .about("The value below which a share `q` of the cells lie, interpolated linearly (R's type 7, NumPy's default). Several `q` give a result for each.")
+            .options(&SCOPE)
+            .by_name()
+            .example("quantile(range(101), [0.25, 0.75])"),
+        Builtin::new("cor(x, y = none)", |call| relate(call, Moments::correlation))
+            .about("Pearson's correlation. Two vectors give a number; a matrix or a table gives every pair of its columns. It is `missing` where a column is constant.")
+            .example(r#"cor(dataset("mtcars")[["mpg", "wt", "hp"]])"#),
+        Builtin::new("cov(x, y = none)", |call| relate(call, Moments::covariance))
+            .about("The sample covariance. Two vectors give a number; a matrix or a table gives every pair of its columns.")
+            .example("cov([1, 2, 3], [2, 4, 7])"),
+        Builtin::new("distances(a, b = none)", distances)
+            .about("The distance from each row of `a` to each row of `b`, or of `a` again. A vector counts as one column.")
+            .option("metric = \"euclidean\"", "Or \"manhattan\", or \"cosine\" for 1 minus the cosine.")
+            .example("distances([[0, 0], [3, 4]])"),
+    ];
+    reductions.into_iter().chain(others).collect()
+}
+
+fn scope(call: &Call, tensor: &Tensor) -> Result<Scope> {
+    let axis =
+        call.optional("axis", |call, name| call.about(name, tensor.axis(call.get(name)?)))?;
+    Ok(Scope { axis, keep_axis: call.get("keep_axis")?, skip_missing: call.get("skip_missing")? })
+}
+
+/// A table gives a record with a result for each column.
+fn reduce_argument(call: &mut Call, reduction: Reduction) -> Result<Value> {
+    if let Value::Table(table) = call.value("x") {
+        call.refuse(
+            &["axis", "keep_axis"],
+            "does not apply to a table, which is reduced column by column",
+        )?;
+        let of_column = |(name, column): (&crate::data::Text, &Rc<Tensor>)| {
+            let result = reduce(column, reduction, scope(call, column)?)
+                .map_err(|error| error.within(format_args!("column `{name}`")));
+            Ok((name.clone(), call.about("x", result)?.into()))
+        };
+        return Ok(table.iter().map(of_column).collect::<Result<Record>>()?.into());
+    }
+    let tensor = take_tensor(call, "x")?;
+    Ok(call.about("x", reduce(&tensor, reduction, scope(call, &tensor)?))?.into())
+}
+
+fn quantile(call: &mut Call) -> Result<Value> {
+    let are_shares = |shares: &Vec<f64>| shares.iter().all(|share| (0.0..=1.0).contains(share));
+    if let Some(shares) = call.get::<Vec<f64>>("q").ok().filter(are_shares) {
+        let tensor = take_tensor(call, "x")?;
+        let scope = scope(call, &tensor)?;
+        return shares
+            .into_iter()
+            .map(|share| {
+                Ok(call.about("x", reduce(&tensor, Reduction::Quantile(share), scope))?.into())
+            })
+            .collect();
+    }
+    reduce_argument(call, Reduction::Quantile(call.share("q")?))
+}
+
+/// Rows of finite numbers.
+pub fn finite_matrix<'r>(call: &Call, name: &str, rows: &'r Rows) -> Result<Matrix<'r>> {
+    let matrix = call.about(
+        name,
+        match rows {
+            Rows::Table(table) => table.matrix().map(Matrix::from),
+            Rows::Tensor(tensor) => tensor.as_rows(tensor.len()),
+        },
+    )?;
+    if matrix.as_slice().is_some_and(all_finite) {
+        return Ok(matrix);
+    }
+    let gaps = refuse_missing(&Cells::Numbers(matrix.iter().copied().collect()));
+    Err(call.blame(
+        name,
+        match gaps {
+            Err(error) => error
+                .hint("leave out the incomplete rows first, with `drop_missing` or `is_missing`"),
+            Ok(()) => error!("`{}` cannot work on infinite values", call.name()),
+        },
+    ))
+}
+
+fn relate(call: &mut Call, measure: fn(&Moments) -> Array2<f64>) -> Result<Value> {
+    let (first, second) = (call.get::<Rows>("x")?, call.optional("y", Call::get::<Rows>)?);
+    let (x, y) = (
+        finite_matrix(call, "x", &first)?,
+        second.as_ref().map(|rows| finite_matrix(call, "y", rows)).transpose()?,
+    );
+    let is_vector = |rows: &Rows| matches!(rows, Rows::Tensor(tensor) if tensor.axes() == 1);
+    if y.is_none() && is_vector(&first) {
+        return Err(error!(
+            "`{}` relates two vectors, or the columns of a matrix or table",
+            call.name()
+        ));
+    }
+    if x.nrows() < 2 || y.as_ref().is_some_and(|y| y.nrows() != x.nrows()) {
+        let lengths = std::iter::once(&x)
+            .chain(&y)
+            .map(|matrix| plural(matrix.nrows(), "row"))
+            .collect::<Vec<_>>();
+        return Err(error!(
+            "`{}` needs the same rows in each, and two at least, but got {}",
+            call.name(),
+            lengths.join(" and ")
+        ));
+    }
+    let width = x.ncols();
+    let both: Matrix = match &y {
+        Some(y) => concatenate![Axis(1), x, *y].as_standard_layout().into_owned().into(),
+        None => x,
+    };
+    crate::data::tensor::reserve(&[both.ncols(), both.ncols()], call.monitor())?;
+    let moments =
+        moments::overall(Sample::of(both.view()), call.monitor()).map_err(|error| match error {
+            moments::Error::Halted(halt) => halt.into(),
+            moments::Error::OutOfRange { column } => {
+                error!("the numbers of column {column} are too large or too small to square")
+                    .hint("change their unit")
+            }
+        })?;
+    let matrix = measure(&moments).slice_move(s![..width, if y.is_some() { width } else { 0 }..]);
+    let across = second.as_ref().unwrap_or(&first);
+    Ok(match (&first, across) {
+        (Rows::Table(_), _) => Table::labelled(
+            "column",
+            first.names().into_iter().collect::<Tensor>().into_cells(),
+            across.names(),
+            matrix.view(),
+        )?
+        .into(),
+        _ => {
+            let kept = [(&first, matrix.nrows()), (across, matrix.ncols())]
+                .into_iter()
+                .filter(|(rows, _)| !is_vector(rows));
+            Tensor::from(matrix.clone())
+                .reshaped(&kept.map(|(_, length)| length).collect::<Vec<_>>())?
+                .into()
+        }
+    })
+}
+
+fn distances(call: &mut Call) -> Result<Array2<f64>> {
+    let (first, mut second) = (call.get::<Rows>("a")?, call.optional("b", Call::get::<Rows>)?);
+    if let (Rows::Table(a), Some(Rows::Table(b))) = (&first, &second) {
+        second = Some(Rows::Table(call.about("b", b.select(&a.names().to_vec()))?.into()));
+    }
+    let a = finite_matrix(call, "a", &first)?;
+    let b = second
+        .as_ref()
+        .map_or_else(|| Ok(a.view().into()), |rows| finite_matrix(call, "b", rows))?;
+    if a.ncols() != b.ncols() {
+        return Err(error!(
+            "the rows of `a` have {} and those of `b` {}",
+            plural(a.ncols(), "column"),
+            b.ncols()
+        )
+        .hint("a vector counts as one column; make one point a row with `[v]`"));
+    }
+    crate::data::tensor::reserve(&[a.nrows(), b.nrows()], call.monitor())?;
+    Ok(pairwise(a.view(), b.view(), call.choice("metric", &METRICS)?, &*call.task())?)
+}

@@ -1,0 +1,239 @@
+//! Making, walking and ordering sequences.
+
+use std::rc::Rc;
+
+use super::arguments::{length, take, vector};
+use crate::data::table::stack::stack_rows;
+use crate::data::tensor::compare::{flags, true_positions};
+use crate::data::tensor::reduce::refuse_missing;
+use crate::data::{Groups, Table, Tensor, tensor};
+use crate::kernels::statistics::average_ranks;
+use crate::runtime::{Builtin, Call, FromValue, Intrinsic, List, Record, Result, Steps, Value};
+use crate::syntax::error;
+
+const DESCENDING: (&str, &str) = ("descending = false", "Largest first.");
+
+pub fn builtins() -> Vec<Builtin> {
+    vec![
+        Builtin::new("range(start, stop) | range(stop)", range)
+            .about("The numbers from `start` (or 0) up to, but not including, `stop`. A `for` loop walks a range without building it.")
+            .option("step = 1", "The distance between them; a negative one counts down.")
+            .example("range(1, 10, 2)")
+            .intrinsic(Intrinsic::Range),
+        Builtin::new("map(xs, f)", map)
+            .about("Calls `f` on each element, or on each row of a table, and collects the results.")
+            .example("map([1, 2, 3], fn(x) => x^2)")
+            .with_effect(),
+        Builtin::new("reduce(xs, f, start)", reduce)
+            .about("Folds a sequence into one value: begins with `start`, and calls `f(so_far, x)` for each element.")
+            .example("reduce([1, 2, 3], fn(so_far, x) => so_far * 10 + x, 0)"),
+        Builtin::new("push(xs, v)", push)
+            .about("A sequence with one more element at its end. `xs` itself is unchanged, so write `xs = push(xs, v)`; that takes constant time.")
+            .example("push([1, 2], 3)")
+            .intrinsic(Intrinsic::Push),
+        Builtin::new("concat(parts)", concat)
+            .about("Joins sequences, tensors or tables end to end. The columns of tables are matched by name.")
+            .option("axis = 0", "0 adds rows; 1 sets matrices or tables side by side.")
+            .example("concat([[1, 2], [3]])")
+            .surplus_hint("put the parts in brackets: `concat([a, b])`"),
+        Builtin::new("sort(xs)", |call| Ok(take(call.value("xs"), &sort_order(call)?)))
+            .about("The elements in order: texts by code point, a category by its levels, `missing` last. For a table, see `sort_by`.")
+            .options(&[DESCENDING])
+            .example("sort([3, 1, 2])"),
+        Builtin::new("order(xs)", |call| Ok(sort_order(call)?.into_iter().collect::<Tensor>()))
+            .about("The positions that would sort a vector. Equal elements keep their order.")
+            .options(&[DESCENDING])
+            .example("order([30, 10, 20])"),
+        Builtin::new("reverse(xs)", |call| Ok(take(call.value("xs"), &(0..length(call, "xs")? as u32).rev().collect::<Vec<_>>())))
+            .about("The elements, or a table's rows, from last to first.")
+            .example("reverse([1, 2, 3])"),
+        Builtin::new("unique(xs)", unique)
+            .about("Each distinct element once, in order of first appearance.")
+            .example("unique([3, 1, 3, 2])"),
+        Builtin::new("which(mask)", which)
+            .about("The positions at which a mask is `true`.")
+            .example("which([5, 0, 7] > 1)"),
+        Builtin::new("rank(xs)", rank)
+            .about("Each element's place in the sort order, from 1. Equal elements share the mean of their places.")
+            .example("rank([10, 30, 10])"),
+        Builtin::new("list(xs)", |call| Ok(call.about("xs", call.value("xs").elements())?.collect::<List>()))
+            .about("The elements as a list, which unlike a tensor can go on to hold anything.")
+            .example(r#"push(list([1, 2]), 3)"#),
+        Builtin::new("zip(a, b)", zip)
+            .about("Pairs up two sequences of one length.")
+            .example(r#"zip(["a", "b"], [1, 2])"#),
+        Builtin::new("enumerate(xs)", enumerate)
+            .about("Pairs each element with its position.")
+            .example(r#"for [i, name] in enumerate(["a", "b"]) { print(i, name) }"#),
+        Builtin::new("keys(r)", keys)
+            .about("The names of a record's or a model's fields.")
+            .example("keys({a: 1, b: 2})"),
+        Builtin::new("values(r)", |call| Ok(call.get::<Rc<Record>>("r")?.values().iter().cloned().collect::<Value>()))
+            .about("The values of a record's fields.")
+            .example("values({a: 1, b: 2})"),
+    ]
+}
+
+fn range(call: &mut Call) -> Result<Tensor> {
+    let steps = Steps::of(call)?;
+    tensor::reserve(&[steps.count], call.monitor())?;
+    Ok(steps.to_tensor())
+}
+
+fn map(call: &mut Call) -> Result<Value> {
+    let (elements, function) =
+        (call.about("xs", call.value("xs").elements())?, call.function("f")?);
+    elements.map(|element| call.apply(&function, &[element])).collect()
+}
+
+fn reduce(call: &mut Call) -> Result<Value> {
+    let (mut elements, function) =
+        (call.about("xs", call.value("xs").elements())?, call.function("f")?);
+    let start = call.take("start");
+    elements.try_fold(start, |so_far, element| call.apply(&function, &[so_far, element]))
+}
+
+fn push(call: &mut Call) -> Result<Value> {
+    let (mut sequence, element) = (call.take("xs"), call.take("v"));
+    call.about("xs", sequence.push(element))?;
+    Ok(sequence)
+}
+
+fn concat(call: &mut Call) -> Result<Value> {
+    let parts: Vec<Value> = call.about("parts", call.value("parts").elements())?.collect();
+    let axis = call
+        .get::<i64>("axis")
+        .map_err(|error| error.hint("put the parts in brackets: `concat([a, b])`"))?;
+    let is_empty = |part: &Value| matches!(part, Value::Tensor(tensor) if tensor.shape() == [0]);
+    if parts.iter().any(|part| matches!(part, Value::Table(_))) {
+        let tables = parts
+            .iter()
+            .filter(|part| !is_empty(part))
+            .map(Rc::<Table>::from_value)
+            .collect::<Option<Vec<_>>>();
+        let tables = tables.ok_or_else(|| {
+            error!("tables can be joined only with tables")
+                .hint("`table([row])` makes a table of a record")
+        })?;
+        return Ok(match axis {
+            0 => stack_rows(&tables, call.monitor())?,
+            1 => Table::new(
+                tables
+                    .iter()
+                    .flat_map(|table| table.iter())
+                    .map(|(name, column)| (name, column.clone())),
+            )?,
+            _ => return Err(call.wrong("axis", "0 or 1")),
+        }
+        .into());
+    }
+    if let Some(other) =
+        parts.iter().find(|part| !matches!(part, Value::Tensor(_) | Value::List(_)))
+    {
+        return Err(error!("`concat` joins sequences, but one part is {}", other.describe())
+            .hint("put a single value in brackets of its own; `join_text` joins texts"));
+    }
+    let tensors: Vec<&Tensor> = parts
+        .iter()
+        .filter_map(|part| if let Value::Tensor(tensor) = part { Some(&**tensor) } else { None })
+        .collect();
+    if tensors.len() == parts.len() {
+        return Ok(Tensor::concat(&tensors, axis as f64, call.monitor())?.into());
+    }
+    if axis != 0 {
+        return Err(call.wrong("axis", "0, since a list has one axis,"));
+    }
+    Ok(parts.iter().flat_map(|part| part.elements().into_iter().flatten()).collect::<List>().into())
+}
+
+fn sort_order(call: &Call) -> Result<Vec<u32>> {
+    let keys = vector(call, "xs").map_err(|mut error| {
+        if matches!(call.value("xs"), Value::Table(_)) {
+            error.hints = vec!["sort a table with `sort_by(t, \"column\")`".to_owned()];
+        }
+        error
+    })?;
+    Ok(Groups::directed([(keys.cells(), call.get("descending")?)], keys.len()).order())
+}
+
+fn unique(call: &mut Call) -> Result<Value> {
+    let firsts = match call.value("xs") {
+        Value::Tensor(tensor) if tensor.axes() > 1 => {
+            let width = tensor.cells().len() / tensor.len().max(1);
+            let cells_of = |column: usize| {
+                (0..tensor.len()).map(|row| (row * width + column) as u32).collect::<Vec<_>>()
+            };
+            let columns: Vec<_> =
+                (0..width).map(|column| tensor.cells().take(&cells_of(column))).collect();
+            Groups::by(&columns, tensor.len()).first_appearances()
+        }
+        Value::List(list) if vector(call, "xs").is_err() => {
+            let mut firsts: Vec<u32> = Vec::new();
+            for (position, element) in (0..).zip(list.iter()) {
+                call.monitor().check()?;
+                firsts.extend(
+                    (!firsts.iter().any(|&first| list[first as usize].equals(element)))
+                        .then_some(position),
+                );
+            }
+            firsts
+        }
+        Value::Table(_) => {
+            return Err(call.wrong("xs", "a sequence").hint("for a table's rows, use `distinct`"));
+        }
+        _ => Groups::of(vector(call, "xs")?.cells()).first_appearances(),
+    };
+    Ok(take(call.value("xs"), &firsts))
+}
+
+fn which(call: &mut Call) -> Result<Tensor> {
+    let mask = vector(call, "mask")?;
+    Ok(call
+        .about("mask", flags(&mask, "`which`").and_then(|flags| true_positions(&flags, false)))?
+        .into_iter()
+        .collect())
+}
+
+fn rank(call: &mut Call) -> Result<Vec<f64>> {
+    let keys = vector(call, "xs")?;
+    call.about(
+        "xs",
+        refuse_missing(keys.cells())
+            .map_err(|error| error.hint("a missing value has no rank; leave those out first")),
+    )?;
+    let groups = Groups::of(keys.cells());
+    Ok(average_ranks(&groups.order(), |a, b| groups.codes[a] == groups.codes[b]))
+}
+
+fn pairs(a: impl Iterator<Item = Value>, b: impl Iterator<Item = Value>) -> List {
+    a.zip(b).map(|(a, b)| List::from_iter([a, b]).into()).collect()
+}
+
+fn zip(call: &mut Call) -> Result<List> {
+    let (a, b) = (
+        call.about("a", call.value("a").elements())?,
+        call.about("b", call.value("b").elements())?,
+    );
+    if a.len() != b.len() {
+        return Err(error!(
+            "`zip` needs sequences of one length, but these have {} and {}",
+            a.len(),
+            b.len()
+        )
+        .hint("slice the longer one first"));
+    }
+    Ok(pairs(a, b))
+}
+
+fn enumerate(call: &mut Call) -> Result<List> {
+    Ok(pairs((0usize..).map(Value::from), call.about("xs", call.value("xs").elements())?))
+}
+
+fn keys(call: &mut Call) -> Result<Value> {
+    match call.value("r") {
+        Value::Record(record) => Ok(record.keys().to_vec().into()),
+        Value::Model(model) => Ok(model.field_names().into_iter().map(Value::from).collect()),
+        Value::Table(_) => Err(call.wrong("r", "a record").hint("for a table, use `columns(t)`")),
+        _ => Err(call.wrong("r", "a record")),
+    }
+}

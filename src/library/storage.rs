@@ -1,0 +1,82 @@
+//! Saving and loading any value, by way of a plain `Tree`.
+
+use super::files::{read, write};
+use crate::data::files::saved;
+use crate::data::tree::MAX_DEPTH;
+use crate::data::{Formula, Stored, Tree};
+use crate::models;
+use crate::runtime::{Builtin, List, Record, Result, Value};
+use crate::syntax::error;
+
+const FORMULA: &str = "formula";
+
+pub fn builtins() -> Vec<Builtin> {
+    vec![
+        Builtin::new("save(value, path)", |call| write(call, &["mlsd"], |_| saved::write(&call.about("value", to_tree(call.value("value"), 0))?)))
+            .about("Saves any value but a function, models too, in a versioned and checksummed .mlsd file.\n\nA model keeps training rows only where it needs them to predict, as `knn` and `svm` do. So a regression's `fitted` and `residuals` are not saved.")
+            .example("save(regress(dataset(\"mtcars\"), mpg ~ wt), \"model.mlsd\")")
+            .with_effect(),
+        Builtin::new("load(path)", |call| read(call, |bytes, monitor| from_tree(saved::read(&bytes, monitor)?, false)))
+            .about("Reads what `save` wrote. The file holds only data, so loading it runs no code.")
+            .example("save({k: 3}, \"best.mlsd\")\nload(\"best.mlsd\")"),
+    ]
+}
+
+pub fn to_tree(value: &Value, depth: usize) -> Result<Tree> {
+    if depth >= MAX_DEPTH {
+        return Err(error!(
+            "this value is nested more than {MAX_DEPTH} deep, which is too deep to write"
+        ));
+    }
+    let part = |value: &Value| to_tree(value, depth + 1);
+    Ok(match value {
+        Value::None => Tree::None,
+        Value::Tensor(tensor) => Tree::Tensor(tensor.clone()),
+        Value::Table(table) => Tree::Table(table.clone()),
+        Value::List(list) => Tree::List(list.iter().map(part).collect::<Result<_>>()?),
+        Value::Record(record) => Tree::Record(
+            record
+                .iter()
+                .map(|(key, value)| Ok((key.clone(), part(value)?)))
+                .collect::<Result<_>>()?,
+        ),
+        Value::Formula(formula) => Tree::Tagged(FORMULA.into(), formula.store().into()),
+        Value::Model(model) => models::store(model),
+        other => Tree::Cell(other.as_cell().ok_or_else(|| {
+            error!("a function cannot be written to a file")
+                .hint("keep functions in a script, and `import` it")
+        })?),
+    })
+}
+
+/// With `make_tensors`, lists follow the sequence rule, as JSON's arrays should.
+pub fn from_tree(tree: Tree, make_tensors: bool) -> Result<Value> {
+    let part = |tree| from_tree(tree, make_tensors);
+    Ok(match tree {
+        Tree::None => Value::None,
+        Tree::Cell(cell) => cell.into(),
+        Tree::Tensor(tensor) if tensor.axes() == 0 => tensor.cells().get(0).into(),
+        Tree::Tensor(tensor) => Value::Tensor(tensor),
+        Tree::Table(table) => Value::Table(table),
+        Tree::List(items) if make_tensors => {
+            items.into_iter().map(part).collect::<Result<Value>>()?
+        }
+        Tree::List(items) => items.into_iter().map(part).collect::<Result<List>>()?.into(),
+        Tree::Record(fields) => fields
+            .into_iter()
+            .map(|(key, field)| Ok((key, part(field)?)))
+            .collect::<Result<Record>>()?
+            .into(),
+        Tree::Tagged(tag, parts) => {
+            let restored = if tag == FORMULA {
+                Formula::restore(&parts).map(Value::from)
+            } else {
+                models::restore(&tag, &parts)
+            };
+            restored.ok_or_else(|| {
+                error!("it holds a `{tag}` that this version of mls cannot read")
+                    .hint("if a newer mls saved it, upgrade")
+            })?
+        }
+    })
+}

@@ -1,0 +1,129 @@
+//! Making a table, and choosing and naming its columns.
+
+use std::rc::Rc;
+
+use super::{named, subject};
+use crate::data::design::Rows;
+use crate::data::{Names, Table, Text};
+use crate::runtime::{Builtin, Call, FromValue, Record, Result, Value};
+use crate::syntax::{error, plural};
+
+pub fn builtins() -> Vec<Builtin> {
+    vec![
+        Builtin::new("table(x)", table)
+            .about("Makes a table from a record of columns, a sequence of records (one a row) or a matrix.")
+            .option("columns = none", "Names for a matrix's columns; by default x0, x1, ….")
+            .example(r#"table({name: ["민준", "서연"], score: [91.5, 58]})"#),
+        Builtin::new("columns(t)", |call| Ok(subject(call)?.names().to_vec()))
+            .about("The names of a table's columns.")
+            .example(r#"columns(dataset("iris"))"#),
+        Builtin::new("select(t, columns)", |call| named(call, &*subject(call)?, "columns"))
+            .about("Only the named columns, in the order given.")
+            .example(r#"select(dataset("iris"), ["species", "petal_width"])"#)
+            .surplus_hint("put the names in brackets: `select(t, [\"a\", \"b\"])`"),
+        Builtin::new("drop(t, columns)", drop_columns)
+            .about("All but the named columns.")
+            .example(r#"drop(dataset("iris"), "species")"#)
+            .surplus_hint("put the names in brackets: `drop(t, [\"a\", \"b\"])`"),
+        Builtin::new("rename(t, ...names)", rename)
+            .about("Gives columns other names, each written as `new = \"old\"`.")
+            .example(r#"rename(dataset("iris"), 품종 = "species")"#),
+    ]
+}
+
+fn table(call: &mut Call) -> Result<Table> {
+    match call.value("x") {
+        Value::Tensor(tensor) if tensor.shape() == [0] && !call.has("columns") => {
+            return Ok(Table::default());
+        }
+        Value::Tensor(tensor) if tensor.axes() <= 2 => {
+            let rows = Rows::Tensor(tensor.clone());
+            let names =
+                call.optional("columns", Call::get::<Vec<Text>>)?.unwrap_or_else(|| rows.names());
+            if names.len() != rows.names().len() {
+                return Err(call.wrong("columns", &plural(rows.names().len(), "name")));
+            }
+            return rows.as_table(&names).map(Rc::unwrap_or_clone);
+        }
+        Value::List(rows)
+            if call.has("columns")
+                && rows.iter().all(|row| matches!(row, Value::List(_) | Value::Tensor(_))) =>
+        {
+            let names: Rc<Names> = Rc::new(call.get::<Vec<Text>>("columns")?.into_iter().collect());
+            let record = |row: &Value| match row.elements()? {
+                cells if cells.len() == names.len() => {
+                    Ok(Rc::new(Record::new(names.clone(), cells.collect())))
+                }
+                cells => Err(error!(
+                    "a row has {}, but there are {}",
+                    plural(cells.len(), "value"),
+                    plural(names.len(), "column")
+                )),
+            };
+            return of_rows(&rows.iter().map(record).collect::<Result<Vec<_>>>()?);
+        }
+        _ => call.refuse(&["columns"], "only names the columns of a matrix")?,
+    }
+    let table = match call.value("x") {
+        Value::Record(record) => record.to_table(),
+        Value::Table(table) => Ok(Table::clone(table)),
+        Value::List(rows)
+            if let Some(rows) = rows.iter().map(Rc::from_value).collect::<Option<Vec<_>>>() =>
+        {
+            of_rows(&rows)
+        }
+        _ => Err(call.wrong("x", "a record of columns, a sequence of records or a matrix")),
+    };
+    call.about("x", table)
+}
+
+/// A field that only some rows have is missing in the others.
+fn of_rows(rows: &[Rc<Record>]) -> Result<Table> {
+    let names: Names = rows.iter().flat_map(|row| row.keys().iter().cloned()).collect();
+    let column = |name: &Text| {
+        let cells: Value = rows
+            .iter()
+            .map(|row| {
+                row.get(name).filter(|value| !value.is_none()).cloned().unwrap_or(Value::MISSING)
+            })
+            .collect();
+        Ok((name.clone(), cells.into_column(name, rows.len())?))
+    };
+    Table::new(names.iter().map(column).collect::<Result<Vec<_>>>()?)
+}
+
+fn drop_columns(call: &mut Call) -> Result<Table> {
+    let table = subject(call)?;
+    let dropped = named(call, &table, "columns")?;
+    Table::new(
+        table
+            .iter()
+            .filter(|(name, _)| dropped.find(name).is_none())
+            .map(|(name, column)| (name, column.clone())),
+    )
+}
+
+fn rename(call: &mut Call) -> Result<Table> {
+    let table = subject(call)?;
+    let mut names: Vec<Option<Text>> = vec![None; table.width()];
+    for (new, old, span) in &call.extras {
+        let old = Text::from_value(old).ok_or_else(|| {
+            error!("the old name must be a text, as in `new = \"old\"`").at(*span)
+        })?;
+        let position = table.position(&old).map_err(|error| {
+            match new.as_ref().and_then(|new| table.find(new)) {
+                Some(_) => error.hint("the new name comes first: `new = \"old\"`").at(*span),
+                None => error.at(*span),
+            }
+        })?;
+        if std::mem::replace(&mut names[position], new.clone()).is_some() {
+            return Err(error!("`{old}` is renamed twice").at(*span));
+        }
+    }
+    Table::new(
+        names
+            .into_iter()
+            .zip(table.iter())
+            .map(|(new, (old, column))| (new.unwrap_or_else(|| old.clone()), column.clone())),
+    )
+}

@@ -1,0 +1,216 @@
+//! Logistic regression, for two classes or more.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::shared::selection::select;
+use super::shared::summary::{coefficient_table, equation};
+use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
+use super::shared::wording;
+use crate::data::design::{Recipe, Response, Task};
+use crate::data::metrics::positive_class;
+use crate::data::number::exact;
+use crate::data::{Table, stored, table};
+use crate::kernels::logistic::{self, Error, Logistic, Problem};
+use crate::kernels::monitor::Monitor;
+use crate::kernels::posterior;
+use crate::runtime::{Builtin, Call, Fields, Result, Value, Verb};
+use crate::syntax::{Diagnostic, error};
+use crate::view::Document;
+use crate::view::figures::figure;
+
+pub fn builtins() -> Vec<Builtin> {
+    let logistic = Builtin::new("logistic(data, formula) | logistic(x, y)", fit)
+        .about(
+            "Logistic regression. Use it for the probability of a class, and to learn how each input moves the odds.
+
+            In the summary, an estimate is the change in the log odds of the positive class for one unit of its term, so exp(estimate) multiplies the odds. Several classes make one multinomial model, with each class set against the first. `scores` gives those log odds.
+
+            The figures are those of R's `glm`, with Wald intervals. Unlike scikit-learn it has no penalty by default, so classes that a line separates are an error. `ridge` adds ridge * sum(b^2) / 2 on standardised inputs to the summed log loss, which is scikit-learn's C = 1 / ridge.
+
+            Fields: coef (with several classes, a row for each but the first), terms, coefficients, loglik, deviance, aic, classes; steps after selection.",
+        )
+        .option("ridge = 0", "Shrinks the coefficients towards 0.")
+        .option("select = none", "Chooses terms by AIC: \"forward\", \"backward\" or \"stepwise\".")
+        .option("positive = none", "Of two classes, the one whose odds are modelled; by default the last.")
+        .options(&[UNSEEN])
+        .example("logistic(dataset(\"breast_cancer\"), diagnosis ~ mean_radius + mean_texture)");
+    vec![logistic]
+}
+
+pub struct LogisticRegression {
+    fit: Logistic,
+    ridge: f64,
+    positive: usize,
+    steps: Option<Table>,
+}
+
+stored!(LogisticRegression { fit, ridge, positive, steps });
+stored!(Logistic { coefficients, standard_errors, log_odds, loglik, null_loglik, aic, iterations });
+
+fn fit(call: &mut Call) -> Result<Value> {
+    let examples = Examples::read(call)?;
+    let mut training = examples.prepare(
+        call,
+        Recipe { drop_first_level: true, ..Recipe::default() },
+        Some(Task::Classify),
+    )?;
+    let (ridge, monitor) = (call.non_negative("ridge")?, call.task());
+    let positive = match &training.frame.target.classes {
+        Some(classes) if classes.len() == 2 => {
+            call.about("positive", positive_class(classes, call.optional("positive", Call::get)?))?
+        }
+        _ => call.refuse(&["positive"], "needs a target of two classes").map(|()| 1)?,
+    };
+    if ridge > 0.0 {
+        call.refuse(&["select"], "works only without a penalty")?;
+    }
+    let steps = select(call, &mut training, "aic", |training, groups, direction| {
+        logistic::select(&problem(training, ridge), groups, direction, &*monitor)
+            .map_err(|error| worded(error, &training.frame))
+    })?;
+    let fit = logistic::fit(&problem(&training, ridge), &*monitor)
+        .map_err(|error| worded(error, &training.frame))?;
+    Ok(training.into_model(LogisticRegression { fit, ridge, positive, steps }))
+}
+
+fn problem<'t>(training: &'t Training, ridge: f64) -> Problem<'t> {
+    Problem {
+        x: training.x.view(),
+        classes: training.classes(),
+        intercept: training.frame.encoder.intercept,
+        ridge,
+    }
+}
+
+fn worded(error: Error, frame: &Frame) -> Diagnostic {
+    match error {
+        Error::TooFewRows { rows, terms } => wording::too_few_rows(rows, terms),
+        Error::Dependent(dependence) => wording::dependence(&dependence, &frame.encoder.names()),
+        Error::OutOfRange { column } => wording::out_of_range(column, &frame.encoder.names()),
+        Error::Separable { completely } => {
+            let how = if completely {
+                "the classes completely"
+            } else {
+                "some rows of one class from all the others"
+            };
+            error!("the inputs separate {how}, so the coefficients would grow without end")
+                .hint("add a penalty, such as `ridge = 1`")
+        }
+        Error::NotConverged => {
+            error!("the fit did not converge").hint("add a penalty, such as `ridge = 1`")
+        }
+        Error::Halted(halt) => halt.into(),
+    }
+}
+
+impl LogisticRegression {
+    /// A row for each class but the one that they are set against.
+    fn coefficients(&self) -> Array2<f64> {
+        if self.positive == 0 { -&self.fit.coefficients } else { self.fit.coefficients.clone() }
+    }
+
+    fn coefficient_table(&self, frame: &Frame) -> Result<Table> {
+        let (terms, classes) = (frame.encoder.terms(), frame.target.class_names());
+        let estimates: Vec<f64> = self.coefficients().into_iter().collect();
+        let all_terms = terms.iter().cycle().take(estimates.len()).cloned().collect();
+        let figures = match &self.fit.standard_errors {
+            Some(errors) => coefficient_table(
+                all_terms,
+                &estimates,
+                &errors.iter().copied().collect::<Vec<_>>(),
+                None,
+            )?,
+            None => table! {"term" => all_terms, "estimate" => estimates}?,
+        };
+        if classes.len() == 2 {
+            return Ok(figures);
+        }
+        let mut table = table! {"class" => classes[1..].iter().flat_map(|class| vec![class.clone(); terms.len()])}?;
+        table.add_all(&figures)?;
+        Ok(table)
+    }
+}
+
+impl Estimator for LogisticRegression {
+    const NAME: &'static str = "logistic";
+
+    fn title(&self, frame: &Frame) -> String {
+        if frame.target.class_count() == 2 {
+            "Logistic regression"
+        } else {
+            "Multinomial logistic regression"
+        }
+        .to_owned()
+    }
+
+    fn summary(&self, frame: &Frame) -> Result<Document> {
+        let (classes, encoder, mut page) =
+            (frame.target.class_names(), &frame.encoder, Document::default());
+        if classes.len() == 2 {
+            let left = format!("log odds of {}", classes[self.positive]);
+            page = page.paragraph(equation(
+                &left,
+                &self.coefficients().row(0).to_vec(),
+                &encoder.terms(),
+                encoder.intercept,
+            ));
+        }
+        if let Some(steps) = &self.steps {
+            page = page.table("Selection by AIC", steps);
+        }
+        let tests = if self.ridge > 0.0 { "" } else { ", with z tests and 95% intervals" };
+        let heading = format!("Log odds against {}{tests}", classes[1 - self.positive]);
+        let last = if self.ridge > 0.0 {
+            ("Penalty", format!("ridge {}, on standardised inputs", exact(self.ridge)))
+        } else {
+            ("AIC", figure(self.fit.aic))
+        };
+        Ok(page.table(heading, &self.coefficient_table(frame)?).pairs([
+            (
+                "Deviance",
+                format!(
+                    "{} ({} without the inputs)",
+                    figure(-2.0 * self.fit.loglik),
+                    figure(-2.0 * self.fit.null_loglik)
+                ),
+            ),
+            ("Log-likelihood", figure(self.fit.loglik)),
+            last,
+        ]))
+    }
+
+    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {
+        let coefficients = || match self.coefficients() {
+            single if single.nrows() == 1 => Value::from(single.row(0).to_vec()),
+            several => several.into(),
+        };
+        Fields::default()
+            .with("coef", coefficients)
+            .with("terms", || frame.encoder.terms())
+            .try_with("coefficients", || self.coefficient_table(frame))
+            .with("loglik", || self.fit.loglik)
+            .with("deviance", || -2.0 * self.fit.loglik)
+            .with("aic", || self.fit.aic)
+            .with_some("steps", &self.steps)
+    }
+
+    fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
+        Ok(Response::Classes(posterior::decide(self.fit.log_odds.apply(x, monitor)?, None)?))
+    }
+
+    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+        &[Verb::Probability, Verb::Scores]
+    }
+
+    fn matrix(&self, verb: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {
+        let log_odds = self.fit.log_odds.apply(x, monitor)?;
+        Ok(match verb {
+            Verb::Probability => posterior::probabilities(log_odds)?,
+            _ => &log_odds - &log_odds.column(1 - self.positive).insert_axis(ndarray::Axis(1)),
+        })
+    }
+
+    fn positive(&self) -> usize {
+        self.positive
+    }
+}

@@ -1,0 +1,69 @@
+//! One file a model: its declaration, fitted form and summary. What models have in common is in
+//! `shared`, and their arithmetic in `kernels`.
+
+mod discriminant;
+mod knn;
+mod logistic;
+mod pca;
+mod regress;
+mod shared;
+mod svm;
+mod tree;
+
+pub use self::shared::METRICS;
+use self::shared::supervised::Supervised;
+use crate::data::Tree;
+use crate::runtime::{Builtin, Fitted, Model, Value};
+
+/// A model's line in the registry.
+pub struct Entry {
+    topic: &'static str,
+    /// The function that fits it, which is also its tag in a saved file.
+    pub name: &'static str,
+    /// That function, and any others that belong with it.
+    builtins: fn() -> Vec<Builtin>,
+    restore: fn(&Tree) -> Option<Value>,
+}
+
+const fn entry<M: Model>(
+    topic: &'static str,
+    name: &'static str,
+    builtins: fn() -> Vec<Builtin>,
+) -> Entry {
+    Entry { topic, name, builtins, restore: |tree| M::restore(tree).map(Value::model) }
+}
+
+const SUPERVISED: &str = "Regression and classification";
+
+/// Listing a model here gives it its help, saving, and a place in the contract test.
+pub const REGISTRY: &[Entry] = &[
+    entry::<Supervised<regress::Regression>>(SUPERVISED, "regress", regress::builtins),
+    entry::<Supervised<logistic::LogisticRegression>>(SUPERVISED, "logistic", logistic::builtins),
+    entry::<Supervised<discriminant::Linear>>(SUPERVISED, "lda", discriminant::linear_builtins),
+    entry::<Supervised<discriminant::Quadratic>>(
+        SUPERVISED,
+        "qda",
+        discriminant::quadratic_builtins,
+    ),
+    entry::<Supervised<svm::SupportVectors>>(SUPERVISED, "svm", svm::builtins),
+    entry::<Supervised<knn::NearestNeighbors>>(SUPERVISED, "knn", knn::builtins),
+    entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),
+    entry::<pca::Components>(SUPERVISED, "pca", pca::builtins),
+];
+
+/// The shared verbs, then the models by topic.
+pub fn topics() -> Vec<(&'static str, Vec<Builtin>)> {
+    let topics = REGISTRY.chunk_by(|a, b| a.topic == b.topic);
+    let models = topics.map(|entries| {
+        (entries[0].topic, entries.iter().flat_map(|entry| (entry.builtins)()).collect())
+    });
+    std::iter::once(("Using a model", shared::verbs::builtins())).chain(models).collect()
+}
+
+pub fn store(model: &Fitted) -> Tree {
+    Tree::Tagged(model.name().into(), model.store().into())
+}
+
+pub fn restore(name: &str, parts: &Tree) -> Option<Value> {
+    (REGISTRY.iter().find(|entry| entry.name == name)?.restore)(parts)
+}

@@ -1,0 +1,133 @@
+//! Principal components.
+
+use super::shared::inputs::{NewRows, SCALE, numbers_only};
+use super::shared::summary::labelled;
+use super::shared::wording;
+use crate::data::design::{Encoder, Rows, numbered};
+use crate::data::{Table, Text, stored, table};
+use crate::kernels::pca::{self, Error, Pca, Settings};
+use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
+use crate::syntax::{error, plural};
+use crate::view::Document;
+
+/// The summary gives the loadings of this many components.
+const LOADINGS_SHOWN: usize = 8;
+
+pub fn builtins() -> Vec<Builtin> {
+    let pca = Builtin::new("pca(data)", fit)
+        .about(
+            "Principal component analysis: new axes, each along the most variance that the earlier ones leave. Use it to draw or compress many related columns as a few.
+
+            In the summary, `explained` is a component's share of all the variance, and a loading is how much an input contributes to it. `transform` gives the rows on the new axes, pc1, pc2, ….
+
+            It is R's prcomp, with variances over n - 1, but unlike prcomp and scikit-learn it standardises by default. An axis points so that its largest loading is positive.
+
+            Fields: variance, explained, loadings (inputs × components), inputs.",
+        )
+        .option("components = none", "How many to keep; by default all.")
+        .options(&[SCALE])
+        .example("pca(drop(dataset(\"iris\"), \"species\"), components = 2)");
+    vec![pca]
+}
+
+pub struct Components {
+    encoder: Encoder,
+    fit: Pca,
+    rows: usize,
+    is_scaled: bool,
+}
+
+stored!(Components { encoder, fit, rows, is_scaled });
+stored!(Pca { variances, explained, loadings, spreads, projection });
+
+fn fit(call: &mut Call) -> Result<Value> {
+    let (rows, scale) = (call.get::<Rows>("data")?, call.get("scale")?);
+    // The kernel folds the scaling into its projection, which spares a copy of the data.
+    let (encoder, x) = numbers_only(call, &rows, false)?;
+    let most = x.nrows().min(x.ncols());
+    let components = call.optional("components", Call::count)?.unwrap_or(most);
+    if components > most {
+        return Err(call.blame(
+            "components",
+            error!(
+                "{} and {} have {} at most",
+                plural(x.nrows(), "row"),
+                plural(x.ncols(), "column"),
+                plural(most, "component")
+            ),
+        ));
+    }
+    let fit =
+        pca::fit(x.view(), Settings { components, scale }, &*call.task()).map_err(|error| {
+            match error {
+                Error::NoSpread => error!("these rows do not vary, so they have no components"),
+                Error::OutOfRange { column } => wording::out_of_range(column, &encoder.names()),
+                Error::NotConverged => error!("the decomposition did not converge"),
+                Error::Halted(halt) => halt.into(),
+            }
+        })?;
+    Ok(Value::model(Components { encoder, fit, rows: rows.len(), is_scaled: scale }))
+}
+
+impl Components {
+    fn axis_names(&self) -> Vec<Text> {
+        numbered("pc", 1..=self.fit.variances.len())
+    }
+}
+
+impl Model for Components {
+    fn name(&self) -> &'static str {
+        "pca"
+    }
+
+    fn summary(&self) -> Result<Document> {
+        let (fit, names) = (&self.fit, self.axis_names());
+        let cumulative = fit.explained.iter().scan(0.0, |total, share| {
+            *total += share;
+            Some(*total)
+        });
+        let variances = table! {"component" => names.clone(), "variance" => fit.variances.to_vec(), "explained" => fit.explained.to_vec(), "cumulative" => cumulative}?;
+        let shown = names.len().min(LOADINGS_SHOWN);
+        let loadings = labelled(
+            "input",
+            self.encoder.names(),
+            names[..shown].to_vec(),
+            fit.loadings.slice(ndarray::s![.., ..shown]),
+        )?;
+        let sizes = format!(
+            "Fitted on {} with {}.",
+            plural(self.rows, "row"),
+            plural(self.encoder.columns.len(), "input")
+        );
+        Ok(Document::titled("Principal component analysis")
+            .paragraph(format!(
+                "{sizes} {}",
+                crate::data::design::Scaling::describe(self.is_scaled)
+            ))
+            .table("Variance", &variances)
+            .table("Loadings", &loadings))
+    }
+
+    fn fields(&self) -> Fields<'_> {
+        Fields::default()
+            .with("variance", || self.fit.variances.clone())
+            .with("explained", || self.fit.explained.clone())
+            .with("loadings", || self.fit.loadings.clone())
+            .with("inputs", || self.encoder.names())
+    }
+
+    fn verbs(&self) -> Vec<Verb> {
+        vec![Verb::Transform]
+    }
+
+    fn verb_options(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
+        let new = NewRows::read(call, "data", &self.encoder)?;
+        let encoded = call.about("data", self.encoder.encode(&new.rows, call.monitor()))?;
+        let reduced = self.fit.projection.apply(encoded.x.view(), &*call.task())?;
+        Ok(encoded.spread_table(Table::from_matrix(self.axis_names(), reduced.view())?).into())
+    }
+}

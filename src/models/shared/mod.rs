@@ -1,0 +1,34 @@
+//! What models have in common.
+
+pub mod evaluation;
+pub mod inputs;
+pub mod selection;
+pub mod summary;
+pub mod supervised;
+pub mod verbs;
+pub mod wording;
+
+use crate::data::stored;
+use crate::kernels::distances::Metric;
+use crate::kernels::projection::{Ellipsoid, Projection};
+
+pub const METRICS: [(&str, Metric); 3] = [
+    ("euclidean", Metric::Euclidean),
+    ("manhattan", Metric::Manhattan),
+    ("cosine", Metric::Cosine),
+];
+
+stored!(
+    enum Metric {
+        Euclidean,
+        Manhattan,
+        Cosine,
+    }
+);
+stored!(Projection { centre, weights, offsets });
+stored!(Ellipsoid { centre, whitening });
+
+/// The word that a script uses for a choice.
+pub fn word_for<T: PartialEq>(choices: &[(&'static str, T)], choice: &T) -> &'static str {
+    choices.iter().find(|(_, known)| known == choice).map_or("", |(word, _)| word)
+}

@@ -1,0 +1,410 @@
+//! Everything about a model with a target but its arithmetic: reading the data, encoding it, and the
+//! verbs on new rows.
+
+use std::rc::Rc;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::evaluation;
+use super::inputs::NewRows;
+use crate::data::design::{Encoded, Encoder, Matrix, Recipe, Response, Rows, Target, Task};
+use crate::data::formula::Factor;
+use crate::data::metrics::positive_class;
+use crate::data::{Cells, Formula, Stored, Table, Text, Tree, stored};
+use crate::kernels::moments::Classes;
+use crate::kernels::monitor::Monitor;
+use crate::runtime::{Call, Fields, FromValue, Model, Result, Value, Verb};
+use crate::syntax::{error, list, plural};
+use crate::view::Document;
+
+pub const UNSEEN: (&str, &str) = (
+    "unseen = \"error\"",
+    "\"baseline\" lets new data have a level that training lacked, and gives it 0 in every level's column.",
+);
+pub const TASK: (&str, &str) = (
+    "task = none",
+    "\"classify\" or \"regress\". By default a text, bool or two-valued target is classes.",
+);
+
+/// What is particular to one supervised model. It sees only encoded, complete rows.
+pub trait Estimator: Stored + 'static {
+    const NAME: &'static str;
+    const VERB_OPTIONS: &'static [&'static str] = &["threshold", "positive"];
+
+    fn title(&self, frame: &Frame) -> String;
+
+    /// What follows the title and the line on the data.
+    fn summary(&self, frame: &Frame) -> Result<Document>;
+
+    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m>;
+
+    fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response>;
+
+    /// Which of `probability`, `scores` and `transform` it has.
+    fn matrix_verbs(&self, _frame: &Frame) -> &'static [Verb] {
+        &[]
+    }
+
+    /// The result of one of those: a column for each class, or for each axis.
+    fn matrix(
+        &self,
+        verb: Verb,
+        _x: ArrayView2<f64>,
+        _monitor: &dyn Monitor,
+    ) -> Result<Array2<f64>> {
+        unreachable!("{verb:?} is not among the model's verbs")
+    }
+
+    fn axis_names(&self) -> Vec<Text> {
+        Vec::new()
+    }
+
+    /// Of two classes.
+    fn positive(&self) -> usize {
+        1
+    }
+
+    /// How far each prediction's interval reaches either side, if the call asks for intervals.
+    fn margins(&self, _x: ArrayView2<f64>, _call: &Call) -> Result<Option<Vec<f64>>> {
+        Ok(None)
+    }
+}
+
+/// What a supervised model remembers of its data.
+#[derive(Clone)]
+pub struct Frame {
+    pub formula: Option<Text>,
+    pub encoder: Encoder,
+    pub target: Target,
+    pub rows: usize,
+}
+stored!(Frame { formula, encoder, target, rows });
+
+/// The first two arguments of a supervised model: `(data, formula)` or `(x, y)`.
+pub struct Examples {
+    rows: Rows,
+    formula: Option<Rc<Formula>>,
+    target: Factor,
+    outcomes: Cells,
+}
+
+/// Examples, ready for a kernel.
+pub struct Training<'e> {
+    pub frame: Frame,
+    pub x: Matrix<'e>,
+    pub response: Response,
+}
+
+pub struct Supervised<E> {
+    pub frame: Frame,
+    pub estimator: E,
+}
+
+impl Examples {
+    pub fn read(call: &Call) -> Result<Examples> {
+        let (first, second) = (call.either("data", "x"), call.either("formula", "y"));
+        if matches!(call.value(first), Value::Formula(_)) {
+            let hint = format!("write `{}(data, y ~ x)`, so that it also pipes", call.name());
+            return Err(
+                call.blame(first, error!("the data comes first, and then the formula").hint(hint))
+            );
+        }
+        match call.value(second) {
+            Value::Formula(formula) => {
+                call.about(second, Examples::of_formula(call.get(first)?, formula.clone()))
+            }
+            Value::Text(name) => Err(call
+                .wrong(second, "a formula or a vector")
+                .hint(format!("write a formula without quotes, such as `{name} ~ .`"))),
+            _ => {
+                let outcomes = Cells::from_value(call.value(second))
+                    .ok_or_else(|| call.wrong(second, "a formula such as `y ~ x`, or a vector,"))?;
+                let rows: Rows = call.get(first)?;
+                if outcomes.len() != rows.len() {
+                    return Err(call.blame(
+                        second,
+                        error!(
+                            "there are {} of inputs, but {}",
+                            plural(rows.len(), "row"),
+                            plural(outcomes.len(), "target value")
+                        ),
+                    ));
+                }
+                Ok(Examples { rows, formula: None, target: Factor::Column("y".into()), outcomes })
+            }
+        }
+    }
+
+    pub fn of_formula(table: Rc<Table>, formula: Rc<Formula>) -> Result<Examples> {
+        let target = formula.target.clone().ok_or_else(|| {
+            error!("this formula has no target").hint("write the column to predict before the `~`")
+        })?;
+        let outcomes = target.values(&table)?.into_owned();
+        let mut inputs = formula
+            .steps
+            .iter()
+            .filter(|step| step.adds)
+            .flat_map(|step| step.factors.iter().flatten());
+        if inputs.any(|factor| {
+            !matches!(factor, Factor::Lag(..)) && factor.columns().contains(&target.columns()[0])
+        }) {
+            return Err(error!(
+                "`{}` is the target, so it cannot be an input too",
+                target.columns()[0]
+            ));
+        }
+        Ok(Examples { rows: Rows::Table(table), formula: Some(formula), target, outcomes })
+    }
+
+    /// Without a task, the call's `task` option decides, or else the target's values.
+    pub fn prepare(
+        &self,
+        call: &Call,
+        mut recipe: Recipe,
+        task: Option<Task>,
+    ) -> Result<Training<'_>> {
+        recipe.allow_unseen = call.choice("unseen", &[("error", false), ("baseline", true)])?;
+        let asked = call.optional("task", |call, name| {
+            call.choice(name, &[("classify", Task::Classify), ("regress", Task::Regress)])
+        })?;
+        let (formula, label) = (self.formula.as_deref(), self.target.to_string());
+        let (encoder, x) = Encoder::fit(
+            &self.rows,
+            formula,
+            Some((&label, &self.outcomes)),
+            recipe,
+            call.monitor(),
+        )?;
+        let (target, response) = Target::learn(&self.target, &self.outcomes, task.or(asked))?;
+        let frame = Frame {
+            formula: formula.map(|formula| formula.text.clone()),
+            encoder,
+            target,
+            rows: self.rows.len(),
+        };
+        Ok(Training { frame, x, response })
+    }
+}
+
+impl Training<'_> {
+    pub fn classes(&self) -> Classes<'_> {
+        Classes { codes: self.response.codes(), count: self.frame.target.class_count() }
+    }
+
+    pub fn labels(&self) -> Vec<usize> {
+        self.response.codes().iter().map(|&code| code as usize).collect()
+    }
+
+    pub fn into_model(self, estimator: impl Estimator) -> Value {
+        Value::model(Supervised { frame: self.frame, estimator })
+    }
+}
+
+impl Frame {
+    pub fn classifies(&self) -> bool {
+        self.target.classes.is_some()
+    }
+
+    pub fn task_name(&self) -> &'static str {
+        if self.classifies() { "classification" } else { "regression" }
+    }
+}
+
+impl<E: Estimator> Supervised<E> {
+    fn predict(&self, call: &Call) -> Result<Value> {
+        let new = NewRows::read(call, "data", &self.frame.encoder)?;
+        let (encoded, monitor) = (self.encode(call, "data", &new)?, call.task());
+        let decode = |response| encoded.spread(self.frame.target.decode(response));
+        if call.has("threshold") {
+            return Ok(new.answer(decode(self.cut_off(call, encoded.x.view(), &*monitor)?)));
+        }
+        let response = self.estimator.predict(encoded.x.view(), &*monitor)?;
+        let Some(margins) = self.estimator.margins(encoded.x.view(), call)? else {
+            return Ok(new.answer(decode(response)));
+        };
+        let column = |name, side: f64| {
+            let ends = response
+                .numbers()
+                .iter()
+                .zip(&margins)
+                .map(|(fit, margin)| if side == 0.0 { *fit } else { fit + side * margin });
+            (name, crate::data::Tensor::from(decode(Response::Numbers(ends.collect()))))
+        };
+        Ok(Table::new([column("fit", 0.0), column("lower", -1.0), column("upper", 1.0)])?.into())
+    }
+
+    fn encode<'r>(&self, call: &Call, name: &str, new: &'r NewRows) -> Result<Encoded<'r>> {
+        call.about(name, self.frame.encoder.encode(&new.rows, call.monitor()))
+    }
+
+    /// The verb that ranks rows for a class, if there are two classes.
+    fn ranking_verb(&self) -> Option<Verb> {
+        let verbs = self.estimator.matrix_verbs(&self.frame);
+        [Verb::Probability, Verb::Scores]
+            .into_iter()
+            .find(|verb| verbs.contains(verb))
+            .filter(|_| self.frame.target.class_count() == 2)
+    }
+
+    fn cut_off(&self, call: &Call, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
+        let verb = self.ranking_verb().ok_or_else(|| {
+            call.blame("threshold", error!("a threshold needs a model of two classes"))
+        })?;
+        let threshold = if verb == Verb::Probability {
+            call.share("threshold")?
+        } else {
+            call.finite("threshold")?
+        };
+        let positive = self.estimator.positive();
+        let decide =
+            |&score: &f64| (if score > threshold { positive } else { 1 - positive }) as u32;
+        Ok(Response::Classes(
+            self.estimator.matrix(verb, x, monitor)?.column(positive).iter().map(decide).collect(),
+        ))
+    }
+
+    fn tabulate(&self, verb: Verb, call: &Call) -> Result<Value> {
+        let new = NewRows::read(call, "data", &self.frame.encoder)?;
+        let encoded = self.encode(call, "data", &new)?;
+        let names = if verb == Verb::Transform {
+            self.estimator.axis_names()
+        } else {
+            self.frame.target.class_names()
+        };
+        crate::data::tensor::reserve(&[new.rows.len(), names.len()], call.monitor())?;
+        let matrix = self.estimator.matrix(verb, encoded.x.view(), &*call.task())?;
+        Ok(encoded.spread_table(Table::from_matrix(names, matrix.view())?).into())
+    }
+
+    fn evaluate(&self, call: &Call) -> Result<Value> {
+        let (new, actual) = self.known_rows(call)?;
+        let (encoded, monitor) = (self.encode(call, call.either("data", "x"), &new)?, call.task());
+        let predicted = encoded
+            .spread(self.frame.target.decode(self.estimator.predict(encoded.x.view(), &*monitor)?));
+        let positive = match (self.ranking_verb(), &self.frame.target.classes) {
+            (Some(verb), Some(classes)) => {
+                let chosen = call.optional("positive", |call, name| {
+                    call.about(name, positive_class(classes, Some(call.get(name)?)))
+                })?;
+                let positive = chosen.unwrap_or(self.estimator.positive());
+                Some((
+                    classes.get(positive),
+                    self.estimator
+                        .matrix(verb, encoded.x.view(), &*monitor)?
+                        .column(positive)
+                        .to_vec(),
+                ))
+            }
+            _ => call.refuse(&["positive"], "needs a model of two classes").map(|()| None)?,
+        };
+        let figures = match self.frame.classifies() {
+            true => evaluation::of_classes(&actual, &predicted, positive, call.monitor()),
+            false => evaluation::of_numbers(&actual, &predicted),
+        };
+        Ok(call.about(call.either("data", "x"), figures)?.into())
+    }
+
+    /// The rows that `evaluate` is given, and their true answers.
+    fn known_rows(&self, call: &Call) -> Result<(NewRows, Cells)> {
+        let encoder = &self.frame.encoder;
+        match call.value("data") {
+            Value::None => Ok((NewRows::read(call, "x", encoder)?, call.get("y")?)),
+            Value::Table(table) if self.frame.formula.is_some() => Ok((
+                NewRows::read(call, "data", encoder)?,
+                call.about("data", table.column(&self.frame.target.column))?.cells().clone(),
+            )),
+            Value::Record(pair)
+                if let Some((x, y)) =
+                    pair.get("x").zip(pair.get("y").and_then(Cells::from_value))
+                    && let Some(new) = NewRows::of(x, encoder)? =>
+            {
+                Ok((new, y))
+            }
+            _ if self.frame.formula.is_some() => {
+                Err(call.wrong("data", "a table with the inputs and the target"))
+            }
+            _ => Err(error!(
+                "this model was fitted without a formula, so the answers must be given apart"
+            )
+            .hint("write `evaluate(m, x, y)`")),
+        }
+    }
+
+    fn data_line(&self) -> String {
+        let Frame { rows, encoder, target, .. } = &self.frame;
+        let sizes = format!(
+            "Fitted on {} with {}.",
+            plural(*rows, "row"),
+            plural(encoder.inputs().len(), "input")
+        );
+        let names = target.class_names();
+        match names.len() {
+            0 if target.transform.is_some() => format!(
+                "{sizes} The fit is to {}, and predictions are turned back.",
+                target.label()
+            ),
+            0 => sizes,
+            2 => format!(
+                "{sizes} The classes are {} and {}; the positive one is {}.",
+                names[0],
+                names[1],
+                names[self.estimator.positive()]
+            ),
+            _ => format!("{sizes} The classes are {}.", list(names.iter().map(Text::to_string))),
+        }
+    }
+}
+
+impl<E: Estimator> Model for Supervised<E> {
+    fn name(&self) -> &'static str {
+        E::NAME
+    }
+
+    fn summary(&self) -> Result<Document> {
+        let title = self.estimator.title(&self.frame);
+        let title = self
+            .frame
+            .formula
+            .as_ref()
+            .map_or(title.clone(), |formula| format!("{title}: {formula}"));
+        let opening = Document::titled(title).paragraph(
+            format!("{} {}", self.data_line(), self.frame.encoder.preparation()).trim_end(),
+        );
+        Ok(opening.then(self.estimator.summary(&self.frame)?))
+    }
+
+    fn fields(&self) -> Fields<'_> {
+        let fields =
+            self.estimator.fields(&self.frame).with("inputs", || self.frame.encoder.inputs());
+        match &self.frame.target.classes {
+            Some(classes) => fields.with("classes", || classes.clone()),
+            None => fields,
+        }
+    }
+
+    fn verbs(&self) -> Vec<Verb> {
+        [&[Verb::Predict], self.estimator.matrix_verbs(&self.frame), &[Verb::Evaluate]].concat()
+    }
+
+    fn verb_options(&self) -> &'static [&'static str] {
+        E::VERB_OPTIONS
+    }
+
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Predict => self.predict(call),
+            Verb::Evaluate => self.evaluate(call),
+            _ => self.tabulate(verb, call),
+        }
+    }
+}
+
+impl<E: Estimator> Stored for Supervised<E> {
+    fn store(&self) -> Tree {
+        Tree::record([("frame", self.frame.store()), ("estimator", self.estimator.store())])
+    }
+
+    fn restore(tree: &Tree) -> Option<Self> {
+        Some(Supervised { frame: tree.part("frame")?, estimator: tree.part("estimator")? })
+    }
+}

@@ -1,0 +1,58 @@
+//! Kernels' errors in the user's terms, where several models meet the same one.
+
+use crate::data::Text;
+use crate::kernels::neighbors;
+use crate::kernels::posterior::TooFar;
+use crate::kernels::whitening::Dependence;
+use crate::syntax::{Diagnostic, error, list_names, plural};
+
+/// The kernels count the target as the column after the inputs.
+pub fn out_of_range(column: usize, names: &[Text]) -> Diagnostic {
+    let name = names.get(column).map_or("the target".to_owned(), |name| format!("`{name}`"));
+    error!("the numbers in {name} are too large or too small to square").hint("change its unit")
+}
+
+pub fn overflow() -> Diagnostic {
+    error!("the numbers grew too large to compute with")
+        .hint("change the units of the largest columns")
+}
+
+pub fn dependence(dependence: &Dependence, names: &[Text]) -> Diagnostic {
+    let involved: Vec<&Text> = dependence.columns.iter().map(|&column| &names[column]).collect();
+    match involved[..] {
+        [only] => error!("`{only}` is the same in every row, so its effect cannot be told")
+            .hint("leave it out of the formula"),
+        _ => {
+            let constant = if dependence.with_intercept { " and a constant" } else { "" };
+            error!(
+                "{} depend on each other: one is a linear combination of the others{constant}",
+                list_names(&involved)
+            )
+            .hint("their effects cannot be told apart, so leave one of them out")
+        }
+    }
+}
+
+pub fn too_few_rows(rows: usize, terms: usize) -> Diagnostic {
+    error!("{} cannot settle {}", plural(rows, "row"), plural(terms, "coefficient"))
+        .hint("use fewer inputs or more rows, or add a `ridge` penalty")
+}
+
+impl From<TooFar> for Diagnostic {
+    fn from(TooFar { row }: TooFar) -> Self {
+        error!("row {row} is too far from the training data to compute with")
+            .hint("check its units")
+    }
+}
+
+impl From<neighbors::Error> for Diagnostic {
+    fn from(error: neighbors::Error) -> Self {
+        match error {
+            neighbors::Error::OutOfRange => {
+                error!("these numbers are too large or too small to measure distances with")
+                    .hint("use `scale = true`, or change their units")
+            }
+            neighbors::Error::Halted(halt) => halt.into(),
+        }
+    }
+}

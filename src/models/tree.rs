@@ -1,0 +1,204 @@
+//! Decision trees, for classes and for numbers.
+
+use ndarray::{Array2, ArrayView2, Axis};
+
+use super::shared::inputs::require_inputs;
+use super::shared::supervised::{Estimator, Examples, Frame, TASK, UNSEEN};
+use crate::data::design::{Recipe, Response};
+use crate::data::{Text, stored, table};
+use crate::kernels::monitor::Monitor;
+use crate::kernels::statistics::first_highest;
+use crate::kernels::tree::{self, Node, Settings, Split, Tree};
+use crate::runtime::{Builtin, Call, Fields, Record, Result, Value, Verb};
+use crate::syntax::plural;
+use crate::view::Document;
+use crate::view::figures::{figure, percent};
+
+/// The rules stop at the depth that keeps them to this many lines.
+const MOST_RULES: usize = 64;
+
+pub fn builtins() -> Vec<Builtin> {
+    let tree = Builtin::new("tree(data, formula) | tree(x, y)", fit)
+        .about(
+            "A decision tree: a sequence of yes-or-no questions about one input each. Use it when you want rules that a person can follow, or when inputs act together in steps.
+
+            The summary shows the rules; each leaf has its prediction and its training rows. Importance is an input's share of the impurity that the splits removed. Without `depth` or `min_leaf` a tree grows until it fits every training row, which seldom predicts well.
+
+            It is CART, by Gini impurity or squared error, grown as in scikit-learn: there is no pruning, as R's rpart has, and a text input is asked about one level at a time.
+
+            Fields: leaves (a count), importance, classes.",
+        )
+        .option("depth = none", "The most questions on any path.")
+        .option("min_leaf = 1", "The fewest training rows in a leaf.")
+        .options(&[TASK, UNSEEN])
+        .example("tree(dataset(\"iris\"), species ~ ., depth = 2)");
+    vec![tree]
+}
+
+pub struct DecisionTree {
+    fit: Tree,
+    classifies: bool,
+}
+
+stored!(DecisionTree { fit, classifies });
+stored!(Tree { nodes, values, importance });
+stored!(Node { rows, impurity, split });
+stored!(Split { column, threshold, left });
+
+fn fit(call: &mut Call) -> Result<Value> {
+    let examples = Examples::read(call)?;
+    let training = examples.prepare(call, Recipe::default(), None)?;
+    require_inputs(call, &training.frame.encoder)?;
+    let settings =
+        Settings { depth: call.optional("depth", Call::count)?, min_leaf: call.count("min_leaf")? };
+    let fit = match &training.response {
+        Response::Classes(_) => {
+            tree::classify(training.x.view(), training.classes(), settings, &*call.task())?
+        }
+        Response::Numbers(numbers) => {
+            tree::regress(training.x.view(), numbers, settings, &*call.task())?
+        }
+    };
+    let classifies = training.frame.classifies();
+    Ok(training.into_model(DecisionTree { fit, classifies }))
+}
+
+impl DecisionTree {
+    fn winner(&self, node: usize) -> usize {
+        first_highest(&self.fit.values.row(node).to_vec())
+    }
+
+    /// The number of nodes at each depth.
+    fn widths(&self) -> Vec<usize> {
+        let (mut depths, mut widths) = (vec![0; self.fit.nodes.len()], Vec::new());
+        for (index, node) in self.fit.nodes.iter().enumerate() {
+            widths.resize(widths.len().max(depths[index] + 1), 0);
+            widths[depths[index]] += 1;
+            if let Some(split) = &node.split {
+                let below = depths[index] + 1;
+                depths[split.left..split.left + 2].fill(below);
+            }
+        }
+        widths
+    }
+
+    fn outcome(&self, node: usize, frame: &Frame) -> String {
+        let rows = plural(self.fit.nodes[node].rows, "row");
+        if !self.classifies {
+            return format!(
+                "{} ({rows})",
+                frame
+                    .target
+                    .decode(Response::Numbers(vec![self.fit.values[[node, 0]]]))
+                    .numbers()
+                    .map_or(String::new(), |value| figure(value[0]))
+            );
+        }
+        let class = self.winner(node);
+        format!(
+            "{} ({} of {rows})",
+            frame.target.class_names()[class],
+            percent(self.fit.values[[node, class]])
+        )
+    }
+
+    fn write_rules(
+        &self,
+        node: usize,
+        (indent, levels): (&str, usize),
+        frame: &Frame,
+        lines: &mut Vec<String>,
+    ) {
+        let Some(split) = &self.fit.nodes[node].split else { return };
+        let column = &frame.encoder.columns[split.column];
+        let questions = match column.parts[..] {
+            [(variable, Some(level))] => {
+                let variable = &frame.encoder.variables[variable];
+                ["≠", "="].map(|sign| {
+                    format!("{} {sign} {}", variable.factor, variable.level_name(level))
+                })
+            }
+            _ => {
+                ["≤", ">"].map(|sign| format!("{} {sign} {}", column.name, figure(split.threshold)))
+            }
+        };
+        for ((question, child), [branch, below]) in
+            questions.iter().zip(split.left..).zip([["├─ ", "│  "], ["└─ ", "   "]])
+        {
+            let ending = match &self.fit.nodes[child].split {
+                None => format!(" → {}", self.outcome(child, frame)),
+                Some(_) if levels == 1 => {
+                    format!(" → … ({})", plural(self.fit.nodes[child].rows, "row"))
+                }
+                Some(_) => String::new(),
+            };
+            lines.push(format!("{indent}{branch}{question}{ending}"));
+            if levels > 1 {
+                self.write_rules(child, (&format!("{indent}{below}"), levels - 1), frame, lines);
+            }
+        }
+    }
+
+    fn importance(&self, frame: &Frame) -> Vec<(Text, f64)> {
+        frame.encoder.names().into_iter().zip(self.fit.importance.iter().copied()).collect()
+    }
+}
+
+impl Estimator for DecisionTree {
+    const NAME: &'static str = "tree";
+
+    fn title(&self, _: &Frame) -> String {
+        if self.classifies { "Classification tree" } else { "Regression tree" }.to_owned()
+    }
+
+    fn summary(&self, frame: &Frame) -> Result<Document> {
+        let widths = self.widths();
+        let levels = (1..widths.len())
+            .take_while(|&depth| widths[1..=depth].iter().sum::<usize>() <= MOST_RULES)
+            .count();
+        let mut lines = vec![format!(
+            "all rows{}",
+            if levels == 0 { format!(" → {}", self.outcome(0, frame)) } else { String::new() }
+        )];
+        self.write_rules(0, ("", levels), frame, &mut lines);
+        let mut used = self.importance(frame);
+        used.retain(|(_, share)| *share > 0.0);
+        used.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let importance = table! {"input" => used.iter().map(|(name, _)| name.clone()), "importance" => used.iter().map(|(_, share)| *share)}?;
+        let leaves = self.fit.leaves();
+        let heading = format!(
+            "Rules: {leaves} {}, depth {}",
+            if leaves == 1 { "leaf" } else { "leaves" },
+            widths.len() - 1
+        );
+        Ok(Document::default()
+            .heading(heading)
+            .verbatim(lines.join("\n"))
+            .table("Inputs used", &importance))
+    }
+
+    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {
+        Fields::default().with("leaves", || self.fit.leaves()).with("importance", || {
+            self.importance(frame)
+                .into_iter()
+                .map(|(name, share)| (name, share.into()))
+                .collect::<Record>()
+        })
+    }
+
+    fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
+        let leaves = self.fit.locate(x, monitor)?.into_iter();
+        Ok(match self.classifies {
+            true => Response::Classes(leaves.map(|leaf| self.winner(leaf) as u32).collect()),
+            false => Response::Numbers(leaves.map(|leaf| self.fit.values[[leaf, 0]]).collect()),
+        })
+    }
+
+    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+        if self.classifies { &[Verb::Probability] } else { &[] }
+    }
+
+    fn matrix(&self, _: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {
+        Ok(self.fit.values.select(Axis(0), &self.fit.locate(x, monitor)?))
+    }
+}

@@ -1,0 +1,240 @@
+//! Setting variables, unpacking, and updating a part of one in place.
+
+use super::expression::{KeyCode, fetch_keys};
+use super::operand::{Place, unset};
+use super::operator::{StoreLocal, arithmetic, arithmetic_value};
+use super::{Compiler, Operand};
+use crate::data::Text;
+use crate::runtime::machine::{Code, Frame, Outcome, store};
+use crate::runtime::update::{Change, Path, update};
+use crate::runtime::{Intrinsic, Machine, Value};
+use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Pattern};
+use crate::syntax::{Arithmetic, Node, Operator, Span, error, plural};
+
+/// A pattern with its names resolved.
+pub enum Binder {
+    Variable(Place),
+    Sequence(Vec<Binder>, Span),
+    Record(Vec<(Text, Place, Span)>),
+}
+
+impl Binder {
+    #[inline(always)]
+    pub fn bind(&self, value: Value, machine: &mut Machine, frame: &mut Frame) -> Outcome<()> {
+        if let Binder::Variable(place) = self {
+            store(place.slot(&mut machine.globals, frame), value);
+            return Ok(());
+        }
+        // All parts are found before any is stored, so that a mismatch changes nothing.
+        let mut parts = Vec::new();
+        self.unpack(value, &mut parts, machine)?;
+        parts
+            .into_iter()
+            .for_each(|(place, part)| store(place.slot(&mut machine.globals, frame), part));
+        Ok(())
+    }
+
+    fn unpack(
+        &self,
+        value: Value,
+        parts: &mut Vec<(Place, Value)>,
+        machine: &mut Machine,
+    ) -> Outcome<()> {
+        match self {
+            Binder::Variable(place) => parts.push((*place, value)),
+            Binder::Sequence(binders, span) => {
+                let elements = machine.locate(value.elements(), *span)?;
+                if elements.len() != binders.len() {
+                    let error = error!(
+                        "cannot unpack {} into {}",
+                        value.describe(),
+                        plural(binders.len(), "name")
+                    );
+                    return Err(machine.raise(error, *span));
+                }
+                binders
+                    .iter()
+                    .zip(elements)
+                    .try_for_each(|(binder, element)| binder.unpack(element, parts, machine))?;
+            }
+            Binder::Record(fields) => {
+                for (name, place, span) in fields {
+                    parts.push((*place, machine.locate(value.field(name), *span)?));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn binder(&mut self, pattern: &Pattern) -> Binder {
+        match pattern {
+            Pattern::Name(name) => Binder::Variable(self.target(&name.text)),
+            Pattern::Sequence(parts, span) => {
+                Binder::Sequence(parts.iter().map(|part| self.binder(part)).collect(), *span)
+            }
+            Pattern::Record(names) => Binder::Record(
+                names
+                    .iter()
+                    .map(|name| (name.text.as_str().into(), self.target(&name.text), name.span))
+                    .collect(),
+            ),
+        }
+    }
+
+    pub(super) fn bind(&mut self, pattern: &Pattern, value: &Expr) -> Code<()> {
+        let Pattern::Name(name) = pattern else {
+            let (value, binder) = (self.expression(value), self.binder(pattern));
+            return Box::new(move |machine, frame| {
+                let value = value.fetch(machine, frame)?;
+                binder.bind(value, machine, frame)
+            });
+        };
+        let place = Expr { kind: ExprKind::Name(name.text.clone()), span: name.span };
+        if let Some(element) = self.pushed_onto(&place, value) {
+            return self.change_in_place(&place, element, Change::Push, value.span);
+        }
+        let value = match &value.kind {
+            ExprKind::Binary(Operator::Arithmetic(operator), a, b) => {
+                return self.store_arithmetic(&name.text, *operator, [a, b], value.span);
+            }
+            ExprKind::Function(function) => self.function(Some(&name.text), function, value.span),
+            _ => self.expression(value),
+        };
+        self.store(&name.text, value)
+    }
+
+    pub(super) fn update(
+        &mut self,
+        place: &Expr,
+        operator: Option<Arithmetic>,
+        value: &Expr,
+    ) -> Code<()> {
+        let span = place.span.to(value.span);
+        match (place.as_name(), operator) {
+            (Some(name), Some(operator)) => {
+                self.store_arithmetic(name, operator, [place, value], span)
+            }
+            (_, Some(operator)) => self.change_in_place(
+                place,
+                value,
+                move |value| Change::Combine(operator, value),
+                span,
+            ),
+            (_, None) => match self.pushed_onto(place, value) {
+                Some(element) => self.change_in_place(place, element, Change::Push, span),
+                None => self.change_in_place(place, value, Change::Set, span),
+            },
+        }
+    }
+
+    pub(super) fn store(&mut self, name: &str, value: Operand) -> Code<()> {
+        let place = self.target(name);
+        Box::new(move |machine, frame| {
+            let value = value.fetch(machine, frame)?;
+            store(place.slot(&mut machine.globals, frame), value);
+            Ok(())
+        })
+    }
+
+    fn store_arithmetic(
+        &mut self,
+        name: &str,
+        operator: Arithmetic,
+        [a, b]: [&Expr; 2],
+        span: Span,
+    ) -> Code<()> {
+        if a.as_name() == Some(name) {
+            self.require_set(name, a.span);
+        }
+        let (a, b) = (self.expression(a), self.expression(b));
+        match self.target(name) {
+            Place::Local(slot) => arithmetic(operator, a, b, span, StoreLocal(slot)),
+            Place::Global(_) => self.store(name, arithmetic_value(operator, a, b, span)),
+        }
+    }
+
+    /// For a variable that is about to be updated. A library function of its name is no stand-in.
+    fn require_set(&mut self, name: &str, span: Span) {
+        let is_constant =
+            self.machine.library.native(name).is_some_and(|value| !value.is_function());
+        if self.is_surely_unset(name) && !is_constant {
+            self.mistake(self.unset_here(name), span);
+            self.target(name);
+        }
+    }
+
+    /// The `v` of `place = push(place, v)`.
+    fn pushed_onto<'t>(&mut self, place: &Expr, value: &'t Expr) -> Option<&'t Expr> {
+        let ExprKind::Call(callee, arguments) = &value.kind else { return None };
+        let [
+            Argument { label: Label::Positional, value: sequence },
+            Argument { label: Label::Positional, value: element },
+        ] = &arguments[..]
+        else {
+            return None;
+        };
+        let is_push = matches!(self.certain_builtin(callee)?.intrinsic, Some(Intrinsic::Push));
+        // The subscripts will be evaluated once instead of twice, so they must give the same both times.
+        let mut is_repeatable = true;
+        Node::Expr(place).walk(&mut |node| {
+            if let Node::Expr(Expr { kind: ExprKind::Call(callee, _), .. }) = node {
+                is_repeatable &= self.certain_builtin(callee).is_some_and(|builtin| {
+                    !builtin.has_effect && !builtin.option_names().contains(&"seed")
+                });
+            }
+            true
+        });
+        let spelling = |expr: &Expr| self.source.slice(expr.span);
+        let is_variable = place
+            .root()
+            .as_name()
+            .is_some_and(|name| self.machine.library.native(name).is_none_or(Value::is_function));
+        (is_push && is_repeatable && is_variable && spelling(place) == spelling(sequence))
+            .then_some(element)
+    }
+
+    fn change_in_place(
+        &mut self,
+        place: &Expr,
+        value: &Expr,
+        change: impl Fn(Value) -> Change + 'static,
+        span: Span,
+    ) -> Code<()> {
+        let root = place.root();
+        let name = Text::from(root.as_name().unwrap_or_default());
+        self.require_set(&name, root.span);
+        let value = self.expression(value);
+        let (mut keys, mut steps) = (Vec::new(), Vec::new());
+        self.path_to(place, &mut keys, &mut steps);
+        let (variable, root_span) = (self.target(&name), root.span);
+        Box::new(move |machine, frame| {
+            let (value, keys) = (value.fetch(machine, frame)?, fetch_keys(&keys, machine, frame)?);
+            let result = match variable.slot(&mut machine.globals, frame) {
+                Some(target) => update(
+                    target,
+                    Path { keys: &keys, steps: &steps },
+                    change(value),
+                    &*machine.host,
+                ),
+                None => Err(unset(&name).at(root_span)),
+            };
+            machine.locate(result, span)
+        })
+    }
+
+    fn path_to(&mut self, place: &Expr, keys: &mut Vec<KeyCode>, steps: &mut Vec<usize>) {
+        let (ExprKind::Field(inner, _) | ExprKind::Index(inner, _)) = &place.kind else { return };
+        self.path_to(inner, keys, steps);
+        let before = keys.len();
+        match &place.kind {
+            ExprKind::Field(_, name) => {
+                keys.push(KeyCode::Value(Operand::Constant(name.text.as_str().into())))
+            }
+            ExprKind::Index(_, subscripts) => keys.extend(self.keys(subscripts, place.span)),
+            _ => {}
+        }
+        steps.push(keys.len() - before);
+    }
+}

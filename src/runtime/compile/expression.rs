@@ -1,0 +1,236 @@
+//! Literals, indexing and fields.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::scope::Known;
+use super::statement::Usage;
+use super::{Compiler, Operand};
+use crate::data::tensor::Slice;
+use crate::data::{Names, Text, composed};
+use crate::runtime::index::{self, Key};
+use crate::runtime::machine::{Frame, Outcome};
+use crate::runtime::{FromValue, Machine, Record, Value, format_spec, operators};
+use crate::syntax::ast::{Expr, ExprKind, FormatPart, Name, Subscript};
+use crate::syntax::{Span, error};
+
+/// A subscript that is ready to be evaluated.
+pub enum KeyCode {
+    Value(Operand),
+    Slice(Box<[Operand; 3]>, Span),
+}
+
+enum Piece {
+    Text(String),
+    Hole(Operand, Vec<Piece>, Span),
+}
+
+impl Compiler<'_> {
+    pub(super) fn expression(&mut self, expr: &Expr) -> Operand {
+        let span = expr.span;
+        match &expr.kind {
+            ExprKind::Number(number) => Operand::Constant((*number).into()),
+            ExprKind::Bool(flag) => Operand::Constant((*flag).into()),
+            ExprKind::None => Operand::Constant(Value::None),
+            ExprKind::Missing => Operand::Constant(Value::MISSING),
+            ExprKind::Text(text) => Operand::Constant(text.as_str().into()),
+            ExprKind::Format(parts) => self.format(parts),
+            ExprKind::Name(name) => self.read_name(name, span),
+            ExprKind::Column(name) => self.column(name, span),
+            ExprKind::Sequence(items) => self.sequence(items),
+            ExprKind::Comprehension(element, clauses) => self.comprehension(element, clauses),
+            ExprKind::Record(fields) => self.record(fields),
+            ExprKind::Negate(inner) => self.negate(inner, span),
+            ExprKind::Not(inner) => {
+                let inner = self.expression(inner);
+                Operand::code(move |machine, frame| {
+                    let result = operators::not(inner.fetch(machine, frame)?);
+                    machine.locate(result, span)
+                })
+            }
+            ExprKind::Binary(operator, a, b) => self.binary(*operator, a, b, span),
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments, span),
+            ExprKind::Index(inner, subscripts) => self.index(inner, subscripts, span),
+            ExprKind::Field(inner, name) => {
+                self.check_export(inner, name);
+                field(self.expression(inner), &name.text, name.span)
+            }
+            ExprKind::If(condition, yes, no) => {
+                self.conditional(condition, yes, no.as_deref().unwrap_or_default(), Usage::Value)
+            }
+            ExprKind::Function(function) => self.function(None, function, span),
+            ExprKind::Formula(target, terms) => self.formula(target.as_deref(), terms, span),
+        }
+    }
+
+    fn sequence(&mut self, items: &[Expr]) -> Operand {
+        let items: Vec<Operand> = items.iter().map(|item| self.expression(item)).collect();
+        let constant = |item: &Operand| {
+            if let Operand::Constant(value) = item { Some(value.clone()) } else { None }
+        };
+        match items.iter().map(constant).collect::<Option<Value>>() {
+            Some(sequence) => Operand::Constant(sequence),
+            None => Operand::code(move |machine, frame| {
+                items.iter().map(|item| item.fetch(machine, frame)).collect()
+            }),
+        }
+    }
+
+    fn record(&mut self, fields: &[(Name, Expr)]) -> Operand {
+        let mut keys = Names::default();
+        for (key, _) in fields {
+            let known = keys.len();
+            if keys.intern(&composed(&key.text)) < known {
+                self.mistake(error!("this record has two fields named `{}`", key.text), key.span);
+            }
+        }
+        let keys = Rc::new(keys);
+        let values: Vec<Operand> = fields.iter().map(|(_, value)| self.expression(value)).collect();
+        Operand::code(move |machine, frame| {
+            let mut fetched = Vec::with_capacity(values.len());
+            for value in &values {
+                fetched.push(value.fetch(machine, frame)?);
+            }
+            Ok(Record::new(keys.clone(), fetched).into())
+        })
+    }
+
+    fn format(&mut self, parts: &[FormatPart]) -> Operand {
+        let pieces = self.pieces(parts);
+        Operand::code(move |machine, frame| Ok(fill_in(&pieces, machine, frame)?.into()))
+    }
+
+    fn pieces(&mut self, parts: &[FormatPart]) -> Vec<Piece> {
+        let piece = |part: &FormatPart| match part {
+            FormatPart::Text(text) => Piece::Text(text.clone()),
+            FormatPart::Hole(value, spec) => {
+                Piece::Hole(self.expression(value), self.pieces(spec), value.span)
+            }
+        };
+        parts.iter().map(piece).collect()
+    }
+
+    fn index(&mut self, inner: &Expr, subscripts: &[Subscript], span: Span) -> Operand {
+        let inner = self.expression(inner);
+        // One and two subscripts are nearly all, and their keys can stay on the stack.
+        match <[KeyCode; 1]>::try_from(self.keys(subscripts, span))
+            .map_err(<[KeyCode; 2]>::try_from)
+        {
+            Ok([key]) => {
+                indexing(inner, span, move |machine, frame| Ok([key.fetch(machine, frame)?]))
+            }
+            Err(Ok([row, column])) => indexing(inner, span, move |machine, frame| {
+                Ok([row.fetch(machine, frame)?, column.fetch(machine, frame)?])
+            }),
+            Err(Err(keys)) => {
+                indexing(inner, span, move |machine, frame| fetch_keys(&keys, machine, frame))
+            }
+        }
+    }
+
+    pub(super) fn keys(&mut self, subscripts: &[Subscript], span: Span) -> Vec<KeyCode> {
+        let key = |subscript: &Subscript| match subscript {
+            Subscript::Value(index) => KeyCode::Value(self.expression(index)),
+            Subscript::Slice(bounds) => {
+                let bound = |bound: &Option<Expr>| {
+                    bound
+                        .as_ref()
+                        .map_or(Operand::Constant(Value::None), |bound| self.expression(bound))
+                };
+                KeyCode::Slice(Box::new(bounds.each_ref().map(bound)), span)
+            }
+        };
+        subscripts.iter().map(key).collect()
+    }
+
+    /// What `module.name` is certain to be, after checking that the module has that name.
+    pub(super) fn check_export(&mut self, module: &Expr, name: &Name) -> Known {
+        let Some(Known::Module(module)) = module.as_name().map(|alias| self.known(alias)) else {
+            return Known::Nothing;
+        };
+        module.scope.get(&name.text).map(|(_, known)| known.clone()).unwrap_or_else(|| {
+            let names: Vec<&str> = module.scope.slots().map(|(name, _)| name).collect();
+            self.mistake(
+                error!("the imported file does not define `{}`", name.text)
+                    .choices(&name.text, "names", &names),
+                name.span,
+            );
+            Known::Nothing
+        })
+    }
+}
+
+pub fn field(inner: Operand, name: &str, span: Span) -> Operand {
+    let name = Text::from(name);
+    Operand::code(move |machine, frame| {
+        let result = inner.fetch(machine, frame)?.field(&name);
+        machine.locate(result, span)
+    })
+}
+
+fn indexing<K: AsRef<[Key]>>(
+    inner: Operand,
+    span: Span,
+    keys: impl Fn(&mut Machine, &mut Frame) -> Outcome<K> + 'static,
+) -> Operand {
+    Operand::code(move |machine, frame| {
+        let (inner, keys) = (inner.fetch(machine, frame)?, keys(machine, frame)?);
+        let result = index::index(&inner, keys.as_ref(), &*machine.host);
+        machine.locate(result, span)
+    })
+}
+
+#[inline]
+pub fn fetch_keys(
+    keys: &[KeyCode],
+    machine: &mut Machine,
+    frame: &mut Frame,
+) -> Outcome<SmallVec<[Key; 3]>> {
+    let mut fetched = SmallVec::new();
+    for key in keys {
+        fetched.push(key.fetch(machine, frame)?);
+    }
+    Ok(fetched)
+}
+
+impl KeyCode {
+    #[inline(always)]
+    pub fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome<Key> {
+        match self {
+            KeyCode::Value(index) => Ok(Key::Value(index.fetch(machine, frame)?)),
+            KeyCode::Slice(bounds, span) => fetch_slice(bounds, *span, machine, frame),
+        }
+    }
+}
+
+fn fetch_slice(
+    bounds: &[Operand; 3],
+    span: Span,
+    machine: &mut Machine,
+    frame: &mut Frame,
+) -> Outcome<Key> {
+    let mut bound = |position: usize| match bounds[position].fetch(machine, frame)? {
+        Value::None => Ok(None),
+        value => i64::from_value(&value).map(Some).ok_or_else(|| {
+            let error = error!("a slice takes whole numbers, not {}", value.describe())
+                .hint("`//` divides and rounds down");
+            machine.raise(error, span)
+        }),
+    };
+    Ok(Key::Slice(Box::new(Slice { start: bound(0)?, stop: bound(1)?, step: bound(2)? })))
+}
+
+fn fill_in(pieces: &[Piece], machine: &mut Machine, frame: &mut Frame) -> Outcome<String> {
+    let mut text = String::with_capacity(if pieces.is_empty() { 0 } else { 32 });
+    for piece in pieces {
+        match piece {
+            Piece::Text(plain) => text.push_str(plain),
+            Piece::Hole(value, spec, span) => {
+                let (value, spec) = (value.fetch(machine, frame)?, fill_in(spec, machine, frame)?);
+                machine.locate(format_spec::write(&mut text, &value, &spec), *span)?;
+            }
+        }
+    }
+    Ok(text)
+}

@@ -1,0 +1,92 @@
+//! From the tree to closures, with every name resolved to a slot and every early check made.
+//!
+//! Each node becomes a closure that calls its children. Operators get one closure for each shape of
+//! operands, so that the usual cases neither dispatch twice nor touch a reference count.
+
+mod assignment;
+mod call;
+mod checks;
+mod expression;
+mod formula;
+mod function;
+mod loops;
+mod module;
+mod operand;
+mod operator;
+mod scope;
+mod statement;
+
+use std::rc::Rc;
+
+pub use self::formula::formula_from_text;
+pub(super) use self::module::CompiledModule;
+pub(super) use self::operand::Operand;
+pub(super) use self::scope::FileScope;
+use self::scope::FunctionScope;
+use self::statement::Usage;
+use super::{Machine, Value};
+use crate::syntax::ast::{Name, Statement, StatementKind};
+use crate::syntax::{self, Diagnostic, Source, Span};
+
+pub(super) struct Program {
+    /// Each gives the value to show.
+    pub statements: Vec<(Operand, Span)>,
+    /// For the variables of top-level comprehensions.
+    pub slots: usize,
+}
+
+struct Compiler<'c> {
+    machine: &'c mut Machine,
+    source: &'c Rc<Source>,
+    file: &'c mut FileScope,
+    /// The top level, then each function that is being compiled.
+    scopes: Vec<FunctionScope>,
+    /// For each column expression that is being compiled, the columns that it has named.
+    column_uses: Vec<Vec<Name>>,
+    mistakes: Vec<Diagnostic>,
+}
+
+pub(super) fn compile_program(
+    machine: &mut Machine,
+    source: &Rc<Source>,
+    file: &mut FileScope,
+) -> Result<Program, Vec<Diagnostic>> {
+    let tree = syntax::parse(source)?;
+    let mistakes = checks::lost_updates(&tree);
+    let mut compiler =
+        Compiler { machine, source, file, scopes: Vec::new(), column_uses: Vec::new(), mistakes };
+    compiler.open_file(&tree);
+    let mut statements = Vec::new();
+    for statement in hoisted(&tree) {
+        let code = match &statement.kind {
+            StatementKind::Import { path, alias } => compiler.import(path, alias, statement.span),
+            _ => compiler.block(std::slice::from_ref(statement), Usage::Value),
+        };
+        statements.push((code, statement.span));
+    }
+    let Compiler { scopes, mut mistakes, .. } = compiler;
+    mistakes.sort_by_key(|mistake| mistake.span.map(|span| span.start));
+    if mistakes.is_empty() {
+        Ok(Program { statements, slots: scopes[0].slots })
+    } else {
+        Err(mistakes)
+    }
+}
+
+/// The statements with the first definition of each function moved to the front.
+fn hoisted(tree: &[Statement]) -> Vec<&Statement> {
+    let mut defined = foldhash::HashSet::default();
+    let (mut functions, others): (Vec<_>, Vec<_>) = tree.iter().partition(|statement| {
+        matches!(&statement.kind, StatementKind::Function(name, _) if defined.insert(&name.text))
+    });
+    functions.extend(others);
+    functions
+}
+
+impl Compiler<'_> {
+    /// Notes a mistake, and gives a stand-in so that the rest can still be checked.
+    fn mistake(&mut self, error: Diagnostic, span: Span) -> Operand {
+        self.mistakes.push(error.at(span));
+        Operand::Constant(Value::None)
+    }
+}

@@ -1,0 +1,118 @@
+//! Where a compiled expression gets its value from.
+
+use crate::data::Text;
+use crate::runtime::machine::{Code, Frame, Outcome, Slot};
+use crate::runtime::{Machine, Value};
+use crate::syntax::{Diagnostic, Span, error};
+
+/// Variables and constants are read in place; only the rest costs a call.
+pub enum Operand {
+    Local(Local),
+    Global(Variable),
+    Constant(Value),
+    Code(Code),
+}
+
+/// Where a variable lives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Local(usize),
+    Global(usize),
+}
+
+pub struct Variable {
+    pub slot: usize,
+    pub name: Text,
+    pub span: Span,
+}
+
+pub struct Local(pub Variable);
+
+/// Something whose value a specialised closure reads without asking what it is.
+pub trait Fetch: 'static {
+    fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome;
+}
+
+impl Operand {
+    pub(super) fn code(code: impl Fn(&mut Machine, &mut Frame) -> Outcome + 'static) -> Operand {
+        Operand::Code(Box::new(code))
+    }
+
+    #[inline(always)]
+    pub(in crate::runtime) fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
+        // Tested in turn: a jump table here would be one more branch that is hard to predict.
+        if let Operand::Code(code) = self {
+            code(machine, frame)
+        } else if let Operand::Local(local) = self {
+            local.fetch(machine, frame)
+        } else {
+            self.fetch_shared(machine)
+        }
+    }
+
+    #[inline]
+    fn fetch_shared(&self, machine: &mut Machine) -> Outcome {
+        match self {
+            Operand::Global(variable) => {
+                copy(&machine.globals[variable.slot]).ok_or_else(|| variable.unset(machine))
+            }
+            Operand::Constant(value) => Ok(value.clone()),
+            _ => unreachable!("`fetch` handles the others"),
+        }
+    }
+}
+
+impl Place {
+    pub fn read(self, name: &str, span: Span) -> Operand {
+        match self {
+            Place::Local(slot) => Operand::Local(Local(Variable { slot, name: name.into(), span })),
+            Place::Global(slot) => Operand::Global(Variable { slot, name: name.into(), span }),
+        }
+    }
+
+    #[inline(always)]
+    pub fn slot<'s>(self, globals: &'s mut [Slot], frame: &'s mut Frame) -> &'s mut Slot {
+        match self {
+            Place::Local(slot) => &mut frame[slot],
+            Place::Global(slot) => &mut globals[slot],
+        }
+    }
+}
+
+impl Variable {
+    #[cold]
+    fn unset(&self, machine: &mut Machine) -> crate::runtime::machine::Stop {
+        machine.raise(unset(&self.name), self.span)
+    }
+}
+
+pub fn unset(name: &str) -> Diagnostic {
+    error!("`{name}` has no value yet")
+        .hint("give it one before this line, on every path that leads here")
+}
+
+#[inline(always)]
+fn copy(slot: &Slot) -> Option<Value> {
+    if let Some(Value::Number(number)) = slot { Some(Value::Number(*number)) } else { slot.clone() }
+}
+
+impl Fetch for Local {
+    #[inline(always)]
+    fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
+        copy(&frame[self.0.slot]).ok_or_else(|| self.0.unset(machine))
+    }
+}
+
+impl Fetch for f64 {
+    #[inline(always)]
+    fn fetch(&self, _: &mut Machine, _: &mut Frame) -> Outcome {
+        Ok((*self).into())
+    }
+}
+
+impl Fetch for Operand {
+    #[inline(always)]
+    fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
+        Operand::fetch(self, machine, frame)
+    }
+}

@@ -1,0 +1,223 @@
+//! Operators. Two numbers are handled in the closure itself, which is compiled for each operator and
+//! shape of operands, and fused with the branch or the store that follows.
+
+use super::Compiler;
+use super::operand::{Fetch, Operand};
+use crate::data::tensor::arithmetic::with_arithmetic;
+use crate::data::tensor::compare::with_comparison;
+use crate::runtime::machine::{Code, Frame, Outcome, store};
+use crate::runtime::{Machine, Value, operators};
+use crate::syntax::ast::{Expr, ExprKind};
+use crate::syntax::{Arithmetic, Comparison, Logic, Operator, Span, error};
+
+/// Runs `$body` with `$a` and `$b` narrowed to the types that read them fastest.
+macro_rules! with_shapes {
+    ($a:ident, $b:ident => $body:expr) => {
+        match ($a, $b) {
+            (Operand::Local($a), Operand::Local($b)) => $body,
+            (Operand::Local($a), Operand::Constant(Value::Number($b))) => {
+                let $b = $b.get();
+                $body
+            }
+            ($a, Operand::Constant(Value::Number($b))) => {
+                let $b = $b.get();
+                $body
+            }
+            (Operand::Constant(Value::Number($a)), $b) => {
+                let $a = $a.get();
+                $body
+            }
+            (Operand::Local($a), $b) => $body,
+            ($a, $b) => $body,
+        }
+    };
+}
+
+/// What is done with the result of arithmetic.
+pub trait Sink: 'static {
+    type Output;
+
+    fn accept(&self, value: Value, frame: &mut Frame) -> Self::Output;
+}
+
+struct Give;
+
+impl Sink for Give {
+    type Output = Value;
+
+    #[inline(always)]
+    fn accept(&self, value: Value, _: &mut Frame) -> Value {
+        value
+    }
+}
+
+pub struct StoreLocal(pub usize);
+
+impl Sink for StoreLocal {
+    type Output = ();
+
+    #[inline(always)]
+    fn accept(&self, value: Value, frame: &mut Frame) {
+        store(&mut frame[self.0], value);
+    }
+}
+
+/// What is done with the result of a condition.
+pub trait Branch: 'static {
+    type Output;
+
+    fn go(&self, is_true: bool, machine: &mut Machine, frame: &mut Frame) -> Outcome<Self::Output>;
+}
+
+/// A condition that is waiting to be fused with its branch.
+pub enum Test {
+    Compare(Comparison, Operand, Operand, Span),
+    Other(Operand, Span),
+}
+
+impl Test {
+    pub fn branch<B: Branch>(self, branch: B) -> Code<B::Output> {
+        match self {
+            Test::Other(value, span) => Box::new(move |machine, frame| {
+                let value = value.fetch(machine, frame)?;
+                let is_true = decide(value, machine, span)?;
+                branch.go(is_true, machine, frame)
+            }),
+            Test::Compare(operator, a, b, span) => {
+                let outcomes = outcomes_of(operator);
+                with_shapes!(a, b => Box::new(move |machine: &mut Machine, frame: &mut Frame| {
+                    let is_true = match numbers(&a, &b, machine, frame)? {
+                        Ok((a, b)) if !(a.is_nan() || b.is_nan()) => outcomes[usize::from(a >= b) + usize::from(a > b)],
+                        Ok((a, b)) => decide(Value::from(a + b), machine, span)?,
+                        Err((a, b)) => {
+                            let value = general(Operator::Comparison(operator), a, b, machine, span)?;
+                            decide(value, machine, span)?
+                        }
+                    };
+                    branch.go(is_true, machine, frame)
+                }))
+            }
+        }
+    }
+}
+
+/// A comparison's result when the left number is less, equal and greater. Looking it up is as quick
+/// as a closure for each comparison, and a sixth of the code.
+fn outcomes_of(operator: Comparison) -> [bool; 3] {
+    with_comparison!(operator, test => [-1.0, 0.0, 1.0].map(|a| test(a, 0.0)))
+}
+
+#[inline(always)]
+fn decide(value: Value, machine: &mut Machine, span: Span) -> Outcome<bool> {
+    let is_true = matches!(value, Value::True);
+    if !is_true && !matches!(value, Value::False) {
+        return Err(machine.raise(operators::bad_condition(&value), span));
+    }
+    value.discard();
+    Ok(is_true)
+}
+
+/// Both operands: as numbers if they are, otherwise as values.
+#[inline(always)]
+fn numbers(
+    a: &impl Fetch,
+    b: &impl Fetch,
+    machine: &mut Machine,
+    frame: &mut Frame,
+) -> Outcome<Result<(f64, f64), (Value, Value)>> {
+    Ok(match a.fetch(machine, frame)?.into_number() {
+        Ok(a) => b.fetch(machine, frame)?.into_number().map(|b| (a, b)).map_err(|b| (a.into(), b)),
+        Err(a) => Err((a, b.fetch(machine, frame)?)),
+    })
+}
+
+#[inline(never)]
+fn general(operator: Operator, a: Value, b: Value, machine: &mut Machine, span: Span) -> Outcome {
+    let result = operators::binary(operator, a, b, &*machine.host);
+    machine.locate(result, span)
+}
+
+pub fn arithmetic<S: Sink>(
+    operator: Arithmetic,
+    a: Operand,
+    b: Operand,
+    span: Span,
+    sink: S,
+) -> Code<S::Output> {
+    with_arithmetic!(operator, function => with_shapes!(a, b => Box::new(move |machine: &mut Machine, frame: &mut Frame| {
+        match numbers(&a, &b, machine, frame)? {
+            Ok((a, b)) => Ok(sink.accept(function(a, b).into(), frame)),
+            Err((a, b)) => Ok(sink.accept(general(Operator::Arithmetic(operator), a, b, machine, span)?, frame)),
+        }
+    })))
+}
+
+pub fn arithmetic_value(operator: Arithmetic, a: Operand, b: Operand, span: Span) -> Operand {
+    Operand::Code(arithmetic(operator, a, b, span, Give))
+}
+
+impl Compiler<'_> {
+    pub(super) fn test(&mut self, condition: &Expr) -> Test {
+        match &condition.kind {
+            ExprKind::Binary(Operator::Comparison(operator), a, b) => {
+                let (a, b) = self.compared(a, b);
+                Test::Compare(*operator, a, b, condition.span)
+            }
+            _ => Test::Other(self.expression(condition), condition.span),
+        }
+    }
+
+    fn compared(&mut self, a: &Expr, b: &Expr) -> (Operand, Operand) {
+        if matches!(a.kind, ExprKind::Missing) || matches!(b.kind, ExprKind::Missing) {
+            let error = error!("a comparison with `missing` is always `missing`")
+                .hint("write `is_missing(x)`");
+            self.mistake(error, a.span.to(b.span));
+        }
+        (self.expression(a), self.expression(b))
+    }
+
+    pub(super) fn binary(&mut self, operator: Operator, a: &Expr, b: &Expr, span: Span) -> Operand {
+        let (a, b) = match operator {
+            Operator::Comparison(_) => self.compared(a, b),
+            _ => (self.expression(a), self.expression(b)),
+        };
+        match operator {
+            Operator::Arithmetic(operator) => arithmetic_value(operator, a, b, span),
+            Operator::Comparison(comparison) => {
+                let outcomes = outcomes_of(comparison);
+                Operand::code(move |machine, frame| match numbers(&a, &b, machine, frame)? {
+                    Ok((a, b)) if a.is_nan() || b.is_nan() => Ok((a + b).into()),
+                    Ok((a, b)) => Ok(outcomes[usize::from(a >= b) + usize::from(a > b)].into()),
+                    Err((a, b)) => general(operator, a, b, machine, span),
+                })
+            }
+            Operator::Logic(logic) => {
+                Operand::code(move |machine, frame| match (logic, a.fetch(machine, frame)?) {
+                    (Logic::Or, decided @ Value::True) | (Logic::And, decided @ Value::False) => {
+                        Ok(decided)
+                    }
+                    (_, a) => match (&a, b.fetch(machine, frame)?) {
+                        (Value::True | Value::False, b @ (Value::True | Value::False)) => Ok(b),
+                        (_, b) => general(operator, a, b, machine, span),
+                    },
+                })
+            }
+            _ => Operand::code(move |machine, frame| {
+                let (a, b) = (a.fetch(machine, frame)?, b.fetch(machine, frame)?);
+                general(operator, a, b, machine, span)
+            }),
+        }
+    }
+
+    pub(super) fn negate(&mut self, inner: &Expr, span: Span) -> Operand {
+        match self.expression(inner) {
+            Operand::Constant(Value::Number(number)) => Operand::Constant((-number.get()).into()),
+            inner => Operand::code(move |machine, frame| {
+                match inner.fetch(machine, frame)?.into_number() {
+                    Ok(number) => Ok((-number).into()),
+                    Err(other) => machine.locate(operators::negate(other), span),
+                }
+            }),
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! Functions written in mls, and calling any function.
+
+use std::mem::ManuallyDrop;
+use std::rc::Rc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::compile::Operand;
+use super::machine::{Frame, Outcome, Reason, Slot, Stop, store};
+use super::signature::{Mismatch, Signature};
+use super::value::release_slots;
+use super::{Builtin, Call, Machine, Manual, Record, Result, Value};
+use crate::data::Text;
+use crate::syntax::ast::Name;
+use crate::syntax::{Caller, Source, Span, error};
+
+const MAX_DEPTH: usize = 20_000;
+
+/// A function's code. Its frame holds the parameters, the rest if any, then the other variables.
+pub(super) struct Routine {
+    pub signature: Rc<Signature>,
+    /// The number of arguments that fill the parameters one to one, if there is no rest.
+    pub arity: Option<usize>,
+    pub slots: usize,
+    pub defaults: Vec<(usize, Operand)>,
+    /// Where the captured values go.
+    pub captures: Vec<usize>,
+    /// Where the function finds itself, if it is not a file's variable.
+    pub own_slot: Option<usize>,
+    pub body: Operand,
+    /// The `$` columns, if this is a column expression. Its one parameter is then the table.
+    pub columns: Option<ColumnUse>,
+    pub source: Rc<Source>,
+    pub span: Span,
+}
+
+/// What a column expression does with its table.
+pub struct ColumnUse {
+    pub names: Vec<Name>,
+    /// The builtin, if the whole expression is a call like `sum($x)`.
+    pub plain_call: Option<&'static str>,
+}
+
+pub struct Closure {
+    pub(super) routine: Rc<Routine>,
+    pub(super) captured: Vec<Slot>,
+}
+
+impl Drop for Closure {
+    fn drop(&mut self) {
+        release_slots(&mut self.captured);
+    }
+}
+
+impl Closure {
+    /// The columns that it reads, if it is an argument with a `$` in it.
+    pub fn columns(&self) -> Option<&ColumnUse> {
+        self.routine.columns.as_ref()
+    }
+
+    pub fn option_names(&self) -> Vec<&str> {
+        self.routine.signature.option_names().collect()
+    }
+
+    /// `fn name(a, b = 1)`, as written.
+    pub fn heading(&self) -> String {
+        let text = self.routine.source.slice(self.routine.span);
+        let mut depth = 0;
+        let end = text.find(|character| {
+            depth += i32::from(character == '(') - i32::from(character == ')');
+            character == ')' && depth == 0
+        });
+        text[..end.map_or(text.len(), |end| end + 1)]
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    /// From the `#'` lines above it. Those that are indented further are its example.
+    pub fn manual(&self) -> Manual {
+        let Routine { source, span, .. } = &*self.routine;
+        let before = source.text[..source.bytes(*span).start].trim_end_matches([' ', '\t']);
+        let mut prose: Vec<&str> =
+            before.lines().rev().map_while(|line| line.trim_start().strip_prefix("#'")).collect();
+        prose.reverse();
+        let example: Vec<&str> =
+            prose.iter().filter_map(|line| line.strip_prefix("     ")).collect();
+        let about: Vec<&str> = prose
+            .iter()
+            .filter(|line| !line.starts_with("     "))
+            .map(|line| line.trim())
+            .collect();
+        Manual {
+            usage: self.heading().trim_start_matches("fn ").to_owned().into(),
+            about: about.join("\n").into(),
+            example: example.join("\n").into(),
+            ..Manual::default()
+        }
+    }
+}
+
+/// Evaluated arguments, the positional ones first.
+pub(super) type Arguments = SmallVec<[(Option<Text>, Value, Span); 4]>;
+
+impl Machine {
+    /// Calls a function with positional arguments, on behalf of the builtin called at `span`.
+    pub fn apply(&mut self, function: &Value, arguments: &[Value], span: Span) -> Result<Value> {
+        let outcome = match function {
+            Value::Function(closure) if closure.routine.arity == Some(arguments.len()) => {
+                with_frame(closure.routine.slots, |frame| {
+                    frame
+                        .iter_mut()
+                        .zip(arguments)
+                        .for_each(|(slot, value)| store(slot, value.clone()));
+                    self.enter(closure, frame, span)
+                })
+            }
+            _ => self.call(
+                function,
+                arguments.iter().map(|value| (None, value.clone(), span)).collect(),
+                span,
+            ),
+        };
+        self.settle(outcome)
+    }
+
+    /// The general way, which matches the arguments to the parameters first.
+    pub(super) fn call(&mut self, function: &Value, arguments: Arguments, span: Span) -> Outcome {
+        let names: Vec<&str> = arguments.iter().filter_map(|(name, ..)| name.as_deref()).collect();
+        let positional = arguments.len() - names.len();
+        let locate = |mismatch: Mismatch| {
+            mismatch.error.at(mismatch.culprit.map_or(span, |index| arguments[index].2))
+        };
+        match function {
+            Value::Function(closure) => {
+                let named = self.locate(
+                    closure.routine.signature.bind(positional, &names).map_err(locate),
+                    span,
+                )?;
+                self.call_closure(
+                    closure,
+                    (0..positional).map(Some).chain(named).zip(arguments),
+                    span,
+                )
+            }
+            Value::Builtin(builtin) => {
+                let (form, named) =
+                    self.locate(builtin.bind(positional, &names).map_err(locate), span)?;
+                let form = &builtin.forms()[form];
+                let places = (0..positional)
+                    .map(|place| (place < form.signature.positional).then_some(place))
+                    .chain(named);
+                let (mut values, mut extras) = (form.defaults.clone(), Vec::new());
+                let mut spans = vec![None; values.len()];
+                for (place, argument) in places.zip(arguments) {
+                    match place {
+                        Some(place) => {
+                            (values[place], spans[place]) = (argument.1, Some(argument.2))
+                        }
+                        None => extras.push(argument),
+                    }
+                }
+                let mut call = Call {
+                    machine: self,
+                    signature: &form.signature,
+                    values: &mut values,
+                    spans: &spans,
+                    extras,
+                    span,
+                };
+                call.run(builtin)
+            }
+            other => Err(self.raise(
+                error!("{} is not a function, so it cannot be called", other.describe()),
+                span,
+            )),
+        }
+    }
+
+    fn call_closure(
+        &mut self,
+        closure: &Rc<Closure>,
+        arguments: impl Iterator<Item = (Option<usize>, (Option<Text>, Value, Span))>,
+        span: Span,
+    ) -> Outcome {
+        let routine = &closure.routine;
+        with_frame(routine.slots, |frame| {
+            let mut rest = Record::default();
+            for (place, (name, value, _)) in arguments {
+                match place {
+                    Some(place) => frame[place] = Some(value),
+                    None => rest.set(name.unwrap_or_default(), value),
+                }
+            }
+            if routine.signature.has_rest {
+                frame[routine.signature.parameters.len()] = Some(rest.into());
+            }
+            self.enter(closure, frame, span)
+        })
+    }
+
+    /// Runs a closure whose arguments are in `frame`.
+    #[inline(always)]
+    pub(super) fn enter(
+        &mut self,
+        closure: &Rc<Closure>,
+        frame: &mut Frame,
+        span: Span,
+    ) -> Outcome {
+        let routine = &*closure.routine;
+        if self.depth >= MAX_DEPTH || stack_address() < self.stack_floor {
+            return Err(self.too_deep(routine, span));
+        }
+        self.check_interruption(span)?;
+        self.depth += 1;
+        let is_plain = routine.captures.is_empty()
+            && routine.defaults.is_empty()
+            && routine.own_slot.is_none();
+        let outcome = if is_plain {
+            routine.body.fetch(self, frame)
+        } else {
+            self.prepare_and_run(closure, frame)
+        };
+        self.depth -= 1;
+        outcome.or_else(|Stop| self.leave(routine, span))
+    }
+
+    #[inline(never)]
+    fn prepare_and_run(&mut self, closure: &Rc<Closure>, frame: &mut Frame) -> Outcome {
+        let routine = &*closure.routine;
+        routine
+            .captures
+            .iter()
+            .zip(&closure.captured)
+            .for_each(|(&slot, value)| frame[slot].clone_from(value));
+        if let Some(slot) = routine.own_slot {
+            frame[slot] = Some(Value::Function(closure.clone()));
+        }
+        for (slot, default) in &routine.defaults {
+            if frame[*slot].is_none() {
+                frame[*slot] = Some(default.fetch(self, frame)?);
+            }
+        }
+        routine.body.fetch(self, frame)
+    }
+
+    /// A `return` ends here; an error notes this call and goes on.
+    #[inline(never)]
+    fn leave(&mut self, routine: &Routine, call: Span) -> Outcome {
+        match self.reason.take() {
+            Some(Reason::Return(value)) => Ok(value),
+            Some(Reason::Error(mut error)) if routine.columns.is_none() => {
+                error.trace.push(Caller { function: routine.signature.function.to_string(), call });
+                Err(self.stop(Reason::Error(error)))
+            }
+            other => {
+                self.reason = other;
+                Err(Stop)
+            }
+        }
+    }
+
+    #[cold]
+    fn too_deep(&mut self, routine: &Routine, span: Span) -> Stop {
+        let error = error!("the recursion in `{}` is too deep", routine.signature.function).hint(
+            format!("check that it reaches a case that stops; calls may nest {MAX_DEPTH} deep"),
+        );
+        self.raise(error, span)
+    }
+}
+
+impl Call<'_> {
+    #[inline]
+    pub(super) fn run(&mut self, builtin: &Builtin) -> Outcome {
+        let result = (builtin.body)(self);
+        self.machine.locate(result, self.span)
+    }
+}
+
+/// About where the native stack now ends.
+#[inline(always)]
+pub(super) fn stack_address() -> usize {
+    let marker = 0u8;
+    &raw const marker as usize
+}
+
+#[inline(always)]
+pub(super) fn with_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
+    const SMALL: usize = 4;
+    if slots > SMALL {
+        return with_large_frame(slots, run);
+    }
+    // Emptied by hand, which for numbers is no work, where a drop would be a call for each slot.
+    let mut storage = ManuallyDrop::new([const { None }; SMALL]);
+    let frame = &mut storage[..slots];
+    let outcome = run(frame);
+    frame.iter_mut().filter_map(Slot::take).for_each(Value::discard);
+    outcome
+}
+
+#[inline(never)]
+fn with_large_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
+    let mut frame: SmallVec<[Slot; 16]> = smallvec![None; slots];
+    run(&mut frame)
+}

@@ -1,0 +1,31 @@
+//! The outside world, as the evaluator and the library see it.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::Result;
+use crate::kernels::monitor::Monitor;
+use crate::view::Document;
+
+/// As a `Monitor`, a host answers for the memory budget and interruption, and shows no progress.
+pub trait Host: Monitor {
+    fn show(&self, document: &Document) -> Result<()>;
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>>;
+
+    /// Replaces a file whole or not at all, if the write rules allow that path.
+    fn write(&self, path: &Path, bytes: &[u8]) -> Result<()>;
+
+    /// One spelling for all paths that lead to a file.
+    fn identify(&self, path: &Path) -> std::path::PathBuf;
+
+    /// Seconds since a fixed moment.
+    fn clock(&self) -> f64;
+
+    /// Raised to stop the running work. Loops read it directly, as they cannot afford a call.
+    fn stop_flag(&self) -> Arc<AtomicBool>;
+
+    /// A monitor that shows progress under `label` if the work turns out long, until it is dropped.
+    fn task(self: Arc<Self>, label: &str) -> Box<dyn Monitor>;
+}

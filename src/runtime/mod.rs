@@ -1,0 +1,34 @@
+//! Values and their evaluation, and the three contracts with the layers above: `Builtin`, `Model`
+//! and `Host`. Nothing here knows a particular library function or model, or touches a terminal.
+
+mod builtin;
+mod call;
+mod compile;
+mod convert;
+mod format_spec;
+mod function;
+mod host;
+mod index;
+mod library;
+mod machine;
+mod model;
+mod operators;
+mod session;
+mod signature;
+mod update;
+mod value;
+
+pub use builtin::{Builtin, Intrinsic, Manual};
+pub use call::{Call, SEED};
+pub use compile::formula_from_text;
+pub use convert::FromValue;
+pub use function::{Closure, ColumnUse};
+pub use host::Host;
+pub use library::{Library, Module};
+pub use machine::Machine;
+pub use model::{Fields, Fitted, Model, Verb};
+pub use session::Session;
+pub(crate) use value::record;
+pub use value::{Elements, List, Record, Steps, Value};
+
+pub use crate::data::Result;

@@ -1,0 +1,93 @@
+//! One user's variables, and running text against them. Scripts, the prompt and tests all come here.
+
+use std::sync::Arc;
+
+use super::compile::{FileScope, Program, compile_program};
+use super::function::{stack_address, with_frame};
+use super::{Host, Library, Machine, Value};
+use crate::syntax::{Author, Diagnostic};
+
+/// The evaluator recurses as the program does. Untouched pages of this cost nothing.
+const STACK: usize = 512 << 20;
+/// What the deepest call leaves for the expressions and library code that it runs.
+const STACK_RESERVE: usize = 32 << 20;
+
+pub struct Session {
+    pub machine: Machine,
+    scope: FileScope,
+}
+
+impl Session {
+    pub fn new(host: Arc<dyn Host>, library: Library, seed: u64) -> Session {
+        Session { machine: Machine::new(host, library, seed), scope: FileScope::default() }
+    }
+
+    /// Gives `work` the stack that running a program needs.
+    pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+        stacker::grow(STACK, work)
+    }
+
+    /// Reports the mistakes that show without running. `name` is the path, if the text has one.
+    pub fn check(&mut self, name: &str, text: &str) -> Result<(), Vec<Diagnostic>> {
+        self.compile(name, text, &mut self.scope.clone()).map(drop)
+    }
+
+    /// Checks, then runs, showing each top-level value. Gives the last one that was shown.
+    pub fn run(&mut self, name: &str, text: &str) -> Result<Option<Value>, Vec<Diagnostic>> {
+        let mut scope = self.scope.clone();
+        let program = self.compile(name, text, &mut scope)?;
+        self.scope = scope;
+        let machine = &mut self.machine;
+        let room = stacker::remaining_stack().unwrap_or(0);
+        machine.stack_floor = stack_address().saturating_sub(room - STACK_RESERVE.min(room / 2));
+        machine.depth = 0;
+        let mut last = None;
+        let outcome = with_frame(program.slots, |frame| {
+            for (statement, span) in &program.statements {
+                machine.check_interruption(*span)?;
+                let value = statement.fetch(machine, frame)?;
+                if !value.is_none() {
+                    let shown = machine.host.show(&value.document());
+                    machine.locate(shown, *span)?;
+                    last = Some(value);
+                }
+            }
+            Ok(Value::None)
+        });
+        machine.settle(outcome).map(|_| last).map_err(|error| vec![error])
+    }
+
+    fn compile(
+        &mut self,
+        name: &str,
+        text: &str,
+        scope: &mut FileScope,
+    ) -> Result<Program, Vec<Diagnostic>> {
+        // An earlier input's imports are read again, since the user may have edited them since.
+        self.machine.modules.retain(|_, module| {
+            module.as_ref().is_some_and(|module| module.author == Author::Library)
+        });
+        let source = self.machine.sources.add(name, text, Author::User);
+        compile_program(&mut self.machine, &source, scope)
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) {
+        let slot = self.scope.declare(name, &mut self.machine.globals);
+        self.machine.globals[slot] = Some(value);
+    }
+
+    /// A variable that is set, or else a library name.
+    pub fn lookup(&mut self, name: &str) -> Option<Value> {
+        let variable =
+            self.variables().find(|(known, _)| *known == name).map(|(_, value)| value.clone());
+        variable.or_else(|| {
+            self.machine.library.contains(name).then(|| self.machine.library_value(name))?
+        })
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.scope
+            .slots()
+            .filter_map(|(name, slot)| Some((name, self.machine.globals[slot].as_ref()?)))
+    }
+}

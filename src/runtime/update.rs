@@ -1,0 +1,202 @@
+//! Changing a part of a value in place. Shared storage is copied first, and an update that fails
+//! has changed nothing.
+
+use std::rc::Rc;
+
+use super::index::{Key, cell_position, index, masked_cells, no_fields, selectors};
+use super::{Record, Result, Value, operators};
+use crate::data::tensor::arithmetic::with_arithmetic;
+use crate::data::tensor::{Selector, position};
+use crate::data::{Cells, Column, Table, Tensor};
+use crate::kernels::monitor::Monitor;
+use crate::syntax::{Arithmetic, Operator, error, plural};
+
+pub enum Change {
+    Set(Value),
+    Combine(Arithmetic, Value),
+    Push(Value),
+}
+
+/// The way to a part: all subscripts in a row, and how many of them each step takes.
+#[derive(Clone, Copy)]
+pub struct Path<'p> {
+    pub keys: &'p [Key],
+    pub steps: &'p [usize],
+}
+
+pub fn update(target: &mut Value, path: Path, change: Change, monitor: &dyn Monitor) -> Result<()> {
+    let Some((&count, steps)) = path.steps.split_first() else {
+        return apply(target, change, monitor);
+    };
+    let (keys, later) = path.keys.split_at(count);
+    let rest = Path { keys: later, steps };
+    // Where the part is a value of its own, go into it rather than copy it out.
+    match (&mut *target, keys) {
+        (Value::Record(record), [Key::Value(Value::Text(name))]) => {
+            let record = Rc::make_mut(record);
+            return match (record.get_mut(name), change) {
+                (Some(field), change) => update(field, rest, change, monitor),
+                (None, Change::Set(value)) if steps.is_empty() => {
+                    record.set(name.clone(), value);
+                    Ok(())
+                }
+                (None, _) => Err(record.no_field(name)),
+            };
+        }
+        (Value::List(list), [Key::Value(Value::Number(index))]) => {
+            let position = position(index.get(), list.len())?;
+            return update(&mut Rc::make_mut(list)[position], rest, change, monitor);
+        }
+        (Value::Table(table), [Key::Value(Value::Text(name))]) if !steps.is_empty() => {
+            let position = table.position(name)?;
+            return update_column(Rc::make_mut(table).column_mut(position), rest, change, monitor);
+        }
+        _ => {}
+    }
+    let part = match change {
+        Change::Set(value) if steps.is_empty() => value,
+        change => {
+            let mut part = index(target, keys, monitor)?;
+            update(&mut part, rest, change, monitor)?;
+            part
+        }
+    };
+    assign(target, keys, part, monitor)
+}
+
+#[inline]
+fn apply(target: &mut Value, change: Change, monitor: &dyn Monitor) -> Result<()> {
+    *target = match (change, &*target) {
+        (Change::Set(value), _) => value,
+        (Change::Combine(operator, Value::Number(b)), Value::Number(a)) => {
+            with_arithmetic!(operator, function => function(a.get(), b.get()).into())
+        }
+        (Change::Combine(operator, value), _) => {
+            operators::binary(Operator::Arithmetic(operator), target.clone(), value, monitor)?
+        }
+        (Change::Push(element), _) => return target.push(element),
+    };
+    Ok(())
+}
+
+fn update_column(
+    column: &mut Column,
+    path: Path,
+    change: Change,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    // Lent out whole, so that it has one owner and is not copied.
+    let mut lent = Value::Tensor(std::mem::replace(column, Rc::new(Vec::new().into())));
+    let result = update(&mut lent, path, change, monitor);
+    if let Value::Tensor(tensor) = lent {
+        *column = tensor;
+    }
+    result
+}
+
+fn assign(target: &mut Value, keys: &[Key], value: Value, monitor: &dyn Monitor) -> Result<()> {
+    match (&mut *target, keys) {
+        (Value::Tensor(tensor), _) => assign_tensor(tensor, keys, value, monitor),
+        (Value::List(list), [key]) => {
+            let selector = key.selector(list.len())?;
+            let (positions, elements) = (selector.positions(), value.elements()?);
+            if positions.len() != elements.len() {
+                return Err(error!(
+                    "cannot put {} into {}",
+                    value.describe(),
+                    plural(positions.len(), "place")
+                ));
+            }
+            let list = Rc::make_mut(list);
+            positions
+                .iter()
+                .zip(elements)
+                .for_each(|(&position, element)| list[position as usize] = element);
+            Ok(())
+        }
+        (Value::Table(table), [Key::Value(Value::Text(name))]) => {
+            let column = value.into_column(name, table.len())?;
+            Rc::make_mut(table).set(name.clone(), column)
+        }
+        (Value::Table(table), [key]) => match (key.selector(table.len())?, &value) {
+            (Selector::At(row), Value::Record(record)) => {
+                assign_row(Rc::make_mut(table), row, record)
+            }
+            _ => Err(error!(
+                "only a whole column, or one row given as a record, can be put into a table"
+            )
+            .hint("to change some cells, go through their column: `t.name[rows] = value`")),
+        },
+        (Value::Text(_), _) => Err(error!("a text cannot be changed in place")
+            .hint("make a new one with `replace`, slices or `+`")),
+        (Value::Model(_), _) => {
+            Err(error!("a model cannot be changed").hint("fit it again with other options"))
+        }
+        (other, [key]) if let Some(name) = key.name() => Err(no_fields(other, name)),
+        // Reading the same part gives the right complaint.
+        (other, _) => index(other, keys, monitor).map(drop),
+    }
+}
+
+fn assign_tensor(
+    tensor: &mut Rc<Tensor>,
+    keys: &[Key],
+    value: Value,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    if let Some(position) = cell_position(tensor, keys)
+        && let Some(cell) = value.as_cell()
+    {
+        return Rc::make_mut(tensor).set_cell(position?, cell);
+    }
+    let value = value.into_tensor().map_err(|other| {
+        error!("cannot put {} into {}", other.describe(), tensor.describe())
+            .hint("a tensor keeps one kind; `list(xs)` can hold anything")
+    })?;
+    match masked_cells(tensor, keys)? {
+        Some(positions) => Rc::make_mut(tensor).assign_cells(positions, &value, monitor),
+        None => {
+            let selectors = selectors(tensor, keys)?;
+            Rc::make_mut(tensor).assign(&selectors, &value, monitor)
+        }
+    }
+}
+
+fn assign_row(table: &mut Table, row: usize, record: &Record) -> Result<()> {
+    record.keys().iter().try_for_each(|name| table.position(name).map(drop))?;
+    let mut cells = Vec::new();
+    for (name, column) in table.iter() {
+        let value = record.field(name)?;
+        let fits = |cell: &crate::data::Cell| {
+            cell.kind().is_none_or(|kind| kind == column.kind() || column.cells().is_blank())
+        };
+        let mismatch = || {
+            error!(
+                "cannot put {} into column `{name}`, which holds {}s",
+                value.describe(),
+                column.kind()
+            )
+        };
+        cells.push(value.as_cell().filter(fits).ok_or_else(mismatch)?);
+    }
+    cells
+        .into_iter()
+        .enumerate()
+        .try_for_each(|(column, cell)| Rc::make_mut(table.column_mut(column)).set_cell(row, cell))
+}
+
+impl Value {
+    /// The value as the column `name`. A single value is repeated for `rows` rows.
+    pub fn into_column(self, name: &str, rows: usize) -> Result<Column> {
+        let value =
+            if let Value::List(list) = &self { list.iter().cloned().collect() } else { self };
+        match (value.as_cell(), value) {
+            (Some(cell), _) => Ok(Rc::new(Cells::repeated(cell, rows).into())),
+            (_, Value::Tensor(tensor)) if tensor.axes() == 1 => Ok(tensor),
+            (_, other) => Err(error!(
+                "column `{name}` must be a vector of one kind, or a single value, not {}",
+                other.describe()
+            )),
+        }
+    }
+}

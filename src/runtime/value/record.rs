@@ -1,0 +1,120 @@
+//! Records: values under text keys, in the order written.
+
+use std::rc::Rc;
+
+use super::{Value, release};
+use crate::data::{Names, Result, Table, Text, composed};
+use crate::syntax::{Diagnostic, error};
+
+/// Records from one literal, and the rows of one table, share their keys.
+#[derive(Clone, Default)]
+pub struct Record {
+    keys: Rc<Names>,
+    values: Vec<Value>,
+}
+
+/// `record!{"ok" => true, "value" => 3.0}`
+macro_rules! record {
+    ($($key:expr => $value:expr),* $(,)?) => {
+        $crate::runtime::Record::from_iter([$(($crate::data::Text::from($key), $crate::runtime::Value::from($value))),*])
+    };
+}
+pub(crate) use record;
+
+impl Record {
+    /// One value for each key.
+    pub fn new(keys: Rc<Names>, values: Vec<Value>) -> Record {
+        debug_assert_eq!(keys.len(), values.len());
+        Record { keys, values }
+    }
+
+    pub fn of_row(table: &Table, row: usize) -> Record {
+        Record::new(
+            table.names().clone(),
+            table.columns().iter().map(|column| column.cells().get(row).into()).collect(),
+        )
+    }
+
+    /// Each field as a column. Single values are repeated beside vectors, or else make one row.
+    pub fn to_table(&self) -> Result<Table> {
+        let sequences = self.values.iter().filter(|value| value.as_cell().is_none());
+        let rows = sequences
+            .filter_map(|value| value.elements().ok())
+            .map(|elements| elements.len())
+            .next()
+            .unwrap_or(1);
+        let columns =
+            self.iter().map(|(name, value)| Ok((name, value.clone().into_column(name, rows)?)));
+        Table::new(columns.collect::<Result<Vec<_>>>()?)
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    pub fn keys(&self) -> &Names {
+        &self.keys
+    }
+
+    pub fn values(&self) -> &[Value] {
+        &self.values
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&Text, &Value)> {
+        self.keys.iter().zip(&self.values)
+    }
+
+    #[inline]
+    fn position(&self, key: &str) -> Option<usize> {
+        self.keys
+            .position(key)
+            .or_else(|| if key.is_ascii() { None } else { self.keys.position(&composed(key)) })
+    }
+
+    #[inline]
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        Some(&self.values[self.position(key)?])
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+        let position = self.position(key)?;
+        Some(&mut self.values[position])
+    }
+
+    pub fn field(&self, key: &str) -> Result<&Value> {
+        self.get(key).ok_or_else(|| self.no_field(key))
+    }
+
+    pub fn no_field(&self, key: &str) -> Diagnostic {
+        error!("this record has no field `{key}`").choices(key, "fields", &self.keys.to_vec())
+    }
+
+    pub fn set(&mut self, key: Text, value: Value) {
+        match self.get_mut(&key) {
+            Some(old) => *old = value,
+            None => {
+                Rc::make_mut(&mut self.keys).intern(&composed(&key));
+                self.values.push(value);
+            }
+        }
+    }
+}
+
+impl FromIterator<(Text, Value)> for Record {
+    fn from_iter<I: IntoIterator<Item = (Text, Value)>>(fields: I) -> Self {
+        let mut record = Record::default();
+        fields.into_iter().for_each(|(key, value)| record.set(key, value));
+        record
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        release(&mut self.values);
+    }
+}

@@ -1,0 +1,178 @@
+//! Making sequences by the one rule, and walking them.
+
+use std::ops::{Deref, DerefMut, Range};
+use std::rc::Rc;
+
+use super::{Record, Value, release};
+use crate::data::{Result, Tensor, number};
+use crate::runtime::Call;
+use crate::syntax::error;
+
+#[derive(Clone, Default)]
+pub struct List(Vec<Value>);
+
+impl Value {
+    /// Appends an element. A tensor stays one while the elements allow it, and then becomes a list.
+    /// On an error nothing has changed.
+    #[inline]
+    pub fn push(&mut self, element: Value) -> Result<()> {
+        match self {
+            Value::List(list) => Rc::make_mut(list).push(element),
+            Value::Tensor(tensor) => {
+                let is_added = match (element.as_cell(), &element) {
+                    (Some(cell), _) => Rc::make_mut(tensor).push_cell(cell),
+                    (_, Value::Tensor(row)) => Rc::make_mut(tensor).push_row(row),
+                    _ => false,
+                };
+                if !is_added {
+                    *self = self.elements()?.chain([element]).collect::<List>().into();
+                }
+            }
+            other => {
+                let error =
+                    error!("`push` adds to a tensor or a list, not to {}", other.describe());
+                return Err(if matches!(other, Value::Table(_)) {
+                    error.hint("join tables with `concat([a, b])`")
+                } else {
+                    error
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn empty_sequence() -> Value {
+        Vec::<f64>::new().into()
+    }
+
+    /// The elements along the first axis: cells, rows as tensors or records, or characters.
+    pub fn elements(&self) -> Result<Elements> {
+        let source = match self {
+            Value::Text(text) => text
+                .chars()
+                .map(|character| Value::from(character.to_string()))
+                .collect::<List>()
+                .into(),
+            other => other.clone(),
+        };
+        let count = match &source {
+            Value::Tensor(tensor) => tensor.len(),
+            Value::List(list) => list.len(),
+            Value::Table(table) => table.len(),
+            other => {
+                let error = error!("expected a sequence, found {}", other.describe());
+                return Err(match other {
+                    Value::Record(_) => error.hint("use `keys(r)` or `values(r)`"),
+                    Value::Number(_) if !other.is_missing() => {
+                        error.hint("`range(n)` counts from 0 to n - 1")
+                    }
+                    _ => error,
+                });
+            }
+        };
+        Ok(Elements { source, positions: 0..count })
+    }
+}
+
+/// By the sequence rule: a tensor if the elements allow it, otherwise a list.
+impl FromIterator<Value> for Value {
+    fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
+        let mut sequence = Value::empty_sequence();
+        elements
+            .into_iter()
+            .for_each(|element| sequence.push(element).expect("a sequence takes any element"));
+        sequence
+    }
+}
+
+pub struct Elements {
+    source: Value,
+    positions: Range<usize>,
+}
+
+impl Iterator for Elements {
+    type Item = Value;
+
+    #[inline]
+    fn next(&mut self) -> Option<Value> {
+        let position = self.positions.next()?;
+        Some(match &self.source {
+            Value::Tensor(tensor) if tensor.axes() == 1 => tensor.cells().get(position).into(),
+            Value::Tensor(tensor) => tensor.row(position).into(),
+            Value::List(list) => list[position].clone(),
+            Value::Table(table) => Record::of_row(table, position).into(),
+            _ => return None,
+        })
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.positions.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Elements {}
+
+/// The numbers of a `range`, which a loop walks without building them.
+#[derive(Clone, Copy)]
+pub struct Steps {
+    start: f64,
+    step: f64,
+    pub count: usize,
+}
+
+impl Steps {
+    /// From the arguments of `range`.
+    pub fn of(call: &Call) -> Result<Steps> {
+        let start = if call.has("start") { call.finite("start")? } else { 0.0 };
+        let (stop, step) = (call.finite("stop")?, call.finite("step")?);
+        if step == 0.0 {
+            return Err(call.blame("step", error!("a range's step cannot be 0")));
+        }
+        let mut steps = Steps {
+            start,
+            step,
+            count: ((stop - start) / step).ceil().min(number::MAX_WHOLE) as usize,
+        };
+        // Rounding must not let `range(1, 1.3, 0.1)` reach its stop.
+        let slack = if number::whole(step).is_some() { 0.0 } else { 1e-10 };
+        if steps.count > 0 && (stop - steps.get(steps.count - 1)) / step <= slack {
+            steps.count -= 1;
+        }
+        Ok(steps)
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> f64 {
+        self.start + index as i64 as f64 * self.step
+    }
+
+    pub fn to_tensor(self) -> Tensor {
+        (0..self.count).map(|index| self.get(index)).collect()
+    }
+}
+
+impl Deref for List {
+    type Target = Vec<Value>;
+
+    fn deref(&self) -> &Vec<Value> {
+        &self.0
+    }
+}
+
+impl DerefMut for List {
+    fn deref_mut(&mut self) -> &mut Vec<Value> {
+        &mut self.0
+    }
+}
+
+impl FromIterator<Value> for List {
+    fn from_iter<I: IntoIterator<Item = Value>>(elements: I) -> Self {
+        List(elements.into_iter().collect())
+    }
+}
+
+impl Drop for List {
+    fn drop(&mut self) {
+        release(&mut self.0);
+    }
+}

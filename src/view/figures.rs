@@ -1,0 +1,67 @@
+//! Numbers rounded for reading.
+
+use crate::data::number::{exact, general, whole};
+use crate::data::{Cell, Cells};
+
+/// Significant digits of a figure that is shown.
+const DIGITS: i32 = 6;
+/// Significant digits that the smallest figure in a column keeps.
+const LEAST_DIGITS: i32 = 4;
+
+/// One number to six significant digits. Whole numbers keep all of theirs.
+pub fn figure(number: f64) -> String {
+    significant(number, DIGITS)
+}
+
+pub fn significant(number: f64, digits: i32) -> String {
+    if !number.is_finite() || whole(number).is_some() {
+        return exact(number);
+    }
+    let rounds_to_whole = decimals_for(number, digits) == 0 && number.abs() < 1e15;
+    if rounds_to_whole { format!("{number:.0}") } else { general(number, digits as usize, false) }
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// A column of numbers with a common number of decimals, where their sizes allow one.
+pub fn aligned(numbers: &[f64]) -> Vec<String> {
+    let sizes =
+        || numbers.iter().map(|number| number.abs()).filter(|size| size.is_finite() && *size > 0.0);
+    let (smallest, largest) = (sizes().fold(f64::INFINITY, f64::min), sizes().fold(0.0, f64::max));
+    if smallest < 1e-4 || largest >= 1e15 || largest > 1e7 * smallest {
+        let digits = if largest <= 1.0 { LEAST_DIGITS } else { DIGITS };
+        return numbers.iter().map(|&number| significant(number, digits)).collect();
+    }
+    let needed = sizes()
+        .map(|size| figure(size).split_once('.').map_or(0, |(_, decimals)| decimals.len()))
+        .max();
+    let decimals = needed.map_or(0, |needed| {
+        needed.min(decimals_for(largest, DIGITS).max(decimals_for(smallest, LEAST_DIGITS)))
+    });
+    let show = |&number: &f64| {
+        if number.is_finite() { format!("{:.decimals$}", number + 0.0) } else { exact(number) }
+    };
+    numbers.iter().map(show).collect()
+}
+
+/// Cells as a column shows them.
+pub fn column(cells: &Cells) -> Vec<String> {
+    match cells {
+        Cells::Numbers(numbers) => aligned(numbers),
+        other => other.iter().map(|cell| cell.to_string()).collect(),
+    }
+}
+
+/// A cell as it is written inside brackets.
+pub fn literal(cell: &Cell) -> String {
+    match cell {
+        Cell::Number(number) => figure(*number),
+        other => other.quoted(),
+    }
+}
+
+fn decimals_for(number: f64, digits: i32) -> usize {
+    (digits - 1 - number.abs().log10().floor() as i32).max(0) as usize
+}

@@ -1,0 +1,81 @@
+//! Rows and columns of cells that are already text.
+
+use super::figures;
+use crate::data::{Cells, Kind, Table};
+use crate::syntax::plural;
+
+/// Data with more rows than this shows only its first and last.
+pub const ROWS_SHOWN: usize = 20;
+/// The same for a model's results, of which a reader wants more.
+const RESULT_ROWS_SHOWN: usize = 60;
+
+#[derive(Clone, Debug, Default)]
+pub struct Grid {
+    pub columns: Vec<GridColumn>,
+    /// Rows are left out before this one.
+    pub gap: Option<usize>,
+    /// Whether columns beyond the page may be left out, or must follow below.
+    pub may_drop_columns: bool,
+    pub caption: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GridColumn {
+    pub header: String,
+    pub cells: Vec<String>,
+    pub is_numeric: bool,
+}
+
+/// The positions to show out of `count`, and the place among them where the rest is left out.
+pub fn abridge(count: usize, limit: usize) -> (Vec<u32>, Option<usize>) {
+    let tail = if count > limit { limit / 4 } else { 0 };
+    let head = count.min(limit - tail);
+    (
+        (0..head).chain(count - tail..count).map(|position| position as u32).collect(),
+        (count > limit).then_some(head),
+    )
+}
+
+impl Grid {
+    /// A user's table: numbered rows, and its size below.
+    pub fn of_data(table: &Table, limit: usize) -> Grid {
+        let (rows, gap) = abridge(table.len(), limit);
+        let mut grid = Grid::of(&table.take(&rows), gap);
+        grid.columns.insert(0, GridColumn::of_positions(&rows));
+        grid.may_drop_columns = true;
+        grid.caption =
+            Some(format!("{} × {}", plural(table.len(), "row"), plural(table.width(), "column")));
+        grid
+    }
+
+    pub fn of_results(table: &Table) -> Grid {
+        let (rows, gap) = abridge(table.len(), RESULT_ROWS_SHOWN);
+        Grid {
+            caption: gap.map(|_| plural(table.len(), "row")),
+            ..Grid::of(&table.take(&rows), gap)
+        }
+    }
+
+    fn of(table: &Table, gap: Option<usize>) -> Grid {
+        let columns = table.iter().map(|(name, column)| GridColumn::new(name, column.cells()));
+        Grid { columns: columns.collect(), gap, ..Grid::default() }
+    }
+}
+
+impl GridColumn {
+    pub fn new(header: &str, cells: &Cells) -> GridColumn {
+        GridColumn {
+            header: header.to_owned(),
+            cells: figures::column(cells),
+            is_numeric: cells.kind() == Kind::Number,
+        }
+    }
+
+    pub fn of_positions(positions: &[u32]) -> GridColumn {
+        GridColumn {
+            header: String::new(),
+            cells: positions.iter().map(u32::to_string).collect(),
+            is_numeric: true,
+        }
+    }
+}

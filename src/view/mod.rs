@@ -1,0 +1,10 @@
+//! Everything that is shown is first a `Document`, so that all front ends show the same. Nothing
+//! here knows a `Value` or a model.
+
+mod document;
+pub mod figures;
+mod grid;
+pub mod terminal;
+
+pub use document::{Block, Document};
+pub use grid::{Grid, GridColumn, ROWS_SHOWN, abridge};
