@@ -1,6 +1,7 @@
 //! What models have in common.
 
 pub mod evaluation;
+pub mod forecast;
 pub mod inputs;
 pub mod selection;
 pub mod summary;
