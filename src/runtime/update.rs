@@ -74,7 +74,7 @@ fn apply(target: &mut Value, change: Change, monitor: &dyn Monitor) -> Result<()
         (Change::Combine(operator, value), _) => {
             operators::binary(Operator::Arithmetic(operator), target.clone(), value, monitor)?
         }
-        (Change::Push(element), _) => return target.push(element),
+        (Change::Push(element), _) => return target.grow(element, monitor),
     };
     Ok(())
 }

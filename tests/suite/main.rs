@@ -1,1 +1,10 @@
+//! One test binary, which keeps linking short. `tests/README.md` describes the layout.
 
+mod command;
+mod contract;
+mod examples;
+#[cfg(unix)]
+mod prompt;
+mod properties;
+mod runner;
+mod scripts;

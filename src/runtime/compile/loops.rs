@@ -172,7 +172,7 @@ fn gather(
 ) -> Outcome<()> {
     match clauses.split_first() {
         None => {
-            let result = sequence.push(element.0.fetch(machine, frame)?);
+            let result = sequence.grow(element.0.fetch(machine, frame)?, &*machine.host);
             machine.locate(result, element.1)
         }
         Some((ClauseCode::If(test), rest)) if test(machine, frame)? => {

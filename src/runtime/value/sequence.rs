@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::{Record, Value, release};
 use crate::data::{Result, Tensor, number};
+use crate::kernels::monitor::Monitor;
 use crate::runtime::Call;
 use crate::syntax::error;
 
@@ -39,6 +40,22 @@ impl Value {
             }
         }
         Ok(())
+    }
+
+    /// `push`, for a sequence that a loop may grow without end. The budget is asked whenever the
+    /// length doubles, as the storage then does.
+    #[inline]
+    pub fn grow(&mut self, element: Value, monitor: &dyn Monitor) -> Result<()> {
+        let (length, bytes) = match self {
+            Value::Tensor(tensor) => (tensor.len(), 8 * tensor.cells().len()),
+            // A guess at what each element holds.
+            Value::List(list) => (list.len(), 64 * list.len()),
+            _ => (0, 0),
+        };
+        if length.is_power_of_two() {
+            monitor.reserve(2.0 * bytes as f64)?;
+        }
+        self.push(element)
     }
 
     pub fn empty_sequence() -> Value {

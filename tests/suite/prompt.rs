@@ -1,0 +1,117 @@
+//! The prompt, driven through a pseudo-terminal as a person would type at it.
+
+use rexpect::session::{PtySession, spawn_command};
+
+use crate::runner::Folder;
+
+struct Prompt(PtySession);
+
+impl Prompt {
+    fn open(folder: &Folder, has_color: bool) -> Prompt {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mls"));
+        command
+            .current_dir(folder.path(""))
+            .env("TERM", "xterm")
+            .env("NO_COLOR", if has_color { "" } else { "1" });
+        command.env("HOME", folder.path("")).env_remove("XDG_DATA_HOME");
+        let mut prompt = Prompt(spawn_command(command, Some(60_000)).unwrap());
+        prompt.expect("mls> ");
+        prompt
+    }
+
+    fn keys(&mut self, keys: &str) -> &mut Prompt {
+        self.0.send(keys).unwrap();
+        self.0.flush().unwrap();
+        self
+    }
+
+    fn expect(&mut self, text: &str) -> &mut Prompt {
+        self.0.exp_string(text).unwrap();
+        self
+    }
+
+    /// Types keys and Enter, and waits for an answer and then for the next prompt.
+    fn ask(&mut self, keys: &str, answer: &str) -> &mut Prompt {
+        self.keys(keys).keys("\r").expect(answer).expect("mls> ")
+    }
+
+    fn leave(&mut self) {
+        self.keys("\x04").0.exp_eof().unwrap();
+    }
+}
+
+#[test]
+fn variables_outlive_mistakes_and_the_last_value_is_kept() {
+    let folder = Folder::new();
+    let mut prompt = Prompt::open(&folder, false);
+    prompt.ask("x = 40; x + 1", "41").ask("_ * 2", "82").ask("x = nonsense", "is not defined");
+    prompt
+        .ask("y = 5; x = [1][3]", "out of range")
+        .ask("x * y", "200")
+        .ask("?median", "middle value")
+        .leave();
+}
+
+#[test]
+fn input_goes_on_while_it_is_incomplete() {
+    let folder = Folder::new();
+    Prompt::open(&folder, false)
+        .keys("fn double(x) {\r  x *\r  2\r")
+        .ask("}; double(111)", "222")
+        .leave();
+}
+
+#[test]
+fn ctrl_c_stops_the_work_and_keeps_the_variables() {
+    let folder = Folder::new();
+    let mut prompt = Prompt::open(&folder, false);
+    prompt
+        .keys("x = 321; print(x + 1); while true { attempt(fn() { while true {} }) }\r")
+        .expect("322");
+    prompt.keys("\x03").expect("interrupted").expect("mls> ").ask("x * 2", "642");
+    prompt.keys("half typed\x03").expect("\n").expect("mls> ").ask("x * 3", "963").leave();
+}
+
+#[test]
+fn tab_completes_names_options_columns_fields_and_paths() {
+    let folder = Folder::new();
+    folder.write("measurements.csv", "height\n1234\n");
+    let mut prompt = Prompt::open(&folder, false);
+    prompt
+        .ask("cars = dataset(\"mtcars\"); len(cars) * 100", "3200")
+        .ask("linsp\t(0, 5, 3)", "2.5");
+    prompt
+        .ask("sort([1, 2], desc\ttrue)", "[2, 1]")
+        .ask("cars.qs\t[0]", "16.46")
+        .ask("filter(cars, $qs\t > 22).car", "Merc 230");
+    prompt
+        .ask("regress(cars, mpg ~ qs\t).r2", "0.175")
+        .ask("read_csv(\"measu\t\").height", "[1234]")
+        .leave();
+}
+
+#[test]
+fn history_outlives_the_session() {
+    let folder = Folder::new();
+    Prompt::open(&folder, false).ask("1234 * 2", "2468").leave();
+    Prompt::open(&folder, false).ask("\x1b[A", "2468").leave();
+}
+
+#[test]
+fn code_is_coloured_as_it_is_typed() {
+    let folder = Folder::new();
+    Prompt::open(&folder, true)
+        .keys("not true")
+        .expect("\x1b[35mnot\x1b[0m \x1b[33mtrue")
+        .ask("", "false")
+        .leave();
+}
+
+#[test]
+fn typed_code_may_write_anywhere() {
+    let (folder, outside) = (Folder::new(), Folder::new());
+    Prompt::open(&folder, false)
+        .ask(&format!("save(1, {:?}); 6 * 7", outside.path("x.mlsd")), "42")
+        .leave();
+    assert!(outside.path("x.mlsd").exists());
+}
