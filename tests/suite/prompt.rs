@@ -81,7 +81,7 @@ fn tab_completes_names_options_columns_fields_and_paths() {
         .ask("cars = dataset(\"mtcars\"); len(cars) * 100", "3200")
         .ask("linsp\t(0, 5, 3)", "2.5");
     prompt
-        .ask("sort([1, 2], desc\ttrue)", "[2, 1]")
+        .ask("sort([1, 2], desce\ttrue)", "[2, 1]")
         .ask("cars.qs\t[0]", "16.46")
         .ask("filter(cars, $qs\t > 22).car", "Merc 230");
     prompt
