@@ -1,5 +1,6 @@
 //! Functions that work cell by cell, or along one axis.
 
+use std::f64::consts::{LN_2, LN_10};
 use std::rc::Rc;
 
 use super::arguments::take_tensor;
@@ -8,14 +9,16 @@ use crate::data::tensor::reduce::map_lanes;
 use crate::data::tensor::{Selector, Slice, compare};
 use crate::data::{Cells, Table, Tensor};
 use crate::kernels::statistics;
-use crate::runtime::{Builtin, Call, Intrinsic, Result, Value};
+use crate::runtime::Derivative::{Flat, Slope};
+use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Pullback, Result, Value, chain};
 use crate::syntax::{Arithmetic, error};
 
-/// `math!("usage", function)`. The function is named twice so that the tensor's loop inlines it.
+/// `math!("usage", function, derivative, …)`. The function is named twice so that the tensor's loop inlines it.
 macro_rules! math {
-    ($usage:literal, $function:expr, $about:literal, $example:literal) => {
+    ($usage:literal, $function:expr, $derivative:expr, $about:literal, $example:literal) => {
         Builtin::new($usage, |call| map(call, $function))
             .intrinsic(Intrinsic::Scalar($function))
+            .derivative($derivative)
             .about($about)
             .example($example)
     };
@@ -23,54 +26,63 @@ macro_rules! math {
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        math!("abs(x)", f64::abs, "The size, without a sign.", "abs([-2, 3])"),
-        math!("sqrt(x)", f64::sqrt, "The square root; `missing` for a negative number.", "sqrt([4, 2])"),
-        math!("exp(x)", f64::exp, "e to the power x.", "exp([0, 1])"),
-        math!("log(x)", f64::ln, "The natural logarithm.", "log([1, 10])").surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
-        math!("log1p(x)", f64::ln_1p, "log(1 + x), accurate also for a tiny x.", "log1p([0, 1e-12])"),
-        math!("log2(x)", f64::log2, "The logarithm to base 2.", "log2(1024)"),
-        math!("log10(x)", f64::log10, "The logarithm to base 10.", "log10(1000)"),
-        math!("sin(x)", f64::sin, "The sine of an angle in radians.", "sin(pi / 2)"),
-        math!("cos(x)", f64::cos, "The cosine of an angle in radians.", "cos(0)"),
-        math!("tan(x)", f64::tan, "The tangent of an angle in radians.", "tan(pi / 4)"),
-        math!("tanh(x)", f64::tanh, "The hyperbolic tangent, which squeezes numbers between -1 and 1.", "tanh([-2, 0, 2])"),
-        math!("sigmoid(x)", sigmoid, "1 / (1 + exp(-x)), which squeezes numbers between 0 and 1.", "sigmoid([-2, 0, 2])"),
-        math!("relu(x)", relu, "0 for a negative number, otherwise the number.", "relu([-2, 0, 2])"),
-        math!("floor(x)", f64::floor, "Rounded down to a whole number.", "floor([-1.5, 1.5])"),
-        math!("ceil(x)", f64::ceil, "Rounded up to a whole number.", "ceil([-1.5, 1.5])"),
-        math!("sign(x)", sign, "-1, 0 or 1.", "sign([-2, 0, 2])"),
+        math!("abs(x)", f64::abs, Slope(|x, _| sign(x)), "The size, without a sign.", "abs([-2, 3])"),
+        math!("sqrt(x)", f64::sqrt, Slope(|_, y| 0.5 / y), "The square root; `missing` for a negative number.", "sqrt([4, 2])"),
+        math!("exp(x)", f64::exp, Slope(|_, y| y), "e to the power x.", "exp([0, 1])"),
+        math!("log(x)", f64::ln, Slope(|x, _| 1.0 / x), "The natural logarithm.", "log([1, 10])").surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
+        math!("log1p(x)", f64::ln_1p, Slope(|x, _| 1.0 / (1.0 + x)), "log(1 + x), accurate also for a tiny x.", "log1p([0, 1e-12])"),
+        math!("log2(x)", f64::log2, Slope(|x, _| 1.0 / (x * LN_2)), "The logarithm to base 2.", "log2(1024)"),
+        math!("log10(x)", f64::log10, Slope(|x, _| 1.0 / (x * LN_10)), "The logarithm to base 10.", "log10(1000)"),
+        math!("sin(x)", f64::sin, Slope(|x, _| x.cos()), "The sine of an angle in radians.", "sin(pi / 2)"),
+        math!("cos(x)", f64::cos, Slope(|x, _| -x.sin()), "The cosine of an angle in radians.", "cos(0)"),
+        math!("tan(x)", f64::tan, Slope(|_, y| 1.0 + y * y), "The tangent of an angle in radians.", "tan(pi / 4)"),
+        math!("tanh(x)", f64::tanh, Slope(|_, y| 1.0 - y * y), "The hyperbolic tangent, which squeezes numbers between -1 and 1.", "tanh([-2, 0, 2])"),
+        math!("sigmoid(x)", sigmoid, Slope(|_, y| y * (1.0 - y)), "1 / (1 + exp(-x)), which squeezes numbers between 0 and 1.", "sigmoid([-2, 0, 2])"),
+        math!("relu(x)", relu, Slope(|_, y| sign(y)), "0 for a negative number, otherwise the number.", "relu([-2, 0, 2])"),
+        math!("floor(x)", f64::floor, Flat, "Rounded down to a whole number.", "floor([-1.5, 1.5])"),
+        math!("ceil(x)", f64::ceil, Flat, "Rounded up to a whole number.", "ceil([-1.5, 1.5])"),
+        math!("sign(x)", sign, Flat, "-1, 0 or 1.", "sign([-2, 0, 2])"),
         Builtin::new("round(x)", round)
             .about("Rounded to the nearest; a half goes to the even neighbour.")
             .option("digits = 0", "How many decimals to keep. -2 rounds to hundreds.")
             .example("round(3.14159, 2)")
-            .intrinsic(Intrinsic::Scalar(f64::round_ties_even)),
+            .intrinsic(Intrinsic::Scalar(f64::round_ties_even))
+            .derivative(Flat),
         Builtin::new("clip(x, low, high)", clip)
             .about("Brought within two bounds.")
-            .example("clip([-5, 0.5, 9], 0, 1)"),
+            .example("clip([-5, 0.5, 9], 0, 1)")
+            .derivative(Derivative::Slopes(&["x", "low", "high"], clip_slope)),
         Builtin::new("minimum(a, b)", |call| pairwise(call, lesser))
             .about("The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.")
-            .example("minimum([1, 5], 3)"),
+            .example("minimum([1, 5], 3)")
+            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| winning_share(cells[1 - which], cells[which]))),
         Builtin::new("maximum(a, b)", |call| pairwise(call, greater))
             .about("The larger of two, cell by cell. For the largest cell of one tensor, see `max`.")
-            .example("maximum([1, 5], 3)"),
+            .example("maximum([1, 5], 3)")
+            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| winning_share(cells[which], cells[1 - which]))),
         Builtin::new("if_else(mask, a, b)", if_else)
             .about("`a` where the mask is true, `b` where it is false, and `missing` where it is missing.")
-            .example(r#"if_else([1, 5] > 3, "high", "low")"#),
+            .example(r#"if_else([1, 5] > 3, "high", "low")"#)
+            .derivative(Derivative::Moves(&["a", "b"])),
         Builtin::new("is_missing(x)", is_missing)
             .about("Which cells are missing.")
-            .example("is_missing([1, missing])"),
+            .example("is_missing([1, missing])")
+            .derivative(Flat),
         Builtin::new("softmax(x)", softmax)
             .about("Turns scores into shares that add up to 1.")
             .option("axis = -1", "The axis along which they add up.")
-            .example("softmax([1, 2, 3])"),
+            .example("softmax([1, 2, 3])")
+            .derivative(Derivative::rule(&["x"], softmax_pullback)),
         Builtin::new("cumsum(x)", cumsum)
             .about("Running totals, down the rows of a matrix. They are `missing` from the first missing cell on.")
-            .example("cumsum([1, 2, 3])"),
+            .example("cumsum([1, 2, 3])")
+            .derivative(Derivative::rule(&["x"], cumsum_pullback)),
         Builtin::new("diff(x)", diff)
             .about("Each element minus an earlier one, so the result is shorter. Dates give days.")
             .option("lag = 1", "How many places earlier.")
             .option("times = 1", "How often to take differences.")
-            .example("diff([1, 4, 9, 16])"),
+            .example("diff([1, 4, 9, 16])")
+            .derivative(Derivative::rule(&["x"], diff_pullback)),
     ]
 }
 
@@ -93,6 +105,11 @@ fn lesser(a: f64, b: f64) -> f64 {
 
 fn greater(a: f64, b: f64) -> f64 {
     if b > a || b.is_nan() { b } else { a }
+}
+
+/// The slope of `maximum(own, other)` for `own`. A tie is shared.
+fn winning_share(own: f64, other: f64) -> f64 {
+    if own == other { 0.5 } else { f64::from(own > other) }
 }
 
 fn map(call: &mut Call, function: impl Fn(f64) -> f64 + Sync) -> Result<Tensor> {
@@ -140,6 +157,12 @@ fn clip(call: &mut Call) -> Result<Tensor> {
     combine(Rc::new(combine(x, low, greater, call.monitor())?), high, lesser, call.monitor())
 }
 
+/// 1 for whichever of `x`, `low` and `high` is the result; at a bound, that is `x`.
+fn clip_slope(which: usize, cells: &[f64]) -> f64 {
+    let result = lesser(greater(cells[0], cells[1]), cells[2]);
+    f64::from(cells.iter().position(|&cell| cell == result) == Some(which))
+}
+
 fn if_else(call: &mut Call) -> Result<Tensor> {
     let (mask, a, b) =
         (take_tensor(call, "mask")?, take_tensor(call, "a")?, take_tensor(call, "b")?);
@@ -172,10 +195,28 @@ fn softmax(call: &mut Call) -> Result<Tensor> {
     map_lanes(&tensor, call.about("axis", tensor.axis(call.get("axis")?))?, &statistics::softmax)
 }
 
+/// With shares y and their gradient g, that of the scores is y * (g - sum(g * y)).
+fn softmax_pullback(call: &mut Call, shares: Rc<Tensor>) -> Result<Pullback> {
+    let axis = shares.axis(call.get("axis")?)?;
+    Ok(Box::new(move |outer, monitor| {
+        let weighted = combine(outer.into(), shares.clone(), chain, monitor)?;
+        let totals = map_lanes(&weighted, axis, &|lane| lane.fill(statistics::sum(lane)))?;
+        let pull = combine(totals.into(), shares, chain, monitor)?;
+        Ok(vec![combine(weighted.into(), pull.into(), |own, pull| own - pull, monitor)?])
+    }))
+}
+
 fn cumsum(call: &mut Call) -> Result<Tensor> {
     map_lanes(&*along(call)?, 0, &|lane| {
         (1..lane.len()).for_each(|index| lane[index] += lane[index - 1])
     })
+}
+
+/// A cell counts in its own total and all later ones.
+fn cumsum_pullback(_: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
+    let from_the_end =
+        |lane: &mut [f64]| (1..lane.len()).rev().for_each(|index| lane[index - 1] += lane[index]);
+    Ok(Box::new(move |outer, _| Ok(vec![map_lanes(&outer, 0, &from_the_end)?])))
 }
 
 fn diff(call: &mut Call) -> Result<Value> {
@@ -193,4 +234,21 @@ fn diff(call: &mut Call) -> Result<Value> {
         tensor = Rc::new(arithmetic::apply(Arithmetic::Subtract, later, earlier, call.monitor())?);
     }
     Ok(Value::Tensor(tensor))
+}
+
+fn diff_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
+    let (lag, times) = (call.count("lag")?, call.get::<usize>("times")?);
+    Ok(Box::new(move |outer, _| {
+        let gap = lag * outer.shape()[1..].iter().product::<usize>();
+        let mut gradient = outer.numbers()?.into_owned();
+        for _ in 0..times {
+            // Each cell was added to the difference `gap` before it, and taken from its own.
+            gradient.resize(gradient.len() + gap, 0.0);
+            for cell in (0..gradient.len()).rev() {
+                let added = cell.checked_sub(gap).map_or(0.0, |earlier| gradient[earlier]);
+                gradient[cell] = added - gradient[cell];
+            }
+        }
+        Ok(vec![gradient.into()])
+    }))
 }

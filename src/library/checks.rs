@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::general::message;
 use crate::data::number::exact;
 use crate::data::{Cells, Tensor};
-use crate::runtime::{Builtin, Call, Record, Result, Value, record};
+use crate::runtime::{Builtin, Call, Derivative, Record, Result, Value, record};
 use crate::syntax::{Diagnostic, error};
 
 pub fn builtins() -> Vec<Builtin> {
@@ -14,16 +14,19 @@ pub fn builtins() -> Vec<Builtin> {
             .about("Stops the script unless the condition is one `true`.")
             .option("message = none", "What the error says.")
             .example(r#"assert(len([1, 2]) == 2, "two values are needed")"#)
-            .with_effect(),
+            .with_effect()
+            .derivative(Derivative::Flat),
         Builtin::new("assert_equal(actual, expected)", assert_equal)
             .about("Stops the script unless two values are `equal`, and shows where they differ.")
             .example("assert_equal(sort([2, 1]), [1, 2])")
-            .with_effect(),
+            .with_effect()
+            .derivative(Derivative::Flat),
         Builtin::new("assert_close(actual, expected)", assert_close)
             .about("Stops the script unless the shapes are equal and each cell is within `tol * maximum(1, abs(expected))`. `missing` and an infinity match only themselves.")
             .option("tol = 1e-8", "The difference allowed: relative for large numbers, absolute for those below 1.")
             .example("assert_close(0.1 + 0.2, 0.3)")
-            .with_effect(),
+            .with_effect()
+            .derivative(Derivative::Flat),
         Builtin::new("attempt(f)", attempt)
             .about("Calls `f()` and gives a record `{ok, value, error}` in place of stopping on an error. `error` is the message with its hints. Ctrl-C is never caught.")
             .example(r#"attempt(fn() => number("twelve")).ok"#)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::help;
 use crate::data::{Formula, Text};
-use crate::runtime::{Builtin, Call, Result, Value, formula_from_text};
+use crate::runtime::{Builtin, Call, Derivative, Result, Value, formula_from_text};
 use crate::syntax::Diagnostic;
 use crate::view::Document;
 
@@ -13,21 +13,26 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("print(values...)", print)
             .about("Writes values on one line, with spaces between them.")
             .example(r#"print("mean:", mean([1, 2, 6]))"#)
-            .with_effect(),
+            .with_effect()
+            .derivative(Derivative::Carried),
         Builtin::new("show(x)", show)
             .about("Shows a value as a line at the top level would, also from inside a loop or a function.")
             .option("rows = 20", "How many rows of a table or matrix to show at most.")
             .example(r#"show(dataset("mtcars"), rows = 32)"#)
-            .with_effect(),
+            .with_effect()
+            .derivative(Derivative::Carried),
         Builtin::new("type(x)", |call| Ok(call.value("x").type_name()))
             .about("The name of a value's kind: number, bool, text, date, missing, none, tensor, list, record, table, function, formula or model.")
-            .example("type([1, 2])"),
+            .example("type([1, 2])")
+            .derivative(Derivative::Carried),
         Builtin::new("len(x)", len)
             .about("The number of elements of a sequence, rows of a table, fields of a record or characters of a text.")
-            .example("len([4, 5, 6])"),
+            .example("len([4, 5, 6])")
+            .derivative(Derivative::Carried),
         Builtin::new("equal(a, b)", |call| Ok(call.value("a").equals(call.value("b"))))
             .about("Whether two whole values are the same. Unlike `==` it gives one answer, and `missing` matches `missing`.")
-            .example("equal([1, missing], [1, missing])"),
+            .example("equal([1, missing], [1, missing])")
+            .derivative(Derivative::Carried),
         Builtin::new("help() | help(f)", help)
             .about("Shows the manual of a function, or without one the list of all functions. Your own functions show the `#'` lines above them.")
             .example("help(mean)")
@@ -41,7 +46,8 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("error(message)", |call| Err::<(), _>(Diagnostic::new(message(call.value("message")))))
             .about("Stops the script with a message, unless `attempt` catches it.")
             .example(r#"attempt(fn() => error("no rows")).error"#)
-            .with_effect(),
+            .with_effect()
+            .derivative(Derivative::Carried),
         Builtin::new("formula(text)", |call| -> Result<Formula> { call.about("text", formula_from_text(&call.get::<Text>("text")?)) })
             .about("Builds a formula from a text, for when the columns are only known as the script runs.")
             .example(r#"formula("mpg ~ " + join_text(["wt", "hp"], " + "))"#),
@@ -75,7 +81,7 @@ fn show(call: &mut Call) -> Result<()> {
 }
 
 fn len(call: &mut Call) -> Result<usize> {
-    match call.value("x") {
+    match call.value("x").plain() {
         Value::Tensor(tensor) => Ok(tensor.len()),
         Value::List(list) => Ok(list.len()),
         Value::Table(table) => Ok(table.len()),

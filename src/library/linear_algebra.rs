@@ -10,7 +10,7 @@ use crate::data::design::Rows;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Tensor, tensor};
 use crate::kernels::{linalg, statistics};
-use crate::runtime::{Builtin, Call, Result, Value, record};
+use crate::runtime::{Builtin, Call, Derivative, Pullback, Result, Value, record};
 use crate::syntax::{Diagnostic, error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
@@ -26,7 +26,8 @@ pub fn builtins() -> Vec<Builtin> {
             .example("det([[2, 0], [1, 3]])"),
         Builtin::new("norm(x)", norm)
             .about("The root of the sum of squares: a vector's length, or a matrix's Frobenius norm.")
-            .example("norm([3, 4])"),
+            .example("norm([3, 4])")
+            .derivative(Derivative::rule(&["x"], norm_pullback)),
         Builtin::new("diag(x)", diag)
             .about("The diagonal of a matrix, or the matrix that has a vector as its diagonal.")
             .example("diag([2, 3])"),
@@ -103,6 +104,15 @@ fn norm(call: &mut Call) -> Result<f64> {
         "x",
         refuse_missing(tensor.cells()).and_then(|()| Ok(statistics::norm(&tensor.numbers()?))),
     )
+}
+
+fn norm_pullback(call: &mut Call, length: Rc<Tensor>) -> Result<Pullback> {
+    let x = take_tensor(call, "x")?;
+    Ok(Box::new(move |outer, _| {
+        let (outer, length) = (outer.numbers()?[0], length.numbers()?[0]);
+        let share = |x| if length == 0.0 { 0.0 } else { outer * (x / length) };
+        Ok(vec![tensor::arithmetic::map(x, share)?])
+    }))
 }
 
 fn diag(call: &mut Call) -> Result<Tensor> {

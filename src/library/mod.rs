@@ -7,7 +7,9 @@ mod datasets;
 mod dates;
 mod files;
 mod general;
+mod gradients;
 mod help;
+mod images;
 mod linear_algebra;
 mod metrics;
 mod random;
@@ -42,6 +44,8 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Cell by cell", cellwise::builtins());
     library.add_topic("Reductions", reductions::builtins());
     library.add_topic("Linear algebra", linear_algebra::builtins());
+    library.add_topic("Images", images::builtins());
+    library.add_topic("Gradients", gradients::builtins());
     library.add_topic("Files", files::builtins());
     library.add_topic("Storage", storage::builtins());
     library.add_topic("Data sets", datasets::builtins());

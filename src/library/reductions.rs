@@ -6,13 +6,14 @@ use ndarray::{Array2, Axis, concatenate, s};
 
 use super::arguments::take_tensor;
 use crate::data::design::{Matrix, Rows};
-use crate::data::tensor::reduce::{Reduction, Scope, reduce, refuse_missing};
+use crate::data::tensor::arithmetic::combine;
+use crate::data::tensor::reduce::{Reduction, Scope, map_lanes, reduce, refuse_missing};
 use crate::data::{Cells, Table, Tensor};
 use crate::kernels::distances::pairwise;
 use crate::kernels::moments::{self, Moments, Sample};
 use crate::kernels::statistics::all_finite;
 use crate::models::METRICS;
-use crate::runtime::{Builtin, Call, Record, Result, Value};
+use crate::runtime::{Builtin, Call, Derivative, Pullback, Record, Result, Value, chain};
 use crate::syntax::{error, plural};
 
 const SCOPE: [(&str, &str); 3] = [
@@ -81,7 +82,8 @@ pub fn builtins() -> Vec<Builtin> {
     let reductions = REDUCTIONS.map(|(usage, reduction, about, example)| {
         let builtin = Builtin::new(usage, move |call| reduce_argument(call, reduction))
             .about(about)
-            .example(example);
+            .example(example)
+            .derivative(derivative(reduction));
         builtin.options(&SCOPE).by_name().surplus_hint(match reduction {
             Reduction::Min => "for the smaller of two values, write `minimum(a, b)`",
             Reduction::Max => "for the larger of two values, write `maximum(a, b)`",
@@ -130,6 +132,55 @@ fn reduce_argument(call: &mut Call, reduction: Reduction) -> Result<Value> {
     }
     let tensor = take_tensor(call, "x")?;
     Ok(call.about("x", reduce(&tensor, reduction, scope(call, &tensor)?))?.into())
+}
+
+/// What the slope for a cell depends on, of the known cells that are reduced with it.
+struct Lane {
+    result: f64,
+    count: f64,
+    mean: f64,
+    /// How many cells equal the result.
+    ties: f64,
+}
+
+fn derivative(reduction: Reduction) -> Derivative {
+    let slope: fn(f64, &Lane) -> f64 = match reduction {
+        Reduction::Sum => |_, _| 1.0,
+        Reduction::Mean => |_, lane| 1.0 / lane.count,
+        Reduction::Min | Reduction::Max => |x, lane| f64::from(x == lane.result) / lane.ties,
+        Reduction::Variance => |x, lane| 2.0 * (x - lane.mean) / (lane.count - 1.0),
+        Reduction::Deviation => |x, lane| match lane.result {
+            0.0 => 0.0,
+            sd => (x - lane.mean) / (sd * (lane.count - 1.0)),
+        },
+        Reduction::ArgMin | Reduction::ArgMax | Reduction::Any | Reduction::All => {
+            return Derivative::Flat;
+        }
+        Reduction::Product | Reduction::Quantile(_) => return Derivative::Unknown,
+    };
+    let to_slopes = move |cells: &mut [f64]| {
+        let result = reduction.of(cells, true);
+        let count = cells.iter().filter(|cell| !cell.is_nan()).count() as f64;
+        let ties = cells.iter().filter(|&&cell| cell == result).count() as f64;
+        let lane = Lane { result, count, mean: Reduction::Mean.of(cells, true), ties };
+        cells.iter_mut().for_each(|x| *x = if x.is_nan() { 0.0 } else { slope(*x, &lane) });
+    };
+    Derivative::rule(&["x"], move |call, _| pullback(call, to_slopes))
+}
+
+/// `to_slopes` replaces the cells that made one result with its slope for each.
+fn pullback(call: &mut Call, to_slopes: impl Fn(&mut [f64]) + Sync + 'static) -> Result<Pullback> {
+    let x = take_tensor(call, "x")?;
+    let axis = scope(call, &x)?.axis;
+    Ok(Box::new(move |outer, monitor| {
+        let slopes = match axis {
+            Some(axis) => map_lanes(&x, axis, &to_slopes)?,
+            None => map_lanes(&x.cells().clone().into(), 0, &to_slopes)?,
+        };
+        let mut kept = slopes.shape().to_vec();
+        kept[axis.unwrap_or(0)] = 1;
+        Ok(vec![combine(outer.reshaped(&kept)?.into(), slopes.into(), chain, monitor)?])
+    }))
 }
 
 fn quantile(call: &mut Call) -> Result<Value> {

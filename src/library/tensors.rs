@@ -7,7 +7,7 @@ use ndarray::Array2;
 use super::arguments::{shape, take_tensor};
 use crate::data::tensor::{self, Selector};
 use crate::data::{Cell, Cells, Tensor};
-use crate::runtime::{Builtin, Call, FromValue, Result, Value};
+use crate::runtime::{Builtin, Call, Derivative, FromValue, Result, Value};
 use crate::syntax::{error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
@@ -23,35 +23,43 @@ pub fn builtins() -> Vec<Builtin> {
             .surplus_hint(ONE_SHAPE),
         Builtin::new("full(shape, value)", |call| filled(call, call.get("value")?))
             .about("A tensor with one value in every cell.")
-            .example(r#"full(3, "?")"#),
+            .example(r#"full(3, "?")"#)
+            .derivative(Derivative::Moves(&["value"])),
         Builtin::new("eye(n)", eye).about("The n × n identity matrix.").example("eye(3)"),
         Builtin::new("linspace(start, stop, count)", linspace)
             .about("`count` evenly spaced numbers, with both ends included.")
             .example("linspace(0, 1, 5)"),
         Builtin::new("tensor(x)", to_tensor)
             .about("A table of numbers as a matrix, or a list as a tensor.")
-            .example("tensor(table({a: [1, 2], b: [3, 4]}))"),
+            .example("tensor(table({a: [1, 2], b: [3, 4]}))")
+            .derivative(Derivative::Moves(&["x"])),
         Builtin::new("shape(x)", shape_of)
             .about("The length of each axis of a tensor, or the rows and columns of a table.")
-            .example("shape([[1, 2, 3], [4, 5, 6]])"),
+            .example("shape([[1, 2, 3], [4, 5, 6]])")
+            .derivative(Derivative::Flat),
         Builtin::new("reshape(x, shape)", reshape)
             .about("The same cells, row after row, in another shape. One length may be -1, to be worked out.")
             .example("reshape(range(6), [2, -1])")
-            .surplus_hint(ONE_SHAPE),
+            .surplus_hint(ONE_SHAPE)
+            .derivative(Derivative::Moves(&["x"])),
         Builtin::new("flatten(x)", |call| Ok(Rc::unwrap_or_clone(take_tensor(call, "x")?).into_cells()))
             .about("All cells as one vector, row after row.")
-            .example("flatten([[1, 2], [3, 4]])"),
+            .example("flatten([[1, 2], [3, 4]])")
+            .derivative(Derivative::Moves(&["x"])),
         Builtin::new("transpose(x)", transpose)
             .about("Rows become columns. A vector stays as it is.")
             .option("axes = none", "The order of the axes in the result; by default, reversed.")
-            .example("transpose([[1, 2, 3], [4, 5, 6]])"),
+            .example("transpose([[1, 2, 3], [4, 5, 6]])")
+            .derivative(Derivative::Moves(&["x"])),
         Builtin::new("stack(parts)", stack)
             .about("Joins tensors of one shape along a new axis.")
             .option("axis = 0", "Where the new axis goes: 0 makes vectors rows, and 1 columns.")
-            .example("stack([[1, 2, 3], [4, 5, 6]], axis = 1)"),
+            .example("stack([[1, 2, 3], [4, 5, 6]], axis = 1)")
+            .derivative(Derivative::Moves(&["parts"])),
         Builtin::new("pick(m, cols)", pick)
             .about("One cell from each row of a matrix: for row `i`, that in column `cols[i]`.")
-            .example("pick([[1, 2], [3, 4]], [1, 0])"),
+            .example("pick([[1, 2], [3, 4]], [1, 0])")
+            .derivative(Derivative::Moves(&["m"])),
         Builtin::new("one_hot(positions, count)", one_hot)
             .about("A row of `count` cells for each position, with 1 at that position and 0 elsewhere.")
             .example("one_hot([2, 0], 3)"),

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::signature::{Mismatch, Parameter, Signature};
-use super::{Call, Result, Value};
+use super::{Call, Derivative, Result, Value, gradient};
 use crate::view::{Block, Document};
 
 type Body = Box<dyn Fn(&mut Call) -> Result<Value>>;
@@ -16,6 +16,7 @@ pub struct Builtin {
     /// Whether `$name` in an argument is a column of the first one.
     pub reads_columns: bool,
     pub intrinsic: Option<Intrinsic>,
+    pub(super) derivative: Derivative,
     surplus_hint: Option<&'static str>,
     pub(super) body: Body,
     /// Read from the manual when first needed, so that start-up does no parsing.
@@ -64,6 +65,7 @@ impl Builtin {
             has_effect: false,
             reads_columns: false,
             intrinsic: None,
+            derivative: Derivative::Unknown,
             surplus_hint: None,
             body: Box::new(move |call| body(call).map(T::into)),
             forms: OnceCell::new(),
@@ -107,6 +109,11 @@ impl Builtin {
         Builtin { intrinsic: Some(intrinsic), ..self }
     }
 
+    /// How `grad` goes through it.
+    pub fn derivative(self, derivative: Derivative) -> Builtin {
+        Builtin { derivative, ..self }
+    }
+
     /// What someone who passes too many arguments probably wants.
     pub fn surplus_hint(self, hint: &'static str) -> Builtin {
         Builtin { surplus_hint: Some(hint), ..self }
@@ -114,6 +121,11 @@ impl Builtin {
 
     pub fn option_names(&self) -> Vec<&str> {
         self.forms().iter().flat_map(|form| form.signature.option_names()).collect()
+    }
+
+    #[inline]
+    pub(super) fn invoke(&self, call: &mut Call) -> Result<Value> {
+        if call.machine.is_tracing { gradient::call_builtin(self, call) } else { (self.body)(call) }
     }
 
     pub(super) fn forms(&self) -> &[Form] {

@@ -25,6 +25,7 @@ struct Spec {
 pub fn write(out: &mut String, value: &Value, spec: &str) -> Result<()> {
     match value {
         _ if spec.is_empty() => value.write_text(out),
+        Value::Traced(_) => write(out, value.plain(), spec)?,
         Value::Tensor(_) => {
             out.push('[');
             for (index, element) in value.elements()?.enumerate() {

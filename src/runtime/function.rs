@@ -272,7 +272,7 @@ impl Machine {
 impl Call<'_> {
     #[inline]
     pub(super) fn run(&mut self, builtin: &Builtin) -> Outcome {
-        let result = (builtin.body)(self);
+        let result = builtin.invoke(self);
         self.machine.locate(result, self.span)
     }
 }

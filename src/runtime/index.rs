@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::{FromValue, List, Record, Result, Value};
+use super::{FromValue, List, Record, Result, Value, gradient};
 use crate::data::tensor::compare::true_positions;
 use crate::data::tensor::{Selector, Slice, position};
 use crate::data::{Cells, Kind, Table, Tensor, Text};
@@ -78,6 +78,7 @@ pub fn index(value: &Value, keys: &[Key], monitor: &dyn Monitor) -> Result<Value
         (Value::Record(_) | Value::Table(_) | Value::Model(_), [Key::Value(Value::Text(name))]) => {
             value.field(name)
         }
+        (Value::Traced(traced), _) => gradient::index(traced, keys, monitor),
         _ => index_other(value, keys),
     }
 }

@@ -46,6 +46,8 @@ pub struct Machine {
     pub(super) depth: usize,
     /// The lowest address that calls may take the native stack to.
     pub(super) stack_floor: usize,
+    /// Whether `grad` is running a function, so that a builtin may meet traced values.
+    pub(super) is_tracing: bool,
     stop_flag: Arc<AtomicBool>,
 }
 
@@ -62,6 +64,7 @@ impl Machine {
             reason: None,
             depth: 0,
             stack_floor: 0,
+            is_tracing: false,
         }
     }
 

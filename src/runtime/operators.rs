@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Result, Value};
+use super::{Result, Value, gradient};
 use crate::data::tensor::{arithmetic, compare};
 use crate::data::{Tensor, Text};
 use crate::kernels::monitor::Monitor;
@@ -10,6 +10,7 @@ use crate::syntax::{Arithmetic, Comparison, Operator, error};
 
 pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> Result<Value> {
     match (operator, &a, &b) {
+        _ if a.is_traced() || b.is_traced() => return gradient::binary(operator, &a, &b, monitor),
         (Operator::In, ..) => return contains(b, a),
         (Operator::NotIn, ..) => return not(contains(b, a)?),
         (Operator::Arithmetic(Arithmetic::Add), Value::Text(a), Value::Text(b)) => {
@@ -36,6 +37,9 @@ pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> 
 }
 
 pub fn negate(value: Value) -> Result<Value> {
+    if value.is_traced() {
+        return gradient::negate(&value);
+    }
     Ok(arithmetic::map(operand(value, "-")?, |number| -number)?.into())
 }
 

@@ -40,7 +40,7 @@ impl Session {
         let machine = &mut self.machine;
         let room = stacker::remaining_stack().unwrap_or(0);
         machine.stack_floor = stack_address().saturating_sub(room - STACK_RESERVE.min(room / 2));
-        machine.depth = 0;
+        (machine.depth, machine.is_tracing) = (0, false);
         let mut last = None;
         let outcome = with_frame(program.slots, |frame| {
             for (statement, span) in &program.statements {

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::index::{Key, cell_position, index, masked_cells, no_fields, selectors};
-use super::{Record, Result, Value, operators};
+use super::{Record, Result, Value, gradient, operators};
 use crate::data::tensor::arithmetic::with_arithmetic;
 use crate::data::tensor::{Selector, position};
 use crate::data::{Cells, Column, Table, Tensor};
@@ -85,6 +85,10 @@ fn update_column(
     change: Change,
     monitor: &dyn Monitor,
 ) -> Result<()> {
+    let (Change::Set(value) | Change::Combine(_, value) | Change::Push(value)) = &change;
+    if value.is_traced() {
+        return Err(gradient::refusal("a table"));
+    }
     // Lent out whole, so that it has one owner and is not copied.
     let mut lent = Value::Tensor(std::mem::replace(column, Rc::new(Vec::new().into())));
     let result = update(&mut lent, path, change, monitor);
@@ -94,9 +98,12 @@ fn update_column(
     result
 }
 
-fn assign(target: &mut Value, keys: &[Key], value: Value, monitor: &dyn Monitor) -> Result<()> {
+pub fn assign(target: &mut Value, keys: &[Key], value: Value, monitor: &dyn Monitor) -> Result<()> {
     match (&mut *target, keys) {
-        (Value::Tensor(tensor), _) => assign_tensor(tensor, keys, value, monitor),
+        (Value::Tensor(tensor), _) if !value.is_traced() => {
+            assign_tensor(tensor, keys, value, monitor)
+        }
+        (Value::Tensor(_) | Value::Traced(_), _) => gradient::assign(target, keys, value, monitor),
         (Value::List(list), [key]) => {
             let selector = key.selector(list.len())?;
             let (positions, elements) = (selector.positions(), value.elements()?);

@@ -7,6 +7,7 @@ pub mod csv;
 mod encoding;
 pub mod excel;
 mod footer;
+pub mod image;
 pub mod json;
 mod kinds;
 mod layout;

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use smallvec::{SmallVec, smallvec};
 
+pub use self::broadcast::sources;
 pub use self::select::{Selector, Slice, position};
 use super::{Cell, Cells, Kind, Result, Text, Texts};
 use crate::kernels::monitor::Monitor;

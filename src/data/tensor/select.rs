@@ -134,6 +134,16 @@ impl Tensor {
         Ok(Tensor { shape, cells: self.cells.take_runs(&starts, run) })
     }
 
+    /// The shape of what `select` gives, and the flat positions of its cells.
+    pub fn locate(
+        &self,
+        selectors: &[Selector],
+        monitor: &dyn Monitor,
+    ) -> Result<(Shape, Vec<u32>)> {
+        let Region { shape, starts, run } = self.region(selectors, monitor)?;
+        Ok((shape, starts.into_iter().flat_map(|start| start..start + run as u32).collect()))
+    }
+
     /// Elements of the first axis.
     pub fn take(&self, positions: &[u32]) -> Tensor {
         let mut shape = self.shape.clone();

@@ -67,7 +67,7 @@ impl BoundCall {
         let (Some(Intrinsic::Scalar(function)), 1) = (self.builtin.intrinsic, self.arguments.len())
         else {
             return Operand::code(move |machine, frame| {
-                self.with_arguments(machine, frame, &self.builtin.body)
+                self.with_arguments(machine, frame, |call| self.builtin.invoke(call))
             });
         };
         let ((_, argument), callee, span) =

@@ -26,7 +26,7 @@ impl Value {
 
     /// Appends what showing the value prints.
     pub fn write_text(&self, out: &mut String) {
-        match self {
+        match self.plain() {
             Value::Text(text) => out.push_str(text),
             Value::Number(value) => number::write_exact(out, value.get()),
             other => out.push_str(&Page::PLAIN.render(&other.document())),
@@ -50,6 +50,7 @@ impl Value {
             Value::Table(table) => Block::Grid(Grid::of_data(table, rows)).into(),
             Value::Tensor(tensor) => show_tensor(tensor, rows),
             Value::Model(model) => model.summary(),
+            Value::Traced(_) => self.plain().nested(rows, depth),
             Value::Record(record) if !line.is_whole && depth < DEEPEST => {
                 show_record(record, rows, &part)
             }
@@ -165,6 +166,7 @@ impl Line {
 
     fn write(&mut self, value: &Value, depth: usize) {
         let text = match value {
+            Value::Traced(_) => return self.write(value.plain(), depth),
             Value::Record(record) => {
                 let fields = record
                     .iter()

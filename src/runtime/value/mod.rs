@@ -10,6 +10,7 @@ use std::rc::Rc;
 pub use self::record::Record;
 pub(crate) use self::record::record;
 pub use self::sequence::{Elements, List, Steps};
+use super::gradient::Traced;
 use super::{Builtin, Closure, Fitted};
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Formula, Table, Tensor, Text};
@@ -35,6 +36,8 @@ pub enum Value {
     Builtin(Rc<Builtin>),
     Formula(Rc<Formula>),
     Model(Rc<Fitted>),
+    /// A number or a tensor that depends on the argument of a running `grad`.
+    Traced(Rc<Traced>),
 }
 
 const _: () = assert!(size_of::<Option<Value>>() == 16);
@@ -69,6 +72,7 @@ impl Value {
             Value::Function(_) | Value::Builtin(_) => "function",
             Value::Formula(_) => "formula",
             Value::Model(_) => "model",
+            Value::Traced(_) => self.plain().type_name(),
         }
     }
 
@@ -84,6 +88,7 @@ impl Value {
             Value::List(list) => format!("a list of {}", plural(list.len(), "value")),
             Value::Table(table) => table.describe(),
             Value::Model(model) => format!("a model from `{}`", model.name()),
+            Value::Traced(_) => format!("{} that `grad` is tracing", self.plain().describe()),
             _ => format!("a {}", self.type_name()),
         }
     }
@@ -147,6 +152,7 @@ impl Value {
     /// Whole values, with `missing` matching `missing`. A list equals a tensor of the same elements.
     pub fn equals(&self, other: &Value) -> bool {
         match (self, other) {
+            (Value::Traced(_), _) | (_, Value::Traced(_)) => self.plain().equals(other.plain()),
             (Value::None, Value::None) => true,
             (Value::Tensor(a), Value::Tensor(b)) => a.equals(b),
             (Value::Table(a), Value::Table(b)) => a.equals(b),
@@ -184,7 +190,7 @@ impl Value {
 
 /// Runs one level of a walk through nested values, on a new piece of stack if this one is nearly
 /// used up. A script can nest values to any depth.
-fn with_room<T>(work: impl FnOnce() -> T) -> T {
+pub(super) fn with_room<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(64 << 10, 1 << 20, work)
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{Record, Value, release};
 use crate::data::{Result, Tensor, number};
 use crate::kernels::monitor::Monitor;
-use crate::runtime::Call;
+use crate::runtime::{Call, gradient};
 use crate::syntax::error;
 
 #[derive(Clone, Default)]
@@ -19,7 +19,7 @@ impl Value {
     pub fn push(&mut self, element: Value) -> Result<()> {
         match self {
             Value::List(list) => Rc::make_mut(list).push(element),
-            Value::Tensor(tensor) => {
+            Value::Tensor(tensor) if !element.is_traced() => {
                 let is_added = match (element.as_cell(), &element) {
                     (Some(cell), _) => Rc::make_mut(tensor).push_cell(cell),
                     (_, Value::Tensor(row)) => Rc::make_mut(tensor).push_row(row),
@@ -29,6 +29,7 @@ impl Value {
                     *self = self.elements()?.chain([element]).collect::<List>().into();
                 }
             }
+            Value::Tensor(_) | Value::Traced(_) => return gradient::push(self, element),
             other => {
                 let error =
                     error!("`push` adds to a tensor or a list, not to {}", other.describe());
@@ -72,7 +73,7 @@ impl Value {
                 .into(),
             other => other.clone(),
         };
-        let count = match &source {
+        let count = match source.plain() {
             Value::Tensor(tensor) => tensor.len(),
             Value::List(list) => list.len(),
             Value::Table(table) => table.len(),
@@ -118,6 +119,7 @@ impl Iterator for Elements {
             Value::Tensor(tensor) => tensor.row(position).into(),
             Value::List(list) => list[position].clone(),
             Value::Table(table) => Record::of_row(table, position).into(),
+            Value::Traced(traced) => gradient::element(traced, position),
             _ => return None,
         })
     }
