@@ -9,6 +9,10 @@ pub type Text = arcstr::ArcStr;
 pub struct Names(IndexSet<Text, foldhash::fast::RandomState>);
 
 impl Names {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(IndexSet::with_capacity_and_hasher(capacity, Default::default()))
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

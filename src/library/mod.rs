@@ -33,7 +33,7 @@ macro_rules! modules {
 /// `arguments` becomes the script's `args`.
 pub fn standard(arguments: &[String]) -> Library {
     let mut library = Library::default();
-    library.modules = modules!["preparation", "practice", "validation"];
+    library.modules = modules!["clustering", "preparation", "practice", "validation"];
     library.add_topic("General", general::builtins());
     library.add_topic("Checks", checks::builtins());
     library.add_topic("Sequences", sequences::builtins());

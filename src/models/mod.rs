@@ -1,15 +1,18 @@
 //! One file a model: its declaration, fitted form and summary. What models have in common is in
 //! `shared`, and their arithmetic in `kernels`.
 
+mod clustering;
 mod discriminant;
 mod knn;
 mod logistic;
 mod pca;
 mod regress;
+mod rules;
 mod shared;
 mod svm;
 mod tree;
 
+use self::clustering::{Clustering, agglomerative, dbscan, kmeans, meanshift};
 pub use self::shared::METRICS;
 use self::shared::supervised::Supervised;
 use crate::data::Tree;
@@ -34,6 +37,7 @@ const fn entry<M: Model>(
 }
 
 const SUPERVISED: &str = "Regression and classification";
+const CLUSTERING: &str = "Clustering";
 
 /// Listing a model here gives it its help, saving, and a place in the contract test.
 pub const REGISTRY: &[Entry] = &[
@@ -49,6 +53,15 @@ pub const REGISTRY: &[Entry] = &[
     entry::<Supervised<knn::NearestNeighbors>>(SUPERVISED, "knn", knn::builtins),
     entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),
     entry::<pca::Components>(SUPERVISED, "pca", pca::builtins),
+    entry::<Clustering<kmeans::Means>>(CLUSTERING, "kmeans", kmeans::builtins),
+    entry::<Clustering<dbscan::Density>>(CLUSTERING, "dbscan", dbscan::builtins),
+    entry::<Clustering<meanshift::Peaks>>(CLUSTERING, "meanshift", meanshift::builtins),
+    entry::<Clustering<agglomerative::Hierarchy>>(
+        CLUSTERING,
+        "agglomerative",
+        agglomerative::builtins,
+    ),
+    entry::<rules::RuleSet>("Association rules", "apriori", rules::builtins),
 ];
 
 /// The shared verbs, then the models by topic.

@@ -136,7 +136,8 @@ fn reaches(part: u32, whole: f64, share: f64) -> bool {
     f64::from(part) / whole >= share
 }
 
-fn least_count(support: f64, baskets: usize) -> u32 {
+/// The fewest baskets that reach a support.
+pub fn least_count(support: f64, baskets: usize) -> u32 {
     let below = ((support * baskets as f64) as u32).max(1);
     if reaches(below, baskets as f64, support) { below } else { below.saturating_add(1) }
 }

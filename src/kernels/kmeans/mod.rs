@@ -42,8 +42,6 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct KMeans {
     pub centers: Array2<f64>,
-    /// Where each centre began.
-    pub start: Array2<f64>,
     /// The clusters in their starting order. A row equally near two centres goes to the earlier.
     pub precedence: Vec<usize>,
     /// What `predict` gives for the training rows.
@@ -135,7 +133,6 @@ impl KMeans {
         let labels = run.labels.into_iter().map(|center| numbering.label(center)).collect();
         Self {
             centers: run.centers.select(Axis(0), &numbering.codes),
-            start: run.start.select(Axis(0), &numbering.codes),
             precedence: numbering.labels_by_code(),
             labels,
             sizes: numbering.sizes,

@@ -80,7 +80,7 @@ fn a_cap_stops_after_the_averaging() {
     let x = array![[1.0], [2.0], [3.0], [4.0], [8.0], [9.0], [10.0]];
     let model = given(&x, array![[2.0], [1.0]], Some(1));
     assert_eq!((model.iterations(), model.inertia), (1, 38.0));
-    assert_eq!((model.centers, model.start), (array![[1.0], [6.0]], array![[1.0], [2.0]]));
+    assert_eq!(model.centers, array![[1.0], [6.0]]);
 }
 
 #[test]

@@ -1,0 +1,155 @@
+//! Agglomerative clustering: a tree of merges, cut into k clusters.
+
+use ndarray::ArrayView2;
+
+use super::{Clustering, Labels, Method, without_noise};
+use crate::data::design::Rows;
+use crate::data::{Stored, Tree, stored, table};
+use crate::kernels::agglomerative::{self, Agglomerative, Error, Linkage, Merge, Settings};
+use crate::kernels::monitor::{Halt, Monitor};
+use crate::models::shared::inputs::{SCALE, numbers_only};
+use crate::models::shared::word_for;
+use crate::runtime::{Builtin, Call, Fields, Result, Value};
+use crate::syntax::{Diagnostic, error, plural};
+use crate::view::Document;
+
+const LINKAGES: [(&str, Linkage); 4] = [
+    ("ward", Linkage::Ward),
+    ("single", Linkage::Single),
+    ("complete", Linkage::Complete),
+    ("average", Linkage::Average),
+];
+
+/// The summary lists this many merges below the cut, beside those above it.
+const MERGES_BELOW_CUT: usize = 4;
+
+pub fn builtins() -> Vec<Builtin> {
+    let agglomerative = Builtin::new("agglomerative(data, k)", fit)
+        .about(
+            "Hierarchical clustering: every row starts alone, and the two nearest clusters merge until one is left. The labels are those of the moment with k clusters. Use it to see how groups nest; it has no random start, and cannot place new rows.
+
+            The summary lists the last merges. A height is the distance between the two clusters that merged, and a great rise in it means that they were well apart: stop before that merge.
+
+            Heights and merges are those of SciPy's linkage, and \"ward\" is R's ward.D2, but inputs are standardised by default. There are exactly k clusters, even where heights tie.
+
+            Fields: labels, sizes, heights (lowest first), merges (a table `left right height size`, in which, of n rows, a number below n is a row and n + i is merge i), inputs.",
+        )
+        .option("linkage = \"ward\"", "How far apart two clusters are: by the rise in the sum of squares that merging them brings, or by their nearest rows (\"single\"), their farthest (\"complete\") or all of them (\"average\").")
+        .options(&[SCALE])
+        .example("agglomerative(drop(dataset(\"iris\"), \"species\"), 3)");
+    vec![agglomerative]
+}
+
+pub struct Hierarchy {
+    fit: Agglomerative,
+    linkage: Linkage,
+    /// Of the training rows, the only ones that the labels fit.
+    fingerprint: u32,
+}
+
+stored!(Hierarchy { fit, linkage, fingerprint });
+stored!(Agglomerative { labels, sizes, merges });
+stored!(
+    enum Linkage {
+        Ward,
+        Single,
+        Complete,
+        Average,
+    }
+);
+
+impl Stored for Merge {
+    fn store(&self) -> Tree {
+        (vec![self.nodes[0], self.nodes[1], self.size], self.height).store()
+    }
+
+    fn restore(tree: &Tree) -> Option<Merge> {
+        let (counts, height): (Vec<usize>, f64) = Stored::restore(tree)?;
+        let [left, right, size] = counts.try_into().ok()?;
+        Some(Merge { nodes: [left, right], height, size })
+    }
+}
+
+fn fit(call: &mut Call) -> Result<Value> {
+    let (rows, k) = (call.get::<Rows>("data")?, call.count("k")?);
+    let linkage = call.choice("linkage", &LINKAGES)?;
+    let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
+    if k > rows.len() {
+        let error = error!("{} cannot make {k} clusters", plural(rows.len(), "row"));
+        return Err(call.blame("k", error.hint(format!("choose a `k` of {} at most", rows.len()))));
+    }
+    let fit =
+        agglomerative::fit(x.view(), &Settings { k, linkage }, &*call.task()).map_err(|error| {
+            match error {
+                Error::Halted(Halt::OutOfMemory { .. }) => Diagnostic::from(error).hint(
+                    "the linkages \"ward\" and \"single\" need no room for every pair of rows",
+                ),
+                _ => error.into(),
+            }
+        })?;
+    let method = Hierarchy { fit, linkage, fingerprint: fingerprint(x.view()) };
+    Ok(Value::model(Clustering { encoder, method }))
+}
+
+/// A hash of the cells in order. It is saved, so it must not depend on the run or the version.
+fn fingerprint(x: ArrayView2<f64>) -> u32 {
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+    // Adding zero makes the two zeros one.
+    let mix =
+        |hash: u64, cell: &f64| (hash ^ (cell + 0.0).to_bits()).wrapping_mul(MIXER).rotate_left(32);
+    x.iter().fold(MIXER, mix) as u32
+}
+
+impl Method for Hierarchy {
+    const NAME: &'static str = "agglomerative";
+    const TITLE: &'static str = "Agglomerative clustering";
+    const PLACES_NEW_ROWS: bool = false;
+
+    fn labels(&self) -> Labels {
+        without_noise(&self.fit.labels)
+    }
+
+    fn sizes(&self) -> &[usize] {
+        &self.fit.sizes
+    }
+
+    fn facts(&self) -> Vec<(&'static str, String)> {
+        vec![("Linkage", word_for(&LINKAGES, &self.linkage).to_owned())]
+    }
+
+    fn details(&self) -> Result<Document> {
+        let shown = self.fit.merges.len().min(self.fit.sizes.len() - 1 + MERGES_BELOW_CUT);
+        let last = &self.fit.merges[self.fit.merges.len() - shown..];
+        let merges = table! {
+            "from" => (2..shown + 2).rev(),
+            "to" => (1..shown + 1).rev(),
+            "height" => last.iter().map(|merge| merge.height),
+            "rows" => last.iter().map(|merge| merge.size),
+        }?;
+        Ok(Document::default().table("Last merges, by the number of clusters", &merges))
+    }
+
+    fn fields(&self) -> Fields<'_> {
+        let merges = &self.fit.merges;
+        Fields::default()
+            .with("heights", || merges.iter().map(|merge| merge.height).collect::<Vec<_>>())
+            .try_with("merges", || {
+                table! {
+                    "left" => merges.iter().map(|merge| merge.nodes[0]),
+                    "right" => merges.iter().map(|merge| merge.nodes[1]),
+                    "height" => merges.iter().map(|merge| merge.height),
+                    "size" => merges.iter().map(|merge| merge.size),
+                }
+            })
+    }
+
+    fn assign(&self, x: ArrayView2<f64>, _: &dyn Monitor) -> Result<Labels> {
+        if x.nrows() == self.fit.labels.len() && fingerprint(x) == self.fingerprint {
+            return Ok(self.labels());
+        }
+        Err(error!(
+            "a model from `agglomerative` has labels only for the rows that it was fitted on"
+        )
+        .hint("pass those rows in their first order, or plain labels in place of the model"))
+    }
+}

@@ -1,0 +1,148 @@
+//! What the clusterings share: their inputs, labels and sizes, and the frame of their summaries.
+
+pub mod agglomerative;
+pub mod dbscan;
+pub mod kmeans;
+pub mod meanshift;
+mod silhouette;
+
+use ndarray::{Array2, ArrayView2};
+
+use super::shared::inputs::{NewRows, SCALE};
+use crate::data::design::Encoder;
+use crate::data::{Cells, Stored, Table, Tree, table};
+use crate::kernels::monitor::Monitor;
+use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
+use crate::syntax::plural;
+use crate::view::Document;
+
+/// The label of a row that is in no cluster.
+const NOISE: f64 = -1.0;
+
+/// For the methods that take a distance, which is easier to choose in the data's own units.
+const UNSCALED: (&str, &str) = ("scale = false", SCALE.1);
+
+/// Each row's cluster; noise has none.
+type Labels = Vec<Option<usize>>;
+
+pub struct Clustering<M> {
+    encoder: Encoder,
+    method: M,
+}
+
+/// What is particular to one way of clustering. Every matrix here is in the model's own space.
+pub trait Method: Stored + 'static {
+    const NAME: &'static str;
+    const TITLE: &'static str;
+    const PLACES_NEW_ROWS: bool = true;
+
+    /// Of the training rows.
+    fn labels(&self) -> Labels;
+
+    fn sizes(&self) -> &[usize];
+
+    fn centers(&self) -> Option<ArrayView2<'_, f64>> {
+        None
+    }
+
+    /// The settings and how the fit went, for the head of the summary.
+    fn facts(&self) -> Vec<(&'static str, String)>;
+
+    /// The end of the summary.
+    fn details(&self) -> Result<Document> {
+        Ok(Document::default())
+    }
+
+    fn fields(&self) -> Fields<'_>;
+
+    /// The labels of these rows. Unless it `PLACES_NEW_ROWS`, any but the training rows are an error.
+    fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels>;
+}
+
+fn without_noise(labels: &[usize]) -> Labels {
+    labels.iter().copied().map(Some).collect()
+}
+
+fn label_cells(labels: Labels) -> Cells {
+    let number = |label: Option<usize>| label.map_or(NOISE, |label| label as f64);
+    Cells::Numbers(labels.into_iter().map(number).collect())
+}
+
+impl<M: Method> Clustering<M> {
+    fn in_data_units(&self, centers: ArrayView2<f64>) -> Array2<f64> {
+        let scaling = self.encoder.scaling.as_ref();
+        scaling.map_or_else(|| centers.to_owned(), |scaling| scaling.undo(centers))
+    }
+
+    fn size_table(&self, rows: usize) -> Result<Table> {
+        let sizes = self.method.sizes();
+        let shares = sizes.iter().map(|&size| size as f64 / rows as f64);
+        table! {"cluster" => 0..sizes.len(), "rows" => sizes.iter().copied(), "share" => shares}
+    }
+}
+
+impl<M: Method> Model for Clustering<M> {
+    fn name(&self) -> &'static str {
+        M::NAME
+    }
+
+    fn summary(&self) -> Result<Document> {
+        let (rows, clusters) = (self.method.labels().len(), self.method.sizes().len());
+        let mut page = Document::titled(M::TITLE)
+            .paragraph(format!(
+                "Found {} among {} with {}. {}",
+                plural(clusters, "cluster"),
+                plural(rows, "row"),
+                plural(self.encoder.columns.len(), "input"),
+                self.encoder.preparation()
+            ))
+            .pairs(self.method.facts());
+        if clusters > 0 {
+            page = page.table("Sizes", &self.size_table(rows)?);
+        }
+        if let Some(centers) = self.method.centers() {
+            let labels = label_cells((0..clusters).map(Some).collect());
+            let centers = self.in_data_units(centers);
+            let centers = Table::labelled("cluster", labels, self.encoder.names(), centers.view())?;
+            page = page.table("Centres, in the data's units", &centers);
+        }
+        Ok(page.then(self.method.details()?))
+    }
+
+    fn fields(&self) -> Fields<'_> {
+        let mut fields = Fields::default()
+            .with("labels", || label_cells(self.method.labels()))
+            .with("sizes", || self.method.sizes());
+        if let Some(centers) = self.method.centers() {
+            fields = fields.try_with("centers", move || {
+                Table::from_matrix(self.encoder.names(), self.in_data_units(centers).view())
+            });
+        }
+        fields.and(self.method.fields()).with("inputs", || self.encoder.names())
+    }
+
+    fn verbs(&self) -> Vec<Verb> {
+        M::PLACES_NEW_ROWS.then_some(Verb::Predict).into_iter().collect()
+    }
+
+    fn verb_options(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
+        let new = NewRows::read(call, "data", &self.encoder)?;
+        let encoded = call.about("data", self.encoder.encode(&new.rows, call.monitor()))?;
+        let labels = call.about("data", self.method.assign(encoded.x.view(), &*call.task()))?;
+        Ok(new.answer(encoded.spread(label_cells(labels))))
+    }
+}
+
+impl<M: Method> Stored for Clustering<M> {
+    fn store(&self) -> Tree {
+        Tree::record([("encoder", self.encoder.store()), ("method", self.method.store())])
+    }
+
+    fn restore(tree: &Tree) -> Option<Self> {
+        Some(Clustering { encoder: tree.part("encoder")?, method: tree.part("method")? })
+    }
+}

@@ -1,0 +1,94 @@
+//! Silhouettes of a clustering, or of plain labels.
+
+use super::agglomerative::Hierarchy;
+use super::dbscan::Density;
+use super::kmeans::Means;
+use super::meanshift::Peaks;
+use super::{Clustering, Labels, Method, NOISE};
+use crate::data::design::{Matrix, Rows};
+use crate::data::number::MISSING;
+use crate::data::{Cell, Cells, Groups};
+use crate::kernels::neighbors;
+use crate::kernels::silhouette::{self, Error};
+use crate::models::shared::inputs::numbers_only;
+use crate::runtime::{Builtin, Call, Fitted, FromValue, Record, Result, Value, record};
+use crate::syntax::{error, plural};
+
+const EXPECTED: &str = "a clustering or a vector of labels";
+
+pub fn builtin() -> Builtin {
+    Builtin::new("silhouette(data, m)", score)
+        .about(
+            "`{mean, values}`: how well each row sits in its cluster, from -1 to 1. With a its mean distance to the rest of its cluster and b that to the nearest other cluster, a row scores (b - a) / max(a, b). A mean above 0.5 speaks for clear groups, and one below 0.25 for hardly any.
+
+            `m` is a clustering, which labels the rows and measures them as it did in its fit, or a vector with a label of any kind for each row.
+
+            A row alone in its cluster scores 0, as in scikit-learn. Unlike there, noise (the label -1) is no cluster: its values are `missing`, and the mean leaves it out.",
+        )
+        .option("scale = true", "With plain labels: standardise each column first.")
+        .example("flowers = drop(dataset(\"iris\"), \"species\")\nsilhouette(flowers, kmeans(flowers, 3)).mean")
+}
+
+fn score(call: &mut Call) -> Result<Record> {
+    let rows: Rows = call.get("data")?;
+    let (x, labels) = match call.value("m") {
+        Value::Model(model) => {
+            call.refuse(&["scale"], "is settled by the model")?;
+            let placed = placed_by::<Means>(call, model, &rows)
+                .or_else(|| placed_by::<Density>(call, model, &rows))
+                .or_else(|| placed_by::<Peaks>(call, model, &rows))
+                .or_else(|| placed_by::<Hierarchy>(call, model, &rows));
+            call.about("data", placed.ok_or_else(|| call.wrong("m", EXPECTED))?)?
+        }
+        _ => (numbers_only(call, &rows, call.get("scale")?)?.1, plain_labels(call, rows.len())?),
+    };
+    let found =
+        silhouette::score(x.view(), &labels, &*call.task()).map_err(|error| match error {
+            Error::TooFewClusters { clusters } => call.blame(
+                "m",
+                error!(
+                    "a silhouette compares two clusters or more, but these rows are in {clusters}"
+                )
+                .hint("fit with a larger `k`, or with another `eps` or `bandwidth`"),
+            ),
+            Error::OutOfRange => neighbors::Error::OutOfRange.into(),
+            Error::Halted(halt) => halt.into(),
+        })?;
+    let values: Vec<f64> = found.values.iter().map(|value| value.unwrap_or(MISSING)).collect();
+    Ok(record! {"mean" => found.mean, "values" => values})
+}
+
+/// The rows in the model's space and its labels for them, if it is a clustering by `M`.
+fn placed_by<'r, M: Method>(
+    call: &Call,
+    model: &Fitted,
+    rows: &'r Rows,
+) -> Option<Result<(Matrix<'r>, Labels)>> {
+    model.downcast::<Clustering<M>>().map(|Clustering { encoder, method }| {
+        let encoded = encoder.encode(rows, call.monitor())?;
+        if let Some(row) = encoded.places.iter().flatten().position(|&place| place == Cells::ABSENT)
+        {
+            return Err(error!(
+                "row {row} has a missing or infinite value, so it has no distances"
+            )
+            .hint("remove such rows with `drop_missing` or `filter`"));
+        }
+        let labels = method.assign(encoded.x.view(), &*call.task())?;
+        Ok((encoded.x, labels))
+    })
+}
+
+fn plain_labels(call: &Call, rows: usize) -> Result<Labels> {
+    let cells = Cells::from_value(call.value("m")).filter(|_| call.value("m").as_cell().is_none());
+    let cells = cells.ok_or_else(|| call.wrong("m", EXPECTED))?;
+    let error = if cells.len() != rows {
+        error!("there are {} for {}", plural(cells.len(), "label"), plural(rows, "row"))
+            .hint("give one label for each row")
+    } else if let Some(row) = (0..rows).find(|&row| cells.is_missing(row)) {
+        error!("the label of row {row} is missing").hint("remove that row, or label it -1 as noise")
+    } else {
+        let label = |(cell, group)| (cell != Cell::Number(NOISE)).then_some(group as usize);
+        return Ok(cells.iter().zip(Groups::of(&cells).codes).map(label).collect());
+    };
+    Err(call.blame("m", error))
+}
