@@ -119,6 +119,9 @@ impl Method for Hierarchy {
 
     fn details(&self) -> Result<Document> {
         let shown = self.fit.merges.len().min(self.fit.sizes.len() - 1 + MERGES_BELOW_CUT);
+        if shown == 0 {
+            return Ok(Document::default());
+        }
         let last = &self.fit.merges[self.fit.merges.len() - shown..];
         let merges = table! {
             "from" => (2..shown + 2).rev(),

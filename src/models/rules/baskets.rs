@@ -14,7 +14,7 @@ pub struct Coded {
 
 impl Coded {
     pub fn read(call: &Call) -> Result<Coded> {
-        let wrong = || call.wrong("baskets", "a sequence of baskets, each a sequence of items,");
+        let wrong = || call.wrong("baskets", "a sequence of item sequences");
         let coded = match call.value("baskets") {
             Value::List(list) => Coded::of_list(list),
             Value::Tensor(matrix) if matrix.axes() == 2 => Coded::of_matrix(matrix),
