@@ -1,6 +1,7 @@
 //! Tensors, tables, dates, formulas and file formats. Nothing here knows a `Value`, evaluates code
 //! or touches a file: formats turn bytes into data and back.
 
+pub mod calendar;
 mod cells;
 pub mod date;
 pub mod design;

@@ -15,6 +15,7 @@ mod metrics;
 mod random;
 mod reductions;
 mod sequences;
+mod series;
 mod storage;
 mod tables;
 mod tensors;
@@ -33,7 +34,8 @@ macro_rules! modules {
 /// `arguments` becomes the script's `args`.
 pub fn standard(arguments: &[String]) -> Library {
     let mut library = Library::default();
-    library.modules = modules!["clustering", "preparation", "practice", "validation"];
+    library.modules =
+        modules!["clustering", "forecasting", "preparation", "practice", "validation"];
     library.add_topic("General", general::builtins());
     library.add_topic("Checks", checks::builtins());
     library.add_topic("Sequences", sequences::builtins());
@@ -51,6 +53,7 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Data sets", datasets::builtins());
     library.add_topic("Tables", tables::builtins());
     library.add_topic("Metrics", metrics::builtins());
+    library.add_topic("Looking at a series", series::builtins());
     for (topic, builtins) in models::topics() {
         library.add_topic(topic, builtins);
     }

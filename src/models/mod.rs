@@ -8,11 +8,13 @@ mod logistic;
 mod pca;
 mod regress;
 mod rules;
+mod series;
 mod shared;
 mod svm;
 mod tree;
 
 use self::clustering::{Clustering, agglomerative, dbscan, kmeans, meanshift};
+pub use self::series::observed::{Observed, SEASONALITIES};
 pub use self::shared::METRICS;
 use self::shared::supervised::Supervised;
 use crate::data::Tree;
@@ -37,6 +39,7 @@ const fn entry<M: Model>(
 }
 
 const SUPERVISED: &str = "Regression and classification";
+const SERIES: &str = "Time series";
 const CLUSTERING: &str = "Clustering";
 
 /// Listing a model here gives it its help, saving, and a place in the contract test.
@@ -53,6 +56,9 @@ pub const REGISTRY: &[Entry] = &[
     entry::<Supervised<knn::NearestNeighbors>>(SUPERVISED, "knn", knn::builtins),
     entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),
     entry::<pca::Components>(SUPERVISED, "pca", pca::builtins),
+    entry::<series::arima::ArimaModel>(SERIES, "arima", series::arima::builtins),
+    entry::<series::ets::Smoothing>(SERIES, "ets", series::ets::builtins),
+    entry::<series::tsreg::TimeRegression>(SERIES, "tsreg", series::tsreg::builtins),
     entry::<Clustering<kmeans::Means>>(CLUSTERING, "kmeans", kmeans::builtins),
     entry::<Clustering<dbscan::Density>>(CLUSTERING, "dbscan", dbscan::builtins),
     entry::<Clustering<meanshift::Peaks>>(CLUSTERING, "meanshift", meanshift::builtins),

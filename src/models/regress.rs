@@ -144,6 +144,11 @@ impl Regression {
         if let Method::LeastSquares(inference) = &self.method { Some(inference) } else { None }
     }
 
+    /// The line and the inference of a least-squares fit.
+    pub fn least_squares(&self) -> Option<(&Projection, &Inference)> {
+        Some((&self.line, self.inference()?))
+    }
+
     fn coefficient_table(&self, frame: &Frame) -> Result<Table> {
         let terms = frame.encoder.terms();
         match self.inference() {

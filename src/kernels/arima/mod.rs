@@ -68,7 +68,6 @@ pub struct Arima {
     pub fitted: Vec<f64>,
     /// The series less its constant and inputs, from which forecasts continue. NaN at gaps.
     pub noise: Vec<f64>,
-    pub iterations: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,9 +83,7 @@ pub enum Error {
     },
     /// Differences, constant and inputs explain the series exactly, leaving nothing for ARMA terms.
     NoVariation,
-    NotConverged {
-        iterations: usize,
-    },
+    NotConverged,
     /// The fitted process is so nearly non-stationary that rounding swamps its predictions. It
     /// takes a series with next to no noise, such as a polynomial.
     UnitRoot,
@@ -160,7 +157,6 @@ fn fit_with(
         fitted: series.iter().zip(&residuals).map(|(x, residual)| x - residual).collect(),
         residuals,
         noise: series.iter().zip(explained).map(|(x, part)| x - part).collect(),
-        iterations: peak.iterations,
     };
     Ok((model, peak.point))
 }
@@ -257,7 +253,7 @@ impl Orders {
     }
 
     /// Of both kinds.
-    fn differences(&self) -> usize {
+    pub fn differences(&self) -> usize {
         self.plain.differences.saturating_add(self.seasonal.differences)
     }
 

@@ -21,7 +21,6 @@ pub struct Peak {
     pub point: Vec<f64>,
     pub solution: Solution,
     pub residual_norm: f64,
-    pub iterations: usize,
 }
 
 impl Peak {
@@ -67,21 +66,13 @@ impl Peak {
             point: minimum.point,
             solution,
             residual_norm: triangle[[last, last]],
-            iterations: minimum.iterations,
         })
     }
 
     fn perfect(solution: Solution, triangle: &Array2<f64>) -> Self {
         let coefficients = regression_coefficients(triangle).to_vec();
         let standard_errors = vec![f64::NAN; coefficients.len()];
-        Self {
-            coefficients,
-            standard_errors,
-            point: Vec::new(),
-            solution,
-            residual_norm: 0.0,
-            iterations: 0,
-        }
+        Self { coefficients, standard_errors, point: Vec::new(), solution, residual_norm: 0.0 }
     }
 }
 

@@ -73,7 +73,7 @@ pub fn search(
         };
     let converged = minima?.into_iter().filter(|minimum| minimum.converged);
     let best = converged.min_by(|a, b| a.value.total_cmp(&b.value));
-    best.ok_or(Error::NotConverged { iterations: MAX_ITERATIONS })
+    best.ok_or(Error::NotConverged)
 }
 
 /// `Solution::loss` at some ARMA coefficients, and infinite where they are not stationary.

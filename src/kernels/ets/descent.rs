@@ -22,7 +22,6 @@ const MAX_BACKTRACKS: usize = 30;
 pub struct Descent {
     pub point: Vec<f64>,
     pub value: f64,
-    pub iterations: usize,
     pub converged: bool,
 }
 
@@ -35,7 +34,7 @@ pub fn descend(
     monitor: &dyn Monitor,
 ) -> Result<Descent, Halt> {
     let value = objective.value(&start);
-    let mut descent = Descent { point: start, value, iterations: 0, converged: false };
+    let mut descent = Descent { point: start, value, converged: false };
     let mut steps = FIRST_ROUND;
     for _ in 0..if value.is_finite() { MAX_ROUNDS } else { 0 } {
         let before = descent.value;
@@ -94,7 +93,6 @@ impl Descent {
             let fall = self.value - value;
             if fall >= SUFFICIENT_FALL * promised {
                 (self.point, self.value) = (point, value);
-                self.iterations += 1;
                 return Some(step);
             }
             // The lowest point of the parabola through what is known.

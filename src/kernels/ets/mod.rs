@@ -28,6 +28,8 @@ use crate::kernels::statistics::{all_finite, extent, mean, norm};
 /// Shares of the squared errors that are not worth gaining: among the starts, and at the end.
 const ROUGH_TOLERANCE: f64 = 1e-5;
 const FINE_TOLERANCE: f64 = 1e-9;
+/// A descent that ends on the bound of 0 misses it by rounding, which is less than this.
+const NEGLIGIBLE_WEIGHT: f64 = 1e-14;
 /// About the arithmetic steps that one descent spends on each value.
 const WORK_PER_VALUE: usize = 500;
 
@@ -88,7 +90,6 @@ pub struct Ets {
     pub sigma: f64,
     pub fitted: Vec<f64>,
     pub residuals: Vec<f64>,
-    pub iterations: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,9 +102,7 @@ pub enum Error {
     NotPositive {
         position: usize,
     },
-    NotConverged {
-        iterations: usize,
-    },
+    NotConverged,
     /// A figure is too large to be held, or the weights that were given make the errors explode.
     Overflow,
     Halted(Halt),
@@ -125,7 +124,12 @@ pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<
     let scaled: Vec<f64> = series.iter().map(|x| (x - origin) / unit).collect();
 
     let best = search(&scaled, settings, monitor)?;
-    let (weights, mut initial) = objective::decode(&settings, &best.point);
+    let (mut weights, mut initial) = objective::decode(&settings, &best.point);
+    for weight in [&mut weights.alpha, &mut weights.beta, &mut weights.gamma] {
+        if *weight < NEGLIGIBLE_WEIGHT {
+            *weight = 0.0;
+        }
+    }
     initial.centre_seasons(settings.multiplies());
     let mut recursion = Recursion::new(&scaled, settings.multiplies());
     let (_, last) = recursion.run(weights, &initial);
@@ -150,7 +154,6 @@ pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<
         sigma: size / spare.sqrt() / typical,
         fitted,
         residuals,
-        iterations: best.iterations,
     })
 }
 
@@ -166,13 +169,12 @@ fn search(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<D
     rough.retain(|descent| descent.value.is_finite());
     rough.sort_by(|a, b| a.value.total_cmp(&b.value));
     let mut failure = Error::Overflow;
-    for Descent { point, iterations, .. } in rough {
-        let mut fine = run(point, FINE_TOLERANCE)?;
-        fine.iterations += iterations;
+    for Descent { point, .. } in rough {
+        let fine = run(point, FINE_TOLERANCE)?;
         if fine.converged {
             return Ok(fine);
         }
-        failure = Error::NotConverged { iterations: fine.iterations };
+        failure = Error::NotConverged;
     }
     Err(failure)
 }

@@ -1,10 +1,12 @@
-//! Describes a series without a model: correlations, tests, averages and decompositions.
+//! Describes a series by correlations, tests, averages and decompositions, and continues a regression
+//! on its past.
 //!
 //! Series are finite, unless a function says otherwise.
 
 mod average;
 mod correlation;
 mod decompose;
+mod feedback;
 mod stationarity;
 mod stl;
 #[cfg(test)]
@@ -14,6 +16,7 @@ pub use self::average::moving_average;
 pub use self::correlation::{Correlogram, acf, ljung_box, pacf};
 pub(super) use self::decompose::{Line, seasonal_figure};
 pub use self::decompose::{Method, Parts, Seasonality, decompose, split_cycle};
+pub use self::feedback::{Feedback, Scale};
 pub use self::stationarity::{adf, kpss};
 use crate::kernels::monitor::Halt;
 use crate::kernels::statistics::{extent, mean};

@@ -57,11 +57,12 @@ pub fn linear_sum(terms: &[(f64, &str)]) -> Option<String> {
                 }
             }
         });
-        text.push_str(&significant(coefficient.abs(), 4));
+        let size = significant(coefficient.abs(), 4);
         match name {
-            "" => {}
-            _ if name.contains('=') => text.extend(["·[", name, "]"]),
-            _ => text.extend(["·", name]),
+            "" => text.push_str(&size),
+            _ if name.contains('=') => text.extend([&size, "·[", name, "]"]),
+            _ if coefficient.abs() == 1.0 => text.push_str(name),
+            _ => text.extend([&size, "·", name]),
         }
     }
     (1..=LONGEST_EQUATION).contains(&terms.len()).then_some(text)

@@ -330,7 +330,7 @@ impl<E: Estimator> Supervised<E> {
         }
     }
 
-    fn data_line(&self) -> String {
+    pub fn data_line(&self) -> String {
         let Frame { rows, encoder, target, .. } = &self.frame;
         let sizes = format!(
             "Fitted on {} with {}.",

@@ -17,6 +17,14 @@ pub fn overflow() -> Diagnostic {
         .hint("change the units of the largest columns")
 }
 
+pub fn out_of_range_series() -> Diagnostic {
+    error!("the numbers in the series are too large or too small to square").hint("change its unit")
+}
+
+pub fn runaway_forecast() -> Diagnostic {
+    error!("the forecasts grow too large to compute with").hint("forecast fewer steps")
+}
+
 pub fn dependence(dependence: &Dependence, names: &[Text]) -> Diagnostic {
     let involved: Vec<&Text> = dependence.columns.iter().map(|&column| &names[column]).collect();
     match involved[..] {
