@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::storage::{from_tree, to_tree};
 use crate::data::files::csv::{self, WriteOptions};
 use crate::data::files::excel::{self, Sheet};
-use crate::data::files::{ReadOptions, json, npy, parquet};
+use crate::data::files::{ReadOptions, json, npy, parquet, safetensors};
 use crate::data::{Cells, Kind, Table, Tensor, Text};
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Builtin, Call, FromValue, List, Record, Result, Value};
@@ -60,6 +60,9 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("read_npy(path)", |call| read(call, |bytes, monitor| npy::read(&bytes, monitor)))
             .about("Reads a tensor of numbers or bools from a NumPy file.")
             .example("write_npy(eye(2), \"eye.npy\")\nread_npy(\"eye.npy\")"),
+        Builtin::new("read_safetensors(path)", read_safetensors)
+            .about("Reads a record of named tensors, such as a PyTorch model's weights for a network's `start`.")
+            .example("write_safetensors({weight: eye(2)}, \"line.safetensors\")\nread_safetensors(\"line.safetensors\")"),
         Builtin::new("read_baskets(path)", read_baskets)
             .about("Reads a list of baskets for `apriori`, one basket a line. Empty cells are ignored.")
             .options(&[SEPARATOR, ENCODING])
@@ -86,6 +89,10 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("write_npy(x, path)", |call| write(call, &["npy"], |_| call.about("x", npy::write(&*call.get::<Rc<Tensor>>("x")?))))
             .about("Writes a tensor of numbers or bools as a NumPy file.")
             .example("write_npy(eye(2), \"eye.npy\")")
+            .with_effect(),
+        Builtin::new("write_safetensors(record, path)", write_safetensors)
+            .about("Writes a record of tensors, such as a network's `weights`, in the format that PyTorch loads with `safetensors`. Numbers keep all 64 bits.")
+            .example("write_safetensors({weight: eye(2), bias: [0, 1]}, \"line.safetensors\")")
             .with_effect(),
     ]
 }
@@ -180,6 +187,26 @@ fn read_baskets(call: &mut Call) -> Result<List> {
         csv::read_baskets(&bytes, separator, encoding.as_deref(), monitor)
     })?;
     Ok(baskets.into_iter().map(|items| Tensor::from(items).into()).collect())
+}
+
+fn read_safetensors(call: &mut Call) -> Result<Record> {
+    let tensors = read(call, |bytes, monitor| safetensors::read(&bytes, monitor))?;
+    Ok(tensors.into_iter().map(|(name, tensor)| (name, tensor.into())).collect())
+}
+
+fn write_safetensors(call: &mut Call) -> Result<()> {
+    let record: Rc<Record> = call.get("record")?;
+    let tensors = record.iter().map(|(name, value)| {
+        let tensor = value.clone().into_tensor();
+        Ok((
+            name,
+            tensor.map_err(|other| error!("`{name}` is {}, not a tensor", other.describe()))?,
+        ))
+    });
+    let tensors: Vec<_> = call.about("record", tensors.collect())?;
+    write(call, &["safetensors"], |monitor| {
+        call.about("record", safetensors::write(&tensors, monitor))
+    })
 }
 
 fn write_csv(call: &mut Call) -> Result<()> {

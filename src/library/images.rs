@@ -9,7 +9,8 @@ use super::files::read;
 use crate::data::Tensor;
 use crate::data::files::image;
 use crate::data::tensor::show_shape;
-use crate::kernels::network::{self, Fill, ImageError, Pool, PoolKind, Sliding};
+use crate::kernels::network::{self, ImageError, Pool, Sliding};
+use crate::models::{FILLS, POOLS};
 use crate::runtime::{Builtin, Call, Derivative, Pullback, Result};
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -80,7 +81,7 @@ fn convolution_arguments(call: &mut Call) -> Result<(Rc<Tensor>, Rc<Tensor>, Sli
     let sliding = Sliding {
         stride: call.count("stride")?,
         padding: call.get("padding")?,
-        fill: call.choice("fill", &[("zero", Fill::Zero), ("edge", Fill::Edge)])?,
+        fill: call.choice("fill", &FILLS)?,
     };
     Ok((x, kernel, sliding))
 }
@@ -100,8 +101,7 @@ fn pool2d_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
 }
 
 fn pool(call: &Call) -> Result<Pool> {
-    let kinds = [("max", PoolKind::Max), ("mean", PoolKind::Mean), ("l2", PoolKind::L2)];
-    Ok(Pool { size: call.count("size")?, kind: call.choice("kind", &kinds)? })
+    Ok(Pool { size: call.count("size")?, kind: call.choice("kind", &POOLS)? })
 }
 
 /// The argument `x`: a matrix, or a batch.

@@ -5,6 +5,7 @@ mod clustering;
 mod discriminant;
 mod knn;
 mod logistic;
+mod networks;
 mod pca;
 mod regress;
 mod rules;
@@ -14,6 +15,8 @@ mod svm;
 mod tree;
 
 use self::clustering::{Clustering, agglomerative, dbscan, kmeans, meanshift};
+use self::networks::NeuralNetwork;
+pub use self::networks::{FILLS, POOLS};
 pub use self::series::observed::{Observed, SEASONALITIES};
 pub use self::shared::METRICS;
 use self::shared::supervised::Supervised;
@@ -41,6 +44,7 @@ const fn entry<M: Model>(
 const SUPERVISED: &str = "Regression and classification";
 const SERIES: &str = "Time series";
 const CLUSTERING: &str = "Clustering";
+const NETWORKS: &str = "Neural networks";
 
 /// Listing a model here gives it its help, saving, and a place in the contract test.
 pub const REGISTRY: &[Entry] = &[
@@ -68,6 +72,17 @@ pub const REGISTRY: &[Entry] = &[
         agglomerative::builtins,
     ),
     entry::<rules::RuleSet>("Association rules", "apriori", rules::builtins),
+    entry::<Supervised<networks::perceptron::Perceptron>>(
+        NETWORKS,
+        "perceptron",
+        networks::perceptron::builtins,
+    ),
+    entry::<NeuralNetwork>(NETWORKS, "mlp", networks::mlp::builtins),
+    entry::<NeuralNetwork>(NETWORKS, "cnn", networks::cnn::builtins),
+    entry::<NeuralNetwork>(NETWORKS, "rnn", networks::recurrent::rnn_builtins),
+    entry::<NeuralNetwork>(NETWORKS, "lstm", networks::recurrent::lstm_builtins),
+    entry::<NeuralNetwork>(NETWORKS, "gru", networks::recurrent::gru_builtins),
+    entry::<NeuralNetwork>(NETWORKS, "network", networks::network::builtins),
 ];
 
 /// The shared verbs, then the models by topic.

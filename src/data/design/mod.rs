@@ -263,8 +263,8 @@ impl Encoder {
         let names = self.names_for(rows)?;
         let is_plain = self.columns.len() == names.len()
             && self.columns.iter().zip(&names).all(|(column, name)| column.name == *name);
-        let (x, places) = match rows.finite_matrix().filter(|_| is_plain) {
-            Some(matrix) => (matrix, None),
+        let Encoded { x, places } = match rows.finite_matrix().filter(|_| is_plain) {
+            Some(x) => Encoded { x, places: None },
             None => {
                 let table = rows.as_table(&names)?;
                 let values = self
@@ -272,8 +272,7 @@ impl Encoder {
                     .iter()
                     .map(|variable| variable.encode(&table, self.allow_unseen));
                 let x = self.fill(&values.collect::<Result<Vec<_>>>()?, table.len(), monitor)?;
-                let (x, places) = complete_rows(x);
-                (x.into(), places)
+                Encoded::of_complete_rows(x.into())
             }
         };
         let x = match &self.scaling {
@@ -383,7 +382,22 @@ impl DesignColumn {
     }
 }
 
-impl Encoded<'_> {
+impl<'a> Encoded<'a> {
+    pub fn of_complete_rows(x: Matrix<'a>) -> Encoded<'a> {
+        if x.as_slice().is_some_and(all_finite) {
+            return Encoded { x, places: None };
+        }
+        let mut kept = Vec::new();
+        let mut places = vec![Cells::ABSENT; x.nrows()];
+        for (row, cells) in x.rows().into_iter().enumerate() {
+            if cells.iter().all(|cell| cell.is_finite()) {
+                places[row] = kept.len() as u32;
+                kept.push(row);
+            }
+        }
+        Encoded { x: x.select(Axis(0), &kept).into(), places: Some(places) }
+    }
+
     /// Results for the complete rows, spread over all rows with `missing` in between.
     pub fn spread(&self, results: Cells) -> Cells {
         match &self.places {
@@ -395,21 +409,6 @@ impl Encoded<'_> {
     pub fn spread_table(&self, results: Table) -> Table {
         self.places.as_ref().map_or(results.clone(), |places| results.take(places))
     }
-}
-
-fn complete_rows(x: Array2<f64>) -> (Array2<f64>, Option<Vec<u32>>) {
-    if x.as_slice().is_some_and(all_finite) {
-        return (x, None);
-    }
-    let mut kept = Vec::new();
-    let mut places = vec![Cells::ABSENT; x.nrows()];
-    for (row, cells) in x.rows().into_iter().enumerate() {
-        if cells.iter().all(|cell| cell.is_finite()) {
-            places[row] = kept.len() as u32;
-            kept.push(row);
-        }
-    }
-    (x.select(Axis(0), &kept), Some(places))
 }
 
 /// An error that names every column with missing or infinite values.

@@ -50,6 +50,21 @@ impl Scaling {
         Ok(Scaling { centers, spreads })
     }
 
+    /// From columns of `rows` cells each, the scaling of every `run` neighbours taken together.
+    pub fn pooled(&self, run: usize, rows: usize) -> Scaling {
+        let (count, rows) = (run as f64, rows as f64);
+        let of_run = |(centers, spreads): (&[f64], &[f64])| {
+            let center = centers[0] + centers.iter().map(|c| c - centers[0]).sum::<f64>() / count;
+            let within: f64 = spreads.iter().map(|spread| spread.powi(2)).sum();
+            let between: f64 = centers.iter().map(|own| (own - center).powi(2)).sum();
+            let squares = (rows - 1.0) * within + rows * between;
+            (center, (squares / (rows * count - 1.0).max(1.0)).sqrt())
+        };
+        let runs = self.centers.chunks(run).zip(self.spreads.chunks(run));
+        let (centers, spreads) = runs.map(of_run).unzip();
+        Scaling { centers, spreads }
+    }
+
     pub fn apply(&self, x: Matrix) -> Array2<f64> {
         let mut x = x.into_owned();
         let factors: Vec<f64> = self

@@ -3,6 +3,7 @@
 //! A CSV file and a worksheet are both a grid that a person laid out, so they share the finding of
 //! the header (`layout`), of what is below the data (`footer`) and of each column's kind (`kinds`).
 
+mod binary;
 pub mod csv;
 mod encoding;
 pub mod excel;
@@ -14,6 +15,7 @@ mod layout;
 pub mod npy;
 mod options;
 pub mod parquet;
+pub mod safetensors;
 pub mod saved;
 #[cfg(test)]
 mod testing;

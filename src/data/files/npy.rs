@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayD, ShapeBuilder};
 
-use crate::data::number::MISSING;
+use super::binary::{Element, Format};
 use crate::data::tensor::{self, show_shape};
 use crate::data::{Cells, Result, Tensor};
 use crate::kernels::monitor::Monitor;
@@ -23,7 +23,8 @@ pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Tensor> {
         return Err(damaged(&format!("{shape} cells take {needed} bytes, but it has {present}")));
     }
     tensor::reserve(&header.shape, monitor)?;
-    let cells = header.decode(data, element, size)?;
+    let format = Format { element, size, is_big_endian: header.descr.starts_with('>') };
+    let cells = format.cells(header.in_row_order(format.numbers(data)?)?);
     Ok(Tensor::new(&header.shape, cells))
 }
 
@@ -69,14 +70,6 @@ struct Header<'a> {
     shape: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
-enum Element {
-    Bool,
-    Float,
-    Signed,
-    Unsigned,
-}
-
 /// The header is a Python dictionary of three keys.
 fn split_header(bytes: &[u8]) -> Option<(Header<'_>, &[u8])> {
     let (length, rest) = match *bytes {
@@ -114,48 +107,6 @@ impl Header<'_> {
         }
     }
 
-    fn decode(&self, data: &[u8], element: Element, size: usize) -> Result<Cells> {
-        let numbers = match size {
-            1 => self.numbers::<1>(data, element),
-            2 => self.numbers::<2>(data, element),
-            4 => self.numbers::<4>(data, element),
-            _ => self.numbers::<8>(data, element),
-        };
-        let numbers = self.in_row_order(numbers?)?;
-        Ok(match element {
-            Element::Bool => Cells::Bools(numbers.iter().map(|&flag| Some(flag != 0.0)).collect()),
-            _ => Cells::Numbers(numbers),
-        })
-    }
-
-    fn numbers<const SIZE: usize>(&self, data: &[u8], element: Element) -> Result<Vec<f64>> {
-        let is_big_endian = self.descr.starts_with('>');
-        let spare_bits = 64 - 8 * SIZE;
-        let words = data.as_chunks::<SIZE>().0.iter().map(|cell| {
-            let mut word = [0; 8];
-            word[..SIZE].copy_from_slice(cell);
-            if is_big_endian {
-                u64::from_be_bytes(word) >> spare_bits
-            } else {
-                u64::from_le_bytes(word)
-            }
-        });
-        let exact = |whole: i128| match whole.unsigned_abs() <= 1 << 53 {
-            true => Ok(whole as i64 as f64),
-            false => Err(error!("{whole} is past 2^53, where numbers no longer keep every digit")
-                .hint(
-                    "in Python, convert the array with `.astype(float)` if rounding is harmless",
-                )),
-        };
-        match element {
-            Element::Float => Ok(words.map(float::<SIZE>).collect()),
-            Element::Signed => words
-                .map(|word| exact(((word << spare_bits) as i64 >> spare_bits).into()))
-                .collect(),
-            Element::Unsigned | Element::Bool => words.map(|word| exact(word.into())).collect(),
-        }
-    }
-
     fn in_row_order(&self, numbers: Vec<f64>) -> Result<Vec<f64>> {
         if !self.is_fortran {
             return Ok(numbers);
@@ -163,27 +114,6 @@ impl Header<'_> {
         let array = ArrayD::from_shape_vec(self.shape.clone().f(), numbers);
         Ok(array.map_err(|_| damaged("its shape is impossible"))?.iter().copied().collect())
     }
-}
-
-fn float<const SIZE: usize>(bits: u64) -> f64 {
-    let number = match SIZE {
-        2 => half(bits as u16),
-        4 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    };
-    if number.is_nan() { MISSING } else { number }
-}
-
-/// An IEEE 754 float of 16 bits.
-pub(super) fn half(bits: u16) -> f64 {
-    let fraction = f64::from(bits & 0x3FF);
-    let size = match i32::from(bits >> 10 & 0x1F) {
-        0 => fraction * 2f64.powi(-24),
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => MISSING,
-        exponent => (1024.0 + fraction) * 2f64.powi(exponent - 25),
-    };
-    if bits >> 15 == 0 { size } else { -size }
 }
 
 #[cfg(test)]

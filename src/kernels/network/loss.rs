@@ -19,7 +19,8 @@ pub enum Targets<'a> {
 }
 
 impl Targets<'_> {
-    pub(super) fn check_output(&self, output: &[usize]) -> Result<(), NetworkError> {
+    /// Whether a last layer that gives `output` for each row can learn them.
+    pub fn check_output(&self, output: &[usize]) -> Result<(), NetworkError> {
         let needed = match self {
             Self::Numbers(_) if output == self.shape() => return Ok(()),
             Self::Numbers(_) if output.len() == self.shape().len() => self.shape().to_vec(),

@@ -4,6 +4,7 @@ use crate::data::metrics::{Comparison, Errors, Ranking, positive_class};
 use crate::data::{Cell, Cells};
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Record, Result, Value, record};
+use crate::syntax::{Diagnostic, error};
 
 pub fn of_numbers(actual: &Cells, predicted: &Cells) -> Result<Record> {
     let errors = Errors::new(actual, predicted)?;
@@ -33,4 +34,9 @@ pub fn of_classes(
     figures.set("confusion".into(), comparison.confusion(monitor)?.into());
     figures.set("by_class".into(), comparison.class_table()?.into());
     Ok(figures)
+}
+
+pub fn answers_apart() -> Diagnostic {
+    error!("this model was fitted without a formula, so the answers must be given apart")
+        .hint("write `evaluate(m, x, y)`")
 }

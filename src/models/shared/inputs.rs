@@ -27,11 +27,7 @@ impl NewRows {
 
     pub fn of(value: &Value, encoder: &Encoder) -> Result<Option<NewRows>> {
         let (rows, is_single) = match value {
-            Value::Table(table) => (Rows::Table(table.clone()), false),
-            Value::Record(record) => (
-                Rows::Table(record.to_table()?.into()),
-                record.values().iter().all(|value| value.as_cell().is_some()),
-            ),
+            Value::Table(_) | Value::Record(_) => return NewRows::of_columns(value),
             // To a model of several columns, a vector can only be one row.
             Value::Tensor(row)
                 if row.axes() == 1
@@ -47,6 +43,20 @@ impl NewRows {
             },
         };
         Ok(Some(NewRows { rows, is_single }))
+    }
+
+    /// A table, or a record of columns or of single values.
+    pub fn of_columns(value: &Value) -> Result<Option<NewRows>> {
+        Ok(match value {
+            Value::Table(table) => {
+                Some(NewRows { rows: Rows::Table(table.clone()), is_single: false })
+            }
+            Value::Record(record) => Some(NewRows {
+                rows: Rows::Table(record.to_table()?.into()),
+                is_single: record.values().iter().all(|value| value.as_cell().is_some()),
+            }),
+            _ => None,
+        })
     }
 
     /// A result for each row, as the caller expects it.

@@ -2,13 +2,30 @@
 
 use ndarray::ArrayView2;
 
+use crate::data::design::Target;
 use crate::data::{Table, Tensor, Text, table};
 use crate::kernels::distributions::{normal_quantile, normal_two_sided, t_quantile, t_two_sided};
 use crate::runtime::Result;
+use crate::syntax::list;
 use crate::view::figures::significant;
 
 /// An equation with more terms than this is no help beside the table.
 const LONGEST_EQUATION: usize = 12;
+
+/// The classes and, of two, which is `positive`; or how a number target was transformed.
+pub fn target_sentence(target: &Target, positive: usize) -> Option<String> {
+    let names = target.class_names();
+    match &names[..] {
+        [] => target
+            .transform
+            .map(|_| format!("The fit is to {}, and predictions are turned back.", target.label())),
+        [first, last] => Some(format!(
+            "The classes are {first} and {last}; the positive one is {}.",
+            names[positive]
+        )),
+        _ => Some(format!("The classes are {}.", list(names.iter().map(Text::to_string)))),
+    }
+}
 
 /// Estimates with their tests and 95% intervals: by t with `freedom`, or else by the normal.
 pub fn coefficient_table(

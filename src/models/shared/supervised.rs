@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::evaluation;
 use super::inputs::NewRows;
+use super::summary::target_sentence;
 use crate::data::design::{Encoded, Encoder, Matrix, Recipe, Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::metrics::positive_class;
@@ -14,7 +15,7 @@ use crate::data::{Cells, Formula, Stored, Table, Text, Tree, stored};
 use crate::kernels::moments::Classes;
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Call, Fields, FromValue, Model, Result, Value, Verb};
-use crate::syntax::{error, list, plural};
+use crate::syntax::{error, plural};
 use crate::view::Document;
 
 pub const UNSEEN: (&str, &str) = (
@@ -25,6 +26,16 @@ pub const TASK: (&str, &str) = (
     "task = none",
     "\"classify\" or \"regress\". By default a text, bool or two-valued target is classes.",
 );
+
+pub fn allows_unseen(call: &Call) -> Result<bool> {
+    call.choice("unseen", &[("error", false), ("baseline", true)])
+}
+
+pub fn asked_task(call: &Call) -> Result<Option<Task>> {
+    call.optional("task", |call, name| {
+        call.choice(name, &[("classify", Task::Classify), ("regress", Task::Regress)])
+    })
+}
 
 /// What is particular to one supervised model. It sees only encoded, complete rows.
 pub trait Estimator: Stored + 'static {
@@ -82,10 +93,10 @@ stored!(Frame { formula, encoder, target, rows });
 
 /// The first two arguments of a supervised model: `(data, formula)` or `(x, y)`.
 pub struct Examples {
-    rows: Rows,
-    formula: Option<Rc<Formula>>,
-    target: Factor,
-    outcomes: Cells,
+    pub rows: Rows,
+    pub formula: Option<Rc<Formula>>,
+    pub target: Factor,
+    pub outcomes: Cells,
 }
 
 /// Examples, ready for a kernel.
@@ -102,7 +113,7 @@ pub struct Supervised<E> {
 
 impl Examples {
     pub fn read(call: &Call) -> Result<Examples> {
-        let (first, second) = (call.either("data", "x"), call.either("formula", "y"));
+        let (first, second) = (call.first(), call.either("formula", "y"));
         if matches!(call.value(first), Value::Formula(_)) {
             let hint = format!("write `{}(data, y ~ x)`, so that it also pipes", call.name());
             return Err(
@@ -163,10 +174,8 @@ impl Examples {
         mut recipe: Recipe,
         task: Option<Task>,
     ) -> Result<Training<'_>> {
-        recipe.allow_unseen = call.choice("unseen", &[("error", false), ("baseline", true)])?;
-        let asked = call.optional("task", |call, name| {
-            call.choice(name, &[("classify", Task::Classify), ("regress", Task::Regress)])
-        })?;
+        recipe.allow_unseen = allows_unseen(call)?;
+        let asked = asked_task(call)?;
         let (formula, label) = (self.formula.as_deref(), self.target.to_string());
         let (encoder, x) = Encoder::fit(
             &self.rows,
@@ -323,10 +332,7 @@ impl<E: Estimator> Supervised<E> {
             _ if self.frame.formula.is_some() => {
                 Err(call.wrong("data", "a table with the inputs and the target"))
             }
-            _ => Err(error!(
-                "this model was fitted without a formula, so the answers must be given apart"
-            )
-            .hint("write `evaluate(m, x, y)`")),
+            _ => Err(evaluation::answers_apart()),
         }
     }
 
@@ -337,20 +343,9 @@ impl<E: Estimator> Supervised<E> {
             plural(*rows, "row"),
             plural(encoder.inputs().len(), "input")
         );
-        let names = target.class_names();
-        match names.len() {
-            0 if target.transform.is_some() => format!(
-                "{sizes} The fit is to {}, and predictions are turned back.",
-                target.label()
-            ),
-            0 => sizes,
-            2 => format!(
-                "{sizes} The classes are {} and {}; the positive one is {}.",
-                names[0],
-                names[1],
-                names[self.estimator.positive()]
-            ),
-            _ => format!("{sizes} The classes are {}.", list(names.iter().map(Text::to_string))),
+        match target_sentence(target, self.estimator.positive()) {
+            Some(sentence) => format!("{sizes} {sentence}"),
+            None => sizes,
         }
     }
 }

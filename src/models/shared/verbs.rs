@@ -24,8 +24,10 @@ pub fn builtins() -> Vec<Builtin> {
         verb("scores(m, data)", Verb::Scores, &[])
             .about("A table with each row's score for each class; the highest wins. Each model's help says what its scores are.")
             .example("iris = dataset(\"iris\")\nscores(lda(iris, species ~ .), iris[70:73])"),
-        verb("transform(m, data)", Verb::Transform, &[])
-            .about("The rows in the model's reduced space.")
+        verb("transform(m, data)", Verb::Transform, &[
+            ("layer = none", "For a network: the position of the layer whose output is wanted. By default the last but one."),
+        ])
+            .about("The rows in the model's reduced space. A network gives a tensor: a layer's units, feature maps or hidden states.")
             .example("iris = dataset(\"iris\")\ntransform(lda(iris, species ~ .), iris[0:3])"),
         verb("evaluate(m, data) | evaluate(m, x, y)", Verb::Evaluate, &[
             ("positive = none", "With two classes: the one that counts as positive; by default the last."),

@@ -15,7 +15,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
 use super::BATCH;
-use crate::data::files::{damaged, layout, npy, without_panics};
+use crate::data::files::{binary, damaged, layout, without_panics};
 use crate::data::number::{MAX_WHOLE, MISSING};
 use crate::data::{Cells, Names, Result, Table, Tensor, Texts, date, parallel, tensor};
 use crate::kernels::monitor::Monitor;
@@ -101,7 +101,9 @@ impl Column<'_> {
             Type::FIXED_LEN_BYTE_ARRAY => match self.field.logical_type_ref() {
                 _ if is_decimal => self.integers::<FixedLenByteArrayType>(|b| big_endian(b.data())),
                 Some(LogicalType::Float16) => self.numbers::<FixedLenByteArrayType>(|bytes| {
-                    number(npy::half(u16::from_le_bytes(bytes.data().try_into().map_err(broken)?)))
+                    number(binary::half(u16::from_le_bytes(
+                        bytes.data().try_into().map_err(broken)?,
+                    )))
                 }),
                 Some(LogicalType::Uuid) => self.texts::<FixedLenByteArrayType>(|bytes, texts| {
                     Ok(texts.intern(&uuid(bytes.data().try_into().map_err(broken)?)))

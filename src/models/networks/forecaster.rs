@@ -1,0 +1,137 @@
+//! A recurrent network as a forecaster: windows of a series in, and its own forecasts fed back.
+
+use std::rc::Rc;
+
+use ndarray::{Array2, s};
+
+use super::examples::Data;
+use super::model::NeuralNetwork;
+use crate::data::design::Rows;
+use crate::data::tensor::reserve;
+use crate::data::{Table, Tensor, stored};
+use crate::kernels::series::Forecast;
+use crate::models::shared::forecast::Horizon;
+use crate::runtime::{Call, Result};
+use crate::syntax::{error, plural};
+use crate::view::figures::significant;
+
+pub const OPTIONS: [(&str, &str); 1] =
+    [("window = 12", "For a series: how many values it sees to predict the next. Cover a season.")];
+
+/// Errors are measured this many steps ahead at most, from at most this many starting points.
+const MEASURED_STEPS: usize = 24;
+const ORIGINS: usize = 200;
+
+/// What a forecaster knows of its series.
+pub struct Series {
+    /// The last window.
+    recent: Vec<f64>,
+    /// The root mean squared error of forecasts 1, 2, … steps ahead within the training series.
+    errors: Vec<f64>,
+}
+stored!(Series { recent, errors });
+
+pub fn read_series(call: &Call) -> Result<Vec<f64>> {
+    let values: Vec<f64> = call.get("series").map_err(|error| {
+        error.hint(format!("anything else needs a target, as in `{}(x, y)`", call.name()))
+    })?;
+    let Some(position) = values.iter().position(|value| !value.is_finite()) else {
+        return Ok(values);
+    };
+    let fault = if values[position].is_nan() { "missing" } else { "infinite" };
+    let error = error!("the series is {fault} at position {position}");
+    Err(call.blame(
+        "series",
+        error.hint("fill gaps with `fill_missing`, or use `arima`, which allows them"),
+    ))
+}
+
+impl Series {
+    pub fn new(call: &Call, values: &[f64]) -> Result<Series> {
+        let window = call.count("window")?;
+        if values.len() < window + 2 {
+            let (needed, count) = (window + 2, values.len());
+            let error = error!(
+                "a window of {window} needs at least {needed} values, but the series has {count}"
+            );
+            return Err(call.blame("series", error.hint("choose a smaller `window`")));
+        }
+        Ok(Series { recent: values[values.len() - window..].to_vec(), errors: Vec::new() })
+    }
+
+    /// Every window, with the value that follows it.
+    pub fn examples(&self, call: &Call, values: &[f64]) -> Result<Data> {
+        let window = self.recent.len();
+        let shape = [values.len() - window, window];
+        reserve(&shape, call.monitor())?;
+        let x = Array2::from_shape_fn(shape, |(start, step)| values[start + step]);
+        Ok(Data::new(Rows::Tensor(Rc::new(x.into())), &values[window..].to_vec().into()))
+    }
+
+    /// Forecasts from points spread over the training series, and compares with what followed.
+    pub fn measure_errors(
+        &mut self,
+        model: &NeuralNetwork,
+        call: &Call,
+        values: &[f64],
+    ) -> Result<()> {
+        let window = self.recent.len();
+        let count = values.len() - window;
+        let starts: Vec<usize> = (0..count).step_by(count.div_ceil(ORIGINS)).collect();
+        let mut windows =
+            Array2::from_shape_fn((starts.len(), window), |(row, step)| values[starts[row] + step]);
+        for ahead in 0..MEASURED_STEPS.min(count / 2) {
+            let forecasts = advance(model, call, &mut windows)?;
+            let actual = starts.iter().map_while(|start| values.get(start + window + ahead));
+            let squares: Vec<f64> = actual.zip(forecasts).map(|(a, f)| (a - f).powi(2)).collect();
+            let error = (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
+            // A later step is never taken to be surer than an earlier one.
+            self.errors.push(error.max(self.errors.last().copied().unwrap_or(0.0)));
+        }
+        Ok(())
+    }
+
+    pub fn forecast(&self, model: &NeuralNetwork, call: &Call) -> Result<Table> {
+        let horizon = Horizon::read(call)?;
+        let mut window = Array2::from_shape_fn((1, self.recent.len()), |(_, at)| self.recent[at]);
+        let mut means = Vec::with_capacity(horizon.steps);
+        for _ in 0..horizon.steps {
+            means.extend(advance(model, call, &mut window)?);
+        }
+        let standard_errors = (1..=horizon.steps).map(|step| self.error_at(step)).collect();
+        horizon.table(&Forecast { means, standard_errors })
+    }
+
+    /// Beyond the steps that were measured, it grows as a random walk's does.
+    fn error_at(&self, step: usize) -> f64 {
+        let measured = step.min(self.errors.len());
+        let error = self.errors[..measured].last().copied().unwrap_or(f64::NAN);
+        error * (step as f64 / measured as f64).sqrt()
+    }
+
+    pub fn describe(&self, windows: usize) -> String {
+        let (window, values) = (self.recent.len(), plural(windows + self.recent.len(), "value"));
+        format!("In a series of {values}, each is predicted from the {window} before it.")
+    }
+
+    pub fn describe_errors(&self) -> String {
+        let [first, last] = [1, self.errors.len()].map(|step| significant(self.error_at(step), 4));
+        format!(
+            "On the training series its rmse is {first} one step ahead, and up to {last} within {}. The intervals come from these errors, so on new data they tend to be too narrow.",
+            plural(self.errors.len(), "step")
+        )
+    }
+}
+
+/// Predicts the value after each window, and moves the window on to end with it.
+fn advance(model: &NeuralNetwork, call: &Call, windows: &mut Array2<f64>) -> Result<Vec<f64>> {
+    let rows = Rows::Tensor(Rc::new(windows.clone().into()));
+    let batch = model.inputs.encode(call, &rows)?;
+    let raw = model.layer_output(&batch, model.last(), call.monitor())?;
+    let next: Tensor = batch.spread(model.outputs.decode(&raw), &[]);
+    let next = next.numbers()?.into_owned();
+    let kept = windows.slice(s![.., 1..]).to_owned();
+    windows.slice_mut(s![.., ..-1]).assign(&kept);
+    windows.slice_mut(s![.., -1]).assign(&ndarray::aview1(&next));
+    Ok(next)
+}
