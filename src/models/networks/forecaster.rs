@@ -6,17 +6,24 @@ use ndarray::{Array2, s};
 
 use super::examples::Data;
 use super::model::NeuralNetwork;
+use crate::data::calendar::Calendar;
 use crate::data::design::Rows;
 use crate::data::tensor::reserve;
 use crate::data::{Table, Tensor, stored};
 use crate::kernels::series::Forecast;
+use crate::models::series::observed::{Observed, future_dates};
 use crate::models::shared::forecast::Horizon;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, plural};
 use crate::view::figures::significant;
 
-pub const OPTIONS: [(&str, &str); 1] =
-    [("window = 12", "For a series: how many values it sees to predict the next. Cover a season.")];
+pub const OPTIONS: [(&str, &str); 2] = [
+    ("window = 12", "For a series: how many values it sees to predict the next. Cover a season."),
+    (
+        "dates = none",
+        "For a series: each value's date. They are checked for order and gaps, and date the forecasts.",
+    ),
+];
 
 /// Errors are measured this many steps ahead at most, from at most this many starting points.
 const MEASURED_STEPS: usize = 24;
@@ -28,27 +35,13 @@ pub struct Series {
     recent: Vec<f64>,
     /// The root mean squared error of forecasts 1, 2, … steps ahead within the training series.
     errors: Vec<f64>,
+    calendar: Option<Calendar>,
 }
-stored!(Series { recent, errors });
-
-pub fn read_series(call: &Call) -> Result<Vec<f64>> {
-    let values: Vec<f64> = call.get("series").map_err(|error| {
-        error.hint(format!("anything else needs a target, as in `{}(x, y)`", call.name()))
-    })?;
-    let Some(position) = values.iter().position(|value| !value.is_finite()) else {
-        return Ok(values);
-    };
-    let fault = if values[position].is_nan() { "missing" } else { "infinite" };
-    let error = error!("the series is {fault} at position {position}");
-    Err(call.blame(
-        "series",
-        error.hint("fill gaps with `fill_missing`, or use `arima`, which allows them"),
-    ))
-}
+stored!(Series { recent, errors, calendar });
 
 impl Series {
-    pub fn new(call: &Call, values: &[f64]) -> Result<Series> {
-        let window = call.count("window")?;
+    pub fn new(call: &Call, observed: &Observed) -> Result<Series> {
+        let (window, values) = (call.count("window")?, observed.values());
         if values.len() < window + 2 {
             let (needed, count) = (window + 2, values.len());
             let error = error!(
@@ -56,7 +49,11 @@ impl Series {
             );
             return Err(call.blame("series", error.hint("choose a smaller `window`")));
         }
-        Ok(Series { recent: values[values.len() - window..].to_vec(), errors: Vec::new() })
+        Ok(Series {
+            recent: values[values.len() - window..].to_vec(),
+            errors: Vec::new(),
+            calendar: observed.calendar.clone(),
+        })
     }
 
     /// Every window, with the value that follows it.
@@ -99,7 +96,8 @@ impl Series {
             means.extend(advance(model, call, &mut window)?);
         }
         let standard_errors = (1..=horizon.steps).map(|step| self.error_at(step)).collect();
-        horizon.table(&Forecast { means, standard_errors })
+        let dates = future_dates(&self.calendar, horizon.steps)?;
+        horizon.dated(dates).table(&Forecast { means, standard_errors })
     }
 
     /// Beyond the steps that were measured, it grows as a random walk's does.
@@ -111,7 +109,9 @@ impl Series {
 
     pub fn describe(&self, windows: usize) -> String {
         let (window, values) = (self.recent.len(), plural(windows + self.recent.len(), "value"));
-        format!("In a series of {values}, each is predicted from the {window} before it.")
+        let dates = self.calendar.as_ref().map(|calendar| format!(" {},", calendar.describe()));
+        let dates = dates.unwrap_or_default();
+        format!("In a series of {values},{dates} each is predicted from the {window} before it.")
     }
 
     pub fn describe_errors(&self) -> String {

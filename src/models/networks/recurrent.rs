@@ -10,6 +10,7 @@ use crate::data::Kind;
 use crate::data::design::Task;
 use crate::data::tensor::show_shape;
 use crate::kernels::network::{Embedding, Layer, Recurrent};
+use crate::models::Observed;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 
@@ -101,14 +102,14 @@ fn fit_texts(call: &mut Call, preset: Preset, data: &Data) -> Result<NeuralNetwo
 }
 
 fn fit_series(call: &mut Call, preset: Preset) -> Result<NeuralNetwork> {
-    let values = forecaster::read_series(call)?;
+    let observed = Observed::complete(call)?;
     call.refuse(&TEXT_OPTIONS, "applies only to texts")?;
     call.refuse(&["task"], "does not apply to a series, which is always numbers")?;
-    let mut series = Series::new(call, &values)?;
-    let data = series.examples(call, &values)?;
+    let (mut series, values) = (Series::new(call, &observed)?, observed.values());
+    let data = series.examples(call, values)?;
     let prepared = data.prepare(call, Layout::Cells(Axes::Steps), Some(Task::Regress))?;
     let model = train(call, preset, prepared, None)?;
-    series.measure_errors(&model, call, &values)?;
+    series.measure_errors(&model, call, values)?;
     Ok(NeuralNetwork { series: Some(series), ..model })
 }
 

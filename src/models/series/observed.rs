@@ -23,7 +23,7 @@ pub const PERIOD: (&str, &str) = (
 pub const SEASONALITIES: [(&str, Seasonality); 2] =
     [("additive", Seasonality::Additive), ("multiplicative", Seasonality::Multiplicative)];
 
-/// The arguments `x` and `dates`.
+/// The first argument, and `dates`.
 pub struct Observed {
     x: Rc<Tensor>,
     dates: Option<Rc<Tensor>>,
@@ -45,18 +45,18 @@ impl Observed {
         );
         let error = with_origin(error, series.x.cells())
             .hint("fill gaps with `fill_missing`; those at an end, as in a model's residuals, can be cut off with `x[not is_missing(x)]`");
-        Err(call.blame("x", error))
+        Err(call.blame(call.first(), error))
     }
 
     /// Every value is finite or missing.
     pub fn with_gaps(call: &Call) -> Result<Observed> {
-        let x = match call.value("x") {
+        let x = match call.value(call.first()) {
             Value::Tensor(x) if x.axes() == 1 && x.kind() == Kind::Number => x.clone(),
             Value::Table(_) => {
-                let error = call.wrong("x", "a vector of numbers");
+                let error = call.wrong(call.first(), "a vector of numbers");
                 return Err(error.hint("pass one column, such as `t.sales`"));
             }
-            _ => Rc::new(call.get::<Vec<f64>>("x")?.into()),
+            _ => Rc::new(call.get::<Vec<f64>>(call.first())?.into()),
         };
         let dates = call.optional("dates", |call, name| dates_for(call, name, x.len()))?;
         let calendar = dates.as_ref().map(|dates| Calendar::of(floats(dates.cells())));
@@ -66,7 +66,7 @@ impl Observed {
         {
             let error = error!("the series is infinite {}", series.place(first))
                 .hint("`log(0)` and `1 / 0` are infinite, and `log1p` allows a 0");
-            return Err(call.blame("x", error));
+            return Err(call.blame(call.first(), error));
         }
         Ok(series)
     }
@@ -138,7 +138,7 @@ pub(super) fn data_line(count: usize, calendar: &Option<Calendar>) -> String {
     format!("Fitted on {}{}.", plural(count, "value"), dates.unwrap_or_default())
 }
 
-pub(super) fn future_dates(calendar: &Option<Calendar>, steps: usize) -> Result<Option<Vec<f64>>> {
+pub fn future_dates(calendar: &Option<Calendar>, steps: usize) -> Result<Option<Vec<f64>>> {
     calendar.as_ref().map(|calendar| calendar.future(steps)).transpose()
 }
 
