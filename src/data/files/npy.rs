@@ -120,6 +120,7 @@ impl Header<'_> {
 mod tests {
     use super::*;
     use crate::data::files::testing::mutations;
+    use crate::data::number::MISSING;
     use crate::kernels::monitor::Unwatched;
 
     fn numbers(descr: &str, data: &[u8]) -> Result<Vec<f64>> {
