@@ -23,12 +23,11 @@ impl Names {
 
     #[inline]
     pub fn position(&self, name: &str) -> Option<usize> {
-        // Comparing a few names is quicker than hashing one.
-        if self.len() <= 6 {
-            self.iter().position(|known| known == name)
-        } else {
-            self.0.get_index_of(name)
+        if self.len() > 6 {
+            return self.0.get_index_of(name);
         }
+        // Comparing a few short names byte by byte is quicker than hashing one, or calling `memcmp`.
+        self.iter().position(|known| known.len() == name.len() && known.bytes().eq(name.bytes()))
     }
 
     /// The name's position, which is the last if the name is new.

@@ -23,10 +23,9 @@ pub fn whole(number: f64) -> Option<i64> {
 #[inline]
 pub fn floor_remainder(a: f64, b: f64) -> f64 {
     // The integer instruction is several times faster than the library's `fmod`.
-    let remainder = match (whole(a), whole(b)) {
-        (Some(a), Some(b)) if b != 0 => (a % b) as f64,
-        _ => a % b,
-    };
+    let (dividend, divisor) = (a as i64, b as i64);
+    let are_whole = dividend as f64 == a && divisor as f64 == b && a.abs().max(b) <= MAX_WHOLE;
+    let remainder = if are_whole && divisor > 0 { (dividend % divisor) as f64 } else { a % b };
     if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
 }
 
@@ -61,7 +60,7 @@ pub fn write_exact(out: &mut String, number: f64) {
     let size = number.abs();
     // Writing to a `String` cannot fail.
     let _ = match whole(number) {
-        Some(integer) => write!(out, "{integer}"),
+        Some(integer) => out.write_str(itoa::Buffer::new().format(integer)),
         None if number.is_nan() => out.write_str("missing"),
         None if size.is_infinite() || (1e-4..1e16).contains(&size) => write!(out, "{number}"),
         None => out.write_str(&pad_exponent(&format!("{number:e}"))),

@@ -55,6 +55,9 @@ pub fn multiply(
         multiply_into(out.view_mut(), a, b, 1.0);
         return Ok(out);
     }
+    if a.ncols() > 16 * a.nrows().max(b.ncols()) {
+        return multiply_in_stretches(a, b, monitor);
+    }
     let rows = a.nrows().div_ceil(8).clamp(64, 512);
     let blocks: Vec<_> = out.axis_chunks_iter_mut(Axis(0), rows).collect();
     blocks.into_par_iter().enumerate().try_for_each(|(index, block)| {
@@ -64,6 +67,24 @@ pub fn multiply(
         monitor.check()
     })?;
     Ok(out)
+}
+
+/// For a small result of long sums, such as a Gram matrix: the sums are shared out, not the result.
+fn multiply_in_stretches(
+    a: ArrayView2<f64>,
+    b: ArrayView2<f64>,
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>, Halt> {
+    let length = a.ncols().div_ceil(16);
+    let stretches: Vec<_> =
+        a.axis_chunks_iter(Axis(1), length).zip(b.axis_chunks_iter(Axis(0), length)).collect();
+    let empty = || Array2::zeros((a.nrows(), b.ncols()));
+    let parts = stretches.into_par_iter().map(|(a, b)| {
+        let mut part = empty();
+        multiply_into(part.view_mut(), a, b, 1.0);
+        monitor.check().map(|()| part)
+    });
+    Ok(parts.collect::<Result<Vec<_>, Halt>>()?.into_iter().fold(empty(), |sum, part| sum + part))
 }
 
 /// The same cells, as faer sees a matrix.

@@ -7,7 +7,7 @@ use ndarray::Array2;
 use super::arguments::{shape, take_tensor};
 use crate::data::tensor::{self, Selector};
 use crate::data::{Cell, Cells, Tensor};
-use crate::runtime::{Builtin, Call, Derivative, FromValue, Result, Value};
+use crate::runtime::{Builtin, Call, Derivative, FromValue, Intrinsic, Result, Value};
 use crate::syntax::{error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
@@ -49,7 +49,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("transpose(x)", transpose)
             .about("Rows become columns. A vector stays as it is.")
             .option("axes = none", "The order of the axes in the result; by default, reversed.")
-            .example("transpose([[1, 2, 3], [4, 5, 6]])")
+            .example("transpose([[1, 2, 3], [4, 5, 6]])").intrinsic(Intrinsic::Transpose)
             .derivative(Derivative::Moves(&["x"])),
         Builtin::new("stack(parts)", stack)
             .about("Joins tensors of one shape along a new axis.")

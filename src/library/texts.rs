@@ -19,10 +19,10 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("number(x)", number)
             .about("The number that a text spells; a bool gives 1 or 0. A text that is no number is an error.")
             .example(r#"number(["1.5", "-2e3"])"#),
-        Builtin::new("upper(s)", |call| change(call, |text| text.to_uppercase().into()))
+        Builtin::new("upper(s)", |call| change(call, |text| recased(text, <[u8]>::make_ascii_uppercase, str::to_uppercase)))
             .about("In capital letters.")
             .example(r#"upper("seoul")"#),
-        Builtin::new("lower(s)", |call| change(call, |text| text.to_lowercase().into()))
+        Builtin::new("lower(s)", |call| change(call, |text| recased(text, <[u8]>::make_ascii_lowercase, str::to_lowercase)))
             .about("In small letters.")
             .example(r#"lower("SEOUL")"#),
         Builtin::new("trim(s)", |call| change(call, |text| text.trim().into()))
@@ -63,6 +63,18 @@ pub fn texts_of(call: &Call, name: &str) -> Result<(Rc<Tensor>, Texts)> {
         call.wrong(name, "a text or a vector of texts")
             .hint("`text(x)` makes texts of other values")
     })
+}
+
+/// ASCII keeps its length, so it is converted in the new text's own memory.
+fn recased(text: &str, ascii: fn(&mut [u8]), any: fn(&str) -> String) -> Text {
+    let in_place = |bytes: &mut [u8]| {
+        bytes.copy_from_slice(text.as_bytes());
+        ascii(bytes);
+    };
+    text.is_ascii()
+        .then(|| Text::init_with(text.len(), in_place).ok())
+        .flatten()
+        .unwrap_or_else(|| any(text).into())
 }
 
 fn change(call: &mut Call, convert: impl Fn(&Text) -> Text) -> Result<Value> {

@@ -32,6 +32,8 @@ pub enum Intrinsic {
     Range,
     /// `xs = push(xs, v)` grows `xs` in place.
     Push,
+    /// `transpose(a) @ b` reads `a` as it lies.
+    Transpose,
 }
 
 /// What a user is told about a function.

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::compile::Operand;
 use super::machine::{Frame, Outcome, Reason, Slot, Stop, store};
@@ -21,6 +21,8 @@ pub(super) struct Routine {
     pub signature: Rc<Signature>,
     /// The number of arguments that fill the parameters one to one, if there is no rest.
     pub arity: Option<usize>,
+    /// With all its arguments given, there is nothing to put in its frame before it runs.
+    pub needs_no_preparation: bool,
     pub slots: usize,
     pub defaults: Vec<(usize, Operand)>,
     /// Where the captured values go.
@@ -112,7 +114,7 @@ impl Machine {
                         .iter_mut()
                         .zip(arguments)
                         .for_each(|(slot, value)| store(slot, value.clone()));
-                    self.enter(closure, frame, span)
+                    self.enter::<true>(closure, frame, span)
                 })
             }
             _ => self.call(
@@ -195,13 +197,13 @@ impl Machine {
             if routine.signature.has_rest {
                 frame[routine.signature.parameters.len()] = Some(rest.into());
             }
-            self.enter(closure, frame, span)
+            self.enter::<false>(closure, frame, span)
         })
     }
 
-    /// Runs a closure whose arguments are in `frame`.
+    /// Runs a closure whose arguments are in `frame`; all of them, if `IS_COMPLETE`.
     #[inline(always)]
-    pub(super) fn enter(
+    pub(super) fn enter<const IS_COMPLETE: bool>(
         &mut self,
         closure: &Rc<Closure>,
         frame: &mut Frame,
@@ -213,10 +215,7 @@ impl Machine {
         }
         self.check_interruption(span)?;
         self.depth += 1;
-        let is_plain = routine.captures.is_empty()
-            && routine.defaults.is_empty()
-            && routine.own_slot.is_none();
-        let outcome = if is_plain {
+        let outcome = if IS_COMPLETE && routine.needs_no_preparation {
             routine.body.fetch(self, frame)
         } else {
             self.prepare_and_run(closure, frame)
@@ -284,22 +283,30 @@ pub(super) fn stack_address() -> usize {
     &raw const marker as usize
 }
 
+/// Frames up to this size are the quick ones.
+pub(super) const SMALL_FRAME: usize = 4;
+
 #[inline(always)]
-pub(super) fn with_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
-    const SMALL: usize = 4;
-    if slots > SMALL {
-        return with_large_frame(slots, run);
-    }
+pub(super) fn with_small_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
     // Emptied by hand, which for numbers is no work, where a drop would be a call for each slot.
-    let mut storage = ManuallyDrop::new([const { None }; SMALL]);
+    let mut storage = ManuallyDrop::new([const { None }; SMALL_FRAME]);
     let frame = &mut storage[..slots];
     let outcome = run(frame);
-    frame.iter_mut().filter_map(Slot::take).for_each(Value::discard);
+    for slot in frame {
+        if slot.as_ref().is_some_and(Value::owns_memory) {
+            *slot = None;
+        }
+    }
     outcome
 }
 
 #[inline(never)]
-fn with_large_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
-    let mut frame: SmallVec<[Slot; 16]> = smallvec![None; slots];
-    run(&mut frame)
+pub(super) fn with_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
+    if slots <= SMALL_FRAME {
+        return with_small_frame(slots, run);
+    }
+    let mut frame: SmallVec<[Slot; 16]> = std::iter::repeat_with(|| None).take(slots).collect();
+    let outcome = run(&mut frame);
+    frame.drain(..).flatten().for_each(Value::discard);
+    outcome
 }

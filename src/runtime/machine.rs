@@ -43,6 +43,8 @@ pub struct Machine {
     /// Imported files and the library's modules, each compiled once. `None` while it is compiled.
     pub(super) modules: HashMap<PathBuf, Option<Rc<CompiledModule>>>,
     pub(super) reason: Option<Reason>,
+    /// A buffer that f-strings reuse.
+    pub(super) spare_text: String,
     pub(super) depth: usize,
     /// The lowest address that calls may take the native stack to.
     pub(super) stack_floor: usize,
@@ -62,6 +64,7 @@ impl Machine {
             globals: Vec::new(),
             modules: HashMap::default(),
             reason: None,
+            spare_text: String::new(),
             depth: 0,
             stack_floor: 0,
             is_tracing: false,

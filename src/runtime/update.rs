@@ -7,7 +7,7 @@ use super::index::{Key, cell_position, index, masked_cells, no_fields, selectors
 use super::{Record, Result, Value, gradient, operators};
 use crate::data::tensor::arithmetic::with_arithmetic;
 use crate::data::tensor::{Selector, position};
-use crate::data::{Cells, Column, Table, Tensor};
+use crate::data::{Cell, Cells, Column, Table, Tensor};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Arithmetic, Operator, error, plural};
 
@@ -50,6 +50,13 @@ pub fn update(target: &mut Value, path: Path, change: Change, monitor: &dyn Moni
         (Value::Table(table), [Key::Value(Value::Text(name))]) if !steps.is_empty() => {
             let position = table.position(name)?;
             return update_column(Rc::make_mut(table).column_mut(position), rest, change, monitor);
+        }
+        (Value::Tensor(tensor), _)
+            if steps.is_empty()
+                && let Change::Set(Value::Number(number)) = change
+                && let Some(position) = cell_position(tensor, keys) =>
+        {
+            return Rc::make_mut(tensor).set_cell(position?, Cell::Number(number.get()));
         }
         _ => {}
     }
@@ -174,7 +181,7 @@ fn assign_row(table: &mut Table, row: usize, record: &Record) -> Result<()> {
     let mut cells = Vec::new();
     for (name, column) in table.iter() {
         let value = record.field(name)?;
-        let fits = |cell: &crate::data::Cell| {
+        let fits = |cell: &Cell| {
             cell.kind().is_none_or(|kind| kind == column.kind() || column.cells().is_blank())
         };
         let mismatch = || {

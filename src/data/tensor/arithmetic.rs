@@ -211,3 +211,11 @@ pub fn matrix_product(a: &Tensor, b: &Tensor, monitor: &dyn Monitor) -> Result<T
     let product = products::multiply(left.view(), right.view(), monitor)?;
     Ok(Tensor::new(&shape, Tensor::from(product).cells))
 }
+
+/// `transpose(a) @ b`, for a matrix `a` and a matrix or vector `b` with as many rows.
+pub fn transposed_matrix_product(a: &Tensor, b: &Tensor, monitor: &dyn Monitor) -> Result<Tensor> {
+    let shape = [&a.shape[1..], &b.shape[1..]].concat();
+    super::reserve(&shape, monitor)?;
+    let product = products::multiply(a.matrix()?.t(), b.as_rows(b.len())?.view(), monitor)?;
+    Ok(Tensor::new(&shape, Tensor::from(product).cells))
+}

@@ -1,10 +1,11 @@
 //! Setting variables, unpacking, and updating a part of one in place.
 
-use super::expression::{KeyCode, fetch_keys};
+use super::expression::{KeyCode, with_keys};
 use super::operand::{Place, unset};
 use super::operator::{StoreLocal, arithmetic, arithmetic_value};
 use super::{Compiler, Operand};
 use crate::data::Text;
+use crate::runtime::index::Key;
 use crate::runtime::machine::{Code, Frame, Outcome, store};
 use crate::runtime::update::{Change, Path, update};
 use crate::runtime::{Intrinsic, Machine, Value};
@@ -209,19 +210,15 @@ impl Compiler<'_> {
         let (mut keys, mut steps) = (Vec::new(), Vec::new());
         self.path_to(place, &mut keys, &mut steps);
         let (variable, root_span) = (self.target(&name), root.span);
-        Box::new(move |machine, frame| {
-            let (value, keys) = (value.fetch(machine, frame)?, fetch_keys(&keys, machine, frame)?);
+        with_keys!(keys, keys => Box::new(move |machine, frame| {
+            let (value, keys) = (value.fetch(machine, frame)?, keys(machine, frame)?);
             let result = match variable.slot(&mut machine.globals, frame) {
-                Some(target) => update(
-                    target,
-                    Path { keys: &keys, steps: &steps },
-                    change(value),
-                    &*machine.host,
-                ),
+                Some(target) => update(target, Path { keys: &keys, steps: &steps }, change(value), &*machine.host),
                 None => Err(unset(&name).at(root_span)),
             };
+            keys.into_iter().for_each(Key::discard);
             machine.locate(result, span)
-        })
+        }))
     }
 
     fn path_to(&mut self, place: &Expr, keys: &mut Vec<KeyCode>, steps: &mut Vec<usize>) {

@@ -8,7 +8,7 @@ use super::operand::{Place, unset};
 use super::scope::Known;
 use super::{Compiler, Operand};
 use crate::data::Text;
-use crate::runtime::function::{Arguments, with_frame};
+use crate::runtime::function::{Arguments, SMALL_FRAME, with_frame, with_small_frame};
 use crate::runtime::machine::{Frame, Outcome, store};
 use crate::runtime::signature::Mismatch;
 use crate::runtime::{Builtin, Call, Intrinsic, Machine, Result, Value};
@@ -80,7 +80,6 @@ impl BoundCall {
 }
 
 impl ArgumentCode {
-    #[inline(always)]
     fn pass_to(
         &self,
         callee: Value,
@@ -93,10 +92,8 @@ impl ArgumentCode {
                 if self.arity.is_some() && closure.routine.arity == self.arity =>
             {
                 with_frame(closure.routine.slots, |inner| {
-                    for (slot, (_, argument, _)) in inner.iter_mut().zip(&self.items) {
-                        store(slot, argument.fetch(machine, frame)?);
-                    }
-                    machine.enter(&closure, inner, span)
+                    fill(inner, &self.items, machine, frame)?;
+                    machine.enter::<true>(&closure, inner, span)
                 })
             }
             other => self.pass_by_binding(other, machine, frame, span),
@@ -161,7 +158,8 @@ impl Compiler<'_> {
         let arguments = self.arguments(arguments, reads_columns);
         match (&callee.kind, variable) {
             (ExprKind::Name(name), Some(place)) => {
-                call_variable(place, name.as_str().into(), fallback, arguments, span)
+                VariableCall { place, name: name.as_str().into(), fallback, arguments, span }
+                    .into_operand()
             }
             (ExprKind::Field(inner, name), _) if variable.is_some() || fallback.is_none() => {
                 if variable.is_none() && inner.as_name().is_some() {
@@ -365,26 +363,73 @@ fn library_name(callee: &Expr) -> Option<String> {
     }
 }
 
-/// A variable that holds no function is skipped in favour of the library's.
-fn call_variable(
+/// Evaluates positional arguments straight into the callee's frame.
+#[inline(always)]
+fn fill(
+    inner: &mut Frame,
+    items: &[(Passing, Operand, Span)],
+    machine: &mut Machine,
+    frame: &mut Frame,
+) -> Outcome<()> {
+    for (slot, (_, argument, _)) in inner.iter_mut().zip(items) {
+        store(slot, argument.fetch(machine, frame)?);
+    }
+    Ok(())
+}
+
+/// A call of whatever a variable holds.
+struct VariableCall {
     place: Place,
     name: Text,
+    /// The library's function, for when the variable holds none.
     fallback: Option<Value>,
     arguments: ArgumentCode,
     span: Span,
-) -> Operand {
-    Operand::code(move |machine, frame| {
-        let callee = match (place.slot(&mut machine.globals, frame), &fallback) {
-            (Some(Value::Function(closure)), _) => Value::Function(closure.clone()),
-            (Some(builtin @ Value::Builtin(_)), _) => builtin.clone(),
+}
+
+impl VariableCall {
+    fn into_operand(self) -> Operand {
+        match self.arguments.arity {
+            Some(1) => self.with_arity::<1>(),
+            Some(2) => self.with_arity::<2>(),
+            Some(3) => self.with_arity::<3>(),
+            _ => Operand::code(move |machine, frame| self.run(machine, frame)),
+        }
+    }
+
+    /// The usual call, of a small function with a few positional arguments, has no loop or second call in it.
+    fn with_arity<const ARITY: usize>(self) -> Operand {
+        Operand::code(move |machine, frame| match self.place.slot(&mut machine.globals, frame) {
+            Some(Value::Function(closure))
+                if closure.routine.arity == Some(ARITY)
+                    && (ARITY..=SMALL_FRAME).contains(&closure.routine.slots) =>
+            {
+                let closure = closure.clone();
+                with_small_frame(
+                    closure.routine.slots,
+                    #[inline(always)]
+                    |inner| {
+                        fill(inner, &self.arguments.items[..ARITY], machine, frame)?;
+                        machine.enter::<true>(&closure, inner, self.span)
+                    },
+                )
+            }
+            _ => self.run(machine, frame),
+        })
+    }
+
+    #[inline(never)]
+    fn run(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
+        let callee = match (self.place.slot(&mut machine.globals, frame), &self.fallback) {
+            (Some(function), _) if function.is_function() => function.clone(),
             (_, Some(fallback)) => fallback.clone(),
             (other, None) => {
-                let error = not_callable(&name, other.as_ref());
-                return Err(machine.raise(error, span));
+                let error = not_callable(&self.name, other.as_ref());
+                return Err(machine.raise(error, self.span));
             }
         };
-        arguments.pass_to(callee, machine, frame, span)
-    })
+        self.arguments.pass_to(callee, machine, frame, self.span)
+    }
 }
 
 #[cold]

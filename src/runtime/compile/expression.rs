@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use super::scope::Known;
 use super::statement::Usage;
 use super::{Compiler, Operand};
@@ -20,6 +18,34 @@ pub enum KeyCode {
     Value(Operand),
     Slice(Box<[Operand; 3]>, Span),
 }
+
+/// Runs `$body` with `$fetch` bound to a function that evaluates the subscripts. One or two are nearly
+/// all, and their keys stay on the stack.
+macro_rules! with_keys {
+    ($codes:expr, $fetch:ident => $body:expr) => {
+        match <[KeyCode; 1]>::try_from($codes).map_err(<[KeyCode; 2]>::try_from) {
+            Ok([key]) => {
+                let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
+                    Ok([key.fetch(machine, frame)?])
+                };
+                $body
+            }
+            Err(Ok([row, column])) => {
+                let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
+                    Ok([row.fetch(machine, frame)?, column.fetch(machine, frame)?])
+                };
+                $body
+            }
+            Err(Err(codes)) => {
+                let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
+                    codes.iter().map(|key| key.fetch(machine, frame)).collect::<Outcome<Vec<_>>>()
+                };
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_keys;
 
 enum Piece {
     Text(String),
@@ -98,7 +124,15 @@ impl Compiler<'_> {
 
     fn format(&mut self, parts: &[FormatPart]) -> Operand {
         let pieces = self.pieces(parts);
-        Operand::code(move |machine, frame| Ok(fill_in(&pieces, machine, frame)?.into()))
+        Operand::code(move |machine, frame| {
+            // An f-string inside this one finds the buffer taken, and starts another.
+            let mut text = std::mem::take(&mut machine.spare_text);
+            fill_in(&mut text, &pieces, machine, frame)?;
+            let value = text.as_str().into();
+            text.clear();
+            machine.spare_text = text;
+            Ok(value)
+        })
     }
 
     fn pieces(&mut self, parts: &[FormatPart]) -> Vec<Piece> {
@@ -113,20 +147,12 @@ impl Compiler<'_> {
 
     fn index(&mut self, inner: &Expr, subscripts: &[Subscript], span: Span) -> Operand {
         let inner = self.expression(inner);
-        // One and two subscripts are nearly all, and their keys can stay on the stack.
-        match <[KeyCode; 1]>::try_from(self.keys(subscripts, span))
-            .map_err(<[KeyCode; 2]>::try_from)
-        {
-            Ok([key]) => {
-                indexing(inner, span, move |machine, frame| Ok([key.fetch(machine, frame)?]))
-            }
-            Err(Ok([row, column])) => indexing(inner, span, move |machine, frame| {
-                Ok([row.fetch(machine, frame)?, column.fetch(machine, frame)?])
-            }),
-            Err(Err(keys)) => {
-                indexing(inner, span, move |machine, frame| fetch_keys(&keys, machine, frame))
-            }
-        }
+        with_keys!(self.keys(subscripts, span), keys => Operand::code(move |machine, frame| {
+            let (inner, keys) = (inner.fetch(machine, frame)?, keys(machine, frame)?);
+            let result = index::index(&inner, &keys, &*machine.host);
+            keys.into_iter().for_each(Key::discard);
+            machine.locate(result, span)
+        }))
     }
 
     pub(super) fn keys(&mut self, subscripts: &[Subscript], span: Span) -> Vec<KeyCode> {
@@ -164,34 +190,12 @@ impl Compiler<'_> {
 pub fn field(inner: Operand, name: &str, span: Span) -> Operand {
     let name = Text::from(name);
     Operand::code(move |machine, frame| {
-        let result = inner.fetch(machine, frame)?.field(&name);
+        let result = match inner.peek(&machine.globals, frame) {
+            Some(variable) => variable.field(&name),
+            None => inner.fetch(machine, frame)?.field(&name),
+        };
         machine.locate(result, span)
     })
-}
-
-fn indexing<K: AsRef<[Key]>>(
-    inner: Operand,
-    span: Span,
-    keys: impl Fn(&mut Machine, &mut Frame) -> Outcome<K> + 'static,
-) -> Operand {
-    Operand::code(move |machine, frame| {
-        let (inner, keys) = (inner.fetch(machine, frame)?, keys(machine, frame)?);
-        let result = index::index(&inner, keys.as_ref(), &*machine.host);
-        machine.locate(result, span)
-    })
-}
-
-#[inline]
-pub fn fetch_keys(
-    keys: &[KeyCode],
-    machine: &mut Machine,
-    frame: &mut Frame,
-) -> Outcome<SmallVec<[Key; 3]>> {
-    let mut fetched = SmallVec::new();
-    for key in keys {
-        fetched.push(key.fetch(machine, frame)?);
-    }
-    Ok(fetched)
 }
 
 impl KeyCode {
@@ -221,16 +225,24 @@ fn fetch_slice(
     Ok(Key::Slice(Box::new(Slice { start: bound(0)?, stop: bound(1)?, step: bound(2)? })))
 }
 
-fn fill_in(pieces: &[Piece], machine: &mut Machine, frame: &mut Frame) -> Outcome<String> {
-    let mut text = String::with_capacity(if pieces.is_empty() { 0 } else { 32 });
+fn fill_in(
+    text: &mut String,
+    pieces: &[Piece],
+    machine: &mut Machine,
+    frame: &mut Frame,
+) -> Outcome<()> {
     for piece in pieces {
         match piece {
             Piece::Text(plain) => text.push_str(plain),
-            Piece::Hole(value, spec, span) => {
-                let (value, spec) = (value.fetch(machine, frame)?, fill_in(spec, machine, frame)?);
-                machine.locate(format_spec::write(&mut text, &value, &spec), *span)?;
+            Piece::Hole(value, spec, _) if spec.is_empty() => {
+                value.fetch(machine, frame)?.write_text(text)
+            }
+            Piece::Hole(value, pieces, span) => {
+                let (value, mut spec) = (value.fetch(machine, frame)?, String::new());
+                fill_in(&mut spec, pieces, machine, frame)?;
+                machine.locate(format_spec::write(text, &value, &spec), *span)?;
             }
         }
     }
-    Ok(text)
+    Ok(())
 }

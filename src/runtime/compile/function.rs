@@ -126,13 +126,15 @@ impl Compiler<'_> {
         let scope = self.scopes.pop().expect("the caller opened a scope");
         let (origins, captures): (Vec<Place>, Vec<usize>) =
             scope.captures.iter().map(|&(_, origin, slot)| (origin, slot)).unzip();
+        let own_slot = scope.own.and_then(|(_, slot)| slot);
         let routine = Rc::new(Routine {
             arity: (!signature.has_rest).then_some(signature.parameters.len()),
+            needs_no_preparation: captures.is_empty() && own_slot.is_none(),
             signature: signature.into(),
             slots: scope.slots,
             defaults,
             captures,
-            own_slot: scope.own.and_then(|(_, slot)| slot),
+            own_slot,
             body,
             columns,
             source: self.source.clone(),

@@ -50,6 +50,16 @@ impl Operand {
         }
     }
 
+    /// A variable's value where it lies, which spares counting a reference to it.
+    #[inline(always)]
+    pub(super) fn peek<'v>(&self, globals: &'v [Slot], frame: &'v Frame) -> Option<&'v Value> {
+        match self {
+            Operand::Local(Local(variable)) => frame[variable.slot].as_ref(),
+            Operand::Global(variable) => globals[variable.slot].as_ref(),
+            _ => None,
+        }
+    }
+
     #[inline]
     fn fetch_shared(&self, machine: &mut Machine) -> Outcome {
         match self {

@@ -3,11 +3,11 @@
 
 use super::Compiler;
 use super::operand::{Fetch, Operand};
-use crate::data::tensor::arithmetic::with_arithmetic;
+use crate::data::tensor::arithmetic::{transposed_matrix_product, with_arithmetic};
 use crate::data::tensor::compare::with_comparison;
 use crate::runtime::machine::{Code, Frame, Outcome, store};
-use crate::runtime::{Machine, Value, operators};
-use crate::syntax::ast::{Expr, ExprKind};
+use crate::runtime::{Intrinsic, Machine, Value, operators};
+use crate::syntax::ast::{Argument, Expr, ExprKind, Label};
 use crate::syntax::{Arithmetic, Comparison, Logic, Operator, Span, error};
 
 /// Runs `$body` with `$a` and `$b` narrowed to the types that read them fastest.
@@ -84,27 +84,30 @@ impl Test {
                 branch.go(is_true, machine, frame)
             }),
             Test::Compare(operator, a, b, span) => {
-                let outcomes = outcomes_of(operator);
-                with_shapes!(a, b => Box::new(move |machine: &mut Machine, frame: &mut Frame| {
-                    let is_true = match numbers(&a, &b, machine, frame)? {
-                        Ok((a, b)) if !(a.is_nan() || b.is_nan()) => outcomes[usize::from(a >= b) + usize::from(a > b)],
-                        Ok((a, b)) => decide(Value::from(a + b), machine, span)?,
-                        Err((a, b)) => {
-                            let value = general(Operator::Comparison(operator), a, b, machine, span)?;
-                            decide(value, machine, span)?
-                        }
-                    };
-                    branch.go(is_true, machine, frame)
+                with_comparison!(operator, test => with_shapes!(a, b => {
+                    Box::new(move |machine: &mut Machine, frame: &mut Frame| {
+                        let is_true = match numbers(&a, &b, machine, frame)? {
+                            Ok((a, b)) if !(a.is_nan() || b.is_nan()) => test(a, b),
+                            Ok((a, b)) => decide_slowly(operator, a.into(), b.into(), machine, span)?,
+                            Err((a, b)) => decide_slowly(operator, a, b, machine, span)?,
+                        };
+                        branch.go(is_true, machine, frame)
+                    })
                 }))
             }
         }
     }
 }
 
-/// A comparison's result when the left number is less, equal and greater. Looking it up is as quick
-/// as a closure for each comparison, and a sixth of the code.
-fn outcomes_of(operator: Comparison) -> [bool; 3] {
-    with_comparison!(operator, test => [-1.0, 0.0, 1.0].map(|a| test(a, 0.0)))
+#[inline(never)]
+fn decide_slowly(
+    operator: Comparison,
+    a: Value,
+    b: Value,
+    machine: &mut Machine,
+    span: Span,
+) -> Outcome<bool> {
+    decide(general(Operator::Comparison(operator), a, b, machine, span)?, machine, span)
 }
 
 #[inline(always)]
@@ -177,20 +180,24 @@ impl Compiler<'_> {
     }
 
     pub(super) fn binary(&mut self, operator: Operator, a: &Expr, b: &Expr, span: Span) -> Operand {
+        if operator == Operator::MatrixProduct
+            && let Some(product) = self.transposed_product(a, b, span)
+        {
+            return product;
+        }
         let (a, b) = match operator {
             Operator::Comparison(_) => self.compared(a, b),
             _ => (self.expression(a), self.expression(b)),
         };
         match operator {
             Operator::Arithmetic(operator) => arithmetic_value(operator, a, b, span),
-            Operator::Comparison(comparison) => {
-                let outcomes = outcomes_of(comparison);
+            Operator::Comparison(comparison) => with_comparison!(comparison, test => {
                 Operand::code(move |machine, frame| match numbers(&a, &b, machine, frame)? {
                     Ok((a, b)) if a.is_nan() || b.is_nan() => Ok((a + b).into()),
-                    Ok((a, b)) => Ok(outcomes[usize::from(a >= b) + usize::from(a > b)].into()),
+                    Ok((a, b)) => Ok(test(a, b).into()),
                     Err((a, b)) => general(operator, a, b, machine, span),
                 })
-            }
+            }),
             Operator::Logic(logic) => {
                 Operand::code(move |machine, frame| match (logic, a.fetch(machine, frame)?) {
                     (Logic::Or, decided @ Value::True) | (Logic::And, decided @ Value::False) => {
@@ -207,6 +214,37 @@ impl Compiler<'_> {
                 general(operator, a, b, machine, span)
             }),
         }
+    }
+
+    /// `transpose(a) @ b`, the heart of gradient descent, without a copy of `a`.
+    fn transposed_product(&mut self, left: &Expr, b: &Expr, span: Span) -> Option<Operand> {
+        let ExprKind::Call(callee, arguments) = &left.kind else { return None };
+        let [Argument { label: Label::Positional, value: a }] = &arguments[..] else { return None };
+        let transpose = self
+            .certain_builtin(callee)
+            .filter(|builtin| matches!(builtin.intrinsic, Some(Intrinsic::Transpose)))?;
+        let (a, b, transpose, call) =
+            (self.expression(a), self.expression(b), Value::Builtin(transpose), left.span);
+        Some(Operand::code(move |machine, frame| {
+            match (a.fetch(machine, frame)?, b.fetch(machine, frame)?) {
+                (Value::Tensor(a), Value::Tensor(b))
+                    if a.axes() == 2 && b.axes() <= 2 && a.len() == b.len() =>
+                {
+                    let product = transposed_matrix_product(&a, &b, &*machine.host);
+                    Ok(machine.locate(product, span)?.into())
+                }
+                (a, b) => {
+                    let transposed = machine.apply(&transpose, &[a], call);
+                    general(
+                        Operator::MatrixProduct,
+                        machine.locate(transposed, call)?,
+                        b,
+                        machine,
+                        span,
+                    )
+                }
+            }
+        }))
     }
 
     pub(super) fn negate(&mut self, inner: &Expr, span: Span) -> Operand {

@@ -121,12 +121,17 @@ impl Value {
     /// `drop`, without a call for the values that own nothing.
     #[inline(always)]
     pub fn discard(self) {
-        if matches!(
-            self,
-            Value::Number(_) | Value::True | Value::False | Value::None | Value::Date(_)
-        ) {
+        if !self.owns_memory() {
             std::mem::forget(self);
         }
+    }
+
+    #[inline(always)]
+    pub fn owns_memory(&self) -> bool {
+        !matches!(
+            self,
+            Value::Number(_) | Value::True | Value::False | Value::None | Value::Date(_)
+        )
     }
 
     #[inline]
