@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::help;
 use crate::data::{Formula, Text};
-use crate::runtime::{Builtin, Call, Derivative, Result, Value, formula_from_text};
+use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Result, Value, formula_from_text};
 use crate::syntax::Diagnostic;
 use crate::view::Document;
 
@@ -25,7 +25,8 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The name of a value's kind: number, bool, text, date, missing, none, tensor, list, record, table, function, formula or model.")
             .example("type([1, 2])")
             .derivative(Derivative::Carried),
-        Builtin::new("len(x)", len)
+        Builtin::new("len(x)", |call| len(call.value("x")).ok_or_else(|| call.wrong("x", "a sequence, table, record or text")))
+            .intrinsic(Intrinsic::Shortcut(len))
             .about("The number of elements of a sequence, rows of a table, fields of a record or characters of a text.")
             .example("len([4, 5, 6])")
             .derivative(Derivative::Carried),
@@ -80,15 +81,15 @@ fn show(call: &mut Call) -> Result<()> {
     call.machine.host.show(&call.value("x").abridged(call.count("rows")?))
 }
 
-fn len(call: &mut Call) -> Result<usize> {
-    match call.value("x").plain() {
-        Value::Tensor(tensor) => Ok(tensor.len()),
-        Value::List(list) => Ok(list.len()),
-        Value::Table(table) => Ok(table.len()),
-        Value::Record(record) => Ok(record.len()),
-        Value::Text(text) => Ok(text.chars().count()),
-        _ => Err(call.wrong("x", "a sequence, table, record or text")),
-    }
+fn len(value: &Value) -> Option<Value> {
+    Some(Value::from(match value.plain() {
+        Value::Tensor(tensor) => tensor.len(),
+        Value::List(list) => list.len(),
+        Value::Table(table) => table.len(),
+        Value::Record(record) => record.len(),
+        Value::Text(text) => text.chars().count(),
+        _ => return None,
+    }))
 }
 
 fn help(call: &mut Call) -> Result<()> {

@@ -8,8 +8,19 @@ use crate::data::number::MISSING;
 use crate::data::spelling::numbers::parse_number;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Kind, Tensor, Text, Texts};
-use crate::runtime::{Builtin, Call, List, Result, Value};
+use crate::runtime::{Builtin, Call, Intrinsic, List, Result, Value};
 use crate::syntax::error;
+
+/// A builtin that makes a new text of each one.
+macro_rules! conversion {
+    ($usage:literal, $convert:expr) => {{
+        const CONVERT: fn(&Text) -> Text = $convert;
+        let of_one = |value: &Value| {
+            if let Value::Text(text) = value { Some(CONVERT(text).into()) } else { None }
+        };
+        Builtin::new($usage, |call| change(call, CONVERT)).intrinsic(Intrinsic::Shortcut(of_one))
+    }};
+}
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -19,13 +30,13 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("number(x)", number)
             .about("The number that a text spells; a bool gives 1 or 0. A text that is no number is an error.")
             .example(r#"number(["1.5", "-2e3"])"#),
-        Builtin::new("upper(s)", |call| change(call, |text| recased(text, <[u8]>::make_ascii_uppercase, str::to_uppercase)))
+        conversion!("upper(s)", |text| recased(text, <[u8]>::make_ascii_uppercase, str::to_uppercase))
             .about("In capital letters.")
             .example(r#"upper("seoul")"#),
-        Builtin::new("lower(s)", |call| change(call, |text| recased(text, <[u8]>::make_ascii_lowercase, str::to_lowercase)))
+        conversion!("lower(s)", |text| recased(text, <[u8]>::make_ascii_lowercase, str::to_lowercase))
             .about("In small letters.")
             .example(r#"lower("SEOUL")"#),
-        Builtin::new("trim(s)", |call| change(call, |text| text.trim().into()))
+        conversion!("trim(s)", |text| text.trim().into())
             .about("Without spaces at either end.")
             .example(r#"trim("  서울 ")"#),
         Builtin::new("replace(s, old, new)", replace)
@@ -66,6 +77,7 @@ pub fn texts_of(call: &Call, name: &str) -> Result<(Rc<Tensor>, Texts)> {
 }
 
 /// ASCII keeps its length, so it is converted in the new text's own memory.
+#[inline]
 fn recased(text: &str, ascii: fn(&mut [u8]), any: fn(&str) -> String) -> Text {
     let in_place = |bytes: &mut [u8]| {
         bytes.copy_from_slice(text.as_bytes());

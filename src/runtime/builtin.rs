@@ -28,6 +28,8 @@ pub struct Builtin {
 pub enum Intrinsic {
     /// The body's effect on one number.
     Scalar(fn(f64) -> f64),
+    /// The body's result for the usual kinds of its one argument, which is then only looked at.
+    Shortcut(fn(&Value) -> Option<Value>),
     /// A loop walks it without building it.
     Range,
     /// `xs = push(xs, v)` grows `xs` in place.

@@ -28,13 +28,6 @@ impl Key {
         if let Key::Value(Value::Number(number)) = self { Some(number.get()) } else { None }
     }
 
-    #[inline(always)]
-    pub fn discard(self) {
-        if let Key::Value(value) = self {
-            value.discard();
-        }
-    }
-
     pub fn selector(&self, length: usize) -> Result<Selector> {
         match self {
             Key::Slice(slice) => Selector::slice(**slice, length),

@@ -24,12 +24,25 @@ pub struct Path<'p> {
     pub steps: &'p [usize],
 }
 
+#[inline]
 pub fn update(target: &mut Value, path: Path, change: Change, monitor: &dyn Monitor) -> Result<()> {
-    let Some((&count, steps)) = path.steps.split_first() else {
-        return apply(target, change, monitor);
-    };
-    let (keys, later) = path.keys.split_at(count);
-    let rest = Path { keys: later, steps };
+    match path.steps.split_first() {
+        None => apply(target, change, monitor),
+        Some((&count, steps)) => {
+            let (keys, later) = path.keys.split_at(count);
+            update_part(target, keys, Path { keys: later, steps }, change, monitor)
+        }
+    }
+}
+
+fn update_part(
+    target: &mut Value,
+    keys: &[Key],
+    rest: Path,
+    change: Change,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let steps = rest.steps;
     // Where the part is a value of its own, go into it rather than copy it out.
     match (&mut *target, keys) {
         (Value::Record(record), [Key::Value(Value::Text(name))]) => {

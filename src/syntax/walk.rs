@@ -94,9 +94,12 @@ fn operands(kind: &ExprKind) -> Vec<&Expr> {
 }
 
 fn holes(parts: &[FormatPart]) -> Vec<&Expr> {
-    let of_part = |part| match part {
-        &FormatPart::Hole(ref value, ref spec) => [vec![value], holes(spec)].concat(),
-        FormatPart::Text(_) => vec![],
-    };
-    parts.iter().flat_map(of_part).collect()
+    let mut found = Vec::new();
+    for part in parts {
+        if let FormatPart::Hole(value, spec) = part {
+            found.push(value);
+            found.extend(holes(spec));
+        }
+    }
+    found
 }

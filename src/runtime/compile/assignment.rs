@@ -216,7 +216,6 @@ impl Compiler<'_> {
                 Some(target) => update(target, Path { keys: &keys, steps: &steps }, change(value), &*machine.host),
                 None => Err(unset(&name).at(root_span)),
             };
-            keys.into_iter().for_each(Key::discard);
             machine.locate(result, span)
         }))
     }

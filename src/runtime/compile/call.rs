@@ -64,18 +64,36 @@ impl BoundCall {
     }
 
     fn into_operand(mut self) -> Operand {
-        let (Some(Intrinsic::Scalar(function)), 1) = (self.builtin.intrinsic, self.arguments.len())
-        else {
+        let intrinsic = self.builtin.intrinsic.filter(|_| self.arguments.len() == 1);
+        if !matches!(intrinsic, Some(Intrinsic::Scalar(_) | Intrinsic::Shortcut(_))) {
             return Operand::code(move |machine, frame| {
                 self.with_arguments(machine, frame, |call| self.builtin.invoke(call))
             });
-        };
-        let ((_, argument), callee, span) =
+        }
+        let ((place, argument), callee, span) =
             (self.arguments.remove(0), Value::Builtin(self.builtin), self.span);
-        Operand::code(move |machine, frame| match argument.fetch(machine, frame)?.into_number() {
-            Ok(number) => Ok(function(number).into()),
-            Err(other) => machine.call(&callee, Arguments::from_iter([(None, other, span)]), span),
-        })
+        let written = self.spans[place].unwrap_or(span);
+        let in_full = move |value, machine: &mut Machine| {
+            machine.call(&callee, Arguments::from_iter([(None, value, written)]), span)
+        };
+        match intrinsic {
+            Some(Intrinsic::Scalar(function)) => {
+                Operand::code(move |machine, frame| {
+                    match argument.fetch(machine, frame)?.into_number() {
+                        Ok(number) => Ok(function(number).into()),
+                        Err(other) => in_full(other, machine),
+                    }
+                })
+            }
+            Some(Intrinsic::Shortcut(shortcut)) => Operand::code(move |machine, frame| {
+                if let Some(result) = argument.peek(&machine.globals, frame).and_then(shortcut) {
+                    return Ok(result);
+                }
+                let value = argument.fetch(machine, frame)?;
+                shortcut(&value).map_or_else(|| in_full(value, machine), Ok)
+            }),
+            _ => unreachable!("the others were given their code above"),
+        }
     }
 }
 

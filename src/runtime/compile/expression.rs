@@ -19,31 +19,42 @@ pub enum KeyCode {
     Slice(Box<[Operand; 3]>, Span),
 }
 
-/// Runs `$body` with `$fetch` bound to a function that evaluates the subscripts. One or two are nearly
-/// all, and their keys stay on the stack.
+/// Runs `$body` with `$fetch` bound to a function that evaluates the subscripts. Up to two that are
+/// not slices are nearly all, and their keys are made in place on the stack.
 macro_rules! with_keys {
-    ($codes:expr, $fetch:ident => $body:expr) => {
-        match <[KeyCode; 1]>::try_from($codes).map_err(<[KeyCode; 2]>::try_from) {
-            Ok([key]) => {
+    ($codes:expr, $fetch:ident => $body:expr) => {{
+        let mut codes: Vec<KeyCode> = $codes;
+        let is_plain =
+            codes.len() <= 2 && codes.iter().all(|code| matches!(code, KeyCode::Value(_)));
+        let mut plain = codes.extract_if(.., |_| is_plain);
+        let leading = (plain.next(), plain.next());
+        drop(plain);
+        match leading {
+            (Some(KeyCode::Value(first)), None) => {
                 let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
-                    Ok([key.fetch(machine, frame)?])
+                    first.fetch(machine, frame).map(|first| [Key::Value(first)])
                 };
                 $body
             }
-            Err(Ok([row, column])) => {
+            (Some(KeyCode::Value(row)), Some(KeyCode::Value(column))) => {
                 let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
-                    Ok([row.fetch(machine, frame)?, column.fetch(machine, frame)?])
+                    let (row, column) = (row.fetch(machine, frame)?, column.fetch(machine, frame)?);
+                    Ok([Key::Value(row), Key::Value(column)])
                 };
                 $body
             }
-            Err(Err(codes)) => {
+            _ => {
                 let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
-                    codes.iter().map(|key| key.fetch(machine, frame)).collect::<Outcome<Vec<_>>>()
+                    let mut keys = Vec::new();
+                    for code in &codes {
+                        keys.push(code.fetch(machine, frame)?);
+                    }
+                    Ok(keys)
                 };
                 $body
             }
         }
-    };
+    }};
 }
 pub(super) use with_keys;
 
@@ -114,11 +125,8 @@ impl Compiler<'_> {
         let keys = Rc::new(keys);
         let values: Vec<Operand> = fields.iter().map(|(_, value)| self.expression(value)).collect();
         Operand::code(move |machine, frame| {
-            let mut fetched = Vec::with_capacity(values.len());
-            for value in &values {
-                fetched.push(value.fetch(machine, frame)?);
-            }
-            Ok(Record::new(keys.clone(), fetched).into())
+            Record::try_from_fn(&keys, |position| values[position].fetch(machine, frame))
+                .map(Value::Record)
         })
     }
 
@@ -150,7 +158,6 @@ impl Compiler<'_> {
         with_keys!(self.keys(subscripts, span), keys => Operand::code(move |machine, frame| {
             let (inner, keys) = (inner.fetch(machine, frame)?, keys(machine, frame)?);
             let result = index::index(&inner, &keys, &*machine.host);
-            keys.into_iter().for_each(Key::discard);
             machine.locate(result, span)
         }))
     }
@@ -199,7 +206,6 @@ pub fn field(inner: Operand, name: &str, span: Span) -> Operand {
 }
 
 impl KeyCode {
-    #[inline(always)]
     pub fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome<Key> {
         match self {
             KeyCode::Value(index) => Ok(Key::Value(index.fetch(machine, frame)?)),

@@ -210,6 +210,13 @@ impl Compiler<'_> {
                 })
             }
             _ => Operand::code(move |machine, frame| {
+                // Counting by key asks this of two variables at every step.
+                if operator == Operator::In
+                    && let (Some(Value::Text(key)), Some(Value::Record(record))) =
+                        (a.peek(&machine.globals, frame), b.peek(&machine.globals, frame))
+                {
+                    return Ok(record.get(key).is_some().into());
+                }
                 let (a, b) = (a.fetch(machine, frame)?, b.fetch(machine, frame)?);
                 general(operator, a, b, machine, span)
             }),

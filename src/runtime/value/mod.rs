@@ -199,10 +199,11 @@ pub(super) fn with_room<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(64 << 10, 1 << 20, work)
 }
 
-/// Frees the values inside a container.
-pub(super) fn release(values: &mut Vec<Value>) {
-    if values.iter().any(Value::holds_values) {
-        with_room(|| values.clear());
+/// Frees the containers inside a container.
+#[inline]
+pub(super) fn release(values: &mut [Value]) {
+    for value in values.iter_mut().filter(|value| value.holds_values()) {
+        with_room(|| *value = Value::None);
     }
 }
 

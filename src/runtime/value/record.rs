@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use smallvec::SmallVec;
+
 use super::{Value, release};
 use crate::data::{Names, Result, Table, Text, composed};
 use crate::syntax::{Diagnostic, error};
@@ -10,7 +12,8 @@ use crate::syntax::{Diagnostic, error};
 #[derive(Clone, Default)]
 pub struct Record {
     keys: Rc<Names>,
-    values: Vec<Value>,
+    /// A small record is one allocation.
+    values: SmallVec<[Value; 4]>,
 }
 
 /// `record!{"ok" => true, "value" => 3.0}`
@@ -25,7 +28,22 @@ impl Record {
     /// One value for each key.
     pub fn new(keys: Rc<Names>, values: Vec<Value>) -> Record {
         debug_assert_eq!(keys.len(), values.len());
-        Record { keys, values }
+        Record { keys, values: values.into() }
+    }
+
+    /// Made where it will live, with `value` of each key's position.
+    #[inline]
+    pub fn try_from_fn<E>(
+        keys: &Rc<Names>,
+        mut value: impl FnMut(usize) -> std::result::Result<Value, E>,
+    ) -> std::result::Result<Rc<Record>, E> {
+        let mut record =
+            Rc::new(Record { keys: keys.clone(), values: SmallVec::with_capacity(keys.len()) });
+        let values = &mut Rc::make_mut(&mut record).values;
+        for position in 0..keys.len() {
+            values.push(value(position)?);
+        }
+        Ok(record)
     }
 
     pub fn of_row(table: &Table, row: usize) -> Record {
@@ -86,10 +104,12 @@ impl Record {
         Some(&mut self.values[position])
     }
 
+    #[inline]
     pub fn field(&self, key: &str) -> Result<&Value> {
         self.get(key).ok_or_else(|| self.no_field(key))
     }
 
+    #[cold]
     pub fn no_field(&self, key: &str) -> Diagnostic {
         error!("this record has no field `{key}`").choices(key, "fields", &self.keys.to_vec())
     }

@@ -93,7 +93,7 @@ impl<'a> Grammar<'a> {
                 kind: kind(operand.into()),
             })
         };
-        let (call, part) = self.suffixes(expr);
+        let [call, part] = self.suffixes(expr);
         let callee = atom.clone().foldl(part.clone().repeated(), Expr::with_suffix);
         let piped = just(Token::Pipe).ignore_then(callee.then(call.clone())).boxed();
         atom.pratt((
@@ -139,10 +139,7 @@ impl<'a> Grammar<'a> {
     }
 
     /// A call's arguments, and an index or field.
-    fn suffixes(
-        &'a self,
-        expr: Rule<'a, Expr>,
-    ) -> (Rule<'a, (Suffix, Span)>, Rule<'a, (Suffix, Span)>) {
+    fn suffixes(&'a self, expr: Rule<'a, Expr>) -> [Rule<'a, (Suffix, Span)>; 2] {
         let named = self.name().then_ignore(just(Token::Assign)).map(Label::Named);
         let label =
             choice((named, just(Token::Ellipsis).to(Label::Spread), empty().to(Label::Positional)));
@@ -167,7 +164,7 @@ impl<'a> Grammar<'a> {
         let part = index.or(just(Token::Dot).ignore_then(self.name()).map(Suffix::Field)).boxed();
         let with_span =
             |rule: Rule<'a, Suffix>| rule.map_with(|suffix, extra| (suffix, extra.span())).boxed();
-        (with_span(call), with_span(part))
+        [call, part].map(with_span)
     }
 
     fn atom(&'a self, expr: Rule<'a, Expr>, block: Rule<'a, Vec<Statement>>) -> Rule<'a, Expr> {
@@ -263,7 +260,8 @@ impl<'a> Grammar<'a> {
     fn terms(&'a self, expr: Rule<'a, Expr>) -> Rule<'a, Terms> {
         let simple = located(self.name_or_number());
         let power = just(Token::Caret).ignore_then(simple.clone().or(parenthesized(expr.clone())));
-        let called = simple.foldl(self.suffixes(expr).0.repeated().at_most(1), Expr::with_suffix);
+        let [call, _] = self.suffixes(expr);
+        let called = simple.foldl(call.repeated().at_most(1), Expr::with_suffix);
         let factor = called.foldl(power.repeated().at_most(1), |base, exponent| {
             self.binary(base, Operator::Arithmetic(Arithmetic::Power), exponent)
         });
