@@ -106,7 +106,7 @@ fn several_classes_vote_in_pairs() {
     let (x, labels) = sample(90, 3);
     let model = fit(&x, &labels, RBF, 1.0).unwrap();
     let decisions = model.decisions(x.view(), &Unwatched).unwrap();
-    let mut votes = Array2::zeros((90, 3));
+    let mut votes = Array2::<f64>::zeros((90, 3));
     for (machine, (first, last)) in class_pairs(3).enumerate() {
         let rows: Vec<usize> = (0..90).filter(|&at| [first, last].contains(&labels[at])).collect();
         let pair = fit(&x.select(Axis(0), &rows), &[0, 1].repeat(30), RBF, 1.0).unwrap();
