@@ -1,10 +1,12 @@
 //! Sorting cells and gathering equal ones. Everything that orders, counts, groups or matches values
 //! goes through here, so all agree: texts by code point, categories by level, `missing` last.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Cells, number, parallel};
+use super::{Cells, Kind, Text, number, parallel};
 use crate::kernels::statistics;
 
 /// An integer that orders as the number does. Every NaN is the greatest, and -0 equals 0.
@@ -224,23 +226,45 @@ impl Groups {
 /// For each of `needles`, its position among the `distinct` cells, or `Cells::ABSENT`. A missing
 /// cell is never found. `None` if the two are of different kinds.
 pub fn locate(needles: &Cells, distinct: &Cells) -> Option<Vec<u32>> {
-    let needles = needles.as_kind(distinct.kind())?;
-    if let (Cells::Texts(needles), Cells::Texts(distinct)) = (&*needles, distinct) {
-        let places: HashMap<&str, u32> =
-            distinct.iter().zip(0..).filter_map(|(text, at)| Some((text?.as_str(), at))).collect();
-        return Some(needles.map_distinct(Cells::ABSENT, |text| {
-            *places.get(text.as_str()).unwrap_or(&Cells::ABSENT)
-        }));
+    Locator::new(distinct).locate(needles)
+}
+
+/// The positions of distinct cells, kept for those who `locate` among them again and again.
+pub enum Locator {
+    Texts(HashMap<Text, u32>),
+    /// By `sort_key`.
+    Others(Kind, HashMap<u64, u32>),
+}
+
+impl Locator {
+    pub fn new(distinct: &Cells) -> Locator {
+        if let Cells::Texts(texts) = distinct {
+            let places = texts.iter().zip(0..).filter_map(|(text, at)| Some((text?.clone(), at)));
+            return Locator::Texts(places.collect());
+        }
+        let floats = floats_of(distinct).unwrap_or_default();
+        let present = floats.iter().zip(0..).filter(|(float, _)| !float.is_nan());
+        Locator::Others(
+            distinct.kind(),
+            present.map(|(&float, at)| (sort_key(float), at)).collect(),
+        )
     }
-    let [needles, distinct] = [&*needles, distinct].map(|cells| match cells {
-        Cells::Dates(dates) => Some(dates.into()),
-        other => other.numbers(),
-    });
-    let known = distinct?
-        .iter()
-        .zip(0..)
-        .filter(|(number, _)| !number.is_nan())
-        .map(|(&number, at)| (sort_key(number), at))
-        .collect::<HashMap<u64, u32>>();
-    Some(parallel::map(&needles?, |number| *known.get(&sort_key(number)).unwrap_or(&Cells::ABSENT)))
+
+    pub fn locate(&self, needles: &Cells) -> Option<Vec<u32>> {
+        let found = |place: Option<&u32>| place.copied().unwrap_or(Cells::ABSENT);
+        Some(match self {
+            Locator::Texts(places) => {
+                let needles = needles.as_kind(Kind::Text)?;
+                needles.texts().map_distinct(Cells::ABSENT, |text| found(places.get(text)))
+            }
+            Locator::Others(kind, places) => {
+                let needles = needles.as_kind(*kind)?;
+                parallel::map(&floats_of(&needles)?, |float| found(places.get(&sort_key(float))))
+            }
+        })
+    }
+}
+
+fn floats_of(cells: &Cells) -> Option<Cow<'_, [f64]>> {
+    if let Cells::Dates(dates) = cells { Some(dates.into()) } else { cells.numbers() }
 }

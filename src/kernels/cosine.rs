@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::products::multiply_into;
+use crate::kernels::products::{multiply, multiply_into};
 use crate::kernels::ranking::{Best, Scored};
 use crate::kernels::share::share;
 use crate::kernels::statistics::norm;
@@ -42,14 +42,32 @@ impl Directions {
         rounded(self.0.row(row).dot(&direction))
     }
 
-    /// For each of `rows`, the `n` most similar others.
+    /// Whether a row is anything but zeros.
+    pub fn has_direction(&self, row: usize) -> bool {
+        self.0.row(row).iter().any(|&cell| cell != 0.0)
+    }
+
+    /// Of all pairs of rows; NaN where either is zeros.
+    pub fn similarities(&self, monitor: &dyn Monitor) -> Result<Array2<f64>, Halt> {
+        let mut cosines = multiply(self.0.view(), self.0.t(), monitor)?;
+        cosines.mapv_inplace(rounded);
+        for row in (0..self.0.nrows()).filter(|&row| !self.has_direction(row)) {
+            cosines.row_mut(row).fill(f64::NAN);
+            cosines.column_mut(row).fill(f64::NAN);
+        }
+        Ok(cosines)
+    }
+
+    /// For each of `rows`, the `n` most similar others. A row of zeros is similar to none.
     pub fn similar(
         &self,
         rows: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Vec<Scored>>, Halt> {
-        self.closest(self, rows, |row, other| row == other, n, monitor)
+        let is_barred =
+            |row, other| row == other || !(self.has_direction(row) && self.has_direction(other));
+        self.closest(self, rows, is_barred, n, monitor)
     }
 
     /// For each `wanted` row of `queries`, the `n` closest rows but for those where
@@ -120,9 +138,12 @@ mod tests {
         let lists = on_threads(2, || all.similar(&rows, 70, &Unwatched).unwrap());
         for (row, list) in lists.iter().enumerate() {
             let scored = |item| Scored { item, score: all.cosine(item as usize, all.0.row(row)) };
-            let mut others: Vec<_> = (0..600).filter(|&i| i != row as u32).map(scored).collect();
+            let mut others: Vec<_> = (0..600)
+                .filter(|&i| i != row as u32 && all.has_direction(i as usize))
+                .map(scored)
+                .collect();
             others.sort();
-            assert_eq!(list[..], others[..70]);
+            assert_eq!(list[..], others[..if all.has_direction(row) { 70 } else { 0 }]);
         }
         assert_eq!(all.similar(&rows, 1, &Interrupting), Err(Halt::Interrupted));
     }

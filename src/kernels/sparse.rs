@@ -53,6 +53,22 @@ impl SparseRows {
         (0..self.row_count()).map(mean).collect()
     }
 
+    /// The mean of each column's observed cells, or `otherwise` if it has none.
+    pub fn column_means(&self, otherwise: f64) -> Vec<f64> {
+        let columns =
+            self.column_totals(|value| value).into_iter().zip(self.column_totals(|_| 1.0));
+        columns.map(|(total, count)| if count > 0.0 { total / count } else { otherwise }).collect()
+    }
+
+    /// For each column, the sum of a `term` of its observed cells.
+    pub fn column_totals(&self, term: impl Fn(f64) -> f64) -> Vec<f64> {
+        let mut totals = vec![0.0; self.column_count];
+        for (&column, &value) in self.columns.iter().zip(&self.values) {
+            totals[column as usize] += term(value);
+        }
+        totals
+    }
+
     fn compress(triples: Triples) -> (Self, Option<RepeatedPair>) {
         // A key has the column above the triple's position, so repeats sort in their given order.
         let (column_of, position_of) =

@@ -7,6 +7,7 @@ mod knn;
 mod logistic;
 mod networks;
 mod pca;
+mod recommenders;
 mod regress;
 mod rules;
 mod series;
@@ -17,6 +18,7 @@ mod tree;
 use self::clustering::{Clustering, agglomerative, dbscan, kmeans, meanshift};
 use self::networks::NeuralNetwork;
 pub use self::networks::{FILLS, POOLS};
+use self::recommenders::Recommender;
 pub use self::series::observed::{Observed, SEASONALITIES};
 pub use self::shared::METRICS;
 use self::shared::supervised::Supervised;
@@ -44,6 +46,7 @@ const fn entry<M: Model>(
 const SUPERVISED: &str = "Regression and classification";
 const SERIES: &str = "Time series";
 const CLUSTERING: &str = "Clustering";
+const RECOMMENDERS: &str = "Recommenders";
 const NETWORKS: &str = "Neural networks";
 
 /// Listing a model here gives it its help, saving, and a place in the contract test.
@@ -72,6 +75,13 @@ pub const REGISTRY: &[Entry] = &[
         agglomerative::builtins,
     ),
     entry::<rules::RuleSet>("Association rules", "apriori", rules::builtins),
+    entry::<Recommender>(RECOMMENDERS, "popular", recommenders::popular::builtins),
+    entry::<Recommender>(RECOMMENDERS, "user_cf", recommenders::collaborative::user_builtins),
+    entry::<Recommender>(RECOMMENDERS, "item_cf", recommenders::collaborative::item_builtins),
+    entry::<Recommender>(RECOMMENDERS, "content", recommenders::content::builtins),
+    entry::<Recommender>(RECOMMENDERS, "als", recommenders::als::builtins),
+    entry::<Recommender>(RECOMMENDERS, "factorize", recommenders::factorize::builtins),
+    entry::<Recommender>(RECOMMENDERS, "hybrid", recommenders::hybrid::builtins),
     entry::<Supervised<networks::perceptron::Perceptron>>(
         NETWORKS,
         "perceptron",

@@ -60,14 +60,6 @@ pub struct Als {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AlsError {
-    /// No cell is observed.
-    Empty,
-    /// Implicit feedback counts events, so it cannot be below zero.
-    NegativeValue {
-        user: usize,
-        item: usize,
-        value: f64,
-    },
     /// The values, or the confidences made of them, are too large to compute with.
     Overflow,
     Halted(Halt),
@@ -79,14 +71,12 @@ impl From<Halt> for AlsError {
     }
 }
 
-/// Factorises `data`, which is users × items. One with no observed cell gets zeros.
+/// Factorises `data`, which is users × items and has at least one cell; for implicit feedback none
+/// is negative. A user or item with no observed cell gets zeros.
 pub fn fit(data: &SparseRows, settings: &Settings, monitor: &dyn Monitor) -> Result<Als, AlsError> {
-    if data.values().is_empty() {
-        return Err(AlsError::Empty);
-    }
     let (mean, scale) = match settings.feedback {
         Feedback::Explicit => mean_and_scale(data.values()),
-        Feedback::Implicit { .. } => refuse_negatives(data).map(|()| (0.0, 1.0))?,
+        Feedback::Implicit { .. } => (0.0, 1.0),
     };
     monitor.reserve(side::bytes_needed(data, settings.factors))?;
 
@@ -119,16 +109,6 @@ pub(crate) fn mean_and_scale(ratings: &[f64]) -> (f64, f64) {
     let squares: f64 = ratings.iter().map(|rating| (rating - mean).powi(2)).sum();
     let spread = (squares / count).sqrt();
     (mean, if spread == 0.0 { 1.0 } else { spread })
-}
-
-fn refuse_negatives(data: &SparseRows) -> Result<(), AlsError> {
-    for user in 0..data.row_count() {
-        let (items, values) = data.row(user);
-        if let Some((&item, &value)) = items.iter().zip(values).find(|(_, value)| **value < 0.0) {
-            return Err(AlsError::NegativeValue { user, item: item as usize, value });
-        }
-    }
-    Ok(())
 }
 
 /// The penalty on each cell of a user's vector and of an item's; none on a cell that stays at 1.

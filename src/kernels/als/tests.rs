@@ -142,11 +142,6 @@ fn degenerate_data_is_fitted() {
 fn bad_data_is_refused() {
     let refusal =
         |cells: &[_], settings| fit(&matrix(cells, (2, 2)), settings, &Unwatched).unwrap_err();
-    assert_eq!(refusal(&[], &EXPLICIT), AlsError::Empty);
-    assert_eq!(
-        refusal(&[(1, 0, -2.0)], &IMPLICIT),
-        AlsError::NegativeValue { user: 1, item: 0, value: -2.0 }
-    );
     assert_eq!(refusal(&[(1, 0, 1e30)], &IMPLICIT), AlsError::Overflow);
     assert_eq!(refusal(&[(1, 0, 1e300), (0, 0, 0.0)], &EXPLICIT), AlsError::Overflow);
 }

@@ -59,38 +59,17 @@ pub struct Side {
     pub means: Vec<f64>,
 }
 
-/// `prediction = own_mean + Σ similarity × (rating − mean) / Σ |similarity|`, or `own_mean` alone.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Explanation {
-    pub own_mean: f64,
-    /// The most similar first.
-    pub neighbours: Vec<Neighbour>,
-    pub prediction: f64,
-}
-
+/// This rating is too large, or too close to zero, to compute with.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Neighbour {
-    pub code: u32,
-    pub similarity: f64,
-    pub rating: f64,
-    pub mean: f64,
+pub struct OutOfRange {
+    pub value: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CollaborativeError {
-    /// No cell is observed.
-    Empty,
-    /// This rating is too large, or too close to zero, to compute with.
-    OutOfRange { value: f64 },
-}
-
-/// `ratings` is users × items.
-pub fn fit(ratings: SparseRows, settings: Settings) -> Result<Collaborative, CollaborativeError> {
+/// `ratings` is users × items, and has at least one cell.
+pub fn fit(ratings: SparseRows, settings: Settings) -> Result<Collaborative, OutOfRange> {
     let is_unsafe = |value: &&f64| **value != 0.0 && !SAFE_SIZES.contains(&value.abs());
-    if ratings.values().is_empty() {
-        return Err(CollaborativeError::Empty);
-    } else if let Some(&value) = ratings.values().iter().find(is_unsafe) {
-        return Err(CollaborativeError::OutOfRange { value });
+    if let Some(&value) = ratings.values().iter().find(is_unsafe) {
+        return Err(OutOfRange { value });
     }
     let mean = statistics::mean(ratings.values());
     let side = |ratings: SparseRows| Side { means: ratings.row_means(mean), ratings };
@@ -98,7 +77,8 @@ pub fn fit(ratings: SparseRows, settings: Settings) -> Result<Collaborative, Col
 }
 
 impl Collaborative {
-    /// For each `(user, item)`. Not clipped to the range of the ratings.
+    /// For each `(user, item)`: `own mean + Σ similarity × (rating − mean) / Σ |similarity|`, or the
+    /// own mean alone. Not clipped to the range of the ratings.
     pub fn predict(&self, pairs: &[(u32, u32)], monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
         let mut cells: Vec<_> = pairs.iter().map(|&pair| self.cell(pair)).zip(0usize..).collect();
         cells.sort_unstable();
@@ -116,16 +96,6 @@ impl Collaborative {
             |_, made| made.into_iter().for_each(|(place, value)| predictions[place] = value),
         )?;
         Ok(predictions)
-    }
-
-    pub fn explain(&self, user: u32, item: u32) -> Explanation {
-        let (row, column) = self.cell((user, item));
-        let similarities = self.comparison(self.settings.neighbours).of(row as usize);
-        let mut predictor = Predictor::new(self, &similarities);
-        let prediction = predictor.predict(column as usize);
-        let mut neighbours = predictor.neighbours;
-        neighbours.sort_unstable_by_key(Neighbour::rank);
-        Explanation { own_mean: predictor.means[row as usize], neighbours, prediction }
     }
 
     /// For each of `users`, the `n` unrated items of the highest prediction.
@@ -276,6 +246,13 @@ impl Collaborative {
 
 fn all_codes(count: usize) -> Vec<u32> {
     (0..count as u32).collect()
+}
+
+struct Neighbour {
+    code: u32,
+    similarity: f64,
+    rating: f64,
+    mean: f64,
 }
 
 impl Neighbour {

@@ -62,7 +62,6 @@ fn predictions_and_lists_follow_the_definition() {
             let found = model.predict(&pairs, &Unwatched).unwrap();
             for (&pair, &found) in pairs.iter().zip(&found) {
                 assert!((found - prediction(&model, pair)).abs() < 1e-10, "{settings:?}");
-                assert_eq!(model.explain(pair.0, pair.1).prediction, found);
             }
             let lists = model.recommend(&[7, 25, 2], 5, &Unwatched).unwrap();
             for (user, list) in [7, 25, 2].into_iter().zip(lists) {

@@ -11,8 +11,6 @@ use crate::kernels::sparse::SparseRows;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FactorizeError {
-    /// No cell is observed.
-    Empty,
     /// The ratings are too large to compute with.
     Overflow,
     /// Gradient descent made the errors grow: the rate is too high.
@@ -30,11 +28,8 @@ impl From<Halt> for FactorizeError {
     }
 }
 
-/// The mean and the scale that standardise the ratings.
+/// The mean and the scale that standardise the ratings, of which there is at least one.
 fn units(data: &SparseRows) -> Result<(f64, f64), FactorizeError> {
-    if data.values().is_empty() {
-        return Err(FactorizeError::Empty);
-    }
     let (mean, scale) = mean_and_scale(data.values());
     if scale.is_finite() { Ok((mean, scale)) } else { Err(FactorizeError::Overflow) }
 }

@@ -31,8 +31,9 @@ pub fn builtins() -> Vec<Builtin> {
             .example("iris = dataset(\"iris\")\ntransform(lda(iris, species ~ .), iris[0:3])"),
         verb("evaluate(m, data) | evaluate(m, x, y)", Verb::Evaluate, &[
             ("positive = none", "With two classes: the one that counts as positive; by default the last."),
+            ("n = 10", "For a recommender: the length of the lists that are judged."),
         ])
-        .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, f1 (the mean over classes), confusion, by_class, and with two classes auc and the precision and recall of the positive one. For numbers: rmse, mae, mape and r2.")
+        .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, f1 (the mean over classes), confusion, by_class, and with two classes auc and the precision and recall of the positive one. For numbers: rmse, mae, mape and r2.\n\nFor a recommender: rmse and mae if it has ratings; the precision, recall and ndcg of each user's top `n`, where every test pair counts as relevant; and unknown, the number of pairs with a new user or item, which are predicted from the means.")
         .example("{train, test} = split(dataset(\"iris\"))\nevaluate(lda(train, species ~ .), test)"),
         verb("forecast(m, steps)", Verb::Forecast, &[
             LEVEL,

@@ -1,0 +1,206 @@
+//! A vector of hidden factors for each user and item: the fitted form of `als` and `factorize`.
+
+use std::cell::OnceCell;
+
+use super::history::History;
+use super::likeness::Likeness;
+use super::{Method, Pair, Shortlist, Side};
+use crate::data::{Stored, Text, Tree, parallel, stored};
+use crate::kernels::als::{Als, Feedback, Picks};
+use crate::kernels::cosine::Directions;
+use crate::kernels::features::FeatureError;
+use crate::kernels::monitor::Monitor;
+use crate::models::shared::wording;
+use crate::runtime::{Fields, Result};
+use crate::syntax::plural;
+use crate::view::Document;
+use crate::view::figures::{figure, significant};
+
+/// An exact decomposition has no penalty, but a newcomer's few picks need one. It is a share of the
+/// ratings' spread.
+const SVD_PICKS_PENALTY: f64 = 0.1;
+
+pub struct Factors {
+    fit: Als,
+    training: Training,
+    /// Sentences on the tables of features.
+    notes: Text,
+    /// The users' and the items', kept for `similar` in a loop.
+    directions: [OnceCell<Directions>; 2],
+}
+
+#[derive(Clone, Copy)]
+pub enum Training {
+    Alternating { feedback: Feedback, reg: f64 },
+    Descent { reg: f64, rate: f64 },
+    Svd,
+}
+
+stored!(Als { factors, mean, scale, user_vectors, item_vectors, history });
+stored!(enum Feedback { Explicit, Implicit { alpha } });
+stored!(enum Training { Alternating { feedback, reg }, Descent { reg, rate }, Svd });
+
+pub fn load(saved: &Tree, history: &History) -> Option<Factors> {
+    let model = Factors::new(saved.part("fit")?, saved.part("training")?, saved.part("notes")?);
+    let width = model.fit.factors.checked_add(if history.has_ratings() { 2 } else { 0 })?;
+    let is_whole = model.fit.user_vectors.dim() == (history.users.len(), width)
+        && model.fit.item_vectors.dim() == (history.items.len(), width);
+    is_whole.then_some(model)
+}
+
+impl Factors {
+    pub fn new(fit: Als, training: Training, notes: Text) -> Factors {
+        Factors { fit, training, notes, directions: Default::default() }
+    }
+
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        let mut settings = vec![("Factors", self.fit.factors.to_string())];
+        let rounds = self.fit.history.len();
+        let weighted = |reg| {
+            ("Penalty", format!("{}, times each user's and item's number of ratings", figure(reg)))
+        };
+        match self.training {
+            Training::Alternating { feedback, reg } => {
+                match feedback {
+                    Feedback::Explicit => settings.push(weighted(reg)),
+                    Feedback::Implicit { alpha } => settings.extend([
+                        ("Penalty", figure(reg)),
+                        ("Confidence", format!("1 + {}·events", figure(alpha))),
+                    ]),
+                }
+                settings.push(("Loss", self.progress(&plural(rounds, "iteration"))));
+            }
+            Training::Descent { reg, rate } => settings.extend([
+                weighted(reg),
+                ("Rate", figure(rate)),
+                ("Squared errors", self.progress(&plural(rounds, "epoch"))),
+            ]),
+            Training::Svd => settings.push(("Gaps", "filled with the item's mean".to_owned())),
+        }
+        settings
+    }
+
+    fn progress(&self, rounds: &str) -> String {
+        match self.fit.history[..] {
+            [.., before, last] if before > 0.0 => {
+                let change = significant(100.0 * (before - last).abs() / before, 2);
+                format!("{} after {rounds}; the last changed it by {change}%", figure(last))
+            }
+            [.., last] => format!("{} after {rounds}", figure(last)),
+            [] => String::new(),
+        }
+    }
+
+    fn training_rmse(&self, history: &History) -> f64 {
+        let miss = |((user, item), rating): (Pair, f64)| {
+            history.clip(self.fit.score(user as usize, item as usize)) - rating
+        };
+        let squares: f64 = history.cells().map(|cell| miss(cell).powi(2)).sum();
+        (squares / history.matrix.values().len() as f64).sqrt()
+    }
+}
+
+impl Method for Factors {
+    fn name(&self) -> &'static str {
+        if matches!(self.training, Training::Alternating { .. }) { "als" } else { "factorize" }
+    }
+
+    fn title(&self, history: &History) -> &'static str {
+        match self.training {
+            Training::Alternating { .. } if history.has_ratings() => {
+                "Alternating least squares on ratings"
+            }
+            Training::Alternating { .. } => "Alternating least squares on implicit feedback",
+            Training::Descent { .. } => "Matrix factorisation by stochastic gradient descent",
+            Training::Svd => "Matrix factorisation by the singular value decomposition",
+        }
+    }
+
+    fn summary(&self, history: &History) -> Result<Document> {
+        let mut settings = self.settings();
+        if history.has_ratings() {
+            settings.push(("Training rmse", significant(self.training_rmse(history), 4)));
+        }
+        let baseline = match self.training {
+            Training::Svd => "rating = item's mean +".to_owned(),
+            _ if history.has_ratings() => {
+                format!("rating = {} + user's bias + item's bias +", significant(self.fit.mean, 4))
+            }
+            _ => "score =".to_owned(),
+        };
+        Ok(Document::default()
+            .paragraph(self.notes.as_str())
+            .pairs(settings)
+            .verbatim(format!("{baseline} user's factors · item's factors")))
+    }
+
+    fn fields<'m>(&'m self, history: &'m History) -> Fields<'m> {
+        let fields = Fields::default()
+            .with("user_factors", || self.fit.user_factors())
+            .with("item_factors", || self.fit.item_factors())
+            .with("history", || self.fit.history.clone());
+        if !history.has_ratings() {
+            return fields;
+        }
+        fields
+            .with("mean", || self.fit.mean)
+            .with("user_biases", || self.fit.biases().map(|(users, _)| users))
+            .with("item_biases", || self.fit.biases().map(|(_, items)| items))
+    }
+
+    fn save(&self) -> Tree {
+        Tree::record([
+            ("fit", self.fit.store()),
+            ("training", self.training.store()),
+            ("notes", self.notes.store()),
+        ])
+    }
+
+    fn scores(&self, _: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
+        let fit = &self.fit;
+        Ok(parallel::map(pairs, |(user, item)| fit.score(user as usize, item as usize)))
+    }
+
+    fn knows_taste(&self, _: &History, user: u32) -> bool {
+        self.fit.user_vectors.row(user as usize).iter().any(|&cell| cell != 0.0)
+    }
+
+    fn recommend(
+        &self,
+        history: &History,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Shortlist>> {
+        let lists = self.fit.recommend(&history.matrix, users, n, monitor)?;
+        Ok(lists.into_iter().map(|list| history.clipped(list)).collect())
+    }
+
+    fn recommend_liked(
+        &self,
+        history: &History,
+        liked: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Shortlist> {
+        let (feedback, reg) = match self.training {
+            Training::Alternating { feedback, reg } => (feedback, reg),
+            Training::Descent { reg, .. } => (Feedback::Explicit, reg),
+            Training::Svd => (Feedback::Explicit, SVD_PICKS_PENALTY * self.fit.scale),
+        };
+        let picks = Picks { items: liked, value: history.value_of_liking(), feedback, reg };
+        match self.fit.recommend_liked(picks, n, monitor) {
+            Ok(list) => Ok(history.clipped(list)),
+            Err(FeatureError::Halted(halt)) => Err(halt.into()),
+            Err(_) => Err(wording::overflow()),
+        }
+    }
+
+    fn likeness(&self, side: Side) -> Option<Likeness<'_>> {
+        let [users, items] = &self.directions;
+        Some(Likeness::Cosine(match side {
+            Side::Users => users.get_or_init(|| self.fit.user_directions()),
+            Side::Items => items.get_or_init(|| self.fit.item_directions()),
+        }))
+    }
+}

@@ -1,0 +1,209 @@
+//! A weighted mean of several models' scores, each first brought to the range from 0 to 1.
+
+use super::member::{self, Member};
+use crate::data::{Stored, Text, Tree, table};
+use crate::kernels::monitor::Monitor;
+use crate::kernels::ranking::{Best, Scored};
+use crate::kernels::statistics;
+use crate::models::recommenders::history::History;
+use crate::models::recommenders::{Method, Pair, Shortlist, is_known};
+use crate::runtime::{Fields, Result};
+use crate::view::Document;
+
+/// Users are scored together, up to about this many pairs at a time.
+const BATCH_PAIRS: usize = 1 << 21;
+
+pub struct Blend {
+    pub members: Vec<Member>,
+    /// Positive.
+    pub weights: Vec<f64>,
+}
+
+/// A weighted mean for each of some items or pairs, of the models that have a say on it.
+#[derive(Clone)]
+struct Means {
+    totals: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Blend {
+    /// Hands `visit` the blended scores of all items, for each of `users` in turn.
+    fn score_users(
+        &self,
+        history: &History,
+        users: &[u32],
+        monitor: &dyn Monitor,
+        mut visit: impl FnMut(u32, &Means),
+    ) -> Result<()> {
+        let item_count = history.items.len();
+        let batch_size = BATCH_PAIRS.div_ceil(item_count);
+        monitor.reserve(64.0 * item_count as f64 * batch_size.min(users.len()) as f64)?;
+        for (index, batch) in users.chunks(batch_size).enumerate() {
+            let mut blends = vec![Means::new(item_count); batch.len()];
+            for (member, &weight) in self.members.iter().zip(&self.weights) {
+                add_scores(member, weight, batch, &mut blends, monitor)?;
+            }
+            batch.iter().zip(&blends).for_each(|(&user, blend)| visit(user, blend));
+            monitor.advance(index * batch_size + batch.len(), users.len())?;
+        }
+        Ok(())
+    }
+}
+
+/// Adds a member's scores for all its items to the blend of each user whose taste it knows.
+fn add_scores(
+    member: &Member,
+    weight: f64,
+    users: &[u32],
+    blends: &mut [Means],
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let (history, method) = (&member.model.history, &member.model.method);
+    let items = 0..history.items.len() as u32;
+    let known: Vec<(&u32, &mut Means)> =
+        users.iter().zip(blends).filter(|(user, _)| member.knows_taste(**user)).collect();
+    let pairs_of = |user: u32| items.clone().map(move |item| (user, item));
+    let pairs: Vec<Pair> =
+        known.iter().flat_map(|(user, _)| pairs_of(member.users.own(**user))).collect();
+    let scores = method.scores(history, &pairs, monitor)?;
+    for ((_, blend), scores) in known.into_iter().zip(scores.chunks(items.len())) {
+        blend.add_stretched(items.clone().map(|item| member.items.joint(item)), scores, weight);
+    }
+    Ok(())
+}
+
+impl Means {
+    fn new(count: usize) -> Means {
+        Means { totals: vec![0.0; count], weights: vec![0.0; count] }
+    }
+
+    fn add(&mut self, place: usize, value: f64, weight: f64) {
+        self.totals[place] += weight * value;
+        self.weights[place] += weight;
+    }
+
+    /// The lowest of the scores counts as 0, and the highest as 1.
+    fn add_stretched(&mut self, items: impl Iterator<Item = u32>, scores: &[f64], weight: f64) {
+        let (lowest, highest) = statistics::extent(scores);
+        for (item, score) in items.zip(scores) {
+            let stretched =
+                if highest > lowest { (score - lowest) / (highest - lowest) } else { 0.5 };
+            self.add(item as usize, stretched, weight);
+        }
+    }
+
+    fn get(&self, place: usize) -> Option<f64> {
+        (self.weights[place] > 0.0).then(|| self.totals[place] / self.weights[place])
+    }
+
+    /// `owned` is ascending.
+    fn best(&self, owned: &[u32], n: usize) -> Shortlist {
+        let others =
+            (0..self.totals.len() as u32).filter(|item| owned.binary_search(item).is_err());
+        Best::among(
+            others.filter_map(|item| Some(Scored { item, score: self.get(item as usize)? })),
+            n,
+        )
+    }
+}
+
+impl Method for Blend {
+    fn name(&self) -> &'static str {
+        "hybrid"
+    }
+
+    fn title(&self, _: &History) -> &'static str {
+        "Hybrid recommender: a blend"
+    }
+
+    fn summary(&self, history: &History) -> Result<Document> {
+        let names = self.members.iter().map(|member| Text::from(member.model.method.name()));
+        let ratings = if history.has_ratings() {
+            " A predicted rating is the weighted mean of theirs."
+        } else {
+            ""
+        };
+        Ok(Document::default()
+            .paragraph(format!("Each model's scores for a user are stretched to run from 0 to 1, and then averaged.{ratings}"))
+            .table("Models", &table! {"model" => names, "weight" => self.weights.clone()}?))
+    }
+
+    fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
+        Fields::default()
+            .with("models", || member::as_values(&self.members))
+            .with("weights", || self.weights.clone())
+    }
+
+    fn save(&self) -> Tree {
+        Tree::record([("models", member::store(&self.members)), ("weights", self.weights.store())])
+    }
+
+    fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let mut places: Vec<usize> = (0..pairs.len()).collect();
+        places.sort_unstable_by_key(|&place| pairs[place].0);
+        let mut by_user = places.chunk_by(|&a, &b| pairs[a].0 == pairs[b].0);
+        let users: Vec<u32> = by_user.clone().map(|places| pairs[places[0]].0).collect();
+        let mut scores = vec![0.0; pairs.len()];
+        self.score_users(history, &users, monitor, |_, blend| {
+            for &place in by_user.next().unwrap_or_default() {
+                scores[place] = blend.get(pairs[place].1 as usize).unwrap_or(0.0);
+            }
+        })?;
+        Ok(scores)
+    }
+
+    fn ratings(
+        &self,
+        history: &History,
+        pairs: &[Pair],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        let mut means = Means::new(pairs.len());
+        for (member, &weight) in self.members.iter().zip(&self.weights) {
+            for (place, rating) in
+                member.predict(pairs.iter().copied(), monitor)?.into_iter().enumerate()
+            {
+                if is_known(member.own(pairs[place])) {
+                    means.add(place, rating, weight);
+                }
+            }
+        }
+        let rating = |(place, &pair)| means.get(place).unwrap_or_else(|| history.mean_rating(pair));
+        Ok(pairs.iter().enumerate().map(rating).collect())
+    }
+
+    fn knows_taste(&self, _: &History, user: u32) -> bool {
+        self.members.iter().any(|member| member.knows_taste(user))
+    }
+
+    fn recommend(
+        &self,
+        history: &History,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Shortlist>> {
+        let mut lists = Vec::with_capacity(users.len());
+        self.score_users(history, users, monitor, |user, blend| {
+            lists.push(blend.best(history.items_of(user), n))
+        })?;
+        Ok(lists)
+    }
+
+    fn recommend_liked(
+        &self,
+        history: &History,
+        liked: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Shortlist> {
+        let mut blend = Means::new(history.items.len());
+        for (member, &weight) in self.members.iter().zip(&self.weights) {
+            if let Some(list) = member.recommend_liked(liked, history.items.len(), monitor)? {
+                let scores: Vec<f64> = list.iter().map(|entry| entry.score).collect();
+                blend.add_stretched(list.iter().map(|entry| entry.item), &scores, weight);
+            }
+        }
+        Ok(blend.best(liked, n))
+    }
+}

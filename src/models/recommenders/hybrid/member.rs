@@ -1,0 +1,159 @@
+//! A model within a hybrid. Each has codes of its own, since their ids may differ.
+
+use crate::data::{Stored, Tree};
+use crate::kernels::monitor::Monitor;
+use crate::kernels::sparse::{SparseRows, Triples};
+use crate::models::recommenders::history::History;
+use crate::models::recommenders::ids::{Ids, UNKNOWN};
+use crate::models::recommenders::{Pair, Recommender, Shortlist};
+use crate::runtime::{Result, Value};
+use crate::syntax::error;
+
+pub struct Member {
+    pub model: Recommender,
+    pub users: Translation,
+    pub items: Translation,
+}
+
+pub struct Translation {
+    /// The member's code for each of the hybrid's, or `UNKNOWN`.
+    own: Vec<u32>,
+    /// The hybrid's code for each of the member's.
+    joint: Vec<u32>,
+}
+
+/// The history of all the `models` together, of which there is at least one. It has ratings if they
+/// all have the same column of them; where they disagree on a pair, the earlier model is right.
+pub fn joint_history(
+    models: Vec<Recommender>,
+    monitor: &dyn Monitor,
+) -> Result<(History, Vec<Member>)> {
+    let users = joint_ids(models.iter().map(|model| &model.history.users).collect())?;
+    let items = joint_ids(models.iter().map(|model| &model.history.items).collect())?;
+    let rating = models[0].history.rating.clone();
+    let rating = rating
+        .filter(|name| models.iter().all(|model| model.history.rating.as_ref() == Some(name)));
+    monitor.reserve(
+        models.iter().map(|model| 36.0 * model.history.matrix.values().len() as f64).sum(),
+    )?;
+    let members: Vec<Member> = models
+        .into_iter()
+        .map(|model| Member::new(model, &users, &items))
+        .collect::<Result<_>>()?;
+
+    let (mut rows, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for (place, member) in members.iter().enumerate() {
+        for ((user, item), value) in member.model.history.cells() {
+            let pair = (member.users.joint(user), member.items.joint(item));
+            if !members[..place].iter().any(|earlier| earlier.has(pair)) {
+                rows.push(pair.0);
+                columns.push(pair.1);
+                values.push(value);
+            }
+        }
+        monitor.check()?;
+    }
+    let triples = Triples {
+        rows: &rows,
+        columns: &columns,
+        values: &values,
+        shape: (users.len(), items.len()),
+    };
+    Ok((History::new(users, items, SparseRows::summing(triples), rating), members))
+}
+
+fn joint_ids(each: Vec<&Ids>) -> Result<Ids> {
+    let first = each[0];
+    if let Some(other) = each.iter().find(|ids| ids.column != first.column) {
+        return Err(error!(
+            "one model has `{}` where another has `{}`",
+            first.column, other.column
+        )
+        .hint("fit them all with the same user column and item column, in that order"));
+    }
+    let others: Vec<_> = each[1..].iter().map(|ids| &ids.cells).collect();
+    Ok(Ids::gather(&first.column, &first.cells, &others)?.0)
+}
+
+impl Member {
+    pub fn new(model: Recommender, users: &Ids, items: &Ids) -> Result<Member> {
+        let users = Translation::new(&model.history.users, users, "user")?;
+        let items = Translation::new(&model.history.items, items, "item")?;
+        Ok(Member { model, users, items })
+    }
+
+    pub fn own(&self, (user, item): Pair) -> Pair {
+        (self.users.own(user), self.items.own(item))
+    }
+
+    pub fn knows_taste(&self, user: u32) -> bool {
+        self.model.knows_taste(self.users.own(user))
+    }
+
+    /// How many items the user has in this model's data.
+    pub fn item_count(&self, user: u32) -> usize {
+        self.model.history.items_of(self.users.own(user)).len()
+    }
+
+    pub fn predict(
+        &self,
+        pairs: impl Iterator<Item = Pair>,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        self.model.predict(&pairs.map(|pair| self.own(pair)).collect::<Vec<_>>(), monitor)
+    }
+
+    /// Its list for those of the `liked` items that it knows, if there are any.
+    pub fn recommend_liked(
+        &self,
+        liked: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Shortlist>> {
+        let Recommender { history, method } = &self.model;
+        let mut own: Vec<u32> = liked
+            .iter()
+            .map(|&item| self.items.own(item))
+            .filter(|&item| item != UNKNOWN)
+            .collect();
+        own.sort_unstable();
+        let list = (!own.is_empty()).then(|| method.recommend_liked(history, &own, n, monitor));
+        Ok(list.transpose()?.map(|list| self.joint_list(list)))
+    }
+
+    pub fn joint_list(&self, mut list: Shortlist) -> Shortlist {
+        list.iter_mut().for_each(|entry| entry.item = self.items.joint(entry.item));
+        list
+    }
+
+    fn has(&self, pair: Pair) -> bool {
+        let (user, item) = self.own(pair);
+        self.model.history.items_of(user).binary_search(&item).is_ok()
+    }
+}
+
+/// The field `models`.
+pub fn as_values(members: &[Member]) -> Value {
+    members.iter().map(|member| Value::model(member.model.clone())).collect()
+}
+
+pub fn store(members: &[Member]) -> Tree {
+    Tree::List(members.iter().map(|member| member.model.store()).collect())
+}
+
+impl Translation {
+    fn new(own: &Ids, joint: &Ids, noun: &str) -> Result<Translation> {
+        Ok(Translation {
+            own: own.codes(&joint.cells)?,
+            joint: joint.known_codes(&own.cells, noun)?,
+        })
+    }
+
+    pub fn own(&self, joint: u32) -> u32 {
+        self.own[joint as usize]
+    }
+
+    pub fn joint(&self, own: u32) -> u32 {
+        self.joint[own as usize]
+    }
+}

@@ -1,0 +1,132 @@
+//! One model for the users with a long enough history, and another for the rest.
+
+use super::member::{self, Member};
+use crate::data::{Stored, Text, Tree, table};
+use crate::kernels::monitor::Monitor;
+use crate::models::recommenders::history::History;
+use crate::models::recommenders::{Method, Pair, Shortlist};
+use crate::runtime::{Fields, Result};
+use crate::view::Document;
+
+pub struct Switch {
+    pub members: [Member; 2],
+    /// A user with fewer items than this in the first model's data gets the second.
+    pub below: usize,
+}
+
+impl Switch {
+    /// The place of the member that is due, or of the other if only that knows the user's taste.
+    fn choice(&self, user: u32) -> usize {
+        let due = usize::from(self.members[0].item_count(user) < self.below);
+        let other = 1 - due;
+        if !self.members[due].knows_taste(user) && self.members[other].knows_taste(user) {
+            other
+        } else {
+            due
+        }
+    }
+
+    /// Has each member `answer` its users' questions in one go, and puts the answers back in order.
+    fn share_out<Q: Copy, A>(
+        &self,
+        questions: &[Q],
+        user_of: impl Fn(Q) -> u32,
+        answer: impl Fn(&Member, Vec<Q>) -> Result<Vec<A>>,
+    ) -> Result<Vec<A>> {
+        let choices: Vec<usize> =
+            questions.iter().map(|&question| self.choice(user_of(question))).collect();
+        let answers_of = |place: usize| {
+            let own = questions.iter().zip(&choices).filter(|(_, choice)| **choice == place);
+            answer(&self.members[place], own.map(|(&question, _)| question).collect())
+                .map(Vec::into_iter)
+        };
+        let mut answers = [answers_of(0)?, answers_of(1)?];
+        Ok(choices.iter().filter_map(|&choice| answers[choice].next()).collect())
+    }
+}
+
+impl Method for Switch {
+    fn name(&self) -> &'static str {
+        "hybrid"
+    }
+
+    fn title(&self, _: &History) -> &'static str {
+        "Hybrid recommender: a switch"
+    }
+
+    fn summary(&self, history: &History) -> Result<Document> {
+        let names = self.members.iter().map(|member| Text::from(member.model.method.name()));
+        let rules = [format!("{} or more", self.below), format!("fewer than {}", self.below)];
+        let mut users = [0usize; 2];
+        (0..history.users.len() as u32).for_each(|user| users[self.choice(user)] += 1);
+        let models = table! {"model" => names, "items" => rules.map(Text::from), "users" => users}?;
+        Ok(Document::default().table("Models, by a user's number of items", &models))
+    }
+
+    fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
+        Fields::default()
+            .with("models", || member::as_values(&self.members))
+            .with("switch_below", || self.below)
+    }
+
+    fn save(&self) -> Tree {
+        Tree::record([
+            ("models", member::store(&self.members)),
+            ("switch_below", self.below.store()),
+        ])
+    }
+
+    fn scores(&self, _: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        self.share_out(
+            pairs,
+            |(user, _)| user,
+            |member, pairs| member.predict(pairs.into_iter(), monitor),
+        )
+    }
+
+    fn knows_taste(&self, _: &History, user: u32) -> bool {
+        self.members[self.choice(user)].knows_taste(user)
+    }
+
+    fn recommend(
+        &self,
+        history: &History,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Shortlist>> {
+        let lists = |member: &Member, users: Vec<u32>| {
+            // The member may offer items that the user has in the other's data.
+            let elsewhere =
+                |&user: &u32| history.items_of(user).len().saturating_sub(member.item_count(user));
+            let spare = users.iter().map(elsewhere).max().unwrap_or(0);
+            let own: Vec<u32> = users.iter().map(|&user| member.users.own(user)).collect();
+            let trimmed = |(list, user): (Shortlist, u32)| {
+                let (list, owned) = (member.joint_list(list).into_iter(), history.items_of(user));
+                list.filter(|entry| owned.binary_search(&entry.item).is_err()).take(n).collect()
+            };
+            Ok(member
+                .model
+                .recommend(&own, n + spare, monitor)?
+                .into_iter()
+                .zip(users)
+                .map(trimmed)
+                .collect())
+        };
+        self.share_out(users, |user| user, lists)
+    }
+
+    fn recommend_liked(
+        &self,
+        _: &History,
+        liked: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Shortlist> {
+        let due = usize::from(liked.len() < self.below);
+        Ok(match self.members[due].recommend_liked(liked, n, monitor)? {
+            Some(list) => list,
+            None => self.members[1 - due].recommend_liked(liked, n, monitor)?.unwrap_or_default(),
+        })
+    }
+}

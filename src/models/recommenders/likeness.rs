@@ -1,0 +1,139 @@
+//! Which users or items a model finds alike: `similar`, `similarities` and `gray_sheep`.
+
+use std::rc::Rc;
+
+use ndarray::Array2;
+
+use super::ids::Ids;
+use super::verbs::scores_table;
+use super::{Recommender, Shortlist, Side};
+use crate::data::groups::sort_key;
+use crate::data::number::MISSING;
+use crate::data::{Cell, Cells, Table, Tensor};
+use crate::kernels::collaborative::Collaborative;
+use crate::kernels::cosine::Directions;
+use crate::kernels::monitor::Monitor;
+use crate::runtime::{Builtin, Call, Fitted, Result};
+use crate::syntax::error;
+
+/// `gray_sheep` compares a user with this many others.
+const NEAREST: usize = 10;
+
+pub fn builtins() -> Vec<Builtin> {
+    vec![
+        Builtin::new("similar(m, item = none, n = 10)", similar)
+            .about(
+                "The `n` items most like this one, as a table `item score`. `user_cf` and `item_cf` go by their own similarity, `content` by the cosine of features, and `als` and `factorize` by the cosine of factors. Those whose similarity is undefined are left out.",
+            )
+            .option("user = none", "In place of an item: a user, which gives a table `user score`.")
+            .by_name()
+            .example("m = item_cf(dataset(\"ratings\"), rating ~ user + item)\nsimilar(m, \"Golden Orbit\", n = 3)"),
+        Builtin::new("similarities(m)", similarities)
+            .about(
+                "The similarity of every pair, in a table with a row and a column for each id: of the users for `user_cf`, and otherwise of the items. It is `missing` where undefined. Its size is the square of their number, so with many use `similar`.",
+            )
+            .example("few = filter(dataset(\"ratings\"), $user <= 5)\nsimilarities(user_cf(few, rating ~ user + item))"),
+        Builtin::new("gray_sheep(m)", gray_sheep)
+            .about(
+                "The users whose taste is like nobody else's, and who are therefore served badly by their neighbours. A table `user similarity` gives each one's mean similarity to the 10 most similar users, lowest first. Those who can be compared with nobody come last, as `missing`.",
+            )
+            .example("m = user_cf(dataset(\"ratings\"), rating ~ user + item)\ngray_sheep(m)[0:3]"),
+    ]
+}
+
+/// How the users, or the items, are compared.
+pub enum Likeness<'m> {
+    Ratings(&'m Collaborative, Side),
+    Cosine(&'m Directions),
+}
+
+fn similar(call: &mut Call) -> Result<Table> {
+    let (side, noun) = match (call.has("item"), call.has("user")) {
+        (true, false) => (Side::Items, "item"),
+        (false, true) => (Side::Users, "user"),
+        _ => {
+            return Err(error!("`similar` needs either an item or a user")
+                .hint("write `similar(m, item)` or `similar(m, user = id)`"));
+        }
+    };
+    let model = recommender_in(call)?;
+    let (likeness, ids) = model.compared(call, side)?;
+    let id = Cells::repeated(call.get::<Cell>(noun)?, 1);
+    let code = call.about(noun, ids.known_codes(&id, noun))?[0];
+    scores_table(noun, ids, &[likeness.nearest(code, call.count("n")?, &*call.task())?])
+}
+
+fn similarities(call: &mut Call) -> Result<Table> {
+    let model = recommender_in(call)?;
+    let (side, noun) = match model.method.likeness(Side::Users) {
+        Some(Likeness::Ratings(fit, _)) if fit.settings.neighbours == Side::Users => {
+            (Side::Users, "user")
+        }
+        _ => (Side::Items, "item"),
+    };
+    let (likeness, ids) = model.compared(call, side)?;
+    // The matrix, and then the table.
+    call.monitor().reserve(16.0 * (ids.len() as f64).powi(2))?;
+    let names = ids.cells.iter().map(|id| id.to_text());
+    Table::labelled(noun, ids.cells.clone(), names, likeness.matrix(&*call.task())?.view())
+}
+
+fn gray_sheep(call: &mut Call) -> Result<Table> {
+    let model = recommender_in(call)?;
+    let (likeness, users) = model.compared(call, Side::Users)?;
+    let mut order = users.all_codes();
+    let means = likeness.mean_to_nearest(&order, &*call.task())?;
+    order.sort_by_key(|&user| sort_key(means[user as usize]));
+    let table = Table::new([
+        ("user", Tensor::from(users.cells.clone())),
+        ("similarity", Tensor::from(means)),
+    ])?;
+    Ok(table.take(&order))
+}
+
+fn recommender_in(call: &Call) -> Result<Recommender> {
+    let model: Rc<Fitted> = call.get("m")?;
+    model
+        .downcast()
+        .cloned()
+        .ok_or_else(|| call.wrong("m", "a recommender, such as one from `item_cf` or `als`,"))
+}
+
+impl Recommender {
+    fn compared(&self, call: &Call, side: Side) -> Result<(Likeness<'_>, &Ids)> {
+        let likeness = self.method.likeness(side).ok_or_else(|| {
+            let error = error!("a model from `{}` has no measure of similarity", self.method.name());
+            call.blame("m", error.hint("use one from `user_cf`, `item_cf`, `content`, `als` or `factorize`; a hybrid's are in `m.models`"))
+        })?;
+        Ok((likeness, if side == Side::Users { &self.history.users } else { &self.history.items }))
+    }
+}
+
+impl Likeness<'_> {
+    fn nearest(&self, code: u32, n: usize, monitor: &dyn Monitor) -> Result<Shortlist> {
+        Ok(match self {
+            Likeness::Ratings(fit, side) => fit.similar(*side, code, n),
+            Likeness::Cosine(directions) => directions.similar(&[code], n, monitor)?.swap_remove(0),
+        })
+    }
+
+    fn matrix(&self, monitor: &dyn Monitor) -> Result<Array2<f64>> {
+        Ok(match self {
+            Likeness::Ratings(fit, _) => fit.similarities(monitor)?,
+            Likeness::Cosine(directions) => directions.similarities(monitor)?,
+        })
+    }
+
+    fn mean_to_nearest(&self, everyone: &[u32], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let mean = |list: &Shortlist| match list.len() {
+            0 => MISSING,
+            count => list.iter().map(|other| other.score).sum::<f64>() / count as f64,
+        };
+        Ok(match self {
+            Likeness::Ratings(fit, _) => fit.gray_sheep(NEAREST, monitor)?,
+            Likeness::Cosine(directions) => {
+                directions.similar(everyone, NEAREST, monitor)?.iter().map(mean).collect()
+            }
+        })
+    }
+}

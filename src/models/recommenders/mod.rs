@@ -1,0 +1,221 @@
+//! Recommenders. Ids, strangers, clipping and the verbs are handled once, around a `Method` that
+//! works on codes.
+
+pub mod als;
+pub mod collaborative;
+pub mod content;
+mod evaluation;
+pub mod factorize;
+mod factors;
+mod features;
+mod history;
+pub mod hybrid;
+mod ids;
+mod likeness;
+pub mod popular;
+mod verbs;
+
+use std::rc::Rc;
+
+use self::history::History;
+use self::ids::UNKNOWN;
+use self::likeness::Likeness;
+use crate::data::{Stored, Tree};
+use crate::kernels::collaborative::Kind as Side;
+use crate::kernels::monitor::Monitor;
+use crate::kernels::ranking::{Best, Scored};
+use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
+use crate::view::Document;
+
+/// A user's code and an item's.
+type Pair = (u32, u32);
+
+/// Best first.
+type Shortlist = Vec<Scored>;
+
+/// One way to recommend. It is given the history that it was fitted on, and only codes from there.
+trait Method {
+    /// The function that fits it.
+    fn name(&self) -> &'static str;
+
+    fn title(&self, history: &History) -> &'static str;
+
+    /// What follows the title and the sizes of the data.
+    fn summary(&self, history: &History) -> Result<Document>;
+
+    fn fields<'m>(&'m self, history: &'m History) -> Fields<'m>;
+
+    /// What the history does not give back. `restore_method` reads it.
+    fn save(&self) -> Tree;
+
+    /// The numbers that it ranks items by.
+    fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>>;
+
+    /// Asked only if the history has ratings. They need not be within range.
+    fn ratings(
+        &self,
+        history: &History,
+        pairs: &[Pair],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        self.scores(history, pairs, monitor)
+    }
+
+    /// An item's score for an unknown user, if the history has events.
+    fn stranger_score(&self, _history: &History, _item: u32) -> f64 {
+        0.0
+    }
+
+    /// Whether it has learned anything about the user to rank by.
+    fn knows_taste(&self, _history: &History, _user: u32) -> bool {
+        true
+    }
+
+    /// For each of `users`, the `n` best items that they do not have.
+    fn recommend(
+        &self,
+        history: &History,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Shortlist>>;
+
+    /// The `n` best other items for someone who has just the `liked` ones: at least one, ascending.
+    fn recommend_liked(
+        &self,
+        history: &History,
+        liked: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Shortlist>;
+
+    /// How it compares two users, or two items, if it does.
+    fn likeness(&self, _side: Side) -> Option<Likeness<'_>> {
+        None
+    }
+}
+
+/// Cheap to copy, so that a hybrid shares its members.
+#[derive(Clone)]
+pub struct Recommender {
+    history: Rc<History>,
+    method: Rc<dyn Method>,
+}
+
+impl Recommender {
+    fn value(history: History, method: impl Method + 'static) -> Value {
+        Value::model(Recommender { history: Rc::new(history), method: Rc::new(method) })
+    }
+
+    /// A rating within the range seen, or else a score. Either code may be `UNKNOWN`.
+    fn predict(&self, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let (history, method) = (&*self.history, &*self.method);
+        let known: Vec<Pair> = pairs.iter().copied().filter(|&pair| is_known(pair)).collect();
+        let modelled = match history.has_ratings() {
+            true => method.ratings(history, &known, monitor)?,
+            false => method.scores(history, &known, monitor)?,
+        };
+        let guess = |pair: Pair| match pair {
+            _ if history.has_ratings() => history.mean_rating(pair),
+            (_, UNKNOWN) => 0.0,
+            (_, item) => method.stranger_score(history, item),
+        };
+        let mut modelled = modelled.into_iter();
+        let predict = |&pair: &Pair| {
+            let prediction = if is_known(pair) { modelled.next() } else { None };
+            history.clip(prediction.unwrap_or_else(|| guess(pair)))
+        };
+        Ok(pairs.iter().map(predict).collect())
+    }
+
+    fn knows_taste(&self, user: u32) -> bool {
+        user != UNKNOWN && self.method.knows_taste(&self.history, user)
+    }
+
+    /// A list for each user: the method's if it knows their taste, and else the popular items.
+    fn recommend(&self, users: &[u32], n: usize, monitor: &dyn Monitor) -> Result<Vec<Shortlist>> {
+        let n = n.min(self.history.items.len());
+        // Twice, since the lists become a table.
+        monitor.reserve(2.0 * Best::bytes_needed(users.len(), n))?;
+        let known: Vec<u32> =
+            users.iter().copied().filter(|&user| self.knows_taste(user)).collect();
+        let mut personal = match known.is_empty() {
+            true => Vec::new().into_iter(),
+            false => self.method.recommend(&self.history, &known, n, monitor)?.into_iter(),
+        };
+        let list = |&user: &u32| {
+            let list = if self.knows_taste(user) { personal.next() } else { None };
+            list.unwrap_or_else(|| self.history.popular(self.history.items_of(user), n))
+        };
+        Ok(users.iter().map(list).collect())
+    }
+}
+
+fn is_known((user, item): Pair) -> bool {
+    user != UNKNOWN && item != UNKNOWN
+}
+
+impl Model for Recommender {
+    fn name(&self) -> &'static str {
+        self.method.name()
+    }
+
+    fn summary(&self) -> Result<Document> {
+        Ok(Document::titled(self.method.title(&self.history))
+            .paragraph(self.history.describe())
+            .then(self.method.summary(&self.history)?))
+    }
+
+    fn fields(&self) -> Fields<'_> {
+        self.method
+            .fields(&self.history)
+            .with("user_ids", || self.history.users.cells.clone())
+            .with("item_ids", || self.history.items.cells.clone())
+    }
+
+    fn verbs(&self) -> Vec<Verb> {
+        vec![Verb::Predict, Verb::Recommend, Verb::Evaluate]
+    }
+
+    fn verb_options(&self) -> &'static [&'static str] {
+        &["liked", "n"]
+    }
+
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Recommend => verbs::recommend(self, call).map(Value::from),
+            Verb::Evaluate => evaluation::evaluate(self, call).map(Value::from),
+            _ => verbs::predict(self, call),
+        }
+    }
+}
+
+impl Stored for Recommender {
+    fn store(&self) -> Tree {
+        let method = Tree::Tagged(self.name().into(), self.method.save().into());
+        Tree::record([("history", self.history.store()), ("method", method)])
+    }
+
+    fn restore(tree: &Tree) -> Option<Recommender> {
+        let history: History = tree.part("history")?;
+        let Tree::Record(parts) = tree else { return None };
+        let (_, Tree::Tagged(name, saved)) = parts.iter().find(|(key, _)| key == "method")? else {
+            return None;
+        };
+        Some(Recommender {
+            method: restore_method(name, saved, &history)?,
+            history: history.into(),
+        })
+    }
+}
+
+fn restore_method(name: &str, saved: &Tree, history: &History) -> Option<Rc<dyn Method>> {
+    Some(match name {
+        "popular" => Rc::new(popular::Popular),
+        "user_cf" | "item_cf" => Rc::new(collaborative::load(saved, history)?),
+        "content" => Rc::new(content::load(saved, history)?),
+        "als" | "factorize" => Rc::new(factors::load(saved, history)?),
+        "hybrid" => hybrid::load(saved, history)?,
+        _ => return None,
+    })
+}
