@@ -1,12 +1,26 @@
 //! Distinct texts in a fixed order: the columns of a table, the keys of a record, a dictionary.
 
-use indexmap::IndexSet;
+use indexmap::{Equivalent, IndexSet};
 
 /// An immutable text behind one thin pointer, cheap to copy.
 pub type Text = arcstr::ArcStr;
 
 #[derive(Clone, Debug, Default)]
 pub struct Names(IndexSet<Text, foldhash::fast::RandomState>);
+
+/// A name that is being looked for.
+#[derive(Hash)]
+struct Sought<'n>(&'n str);
+
+impl Equivalent<Text> for Sought<'_> {
+    /// Most names are so short that a loop is done before a call of `memcmp` has begun.
+    #[inline(always)]
+    fn equivalent(&self, known: &Text) -> bool {
+        let (a, b) = (self.0.as_bytes(), known.as_bytes());
+        a.len() == b.len()
+            && if a.len() <= 12 { a.iter().zip(b).all(|(a, b)| a == b) } else { a == b }
+    }
+}
 
 impl Names {
     pub fn with_capacity(capacity: usize) -> Self {
@@ -21,13 +35,14 @@ impl Names {
         self.0.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, name: &str) -> Option<usize> {
+        // Comparing a few names is quicker than hashing one.
         if self.len() > 6 {
-            return self.0.get_index_of(name);
+            self.0.get_index_of(&Sought(name))
+        } else {
+            self.iter().position(|known| Sought(name).equivalent(known))
         }
-        // Comparing a few short names byte by byte is quicker than hashing one, or calling `memcmp`.
-        self.iter().position(|known| known.len() == name.len() && known.bytes().eq(name.bytes()))
     }
 
     /// The name's position, which is the last if the name is new.

@@ -31,7 +31,7 @@ pub fn builtins() -> Vec<Builtin> {
         )
         .option("kernel = \"rbf\"", "Or \"linear\", \"poly\" or \"sigmoid\".")
         .option("c = 1", "The price of a row inside the margin: larger fits the training rows more closely. `inf` is a hard margin.")
-        .option("gamma = none", "How quickly a row's influence fades with distance: larger bends the boundary more. By default 1 / inputs.")
+        .option("gamma = none", "How quickly a row's influence fades with distance: larger bends the boundary more. By default 1 / inputs. The linear kernel has none, and passes it over.")
         .option("degree = 3", "Of the \"poly\" kernel.")
         .option("coef0 = 0", "The constant in the \"poly\" and \"sigmoid\" kernels.")
         .option("epsilon = 0.1", "For regression: errors up to this size cost nothing.")

@@ -43,10 +43,10 @@ impl Key {
 
 impl Value {
     /// `value.name`
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, name: &str) -> Result<Value> {
         match self {
-            Value::Record(record) => record.field(name).cloned(),
+            Value::Record(record) => record.field(name).map(Value::share),
             Value::Table(table) => Ok(Value::Tensor(table.column(name)?.clone())),
             Value::Model(model) => model.field(name),
             other => Err(no_fields(other, name)),

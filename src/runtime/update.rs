@@ -11,10 +11,12 @@ use crate::data::{Cell, Cells, Column, Table, Tensor};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Arithmetic, Operator, error, plural};
 
+/// What is done with the new value. It travels beside this, which keeps both in registers.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Change {
-    Set(Value),
-    Combine(Arithmetic, Value),
-    Push(Value),
+    Set,
+    Combine(Arithmetic),
+    Push,
 }
 
 /// The way to a part: all subscripts in a row, and how many of them each step takes.
@@ -24,13 +26,19 @@ pub struct Path<'p> {
     pub steps: &'p [usize],
 }
 
-#[inline]
-pub fn update(target: &mut Value, path: Path, change: Change, monitor: &dyn Monitor) -> Result<()> {
+#[inline(always)]
+pub fn update(
+    target: &mut Value,
+    path: Path,
+    change: Change,
+    value: Value,
+    monitor: &dyn Monitor,
+) -> Result<()> {
     match path.steps.split_first() {
-        None => apply(target, change, monitor),
+        None => apply(target, change, value, monitor),
         Some((&count, steps)) => {
             let (keys, later) = path.keys.split_at(count);
-            update_part(target, keys, Path { keys: later, steps }, change, monitor)
+            update_part(target, keys, &Path { keys: later, steps }, change, value, monitor)
         }
     }
 }
@@ -38,64 +46,62 @@ pub fn update(target: &mut Value, path: Path, change: Change, monitor: &dyn Moni
 fn update_part(
     target: &mut Value,
     keys: &[Key],
-    rest: Path,
+    &rest: &Path,
     change: Change,
+    value: Value,
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let steps = rest.steps;
+    let replaces_part = rest.steps.is_empty() && change == Change::Set;
     // Where the part is a value of its own, go into it rather than copy it out.
     match (&mut *target, keys) {
         (Value::Record(record), [Key::Value(Value::Text(name))]) => {
             let record = Rc::make_mut(record);
-            return match (record.get_mut(name), change) {
-                (Some(field), change) => update(field, rest, change, monitor),
-                (None, Change::Set(value)) if steps.is_empty() => {
-                    record.set(name.clone(), value);
-                    Ok(())
-                }
-                (None, _) => Err(record.no_field(name)),
-            };
+            match record.get_mut(name) {
+                Some(field) => return update(field, rest, change, value, monitor),
+                None if replaces_part => record.set(name.clone(), value),
+                None => return Err(record.no_field(name)),
+            }
+            Ok(())
         }
         (Value::List(list), [Key::Value(Value::Number(index))]) => {
             let position = position(index.get(), list.len())?;
-            return update(&mut Rc::make_mut(list)[position], rest, change, monitor);
-        }
-        (Value::Table(table), [Key::Value(Value::Text(name))]) if !steps.is_empty() => {
-            let position = table.position(name)?;
-            return update_column(Rc::make_mut(table).column_mut(position), rest, change, monitor);
+            update(&mut Rc::make_mut(list)[position], rest, change, value, monitor)
         }
         (Value::Tensor(tensor), _)
-            if steps.is_empty()
-                && let Change::Set(Value::Number(number)) = change
+            if replaces_part
+                && let Value::Number(number) = value
                 && let Some(position) = cell_position(tensor, keys) =>
         {
-            return Rc::make_mut(tensor).set_cell(position?, Cell::Number(number.get()));
+            Rc::make_mut(tensor).set_cell(position?, Cell::Number(number.get()))
         }
-        _ => {}
-    }
-    let part = match change {
-        Change::Set(value) if steps.is_empty() => value,
-        change => {
+        (Value::Table(table), [Key::Value(Value::Text(name))]) if !rest.steps.is_empty() => {
+            let position = table.position(name)?;
+            update_column(Rc::make_mut(table).column_mut(position), rest, change, value, monitor)
+        }
+        _ if replaces_part => assign(target, keys, value, monitor),
+        _ => {
             let mut part = index(target, keys, monitor)?;
-            update(&mut part, rest, change, monitor)?;
-            part
+            update(&mut part, rest, change, value, monitor)?;
+            assign(target, keys, part, monitor)
         }
-    };
-    assign(target, keys, part, monitor)
+    }
 }
 
-#[inline]
-fn apply(target: &mut Value, change: Change, monitor: &dyn Monitor) -> Result<()> {
-    *target = match (change, &*target) {
-        (Change::Set(value), _) => value,
-        (Change::Combine(operator, Value::Number(b)), Value::Number(a)) => {
-            with_arithmetic!(operator, function => function(a.get(), b.get()).into())
+#[inline(always)]
+fn apply(target: &mut Value, change: Change, value: Value, monitor: &dyn Monitor) -> Result<()> {
+    let new = match (change, &*target, value.into_number()) {
+        (Change::Combine(operator), Value::Number(a), Ok(b)) => {
+            with_arithmetic!(operator, function => function(a.get(), b).into())
         }
-        (Change::Combine(operator, value), _) => {
-            operators::binary(Operator::Arithmetic(operator), target.clone(), value, monitor)?
-        }
-        (Change::Push(element), _) => return target.grow(element, monitor),
+        (_, _, value) => match (change, value.map_or_else(|other| other, Value::from)) {
+            (Change::Set, value) => value,
+            (Change::Combine(operator), value) => {
+                operators::binary(Operator::Arithmetic(operator), target.clone(), value, monitor)?
+            }
+            (Change::Push, element) => return target.grow(element, monitor),
+        },
     };
+    std::mem::replace(target, new).discard();
     Ok(())
 }
 
@@ -103,15 +109,15 @@ fn update_column(
     column: &mut Column,
     path: Path,
     change: Change,
+    value: Value,
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let (Change::Set(value) | Change::Combine(_, value) | Change::Push(value)) = &change;
     if value.is_traced() {
         return Err(gradient::refusal("a table"));
     }
     // Lent out whole, so that it has one owner and is not copied.
     let mut lent = Value::Tensor(std::mem::replace(column, Rc::new(Vec::new().into())));
-    let result = update(&mut lent, path, change, monitor);
+    let result = update(&mut lent, path, change, value, monitor);
     if let Value::Tensor(tensor) = lent {
         *column = tensor;
     }

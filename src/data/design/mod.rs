@@ -1,34 +1,27 @@
 //! From a table to the matrix of numbers that a kernel takes. Encoding, scaling, missing values and
 //! classes are handled here once, for every model.
 
+mod gaps;
+mod rows;
 mod scaling;
 mod target;
 mod variable;
 
 use std::borrow::Cow;
-use std::rc::Rc;
 
-use ndarray::{Array2, Axis, CowArray, Ix2};
+use ndarray::{Array2, CowArray, Ix2};
 
+pub use self::gaps::{Encoded, refuse_gaps};
+pub use self::rows::{Rows, numbered};
 pub use self::scaling::Scaling;
 pub use self::target::{Response, Target, Task};
 use self::variable::Values;
 pub use self::variable::Variable;
 use super::formula::Factor;
 use super::table::matrix_of;
-use super::tensor::reduce::with_origin;
-use super::{Cells, Formula, Result, Table, Tensor, Text};
+use super::{Cells, Formula, Result, Table, Text};
 use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::all_finite;
-use crate::syntax::{error, list, list_names, plural};
-
-/// Rows of inputs, as the user has them.
-#[derive(Clone)]
-pub enum Rows {
-    Table(Rc<Table>),
-    /// A matrix, or a vector as one column.
-    Tensor(Rc<Tensor>),
-}
+use crate::syntax::{error, list_names, plural};
 
 pub type Matrix<'a> = CowArray<'a, f64, Ix2>;
 
@@ -58,69 +51,6 @@ pub struct Encoder {
 pub struct DesignColumn {
     pub name: Text,
     pub parts: Vec<(usize, Option<u32>)>,
-}
-
-/// New rows, encoded.
-pub struct Encoded<'a> {
-    /// The complete rows only.
-    pub x: Matrix<'a>,
-    /// Where some are incomplete: each given row's place in `x`, or `Cells::ABSENT`.
-    pub places: Option<Vec<u32>>,
-}
-
-impl Rows {
-    pub fn len(&self) -> usize {
-        match self {
-            Rows::Table(table) => table.len(),
-            Rows::Tensor(tensor) => tensor.len(),
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The table's column names, or `x0`, `x1`, ….
-    pub fn names(&self) -> Vec<Text> {
-        match self {
-            Rows::Table(table) => table.names().to_vec(),
-            Rows::Tensor(tensor) => numbered("x", 0..tensor.shape().get(1).copied().unwrap_or(1)),
-        }
-    }
-
-    /// `names` are for a tensor's columns.
-    pub fn as_table(&self, names: &[Text]) -> Result<Rc<Table>> {
-        Ok(match self {
-            Rows::Table(table) => table.clone(),
-            Rows::Tensor(tensor) if tensor.axes() == 1 => {
-                Table::new([(names[0].clone(), tensor.clone())])?.into()
-            }
-            Rows::Tensor(tensor) => {
-                let (rows, width) = (tensor.len() as u32, names.len() as u32);
-                let column = |index| {
-                    tensor
-                        .cells()
-                        .take(&(0..rows).map(|row| row * width + index).collect::<Vec<_>>())
-                };
-                Table::new(
-                    names.iter().cloned().zip((0..width).map(|index| Tensor::from(column(index)))),
-                )?
-                .into()
-            }
-        })
-    }
-
-    /// The rows' own memory, if they are a matrix of finite numbers.
-    fn finite_matrix(&self) -> Option<Matrix<'_>> {
-        let Rows::Tensor(tensor) = self else { return None };
-        let is_finite = matches!(tensor.cells(), Cells::Numbers(numbers) if all_finite(numbers));
-        tensor.as_rows(tensor.len()).ok().filter(|_| is_finite)
-    }
-}
-
-/// `x0`, `x1`, … or `pc1`, `pc2`, ….
-pub fn numbered(prefix: &str, numbers: impl Iterator<Item = usize>) -> Vec<Text> {
-    numbers.map(|number| format!("{prefix}{number}").into()).collect()
 }
 
 impl Encoder {
@@ -380,58 +310,4 @@ impl DesignColumn {
     pub fn is_number(&self) -> bool {
         self.parts.iter().any(|(_, level)| level.is_none())
     }
-}
-
-impl<'a> Encoded<'a> {
-    pub fn of_complete_rows(x: Matrix<'a>) -> Encoded<'a> {
-        if x.as_slice().is_some_and(all_finite) {
-            return Encoded { x, places: None };
-        }
-        let mut kept = Vec::new();
-        let mut places = vec![Cells::ABSENT; x.nrows()];
-        for (row, cells) in x.rows().into_iter().enumerate() {
-            if cells.iter().all(|cell| cell.is_finite()) {
-                places[row] = kept.len() as u32;
-                kept.push(row);
-            }
-        }
-        Encoded { x: x.select(Axis(0), &kept).into(), places: Some(places) }
-    }
-
-    /// Results for the complete rows, spread over all rows with `missing` in between.
-    pub fn spread(&self, results: Cells) -> Cells {
-        match &self.places {
-            Some(places) => results.take(places),
-            None => results,
-        }
-    }
-
-    pub fn spread_table(&self, results: Table) -> Table {
-        self.places.as_ref().map_or(results.clone(), |places| results.take(places))
-    }
-}
-
-/// An error that names every column with missing or infinite values.
-pub fn refuse_gaps<'c>(columns: impl IntoIterator<Item = (String, &'c Cells)>) -> Result<()> {
-    let (mut faults, mut with_missing) = (Vec::new(), Vec::new());
-    for (name, cells) in columns {
-        let infinite = match cells {
-            Cells::Numbers(numbers) if all_finite(numbers) => continue,
-            Cells::Numbers(numbers) => numbers.iter().filter(|number| number.is_infinite()).count(),
-            _ => 0,
-        };
-        let missing = cells.count_missing();
-        with_missing.extend((missing > 0).then_some(cells));
-        for (count, what) in [(missing, "missing value"), (infinite, "infinite value")] {
-            faults.extend((count > 0).then(|| format!("`{name}` has {}", plural(count, what))));
-        }
-    }
-    if faults.is_empty() {
-        return Ok(());
-    }
-    let error = error!("cannot fit on this data: {}", list(faults.into_iter()));
-    Err(match with_missing.first() {
-        Some(cells) => with_origin(error, cells).hint("remove those rows with `drop_missing`, or fill them with `fill_missing`"),
-        None => error.hint("remove those rows with `filter`; `log(0)` and `1 / 0` are infinite, and `log1p` allows a 0"),
-    })
 }

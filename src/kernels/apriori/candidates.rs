@@ -1,48 +1,6 @@
-//! Apriori's join and prune steps, and an account of what they do at each level.
+//! Apriori's join and prune steps.
 
 use std::ops::Range;
-
-use super::Itemsets;
-use crate::kernels::monitor::{Halt, Monitor};
-
-/// What level-wise Apriori does for sets of one size. It counts `joined - pruned` in the baskets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Level {
-    pub size: usize,
-    /// From two frequent sets that differ only in their last item. For size 1, every item.
-    pub joined: u64,
-    /// Dropped uncounted, because a subset is not frequent.
-    pub pruned: u64,
-    pub frequent: u64,
-}
-
-/// Every level that has candidates, whichever method found `itemsets` under this `max_len`.
-pub fn levels(
-    itemsets: &Itemsets,
-    max_len: Option<usize>,
-    monitor: &dyn Monitor,
-) -> Result<Vec<Level>, Halt> {
-    let mut levels = Vec::new();
-    let mut sets = (0..itemsets.len()).map(|set| itemsets.items_of(set)).peekable();
-    let mut smaller = Sets::new(1);
-    for size in 1..=max_len.unwrap_or(usize::MAX) {
-        let count = smaller.len() as u64;
-        let (joined, pruned) = match size {
-            1 => (itemsets.item_counts.len() as u64, 0),
-            2 => (count * count.saturating_sub(1) / 2, 0),
-            _ => smaller.join(monitor, |_| Ok::<_, Halt>(()))?,
-        };
-        if joined == 0 {
-            break;
-        }
-        let mut frequent: Vec<&[u32]> =
-            std::iter::from_fn(|| sets.next_if(|set| set.len() == size)).collect();
-        frequent.sort_unstable();
-        levels.push(Level { size, joined, pruned, frequent: frequent.len() as u64 });
-        smaller = Sets { size, items: frequent.concat() };
-    }
-    Ok(levels)
-}
 
 /// Sorted sets of one size, end to end in dictionary order.
 pub struct Sets {

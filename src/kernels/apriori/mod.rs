@@ -13,7 +13,6 @@ mod tests;
 mod transactions;
 
 use self::allowance::{Allowance, Stop};
-pub use self::candidates::{Level, levels};
 pub use self::itemsets::Itemsets;
 use self::levelwise::Variant;
 pub use self::rules::Rule;

@@ -154,30 +154,6 @@ fn measures_match_a_count_by_hand() {
     assert!((rules[0].interest_support(&itemsets) - 0.45f64.sqrt()).abs() < 1e-15);
 }
 
-/// The worked example in Han, Kamber and Pei's Data Mining, section 6.2.1.
-#[test]
-fn levels_match_the_textbook() {
-    let rows: [&[u32]; 9] = [
-        &[0, 1, 4],
-        &[1, 3],
-        &[1, 2],
-        &[0, 1, 3],
-        &[0, 2],
-        &[1, 2],
-        &[0, 2],
-        &[0, 1, 2, 4],
-        &[0, 1, 2],
-    ];
-    let found = run(&rows.map(<[u32]>::to_vec), Settings { support: 0.2, ..DEFAULTS }, &Unwatched);
-    let itemsets = found.unwrap().itemsets;
-    let table = |max_len| {
-        let levels = levels(&itemsets, max_len, &Unwatched).unwrap();
-        levels.iter().map(|level| [level.joined, level.pruned, level.frequent]).collect::<Vec<_>>()
-    };
-    assert_eq!(table(None), [[5, 0, 5], [10, 0, 6], [6, 4, 2], [1, 1, 0]]);
-    assert_eq!(table(Some(2)).len(), 2);
-}
-
 #[test]
 fn every_method_keeps_to_the_budget() {
     let monitor = Limits { is_stopped: false, budget: 1e6 };

@@ -117,12 +117,9 @@ impl Compiler<'_> {
             (Some(name), Some(operator)) => {
                 self.store_arithmetic(name, operator, [place, value], span)
             }
-            (_, Some(operator)) => self.change_in_place(
-                place,
-                value,
-                move |value| Change::Combine(operator, value),
-                span,
-            ),
+            (_, Some(operator)) => {
+                self.change_in_place(place, value, Change::Combine(operator), span)
+            }
             (_, None) => match self.pushed_onto(place, value) {
                 Some(element) => self.change_in_place(place, element, Change::Push, span),
                 None => self.change_in_place(place, value, Change::Set, span),
@@ -200,7 +197,7 @@ impl Compiler<'_> {
         &mut self,
         place: &Expr,
         value: &Expr,
-        change: impl Fn(Value) -> Change + 'static,
+        change: Change,
         span: Span,
     ) -> Code<()> {
         let root = place.root();
@@ -213,7 +210,7 @@ impl Compiler<'_> {
         with_keys!(keys, keys => Box::new(move |machine, frame| {
             let (value, keys) = (value.fetch(machine, frame)?, keys(machine, frame)?);
             let result = match variable.slot(&mut machine.globals, frame) {
-                Some(target) => update(target, Path { keys: &keys, steps: &steps }, change(value), &*machine.host),
+                Some(target) => update(target, Path { keys: &keys, steps: &steps }, change, value, &*machine.host),
                 None => Err(unset(&name).at(root_span)),
             };
             machine.locate(result, span)

@@ -2,151 +2,13 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
-use super::operand::{Place, unset};
+use super::invoke::{ArgumentCode, BoundCall, Passing, VariableCall, call_field};
 use super::scope::Known;
 use super::{Compiler, Operand};
-use crate::data::Text;
-use crate::runtime::function::{Arguments, SMALL_FRAME, with_frame, with_small_frame};
-use crate::runtime::machine::{Frame, Outcome, store};
 use crate::runtime::signature::Mismatch;
-use crate::runtime::{Builtin, Call, Intrinsic, Machine, Result, Value};
+use crate::runtime::{Builtin, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
-use crate::syntax::{Diagnostic, Node, Span, error};
-
-/// The arguments of a call, in the order written.
-struct ArgumentCode {
-    items: Vec<(Passing, Operand, Span)>,
-    /// Their number, if all are positional.
-    arity: Option<usize>,
-}
-
-enum Passing {
-    Position,
-    Name(Text),
-    Spread,
-}
-
-/// A call of a builtin whose arguments already know their parameters.
-pub struct BoundCall {
-    builtin: Rc<Builtin>,
-    form: usize,
-    arguments: Vec<(usize, Operand)>,
-    spans: Vec<Option<Span>>,
-    span: Span,
-}
-
-impl BoundCall {
-    #[inline]
-    pub fn with_arguments<T>(
-        &self,
-        machine: &mut Machine,
-        frame: &mut Frame,
-        body: impl FnOnce(&mut Call) -> Result<T>,
-    ) -> Outcome<T> {
-        let form = &self.builtin.forms()[self.form];
-        let mut values: SmallVec<[Value; 4]> = SmallVec::new();
-        form.defaults.iter().for_each(|default| values.push(default.clone()));
-        for (place, argument) in &self.arguments {
-            std::mem::replace(&mut values[*place], argument.fetch(machine, frame)?).discard();
-        }
-        let (spans, span) = (&self.spans, self.span);
-        let result = body(&mut Call {
-            machine,
-            signature: &form.signature,
-            values: &mut values,
-            spans,
-            extras: Vec::new(),
-            span,
-        });
-        machine.locate(result, span)
-    }
-
-    fn into_operand(mut self) -> Operand {
-        let intrinsic = self.builtin.intrinsic.filter(|_| self.arguments.len() == 1);
-        if !matches!(intrinsic, Some(Intrinsic::Scalar(_) | Intrinsic::Shortcut(_))) {
-            return Operand::code(move |machine, frame| {
-                self.with_arguments(machine, frame, |call| self.builtin.invoke(call))
-            });
-        }
-        let ((place, argument), callee, span) =
-            (self.arguments.remove(0), Value::Builtin(self.builtin), self.span);
-        let written = self.spans[place].unwrap_or(span);
-        let in_full = move |value, machine: &mut Machine| {
-            machine.call(&callee, Arguments::from_iter([(None, value, written)]), span)
-        };
-        match intrinsic {
-            Some(Intrinsic::Scalar(function)) => {
-                Operand::code(move |machine, frame| {
-                    match argument.fetch(machine, frame)?.into_number() {
-                        Ok(number) => Ok(function(number).into()),
-                        Err(other) => in_full(other, machine),
-                    }
-                })
-            }
-            Some(Intrinsic::Shortcut(shortcut)) => Operand::code(move |machine, frame| {
-                if let Some(result) = argument.peek(&machine.globals, frame).and_then(shortcut) {
-                    return Ok(result);
-                }
-                let value = argument.fetch(machine, frame)?;
-                shortcut(&value).map_or_else(|| in_full(value, machine), Ok)
-            }),
-            _ => unreachable!("the others were given their code above"),
-        }
-    }
-}
-
-impl ArgumentCode {
-    fn pass_to(
-        &self,
-        callee: Value,
-        machine: &mut Machine,
-        frame: &mut Frame,
-        span: Span,
-    ) -> Outcome {
-        match callee {
-            Value::Function(closure)
-                if self.arity.is_some() && closure.routine.arity == self.arity =>
-            {
-                with_frame(closure.routine.slots, |inner| {
-                    fill(inner, &self.items, machine, frame)?;
-                    machine.enter::<true>(&closure, inner, span)
-                })
-            }
-            other => self.pass_by_binding(other, machine, frame, span),
-        }
-    }
-
-    #[inline(never)]
-    fn pass_by_binding(
-        &self,
-        callee: Value,
-        machine: &mut Machine,
-        frame: &mut Frame,
-        span: Span,
-    ) -> Outcome {
-        let mut arguments = Arguments::new();
-        for (passing, argument, span) in &self.items {
-            match (passing, argument.fetch(machine, frame)?) {
-                (Passing::Position, value) => arguments.push((None, value, *span)),
-                (Passing::Name(name), value) => arguments.push((Some(name.clone()), value, *span)),
-                (Passing::Spread, Value::Record(record)) => {
-                    arguments.extend(
-                        record
-                            .iter()
-                            .map(|(name, value)| (Some(name.clone()), value.clone(), *span)),
-                    );
-                }
-                (Passing::Spread, other) => {
-                    return Err(machine
-                        .raise(error!("`...` spreads a record, not {}", other.describe()), *span));
-                }
-            }
-        }
-        machine.call(&callee, arguments, span)
-    }
-}
+use crate::syntax::{Node, Span, error};
 
 impl Compiler<'_> {
     pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span) -> Operand {
@@ -234,7 +96,7 @@ impl Compiler<'_> {
         builtin: Rc<Builtin>,
         arguments: &[Argument],
         span: Span,
-    ) -> std::result::Result<BoundCall, Operand> {
+    ) -> Result<BoundCall, Operand> {
         let bound = self
             .check_arguments(arguments, span, |positional, names| builtin.bind(positional, names));
         let code = self.arguments(arguments, builtin.reads_columns);
@@ -261,7 +123,7 @@ impl Compiler<'_> {
         &mut self,
         arguments: &[Argument],
         span: Span,
-        bind: impl Fn(usize, &[&str]) -> std::result::Result<T, Mismatch>,
+        bind: impl Fn(usize, &[&str]) -> Result<T, Mismatch>,
     ) -> Option<T> {
         let (mut names, mut spans, mut is_spread) = (Vec::new(), Vec::new(), false);
         for argument in arguments {
@@ -379,113 +241,4 @@ fn library_name(callee: &Expr) -> Option<String> {
         ExprKind::Field(inner, name) => Some(format!("{}.{}", inner.as_name()?, name.text)),
         _ => callee.as_name().map(str::to_owned),
     }
-}
-
-/// Evaluates positional arguments straight into the callee's frame.
-#[inline(always)]
-fn fill(
-    inner: &mut Frame,
-    items: &[(Passing, Operand, Span)],
-    machine: &mut Machine,
-    frame: &mut Frame,
-) -> Outcome<()> {
-    for (slot, (_, argument, _)) in inner.iter_mut().zip(items) {
-        store(slot, argument.fetch(machine, frame)?);
-    }
-    Ok(())
-}
-
-/// A call of whatever a variable holds.
-struct VariableCall {
-    place: Place,
-    name: Text,
-    /// The library's function, for when the variable holds none.
-    fallback: Option<Value>,
-    arguments: ArgumentCode,
-    span: Span,
-}
-
-impl VariableCall {
-    fn into_operand(self) -> Operand {
-        match self.arguments.arity {
-            Some(1) => self.with_arity::<1>(),
-            Some(2) => self.with_arity::<2>(),
-            Some(3) => self.with_arity::<3>(),
-            _ => Operand::code(move |machine, frame| self.run(machine, frame)),
-        }
-    }
-
-    /// The usual call, of a small function with a few positional arguments, has no loop or second call in it.
-    fn with_arity<const ARITY: usize>(self) -> Operand {
-        Operand::code(move |machine, frame| match self.place.slot(&mut machine.globals, frame) {
-            Some(Value::Function(closure))
-                if closure.routine.arity == Some(ARITY)
-                    && (ARITY..=SMALL_FRAME).contains(&closure.routine.slots) =>
-            {
-                let closure = closure.clone();
-                with_small_frame(
-                    closure.routine.slots,
-                    #[inline(always)]
-                    |inner| {
-                        fill(inner, &self.arguments.items[..ARITY], machine, frame)?;
-                        machine.enter::<true>(&closure, inner, self.span)
-                    },
-                )
-            }
-            _ => self.run(machine, frame),
-        })
-    }
-
-    #[inline(never)]
-    fn run(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
-        let callee = match (self.place.slot(&mut machine.globals, frame), &self.fallback) {
-            (Some(function), _) if function.is_function() => function.clone(),
-            (_, Some(fallback)) => fallback.clone(),
-            (other, None) => {
-                let error = not_callable(&self.name, other.as_ref());
-                return Err(machine.raise(error, self.span));
-            }
-        };
-        self.arguments.pass_to(callee, machine, frame, self.span)
-    }
-}
-
-#[cold]
-fn not_callable(name: &str, value: Option<&Value>) -> Diagnostic {
-    let Some(value) = value else { return unset(name) };
-    let error = error!("`{name}` is {}, not a function", value.describe());
-    match value {
-        Value::Tensor(_) | Value::List(_) | Value::Table(_) => {
-            error.hint(format!("an index goes in square brackets: `{name}[0]`"))
-        }
-        Value::Model(_) => error.hint(format!("write `predict({name}, data)`")),
-        _ => error,
-    }
-}
-
-fn call_field(
-    inner: Operand,
-    name: Name,
-    fallback: Option<Value>,
-    arguments: ArgumentCode,
-    span: Span,
-) -> Operand {
-    Operand::code(move |machine, frame| {
-        let callee = match (inner.fetch(machine, frame)?.field(&name.text), &fallback) {
-            (Ok(function), _) if function.is_function() => function,
-            (_, Some(fallback)) => fallback.clone(),
-            (found, None) => {
-                let mut error = found
-                    .map_or_else(|error| error, |value| not_callable(&name.text, Some(&value)));
-                let function = if name.text == "append" { "push" } else { &name.text };
-                if machine.library.contains(function) {
-                    error.hints = vec![format!(
-                        "mls has functions, not methods: write `{function}(x, …)`, or `x |> {function}(…)`"
-                    )];
-                }
-                return Err(machine.raise(error, name.span));
-            }
-        };
-        arguments.pass_to(callee, machine, frame, span)
-    })
 }

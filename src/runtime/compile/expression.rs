@@ -30,6 +30,10 @@ macro_rules! with_keys {
         let leading = (plain.next(), plain.next());
         drop(plain);
         match leading {
+            (None, _) if is_plain => {
+                let $fetch = |_: &mut Machine, _: &mut Frame| Ok([]);
+                $body
+            }
             (Some(KeyCode::Value(first)), None) => {
                 let $fetch = move |machine: &mut Machine, frame: &mut Frame| {
                     first.fetch(machine, frame).map(|first| [Key::Value(first)])

@@ -1,7 +1,7 @@
 //! `for`, `while` and comprehensions.
 
 use super::assignment::Binder;
-use super::call::BoundCall;
+use super::invoke::BoundCall;
 use super::operator::Branch;
 use super::scope::assignments;
 use super::{Compiler, Operand};

@@ -9,6 +9,7 @@ mod checks;
 mod expression;
 mod formula;
 mod function;
+mod invoke;
 mod loops;
 mod module;
 mod operand;

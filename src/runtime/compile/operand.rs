@@ -103,7 +103,7 @@ pub fn unset(name: &str) -> Diagnostic {
 
 #[inline(always)]
 fn copy(slot: &Slot) -> Option<Value> {
-    if let Some(Value::Number(number)) = slot { Some(Value::Number(*number)) } else { slot.clone() }
+    slot.as_ref().map(Value::share)
 }
 
 impl Fetch for Local {

@@ -118,11 +118,25 @@ impl Value {
         }
     }
 
-    /// `drop`, without a call for the values that own nothing.
+    /// `drop`, with the usual kinds handled in place: the general way is a call and a jump table.
     #[inline(always)]
     pub fn discard(self) {
-        if !self.owns_memory() {
-            std::mem::forget(self);
+        match self {
+            _ if !self.owns_memory() => std::mem::forget(self),
+            Value::Text(text) => drop(text),
+            Value::Record(record) => drop(record),
+            other => drop(other),
+        }
+    }
+
+    /// `clone`, likewise.
+    #[inline(always)]
+    pub fn share(&self) -> Value {
+        match self {
+            Value::Number(number) => Value::Number(*number),
+            Value::Text(text) => Value::Text(text.clone()),
+            Value::Record(record) => Value::Record(record.clone()),
+            other => other.clone(),
         }
     }
 
@@ -199,12 +213,13 @@ pub(super) fn with_room<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(64 << 10, 1 << 20, work)
 }
 
-/// Frees the containers inside a container.
+/// Frees the values inside a container.
 #[inline]
 pub(super) fn release(values: &mut [Value]) {
-    for value in values.iter_mut().filter(|value| value.holds_values()) {
-        with_room(|| *value = Value::None);
-    }
+    let clear = |values: &mut [Value]| {
+        values.iter_mut().for_each(|value| std::mem::replace(value, Value::None).discard())
+    };
+    if values.iter().any(Value::holds_values) { with_room(|| clear(values)) } else { clear(values) }
 }
 
 pub(super) fn release_slots(slots: &mut Vec<Option<Value>>) {

@@ -37,9 +37,11 @@ impl Record {
         keys: &Rc<Names>,
         mut value: impl FnMut(usize) -> std::result::Result<Value, E>,
     ) -> std::result::Result<Rc<Record>, E> {
-        let mut record =
-            Rc::new(Record { keys: keys.clone(), values: SmallVec::with_capacity(keys.len()) });
+        let mut record = Rc::new(Record { keys: keys.clone(), values: SmallVec::new() });
         let values = &mut Rc::make_mut(&mut record).values;
+        if keys.len() > values.capacity() {
+            values.grow(keys.len());
+        }
         for position in 0..keys.len() {
             values.push(value(position)?);
         }
@@ -86,11 +88,14 @@ impl Record {
         self.keys.iter().zip(&self.values)
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, key: &str) -> Option<usize> {
-        self.keys
-            .position(key)
-            .or_else(|| if key.is_ascii() { None } else { self.keys.position(&composed(key)) })
+        self.keys.position(key).or_else(|| self.position_when_composed(key))
+    }
+
+    #[inline(never)]
+    fn position_when_composed(&self, key: &str) -> Option<usize> {
+        if key.is_ascii() { None } else { self.keys.position(&composed(key)) }
     }
 
     #[inline]

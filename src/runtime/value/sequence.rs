@@ -117,7 +117,7 @@ impl Iterator for Elements {
         Some(match &self.source {
             Value::Tensor(tensor) if tensor.axes() == 1 => tensor.cells().get(position).into(),
             Value::Tensor(tensor) => tensor.row(position).into(),
-            Value::List(list) => list[position].clone(),
+            Value::List(list) => list[position].share(),
             Value::Table(table) => Record::of_row(table, position).into(),
             Value::Traced(traced) => gradient::element(traced, position),
             _ => return None,
