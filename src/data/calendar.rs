@@ -44,11 +44,14 @@ impl Calendar {
             .into_iter()
             .min_by_key(|spacing| spacing.breaks(dates).count())
             .expect("a fixed step is always a candidate");
-        let first_break = spacing.breaks(dates).next();
-        match first_break {
-            Some(row) => Err(spacing.broken_at(dates, row)),
-            None => Ok(Calendar { first, last, spacing }),
-        }
+        spacing.check(dates)?;
+        Ok(Calendar { first, last, spacing })
+    }
+
+    /// Refuses other dates that do not keep this rhythm. They may start at any time.
+    pub fn check(&self, dates: &[f64]) -> Result<()> {
+        check_order(dates)?;
+        self.spacing.check(dates)
     }
 
     /// The steps in a day, a week or a year, whichever is the shortest that holds several.
@@ -87,7 +90,10 @@ impl Spacing {
             let count = (step / AVERAGE_MONTH).round() as usize;
             let mut days: Vec<usize> = dates.iter().map(|&moment| day_of_month(moment)).collect();
             let usual = *days.select_nth_unstable(dates.len() / 2).1;
-            candidates.extend([MONTH_END, usual].map(|day| Spacing::Months { count, day }));
+            // No step leads to the first date, so only this shows whether it ends its month.
+            let month_end = (day_of_month(dates[0] + DAY) == 1).then_some(MONTH_END);
+            let days = month_end.into_iter().chain([usual]);
+            candidates.extend(days.map(|day| Spacing::Months { count, day }));
         }
         candidates.push(Spacing::Fixed { step });
         if (DAY..WEEK).contains(&step) {
@@ -118,6 +124,10 @@ impl Spacing {
                 Ok(start + (length.min(*day as f64) - 1.0) * DAY)
             }
         }
+    }
+
+    fn check(&self, dates: &[f64]) -> Result<()> {
+        self.breaks(dates).next().map_or(Ok(()), |row| Err(self.broken_at(dates, row)))
     }
 
     /// The rows whose date is not the one due after the row before.

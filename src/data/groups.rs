@@ -65,23 +65,22 @@ impl Ranks {
     }
 
     fn of_keys(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
-        // Hashing wins while the distinct keys fit in the cache, and sorting after that.
-        const FEW: usize = 1 << 17;
-        let mut seen: HashMap<u64, u32> = HashMap::from_iter([(u64::MAX, 0)]);
-        let mut codes = Vec::with_capacity(count);
-        for row in 0..count {
-            let next = seen.len() as u32;
-            if next as usize > FEW {
-                return Ranks::by_sorting(count, key);
-            }
-            codes.push(*seen.entry(key(row)).or_insert(next));
-        }
-        let mut distinct: Vec<(u64, u32)> = seen.into_iter().collect();
+        let mut codes = vec![0; count];
+        let share = count.div_ceil(rayon::current_num_threads()).max(parallel::BLOCK);
+        let number = |(index, codes)| number_keys(codes, |row| key(index * share + row));
+        let shares: Option<Vec<Vec<u64>>> =
+            codes.par_chunks_mut(share).enumerate().map(number).collect();
+        let Some(shares) = shares else { return Ranks::by_sorting(count, key) };
+
+        let mut distinct: Vec<u64> = shares.iter().flatten().copied().chain([u64::MAX]).collect();
         distinct.sort_unstable();
-        let mut rank_of = vec![0; distinct.len()];
-        (0..).zip(&distinct).for_each(|(rank, &(_, code))| rank_of[code as usize] = rank);
-        codes.iter_mut().for_each(|code| *code = rank_of[*code as usize]);
-        Ranks { codes, bound: rank_of.len() }
+        distinct.dedup();
+        codes.par_chunks_mut(share).zip(&shares).for_each(|(codes, keys)| {
+            let rank = |key: &u64| distinct.partition_point(|other| other < key) as u32;
+            let rank_of: Vec<u32> = keys.iter().map(rank).collect();
+            codes.iter_mut().for_each(|code| *code = rank_of[*code as usize]);
+        });
+        Ranks { codes, bound: distinct.len() }
     }
 
     fn by_sorting(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
@@ -122,6 +121,23 @@ impl Ranks {
         });
         Ranks { codes: self.codes, bound }
     }
+}
+
+/// Numbers the keys in order of appearance, and gives the distinct ones. `None` if they are too
+/// many: hashing wins while they fit in the cache, and sorting after that.
+fn number_keys(codes: &mut [u32], key: impl Fn(usize) -> u64) -> Option<Vec<u64>> {
+    const FEW: usize = 1 << 17;
+    let (mut seen, mut distinct) = (HashMap::<u64, u32>::default(), Vec::new());
+    for (row, code) in codes.iter_mut().enumerate() {
+        *code = *seen.entry(key(row)).or_insert_with_key(|&key| {
+            distinct.push(key);
+            distinct.len() as u32 - 1
+        });
+        if distinct.len() > FEW {
+            return None;
+        }
+    }
+    Some(distinct)
 }
 
 /// How many codes a table with a slot for each may have, for this many rows.

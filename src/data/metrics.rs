@@ -63,9 +63,8 @@ impl Comparison {
         }
         let Groups { mut codes, firsts, .. } = Groups::of(&both);
         let classes = both.take(&firsts);
-        if firsts.len() > 20
-            && matches!(&classes, Cells::Numbers(numbers) if numbers.iter().any(|number| number.fract() != 0.0))
-        {
+        let has_fractions = |cells: &Cells| matches!(cells, Cells::Numbers(numbers) if numbers.iter().any(|number| number.fract() != 0.0));
+        if has_fractions(&classes) && (firsts.len() > 20 || !has_fractions(actual)) {
             return Err(error!(
                 "this measure compares classes, but these look like amounts or probabilities"
             )

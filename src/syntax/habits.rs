@@ -72,6 +72,12 @@ pub(super) fn hint_for_token(
         ("lambda", _) => "an unnamed function is written `fn(x) => x * 2`",
         ("import" | "from", _) if kind(index) == Some(Token::Name) => BUILT_IN,
         ("let" | "var" | "const", _) => "a variable needs no keyword: write `x = 1`",
+        (_, "|>") if !follows_operand => {
+            "at the prompt, end the line before with the `|>`, or go on from the last result: `_ |> head()`"
+        }
+        (_, "(") if text(before.wrapping_sub(1)) == "{" && text(before.wrapping_sub(2)) == "=>" => {
+            "a body in braces takes no `=>`: write `fn(x) { … }`"
+        }
         ("print", _) => "write `print(…)`, with parentheses",
         (_, "is") if follows_operand => {
             "compare with `==`, as in `x == none`; for missing values, write `is_missing(x)`"

@@ -44,6 +44,14 @@ pub fn tokenize(source: &Source) -> Vec<(Token, Span)> {
             }
             (Token::Newline, _) => modes.clear(),
             (Token::Colon, Some(mode @ Mode::Hole(0))) => *mode = Mode::Spec,
+            // In a hole, `:=` is a colon and the first character of a spec.
+            (Token::Foreign, Some(mode @ Mode::Hole(0))) if lexer.slice() == ":=" => {
+                let colon = lexer.span().start;
+                *mode = Mode::Spec;
+                tokens.push((Token::Colon, source.span(colon..colon + 1)));
+                tokens.push((Token::FormatText, source.span(colon + 1..colon + 2)));
+                continue;
+            }
             (Token::BraceClose, Some(Mode::Hole(0))) => {
                 token = Token::HoleClose;
                 modes.pop();

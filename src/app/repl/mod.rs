@@ -63,9 +63,7 @@ fn converse(
     );
     loop {
         let input = match editor.readline("mls> ") {
-            Ok(input) if matches!(input.trim(), "exit" | "quit" | "exit()" | "quit()" | "q()") => {
-                return Ok(());
-            }
+            Ok(input) if asks_to_leave(input.trim(), &session.borrow()) => return Ok(()),
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
             Err(ReadlineError::Eof) => return Ok(()),
@@ -78,6 +76,12 @@ fn converse(
         let errors = console.timed(|| guarded(|| respond(session, console, &input))).err();
         console.report(&errors.unwrap_or_default(), &session.machine.sources);
     }
+}
+
+/// Other languages' ways to leave work here, unless the user has given the name a meaning.
+fn asks_to_leave(input: &str, session: &Session) -> bool {
+    matches!(input, "exit" | "quit" | "exit()" | "quit()" | "q()")
+        && session.variables().all(|(name, _)| name != input.trim_end_matches("()"))
 }
 
 fn respond(session: &mut Session, console: &Console, input: &str) -> Result<(), Vec<Diagnostic>> {

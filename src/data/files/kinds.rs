@@ -172,7 +172,21 @@ impl<'a> Column<'a> {
             _ => self.choose(read(Mark::Point), read(Mark::Comma))?,
         };
         self.refuse_odd(&absent(&numbers), Kind::Number)?;
-        Ok(numbers.into_iter().flatten().collect())
+        let numbers: Vec<Spelled> = numbers.into_iter().flatten().collect();
+        self.refuse_mixed_units(&numbers)?;
+        Ok(numbers)
+    }
+
+    /// Beside `5%`, a `7` may have lost its sign, and would count a hundred times over.
+    fn refuse_mixed_units(&self, numbers: &[Spelled]) -> Result<()> {
+        let percent = numbers.iter().position(|number| number.is_percent);
+        let plain =
+            numbers.iter().position(|number| !number.is_percent && number.value.abs() >= 1.0);
+        let Some((percent, plain)) = percent.zip(plain) else { return Ok(()) };
+        let (name, percent, plain) = (self.context.name, self.cite(percent), self.cite(plain));
+        Err(error!("column `{name}` mixes percentages and plain numbers: {percent} and {plain}")
+            .hint("correct the file, so that all of them have a `%` or none does")
+            .hint(self.keep_as_text()))
     }
 
     fn choose(

@@ -21,6 +21,7 @@ pub struct Spelled {
     /// The digits are an identifier, which a number would spoil: `007`, or a whole number past 2^53.
     pub is_code: bool,
     pub currency: Option<&'static str>,
+    pub is_percent: bool,
     /// Only digits in brackets, which may be a negative amount or a footnote.
     pub is_bracketed: bool,
 }
@@ -72,6 +73,7 @@ pub fn parse_spelled(text: &str, mark: Mark) -> Option<Spelled> {
         value: size * signs.into_iter().flatten().next().unwrap_or(1.0),
         is_code: is_bare && (is_code || is_phone),
         currency,
+        is_percent: percent.is_some(),
         is_bracketed: is_bare && is_digits && bracketed.is_some(),
     })
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::kernels::monitor::{Halt, Monitor};
+
 /// Sorted sets of one size, end to end in dictionary order.
 pub struct Sets {
     pub size: usize,

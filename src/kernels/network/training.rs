@@ -12,6 +12,10 @@ use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::random::Random;
 use crate::kernels::simd::Real;
 
+/// Training has diverged when it ends with this many times the loss that it began with.
+const BLOWN_UP: f64 = 1e3;
+/// The rows on which the loss before training is measured.
+const OPENING_ROWS: usize = 64;
 /// Multiplications in a shard's forward pass, below which handing it over costs too much.
 const SHARD_WORK: f64 = 3e5;
 
@@ -119,6 +123,9 @@ impl<T: Real> Trainer<'_, '_, T> {
         mut random: Random,
     ) -> Result<(Vec<f64>, History), NetworkError> {
         let (mut lowest, mut kept) = (f64::INFINITY, Vec::new());
+        let opening = self.mean_loss(&rows[..rows.len().min(OPENING_ROWS)], Purpose::Measure)?;
+        // A loss that starts near 0 may well grow many times over and still be small.
+        let ceiling = BLOWN_UP * opening.max(1.0);
         for epoch in 1..=self.settings.epochs {
             if self.settings.shuffle {
                 random.shuffle(&mut rows);
@@ -143,6 +150,11 @@ impl<T: Real> Trainer<'_, '_, T> {
                     kept.clone_from(&self.descent.parameters);
                 }
             }
+        }
+        let kept_losses = &self.history.loss[..self.history.kept_epoch];
+        if kept_losses.last().is_some_and(|&loss| loss > ceiling) {
+            let epoch = kept_losses.iter().take_while(|&&loss| loss <= ceiling).count() + 1;
+            return Err(NetworkError::Diverged { epoch });
         }
         Ok((kept.into_iter().map(T::into_f64).collect(), self.history))
     }

@@ -12,7 +12,7 @@ use crate::kernels::projection::Projection;
 use crate::kernels::random::Random;
 
 /// Stochastic steps have diverged when they end with this many times the error they began with.
-const BLOWN_UP: f64 = 100.0;
+const BLOWN_UP: f64 = 2.0;
 const MAX_STEPS: usize = 100_000;
 /// The fitted values are right to this share of the target's spread when a descent has arrived.
 const TOLERANCE: f64 = 1e-11;

@@ -29,7 +29,7 @@ pub fn of_training(
         NetworkError::Diverged { epoch } => {
             let scaling =
                 if matches!(call.get("scale"), Ok(true)) { "" } else { "`scale = true`, " };
-            error!("training diverged in epoch {epoch}: the loss or the weights overflowed").hint(
+            error!("training diverged in epoch {epoch}: the loss or the weights blew up").hint(
                 format!(
                     "try {scaling}a `rate` below {}, or `clip = 1`",
                     general(settings.rate, 6, false)

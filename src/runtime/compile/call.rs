@@ -8,7 +8,7 @@ use super::{Compiler, Operand};
 use crate::runtime::signature::Mismatch;
 use crate::runtime::{Builtin, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
-use crate::syntax::{Node, Span, error};
+use crate::syntax::{Node, Operator, Span, error};
 
 impl Compiler<'_> {
     pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span) -> Operand {
@@ -203,7 +203,20 @@ impl Compiler<'_> {
     }
 
     pub(super) fn refuse_dropped_result(&mut self, expr: &Expr) {
-        let ExprKind::Call(callee, arguments) = &expr.kind else { return };
+        let (callee, arguments) = match &expr.kind {
+            ExprKind::Call(callee, arguments) => (callee, arguments),
+            ExprKind::Binary(Operator::Arithmetic(_) | Operator::Comparison(_), ..)
+            | ExprKind::Negate(_)
+            | ExprKind::Not(_)
+            | ExprKind::Name(_) => {
+                let error = error!("this value is dropped here, so the line has no effect")
+                    .hint("keep it with `=`, or show it with `print`")
+                    .hint("to go on with a sum on the next line, end this one with the operator");
+                self.mistake(error, expr.span);
+                return;
+            }
+            _ => return,
+        };
         let Some(name) = library_name(callee)
             .filter(|_| callee.root().as_name().is_some_and(|root| self.resolve(root).is_none()))
         else {

@@ -151,10 +151,27 @@ impl Compiler<'_> {
         let piece = |part: &FormatPart| match part {
             FormatPart::Text(text) => Piece::Text(text.clone()),
             FormatPart::Hole(value, spec) => {
-                Piece::Hole(self.expression(value), self.pieces(spec), value.span)
+                Piece::Hole(self.hole(value), self.pieces(spec), value.span)
             }
         };
         parts.iter().map(piece).collect()
+    }
+
+    /// Beside `$`, a whole column in a hole looks as if it gave a text for each row, and does not.
+    fn hole(&mut self, expr: &Expr) -> Operand {
+        let (value, span) = (self.expression(expr), expr.span);
+        if self.column_uses.is_empty() {
+            return value;
+        }
+        Operand::code(move |machine, frame| match value.fetch(machine, frame)? {
+            Value::Tensor(_) => {
+                let error = error!("an f-string makes one text, but this is a whole column")
+                    .hint("join columns with `+`, as in `$name + \"-\" + text($x)`")
+                    .hint("or go row by row, as in `[f\"{x:.2f}\" for x in $x]`");
+                Err(machine.raise(error, span))
+            }
+            value => Ok(value),
+        })
     }
 
     fn index(&mut self, inner: &Expr, subscripts: &[Subscript], span: Span) -> Operand {

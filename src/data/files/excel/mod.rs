@@ -12,7 +12,7 @@ use super::kinds::{self, Context, Habit};
 use super::layout::{self, Look, Place, Row};
 use super::{ReadOptions, footer};
 use crate::data::spelling::is_gap;
-use crate::data::spelling::numbers::Mark;
+use crate::data::spelling::numbers::{Mark, evident_mark};
 use crate::data::{Cell, Cells, Kind, Result, Table, Texts, tensor};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
@@ -45,7 +45,7 @@ pub fn read(
     tensor::reserve(&[rows.len(), grid.columns.len()], monitor)?;
     let names = layout::unique_names(&written);
     let locate_row = &|row: usize| locate(rows[row][0].row as usize);
-    let habit = Habit::Stated(options.mark()?.unwrap_or(Mark::Point));
+    let habit = Habit::Stated(options.mark()?.unwrap_or_else(|| shown_mark(rows)));
     let mut columns = Vec::new();
     for ((&column, name), wanted) in grid.columns.iter().zip(&names).zip(options.kinds(&names)?) {
         monitor.check()?;
@@ -99,6 +99,18 @@ fn look(cell: &Cell) -> Look {
         Cell::Text(text) if is_gap(text.trim()) => Look::Gap,
         Cell::Text(_) => Look::Word,
     }
+}
+
+/// The decimal mark of numbers that were typed as text: a comma if only that is seen to be one.
+fn shown_mark(rows: &[&[Entry]]) -> Mark {
+    let cells = rows.iter().take(layout::SAMPLE).copied().flatten();
+    let marks: Vec<Mark> = cells
+        .filter_map(|entry| match &entry.cell {
+            Cell::Text(text) if text.contains(['.', ',']) => evident_mark(text.trim()),
+            _ => None,
+        })
+        .collect();
+    if marks.is_empty() || marks.contains(&Mark::Point) { Mark::Point } else { Mark::Comma }
 }
 
 /// Refuses a row that has nothing in the table, and only something off to its right.

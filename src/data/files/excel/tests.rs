@@ -58,6 +58,13 @@ fn a_decimal_comma_applies_to_text_cells_only() {
 }
 
 #[test]
+fn text_cells_show_the_decimal_mark_to_each_other() {
+    let mut book = workbook(&["a,b", "\"1.200\",4", "1.125"]);
+    book.worksheet_from_index(1).unwrap().write(2, 1, "2,5").unwrap();
+    assert_eq!(result(book, None, &ReadOptions::default()), "a: 1200 1.125 | b: 4 2.5");
+}
+
+#[test]
 fn chooses_a_sheet() {
     let chosen = |sheet| result(workbook(&["a", "1"]), Some(sheet), &ReadOptions::default());
     assert_eq!(chosen(Sheet::Name("data".into())), "a: 1");

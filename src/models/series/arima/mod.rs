@@ -11,6 +11,7 @@ use super::observed::{self, DATES, Observed, PERIOD};
 use crate::data::calendar::Calendar;
 use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::formula::Function;
+use crate::data::number::MISSING;
 use crate::data::{Cells, Kind, Table, Text, stored};
 use crate::kernels::arima::{self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial};
 use crate::models::shared::forecast::Horizon;
@@ -260,7 +261,11 @@ impl Model for ArimaModel {
             .with("aicc", || fit.aicc())
             .with("bic", || fit.bic())
             .with("fitted", move || fit.fitted.iter().copied().map(undo).collect::<Vec<_>>())
-            .with("residuals", || fit.residuals.clone())
+            .with("residuals", || {
+                // Those lost to differencing are gaps, and no fault of arithmetic.
+                let marked = |&residual: &f64| if residual.is_nan() { MISSING } else { residual };
+                fit.residuals.iter().map(marked).collect::<Vec<f64>>()
+            })
             .with("inputs", || self.encoder.as_ref().map(Encoder::inputs).unwrap_or_default());
         match &self.search {
             Some(trials) => fields.try_with("search", || summary::trial_table(trials)),

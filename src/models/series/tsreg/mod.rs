@@ -155,6 +155,18 @@ fn columns_of<'f>(factors: impl Iterator<Item = &'f Factor>) -> Vec<Text> {
 }
 
 impl TimeRegression {
+    /// A lag is taken from the rows above, which is right only if no date is skipped.
+    fn check_dates_for_lags(&self, call: &Call) -> Result<()> {
+        if let (Some((name, calendar)), Value::Table(table)) = (&self.dates, call.value("data"))
+            && !self.recent.is_empty()
+            && let Ok(column) = table.column(name)
+            && let Cells::Dates(dates) = column.cells()
+        {
+            call.about("data", calendar.check(dates))?;
+        }
+        Ok(())
+    }
+
     fn preparation(&self) -> String {
         let frame = &self.regression.frame;
         let origins = frame.encoder.variables.iter().filter_map(|variable| {
@@ -207,7 +219,10 @@ impl Model for TimeRegression {
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match verb {
             Verb::Forecast => Ok(self.forecast(call)?.into()),
-            _ => self.regression.answer(verb, call),
+            _ => {
+                self.check_dates_for_lags(call)?;
+                self.regression.answer(verb, call)
+            }
         }
     }
 }
