@@ -83,7 +83,8 @@ fn recased(text: &str, ascii: fn(&mut [u8]), any: fn(&str) -> String) -> Text {
         bytes.copy_from_slice(text.as_bytes());
         ascii(bytes);
     };
-    text.is_ascii()
+    // `init_with` cannot make an empty text.
+    (text.is_ascii() && !text.is_empty())
         .then(|| Text::init_with(text.len(), in_place).ok())
         .flatten()
         .unwrap_or_else(|| any(text).into())
