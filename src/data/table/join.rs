@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Table;
-use crate::data::{Cells, Groups, Result, Text};
+use crate::data::{Cells, Groups, Result, Text, parallel};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
 
@@ -89,6 +89,50 @@ fn matches(
     let partners =
         |code: u32| &rows_of_b[starts[code as usize] as usize..starts[code as usize + 1] as usize];
 
+    let (mut from_a, mut from_b) = if starts.windows(2).all(|ends| ends[1] - ends[0] <= 1) {
+        crate::data::tensor::reserve(&[rows_of_a, width + 1], monitor)?;
+        let only = |code| partners(code).first().copied().unwrap_or(Cells::ABSENT);
+        look_up(codes_a, &(0..groups.len() as u32).map(only).collect::<Vec<_>>(), how)
+    } else {
+        pair_up(codes_a, partners, how, width, monitor)?
+    };
+    if how == Join::Outer {
+        let mut is_matched = vec![false; codes_b.len()];
+        from_b
+            .iter()
+            .filter(|&&row| row != Cells::ABSENT)
+            .for_each(|&row| is_matched[row as usize] = true);
+        from_b.extend(
+            (0..).zip(is_matched).filter(|(_, is_matched)| !is_matched).map(|(row, _)| row),
+        );
+        from_a.resize(from_b.len(), Cells::ABSENT);
+    }
+    Ok((from_a, from_b))
+}
+
+/// The usual join, in which a key has one partner at most, so that nothing needs counting first.
+fn look_up(codes: &[u32], partner_of: &[u32], how: Join) -> (Vec<u32>, Vec<u32>) {
+    let mut from_b = parallel::map(codes, |code| partner_of[code as usize]);
+    let (mut from_a, mut kept) = (vec![0; codes.len()], 0);
+    for row in 0..codes.len() {
+        // Writing every row and moving on only past the kept ones avoids a branch.
+        let partner = from_b[row];
+        (from_a[kept], from_b[kept]) = (row as u32, partner);
+        kept += usize::from(partner != Cells::ABSENT || how != Join::Inner);
+    }
+    from_a.truncate(kept);
+    from_b.truncate(kept);
+    (from_a, from_b)
+}
+
+/// Each row with each of its partners.
+fn pair_up<'b>(
+    codes_a: &[u32],
+    partners: impl Fn(u32) -> &'b [u32],
+    how: Join,
+    width: usize,
+    monitor: &dyn Monitor,
+) -> Result<(Vec<u32>, Vec<u32>)> {
     let least = usize::from(how != Join::Inner);
     let count: usize = codes_a.iter().map(|&code| partners(code).len().max(least)).sum();
     crate::data::tensor::reserve(&[count, width + 1], monitor).map_err(|mut error| {
@@ -103,17 +147,6 @@ fn matches(
             from_a.push(row);
             from_b.push(partner);
         }
-    }
-    if how == Join::Outer {
-        let mut is_matched = vec![false; codes_b.len()];
-        from_b
-            .iter()
-            .filter(|&&row| row != Cells::ABSENT)
-            .for_each(|&row| is_matched[row as usize] = true);
-        from_b.extend(
-            (0..).zip(is_matched).filter(|(_, is_matched)| !is_matched).map(|(row, _)| row),
-        );
-        from_a.resize(from_b.len(), Cells::ABSENT);
     }
     Ok((from_a, from_b))
 }
