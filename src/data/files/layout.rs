@@ -109,10 +109,26 @@ pub fn find(rows: &[Row], options: &ReadOptions, locate: Locate) -> Result<Layou
         return Ok(Layout { header: None, first_data: 0 });
     }
     let header = if options.skip.is_some() { 0 } else { count_titles(rows) };
+    if header == 1 && may_be_names(&rows[0], &rows[1..]) {
+        let (place, lead) = (locate(rows[0].start), &rows[0].lead);
+        return Err(error!("{place}, which has only {lead:?}, could be a title or the header")
+            .hint(format!(
+                "`skip = {}` passes it as a title, and `skip = 0` keeps it",
+                place.number
+            )));
+    }
     if options.header.is_none() && is_like_data(&rows[header..]) {
         return Err(names_or_data(&rows[header].lead, locate(rows[header].start), header > 0));
     }
     Ok(Layout { header: Some(header), first_data: header + 1 })
+}
+
+/// One word right above rows of nothing but words may name a column whose neighbours are unnamed.
+fn may_be_names(top: &Row, below: &[Row]) -> bool {
+    !top.is_comment()
+        && !top.lead.trim().contains(' ')
+        && below.first().is_some_and(|next| !next.follows_blank)
+        && !below.iter().any(Row::has_values)
 }
 
 fn names_or_data(lead: &str, place: Place, follows_titles: bool) -> Diagnostic {

@@ -110,6 +110,11 @@ fn asks_where_a_file_could_mean_two_things() {
     assert_eq!(plain("a;b\n0,5;1.250\n2;3"), "a: 0.5 2 | b: 1250 3");
     assert_eq!(with("a;b\nx;1,250", |o| o.decimal = Some('.')), "a: \"x\" | b: 1250");
     assert_refused("a;b\nx;1,5\ny;1.5", &["mixes"]);
+    assert_refused("name,,\nx,a,b\ny,c,d", &["title or the header", "skip = 1"]);
+    assert_eq!(
+        with("n,,\nx,a,b", |o| o.skip = Some(0)),
+        "n: \"x\" | column_2: \"a\" | column_3: \"b\""
+    );
     assert_refused("a\n5%\n7\n6%", &["percentages", "line 3"]);
     assert_eq!(plain("a\n5%\n0\n0.5"), "a: 0.05 0 0.5");
     assert_refused("d\n03/04/2024\n", &["03/04/2024", "date_format"]);
