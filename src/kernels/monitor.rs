@@ -57,3 +57,32 @@ impl Monitor for Unwatched {
 
     fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
 }
+
+/// For tests of work that must give up.
+#[cfg(test)]
+pub struct Strict {
+    pub is_stopped: bool,
+    pub budget: f64,
+}
+
+#[cfg(test)]
+impl Strict {
+    pub const STOPPED: Strict = Strict { is_stopped: true, budget: f64::INFINITY };
+
+    pub fn with_budget(budget: f64) -> Strict {
+        Strict { is_stopped: false, budget }
+    }
+}
+
+#[cfg(test)]
+impl Monitor for Strict {
+    fn should_stop(&self) -> bool {
+        self.is_stopped
+    }
+
+    fn memory_budget(&self) -> f64 {
+        self.budget
+    }
+
+    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
+}

@@ -127,8 +127,8 @@ impl Pixels {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::files::testing::{Strict, mutations};
-    use crate::kernels::monitor::Unwatched;
+    use crate::data::files::testing::mutations;
+    use crate::kernels::monitor::{Strict, Unwatched};
 
     /// 16 × 8 pixels, red on the left and blue on the right, to be turned clockwise.
     const SIDEWAYS: &[u8] = include_bytes!("../../../tests/images/sideways.jpg");
@@ -174,9 +174,9 @@ mod tests {
         for bytes in [SIDEWAYS, &grey_png(1)] {
             let short = read(&bytes[..bytes.len() - 24], &Unwatched).unwrap_err();
             assert!(short.message.contains("damaged"));
-            let large = read(bytes, &Strict::Budget(40.0)).unwrap_err();
+            let large = read(bytes, &Strict::with_budget(40.0)).unwrap_err();
             assert!(large.plain_text().contains("save a smaller copy"));
-            mutations(bytes, 300).for_each(|bytes| _ = read(&bytes, &Strict::Budget(1e6)));
+            mutations(bytes, 300).for_each(|bytes| _ = read(&bytes, &Strict::with_budget(1e6)));
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::data::number::MISSING;
 use crate::data::{Cells, Table, Tensor, Texts, date};
-use crate::kernels::monitor::Monitor;
 use crate::kernels::random::Random;
 
 /// Copies of a file, each with a few bytes changed and some cut short.
@@ -73,22 +72,4 @@ pub fn shown(table: &Table) -> String {
             .fold(format!("{name}:"), |text, cell| format!("{text} {}", cell.quoted()))
     });
     columns.collect::<Vec<_>>().join(" | ")
-}
-
-/// Stops at once, or allows only so many bytes.
-pub enum Strict {
-    Stopped,
-    Budget(f64),
-}
-
-impl Monitor for Strict {
-    fn should_stop(&self) -> bool {
-        matches!(self, Strict::Stopped)
-    }
-
-    fn memory_budget(&self) -> f64 {
-        if let Strict::Budget(bytes) = self { *bytes } else { f64::INFINITY }
-    }
-
-    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
 }

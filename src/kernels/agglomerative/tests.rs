@@ -3,7 +3,7 @@ use ndarray::{Array2, array};
 use super::*;
 use crate::kernels::distances::{Metric, pairwise};
 use crate::kernels::fixtures::{assert_close, normal, waves};
-use crate::kernels::monitor::{Halt, Unwatched};
+use crate::kernels::monitor::{Halt, Strict, Unwatched};
 use crate::kernels::share::testing::Interrupting;
 
 const LINKAGES: [Linkage; 4] =
@@ -82,24 +82,12 @@ fn an_offset_changes_nothing() {
 
 #[test]
 fn gives_up_when_it_must() {
-    struct Poor;
-    impl Monitor for Poor {
-        fn should_stop(&self) -> bool {
-            false
-        }
-
-        fn memory_budget(&self) -> f64 {
-            1e4
-        }
-
-        fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-    }
     let x = normal(100, 2, 4);
     for linkage in LINKAGES {
         let settings = Settings { k: 2, linkage };
         assert_eq!(fit(x.view(), &settings, &Interrupting), Err(Halt::Interrupted.into()));
         assert_eq!(fit((&x * 1e200).view(), &settings, &Unwatched), Err(Error::OutOfRange));
         let is_lean = matches!(linkage, Linkage::Ward | Linkage::Single);
-        assert_eq!(fit(x.view(), &settings, &Poor).is_ok(), is_lean);
+        assert_eq!(fit(x.view(), &settings, &Strict::with_budget(1e4)).is_ok(), is_lean);
     }
 }

@@ -1,7 +1,7 @@
 //! Factorisations against their objectives, written out cell by cell.
 
 use super::*;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::sparse::Triples;
 
 const EXPLICIT: Settings =
@@ -168,28 +168,16 @@ fn the_number_of_threads_changes_nothing() {
     assert_eq!(on(1), on(2));
 }
 
-struct Impatient;
-
-impl Monitor for Impatient {
-    fn should_stop(&self) -> bool {
-        true
-    }
-
-    fn memory_budget(&self) -> f64 {
-        1e9
-    }
-
-    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-}
+const IMPATIENT: Strict = Strict { is_stopped: true, budget: 1e9 };
 
 #[test]
 fn work_obeys_the_monitor() {
     let data = ratings(5, 5);
-    assert_eq!(fit(&data, &IMPLICIT, &Impatient), Err(AlsError::Halted(Halt::Interrupted)));
-    let vast = fit(&data, &Settings { factors: usize::MAX, ..IMPLICIT }, &Impatient);
+    assert_eq!(fit(&data, &IMPLICIT, &IMPATIENT), Err(AlsError::Halted(Halt::Interrupted)));
+    let vast = fit(&data, &Settings { factors: usize::MAX, ..IMPLICIT }, &IMPATIENT);
     assert!(matches!(vast, Err(AlsError::Halted(Halt::OutOfMemory { .. }))));
     let model = fit(&data, &IMPLICIT, &Unwatched).unwrap();
-    assert_eq!(model.recommend(&data, &[0], 3, &Impatient), Err(Halt::Interrupted));
+    assert_eq!(model.recommend(&data, &[0], 3, &IMPATIENT), Err(Halt::Interrupted));
 }
 
 #[test]

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 
 use super::*;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
 
 const DEFAULTS: Settings = Settings {
@@ -14,23 +14,6 @@ const DEFAULTS: Settings = Settings {
     method: Method::Eclat,
 };
 const METHODS: [Method; 4] = [Method::Eclat, Method::Apriori, Method::FpGrowth, Method::Dhp];
-
-struct Limits {
-    is_stopped: bool,
-    budget: f64,
-}
-
-impl Monitor for Limits {
-    fn should_stop(&self) -> bool {
-        self.is_stopped
-    }
-
-    fn memory_budget(&self) -> f64 {
-        self.budget
-    }
-
-    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-}
 
 fn run(
     rows: &[Vec<u32>],
@@ -156,7 +139,7 @@ fn measures_match_a_count_by_hand() {
 
 #[test]
 fn every_method_keeps_to_the_budget() {
-    let monitor = Limits { is_stopped: false, budget: 1e6 };
+    let monitor = Strict::with_budget(1e6);
     let all_but = |gap| (0..40).filter(|&item| item != gap).collect();
     let rows = [(0..10).map(all_but).collect(), vec![vec![60, 61]; 90]].concat();
     for method in METHODS {
@@ -167,7 +150,7 @@ fn every_method_keeps_to_the_budget() {
 
 #[test]
 fn an_exploding_search_names_a_support_that_would_do() {
-    let monitor = Limits { is_stopped: false, budget: 4e6 };
+    let monitor = Strict::with_budget(4e6);
     for (kit, of) in [(60, Stage::Itemsets), (12, Stage::Rules)] {
         let rows = [vec![(0..kit).collect(); 10], vec![vec![60, 61]; 90]].concat();
         assert_eq!(run(&rows, DEFAULTS, &monitor), Err(Error::TooMany { of, support: Some(0.15) }));
@@ -196,7 +179,7 @@ fn threads_do_not_change_the_result() {
 
 #[test]
 fn stops_when_asked() {
-    let monitor = Limits { is_stopped: true, budget: f64::INFINITY };
+    let monitor = Strict::STOPPED;
     for method in METHODS {
         let found = run(&[vec![0, 1]], Settings { method, ..DEFAULTS }, &monitor);
         assert_eq!(found, Err(Error::Halted(Halt::Interrupted)));

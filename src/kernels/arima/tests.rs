@@ -2,7 +2,7 @@ use faer::linalg::solvers::DenseSolveCore;
 use ndarray::Array;
 
 use super::*;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::products::as_faer;
 use crate::kernels::random::Random;
 use crate::kernels::series;
@@ -264,20 +264,12 @@ fn threads_do_not_change_the_result() {
 
 #[test]
 fn stops_when_asked() {
-    struct Stopped;
-    impl Monitor for Stopped {
-        fn should_stop(&self) -> bool {
-            true
-        }
-
-        fn memory_budget(&self) -> f64 {
-            f64::INFINITY
-        }
-
-        fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-    }
-    let stopped =
-        fit(&deaths(), no_inputs(72).view(), settings([1, 0, 0], [0; 3], 1, true), &Stopped);
+    let stopped = fit(
+        &deaths(),
+        no_inputs(72).view(),
+        settings([1, 0, 0], [0; 3], 1, true),
+        &Strict::STOPPED,
+    );
     assert_eq!(stopped.unwrap_err(), Error::Halted(Halt::Interrupted));
 }
 

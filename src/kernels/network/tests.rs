@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use ndarray::{Array, Axis, IxDyn, aview1};
 
 use super::*;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::share::testing::on_threads;
 
 const SETTINGS: Settings = Settings {
@@ -472,19 +472,7 @@ fn one_row_trains_unless_it_is_held_out() {
     assert_eq!(regress(&x, &[linear(1)], &holding_out), Err(NetworkError::TooFewRows { rows: 1 }));
 }
 
-struct Impatient;
-
-impl Monitor for Impatient {
-    fn should_stop(&self) -> bool {
-        true
-    }
-
-    fn memory_budget(&self) -> f64 {
-        1e9
-    }
-
-    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-}
+const IMPATIENT: Strict = Strict { is_stopped: true, budget: 1e9 };
 
 #[test]
 fn training_obeys_the_monitor() {
@@ -496,7 +484,7 @@ fn training_obeys_the_monitor() {
             &[lstm(hidden, false), linear(3)],
             None,
             &SETTINGS,
-            &Impatient,
+            &IMPATIENT,
         )
     };
     assert_eq!(with(4), Err(NetworkError::Halted(Halt::Interrupted)));
@@ -504,7 +492,7 @@ fn training_obeys_the_monitor() {
     for (filters, padding) in [(usize::MAX, 0), (1, usize::MAX)] {
         let layers =
             [conv(filters, 1, zero_padded(padding), Activation::None), Layer::Flatten, linear(3)];
-        let refusal = fit(x.view(), &classes(&codes), &layers, None, &SETTINGS, &Impatient);
+        let refusal = fit(x.view(), &classes(&codes), &layers, None, &SETTINGS, &IMPATIENT);
         assert!(matches!(refusal, Err(NetworkError::Halted(Halt::OutOfMemory { .. }))));
     }
 }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::data::Text;
-use crate::data::files::testing::{Strict, awkward_table, mutations, shown};
-use crate::kernels::monitor::Unwatched;
+use crate::data::files::testing::{awkward_table, mutations, shown};
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
 
 const WRITE: WriteOptions = WriteOptions { bom: None, encoding: None, guard: true };
@@ -195,8 +195,10 @@ fn large_files_read_the_same_on_any_number_of_threads() {
         assert!(pool.install(|| with(&bytes, |o| o.skip_footer = Some(2))) == shown(&table));
     }
     let options = ReadOptions::default();
-    assert!(read(&bytes, &options, &Strict::Stopped).unwrap_err().is_interruption);
-    assert!(read(&bytes, &options, &Strict::Budget(1e5)).unwrap_err().message.contains("memory"));
+    assert!(read(&bytes, &options, &Strict::STOPPED).unwrap_err().is_interruption);
+    assert!(
+        read(&bytes, &options, &Strict::with_budget(1e5)).unwrap_err().message.contains("memory")
+    );
 }
 
 #[test]

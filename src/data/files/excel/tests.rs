@@ -1,9 +1,9 @@
 use rust_xlsxwriter::{Format, Formula, Workbook};
 
 use super::*;
-use crate::data::files::testing::{Strict, awkward_table, mutations, shown};
+use crate::data::files::testing::{awkward_table, mutations, shown};
 use crate::data::{Tensor, date};
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
 
 /// A workbook whose second sheet, `data`, has these rows. A cell in quotes is text.
@@ -118,8 +118,11 @@ fn damage_never_changes_the_table() {
             read(&bytes, None, &options, &Unwatched).ok().is_none_or(|read| read.equals(&table))
         );
     }
-    assert!(read(&bytes, None, &options, &Strict::Stopped).unwrap_err().is_interruption);
+    assert!(read(&bytes, None, &options, &Strict::STOPPED).unwrap_err().is_interruption);
     assert!(
-        read(&bytes, None, &options, &Strict::Budget(1e3)).unwrap_err().message.contains("memory")
+        read(&bytes, None, &options, &Strict::with_budget(1e3))
+            .unwrap_err()
+            .message
+            .contains("memory")
     );
 }

@@ -9,9 +9,9 @@ pub use self::write::write;
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::files::testing::{Strict, awkward_table, mutations, shown};
+    use crate::data::files::testing::{awkward_table, mutations, shown};
     use crate::data::{Cell, Cells, Tensor, Tree};
-    use crate::kernels::monitor::Unwatched;
+    use crate::kernels::monitor::{Strict, Unwatched};
     use crate::kernels::random::Random;
 
     fn result(text: impl AsRef<[u8]>) -> String {
@@ -50,7 +50,7 @@ mod tests {
         assert!(result("[1,\nNaN]").contains("line 2"));
         assert!(result("[1, 2").contains("cut off") && result("").contains("empty"));
         assert!(result("[".repeat(50_000)).contains("nested"));
-        assert!(read(b"[1]", &Strict::Stopped).unwrap_err().is_interruption);
+        assert!(read(b"[1]", &Strict::STOPPED).unwrap_err().is_interruption);
     }
 
     #[test]

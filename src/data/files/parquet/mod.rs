@@ -18,8 +18,8 @@ mod tests {
     use parquet::schema::parser::parse_message_type;
 
     use super::*;
-    use crate::data::files::testing::{Strict, awkward_table, mutations, shown};
-    use crate::kernels::monitor::Unwatched;
+    use crate::data::files::testing::{awkward_table, mutations, shown};
+    use crate::kernels::monitor::{Strict, Unwatched};
     use crate::kernels::random::Random;
 
     /// Reads a file with one column of 64-bit integers, declared as `field`.
@@ -62,11 +62,14 @@ mod tests {
     #[test]
     fn survives_damage_and_keeps_to_its_limits() {
         let bytes = write(&awkward_table(&mut Random::new(2), 20), &Unwatched).unwrap();
-        mutations(&bytes, 1500).for_each(|bytes| drop(read(bytes, &Strict::Budget(1e8))));
+        mutations(&bytes, 1500).for_each(|bytes| drop(read(bytes, &Strict::with_budget(1e8))));
         assert!(read(bytes[..100].to_vec(), &Unwatched).is_err());
         assert!(
-            read(bytes.clone(), &Strict::Budget(100.0)).unwrap_err().message.contains("memory")
+            read(bytes.clone(), &Strict::with_budget(100.0))
+                .unwrap_err()
+                .message
+                .contains("memory")
         );
-        assert!(read(bytes, &Strict::Stopped).unwrap_err().is_interruption);
+        assert!(read(bytes, &Strict::STOPPED).unwrap_err().is_interruption);
     }
 }

@@ -1,9 +1,9 @@
 use super::*;
-use crate::data::files::testing::{Strict, awkward_table, mutations};
+use crate::data::files::testing::{awkward_table, mutations};
 use crate::data::number::MISSING;
 use crate::data::tree::MAX_DEPTH;
 use crate::data::{Cell, Cells, Tensor, Text, Texts, Tree};
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
 
 fn sample() -> Tree {
@@ -72,6 +72,6 @@ fn keeps_to_its_limits() {
     let nested = |depth| (0..depth).fold(Tree::None, |tree, _| Tree::List(vec![tree]));
     let bytes = write(&nested(MAX_DEPTH)).unwrap();
     assert!(read(&bytes, &Unwatched).is_ok() && write(&nested(MAX_DEPTH + 1)).is_err());
-    assert!(read(&bytes, &Strict::Budget(1000.0)).unwrap_err().message.contains("memory"));
-    assert!(read(&bytes, &Strict::Stopped).unwrap_err().is_interruption);
+    assert!(read(&bytes, &Strict::with_budget(1000.0)).unwrap_err().message.contains("memory"));
+    assert!(read(&bytes, &Strict::STOPPED).unwrap_err().is_interruption);
 }
