@@ -12,6 +12,7 @@ mod help;
 mod images;
 mod linear_algebra;
 mod metrics;
+mod plots;
 mod random;
 mod reductions;
 mod sequences;
@@ -52,6 +53,7 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Storage", storage::builtins());
     library.add_topic("Data sets", datasets::builtins());
     library.add_topic("Tables", tables::builtins());
+    library.add_topic("Plots", plots::builtins());
     library.add_topic("Metrics", metrics::builtins());
     library.add_topic("Looking at a series", series::builtins());
     for (topic, builtins) in models::topics() {

@@ -42,6 +42,10 @@ pub fn to_tree(value: &Value, depth: usize) -> Result<Tree> {
         ),
         Value::Formula(formula) => Tree::Tagged(FORMULA.into(), formula.store().into()),
         Value::Model(model) => models::store(model),
+        Value::Plot(_) => {
+            return Err(error!("a plot can be written only as a picture")
+                .hint("save it alone, to a name that ends in `.png` or `.svg`"));
+        }
         other => Tree::Cell(other.as_cell().ok_or_else(|| {
             error!("a function cannot be written to a file")
                 .hint("keep functions in a script, and `import` it")

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Fitted, Record, Value};
 use crate::data::design::Rows;
 use crate::data::{Cell, Cells, Formula, Table, Tensor, Text, number};
+use crate::view::chart::Figure;
 
 pub trait FromValue: Sized {
     const EXPECTED: &'static str;
@@ -44,6 +45,7 @@ conversions! {
     Rc<Table>, "a table", |value| payload!(value, Table);
     Rc<Formula>, "a formula", |value| payload!(value, Formula);
     Rc<Fitted>, "a model", |value| payload!(value, Model);
+    Rc<Figure>, "a plot", |value| payload!(value, Plot);
     Rc<Tensor>, "a tensor or a single value", |value| value.clone().into_tensor().ok();
     Vec<f64>, "a vector of numbers", |value| {
         let tensor = payload!(value, Tensor).filter(|tensor| tensor.axes() == 1)?;

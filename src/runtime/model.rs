@@ -20,6 +20,8 @@ pub enum Verb {
     Evaluate,
     Forecast,
     Recommend,
+    Explain,
+    Plot,
 }
 
 /// A model is immutable, and exists only once it has been fitted.

@@ -1,6 +1,9 @@
 //! A page of results, without its layout.
 
+use std::rc::Rc;
+
 use super::Grid;
+use super::chart::Figure;
 use crate::data::Table;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +25,7 @@ pub enum Block {
     /// Labels and their values, a line each.
     Pairs(Vec<(String, String)>),
     Grid(Grid),
+    Figure(Rc<Figure>),
     /// A labelled part, such as a record's field.
     Section(String, Document),
 }

@@ -1,6 +1,7 @@
 //! Everything that is shown is first a `Document`, so that all front ends show the same. Nothing
 //! here knows a `Value` or a model.
 
+pub mod chart;
 mod document;
 pub mod figures;
 mod grid;

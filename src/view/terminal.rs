@@ -49,6 +49,9 @@ impl Page {
             Block::Sequence(items) => self.sequence(items),
             Block::Pairs(pairs) => self.pairs(pairs),
             Block::Grid(grid) => self.grid(grid),
+            Block::Figure(figure) => {
+                figure.charts.iter().filter_map(|chart| chart.title.clone()).collect()
+            }
             Block::Section(label, inner) => {
                 let inner =
                     Page { width: self.width.saturating_sub(GUTTER.len()), ..self }.lines(inner);

@@ -4,6 +4,7 @@ pub mod aggregate;
 pub mod join;
 pub mod stack;
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::rc::Rc;
 
@@ -19,6 +20,8 @@ pub type Column = Rc<Tensor>;
 pub struct Table {
     names: Rc<Names>,
     columns: Vec<Column>,
+    /// What a higher layer knows of these very cells, such as the history behind a forecast.
+    origin: Option<Rc<dyn Any>>,
 }
 
 impl Table {
@@ -30,6 +33,15 @@ impl Table {
             table.add(name.into(), column.into())?;
         }
         Ok(table)
+    }
+
+    /// It lasts until the table is changed.
+    pub fn with_origin(self, origin: Rc<dyn Any>) -> Table {
+        Table { origin: Some(origin), ..self }
+    }
+
+    pub fn origin(&self) -> Option<&dyn Any> {
+        self.origin.as_deref()
     }
 
     /// The number of rows.
@@ -127,6 +139,7 @@ impl Table {
 
     /// For changing cells in place. The caller keeps the column's length.
     pub fn column_mut(&mut self, position: usize) -> &mut Column {
+        self.origin = None;
         &mut self.columns[position]
     }
 
@@ -147,6 +160,7 @@ impl Table {
         if self.width() > 0 && column.len() != self.len() {
             return Err(self.length_mismatch(&name, column.len()));
         }
+        self.origin = None;
         match self.find(&name) {
             Some(position) => self.columns[position] = column,
             None => {
@@ -173,7 +187,7 @@ impl Table {
     /// The same names over other cells. `change` gives every column one length.
     pub fn map_columns(&self, mut change: impl FnMut(&Cells) -> Cells) -> Table {
         let columns = self.columns.iter().map(|column| Rc::new(change(column.cells()).into()));
-        Table { names: self.names.clone(), columns: columns.collect() }
+        Table { names: self.names.clone(), columns: columns.collect(), origin: None }
     }
 
     /// The rows at `positions`; `Cells::ABSENT` gives a row of missing cells.

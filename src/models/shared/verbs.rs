@@ -35,6 +35,9 @@ pub fn builtins() -> Vec<Builtin> {
         ])
         .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, f1 (the mean over classes), confusion, by_class, and with two classes auc and the precision and recall of the positive one. For numbers: rmse, mae, mape and r2.\n\nFor a recommender: rmse and mae if it has ratings; the precision, recall and ndcg of each user's top `n`, where every test pair counts as relevant; and unknown, the number of pairs with a new user or item, which are predicted from the means.")
         .example("{train, test} = split(dataset(\"iris\"))\nevaluate(lda(train, species ~ .), test)"),
+        verb("explain(m, row = none)", Verb::Explain, &[])
+            .about("The arithmetic of one prediction, step by step with the real numbers. The result is shown as a page, and is a record of those numbers. A time series and `apriori` take no row, and a recommender takes a record with a user and an item.")
+            .example("cars = dataset(\"mtcars\")\nexplain(regress(cars, mpg ~ wt + hp), cars[0])"),
         verb("forecast(m, steps)", Verb::Forecast, &[
             LEVEL,
             ("inputs = none", "A table of the outside inputs at the future steps, if the model has any."),

@@ -3,6 +3,7 @@
 use super::{Record, Value};
 use crate::data::tensor::show_shape;
 use crate::data::{Cell, Tensor, number};
+use crate::runtime::Origin;
 use crate::syntax::{plural, spell_name};
 use crate::view::terminal::Page;
 use crate::view::{Block, Document, Grid, GridColumn, ROWS_SHOWN, abridge, figures};
@@ -44,12 +45,16 @@ impl Value {
         if let Some(cell) = self.as_cell() {
             return Block::Verbatim(cell.to_string()).into();
         }
+        if let Some(Origin::Page(page)) = self.origin() {
+            return page.clone();
+        }
         let line = Line::of(self);
         let part = |value: &Value| value.nested(rows, depth + 1);
         match self {
             Value::Table(table) => Block::Grid(Grid::of_data(table, rows)).into(),
             Value::Tensor(tensor) => show_tensor(tensor, rows),
             Value::Model(model) => model.summary(),
+            Value::Plot(figure) => Block::Figure(figure.clone()).into(),
             Value::Traced(_) => self.plain().nested(rows, depth),
             Value::Record(record) if !line.is_whole && depth < DEEPEST => {
                 show_record(record, rows, &part)
@@ -178,7 +183,7 @@ impl Line {
                     value.elements().into_iter().flatten().map(|element| (String::new(), element));
                 return self.write_all(["[", "]"], elements, depth);
             }
-            Value::Table(_) | Value::Model(_) => {
+            Value::Table(_) | Value::Model(_) | Value::Plot(_) => {
                 self.is_whole = false;
                 format!("<{}>", value.describe())
             }

@@ -15,6 +15,7 @@ use super::{Builtin, Closure, Fitted};
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Formula, Table, Tensor, Text};
 use crate::syntax::plural;
+use crate::view::chart::{Chart, Figure};
 
 /// Two words. Every payload is a 64-bit integer or a thin pointer, so that a value, and a `Result`
 /// of one, travels in two registers; a float or a `bool` payload would send it through memory. Any
@@ -36,6 +37,7 @@ pub enum Value {
     Builtin(Rc<Builtin>),
     Formula(Rc<Formula>),
     Model(Rc<Fitted>),
+    Plot(Rc<Figure>),
     /// A number or a tensor that depends on the argument of a running `grad`.
     Traced(Rc<Traced>),
 }
@@ -72,6 +74,7 @@ impl Value {
             Value::Function(_) | Value::Builtin(_) => "function",
             Value::Formula(_) => "formula",
             Value::Model(_) => "model",
+            Value::Plot(_) => "plot",
             Value::Traced(_) => self.plain().type_name(),
         }
     }
@@ -194,6 +197,7 @@ impl Value {
             }
             (Value::Function(a), Value::Function(b)) => Rc::ptr_eq(a, b),
             (Value::Builtin(a), Value::Builtin(b)) => Rc::ptr_eq(a, b),
+            (Value::Plot(a), Value::Plot(b)) => Rc::ptr_eq(a, b),
             (Value::Model(a), Value::Model(b)) => a.equals(b),
             _ => {
                 self.is_missing() && other.is_missing()
@@ -301,4 +305,6 @@ value_from! {
     Record => |record| Value::Record(Rc::new(record));
     Table => |table| Value::Table(Rc::new(table));
     Formula => |formula| Value::Formula(Rc::new(formula));
+    Figure => |figure| Value::Plot(Rc::new(figure));
+    Chart => |chart| Figure::from(chart).into();
 }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Value, release};
 use crate::data::{Names, Result, Table, Text, composed};
+use crate::runtime::Origin;
 use crate::syntax::{Diagnostic, error};
 
 /// Records from one literal, and the rows of one table, share their keys.
@@ -14,6 +15,7 @@ pub struct Record {
     keys: Rc<Names>,
     /// A small record is one allocation.
     values: SmallVec<[Value; 4]>,
+    pub(in crate::runtime) origin: Option<Rc<Origin>>,
 }
 
 /// `record!{"ok" => true, "value" => 3.0}`
@@ -28,7 +30,7 @@ impl Record {
     /// One value for each key.
     pub fn new(keys: Rc<Names>, values: Vec<Value>) -> Record {
         debug_assert_eq!(keys.len(), values.len());
-        Record { keys, values: values.into() }
+        Record { keys, values: values.into(), origin: None }
     }
 
     /// Made where it will live, with `value` of each key's position.
@@ -37,7 +39,8 @@ impl Record {
         keys: &Rc<Names>,
         mut value: impl FnMut(usize) -> std::result::Result<Value, E>,
     ) -> std::result::Result<Rc<Record>, E> {
-        let mut record = Rc::new(Record { keys: keys.clone(), values: SmallVec::new() });
+        let mut record =
+            Rc::new(Record { keys: keys.clone(), values: SmallVec::new(), origin: None });
         let values = &mut Rc::make_mut(&mut record).values;
         if keys.len() > values.capacity() {
             values.grow(keys.len());
@@ -106,6 +109,7 @@ impl Record {
     #[inline]
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
         let position = self.position(key)?;
+        self.origin = None;
         Some(&mut self.values[position])
     }
 
@@ -123,6 +127,7 @@ impl Record {
         match self.get_mut(&key) {
             Some(old) => *old = value,
             None => {
+                self.origin = None;
                 Rc::make_mut(&mut self.keys).intern(&composed(&key));
                 self.values.push(value);
             }

@@ -1,0 +1,44 @@
+//! What a table or record from the library knows beyond its contents. `equal` and `save` ignore it,
+//! and an edit drops it.
+
+use std::rc::Rc;
+
+use super::{Call, Record, Result, Value};
+use crate::data::Table;
+use crate::view::Document;
+use crate::view::chart::Figure;
+
+/// Given the value itself and the call of `plot`.
+type Draw = dyn Fn(&Value, &mut Call) -> Result<Figure>;
+
+pub enum Origin {
+    /// What showing it prints, in place of its parts.
+    Page(Document),
+    /// What `plot` draws of it.
+    Drawing(Box<Draw>),
+}
+
+impl Origin {
+    pub fn drawing(draw: impl Fn(&Value, &mut Call) -> Result<Figure> + 'static) -> Origin {
+        Origin::Drawing(Box::new(draw))
+    }
+
+    pub fn of_table(self, table: Table) -> Value {
+        table.with_origin(Rc::new(self)).into()
+    }
+
+    pub fn of_record(self, mut record: Record) -> Value {
+        record.origin = Some(Rc::new(self));
+        record.into()
+    }
+}
+
+impl Value {
+    pub fn origin(&self) -> Option<&Origin> {
+        match self {
+            Value::Table(table) => table.origin()?.downcast_ref(),
+            Value::Record(record) => record.origin.as_deref(),
+            _ => None,
+        }
+    }
+}
