@@ -5,12 +5,19 @@ use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
+use super::report;
+
 pub enum Action {
     Prompt,
     /// With the script's own arguments.
     Run(Script, Vec<String>),
     Check(Vec<Script>),
-    Doc(Option<String>),
+    Doc {
+        name: Option<String>,
+        as_markdown: bool,
+    },
+    Report(report::Request),
+    Learn(Option<String>),
 }
 
 pub enum Script {
@@ -40,7 +47,13 @@ pub fn parse() -> (Action, Options) {
     let mut words = words(inner);
     let action = match (name, matches.get_one::<String>("code")) {
         ("check", _) => Action::Check(words.into_iter().map(script).collect()),
-        ("doc", _) => Action::Doc(words.pop()),
+        ("doc", _) => Action::Doc { name: words.pop(), as_markdown: inner.get_flag("markdown") },
+        ("report", _) => Action::Report(report::Request {
+            script: script(words.remove(0)),
+            arguments: words,
+            output: inner.get_one("output").cloned(),
+        }),
+        ("learn", _) => Action::Learn(words.pop()),
         (_, Some(code)) => Action::Run(Script::Code(code.clone()), words),
         _ if words.is_empty() => Action::Prompt,
         _ => Action::Run(script(words.remove(0)), words),
@@ -94,7 +107,7 @@ fn command() -> Command {
                 .action(ArgAction::Append)
                 .value_parser(folder),
         )
-        .subcommand(Command::new("run").about("Run a script").arg(script.required(true)))
+        .subcommand(Command::new("run").about("Run a script").arg(script.clone().required(true)))
         .subcommand(
             Command::new("check")
                 .about("Report mistakes without running")
@@ -103,7 +116,31 @@ fn command() -> Command {
         .subcommand(
             Command::new("doc")
                 .about("Show a function's manual, or list the functions")
-                .arg(Arg::new("words").value_name("NAME")),
+                .arg(Arg::new("words").value_name("NAME"))
+                .arg(
+                    Arg::new("markdown")
+                        .long("markdown")
+                        .action(ArgAction::SetTrue)
+                        .help("Write it as Markdown"),
+                ),
+        )
+        .subcommand(
+            Command::new("report")
+                .about("Run a script into one HTML page of prose, code and results")
+                .arg(script.trailing_var_arg(false).required(true))
+                .arg(
+                    Arg::new("output")
+                        .short('o')
+                        .long("output")
+                        .value_name("OUT.html")
+                        .value_parser(value_parser!(PathBuf))
+                        .help("Where to write the page [default: beside the script]"),
+                ),
+        )
+        .subcommand(
+            Command::new("learn")
+                .about("List the lessons, or write one into this folder")
+                .arg(Arg::new("words").value_name("LESSON").help("Its number or name")),
         )
 }
 

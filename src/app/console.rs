@@ -1,28 +1,47 @@
-//! The `Host` of the command: standard output and error, real files, the real clock.
+//! The `Host` of the command: real files and the real clock. A script, the prompt, a report and a
+//! notebook differ only in their `Audience`.
 
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use super::command_line::Options;
 use super::memory;
 use super::progress::Task;
+use super::terminal::{Terminal, allows_color};
 use super::writes::WriteRules;
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::runtime::{Host, Result};
 use crate::syntax::{Diagnostic, Sources, error, plural, render};
-use crate::view::terminal::Page;
-use crate::view::{Block, Document};
+use crate::view::Document;
 
 /// Any machine has room for this, so a short script never has to ask the system.
 const SURELY_AVAILABLE: f64 = 64e6;
-const MISTAKES_SHOWN: usize = 20;
+pub const MISTAKES_SHOWN: usize = 20;
+
+/// Where the documents that a script shows go.
+pub trait Audience: Send + Sync {
+    fn show(&self, document: &Document) -> Result<()>;
+
+    /// Ends a page of output.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Whether a progress bar on standard error would reach it.
+    fn sees_progress(&self) -> bool {
+        true
+    }
+
+    fn has_left(&self) -> bool {
+        false
+    }
+}
 
 pub struct Console {
-    output: Mutex<Output>,
-    is_terminal: bool,
+    audience: Arc<dyn Audience>,
     shows_progress: bool,
     write_rules: WriteRules,
     began: Instant,
@@ -31,26 +50,10 @@ pub struct Console {
     stop: Arc<AtomicBool>,
 }
 
-struct Output {
-    writer: BufWriter<Stdout>,
-    /// Whether what was last shown wants an empty line after it; `None` at the top of the page.
-    wants_space: Option<bool>,
-    is_closed: bool,
-}
-
-pub fn allows_color(is_terminal: bool) -> bool {
-    is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
 impl Console {
     pub fn new(options: &Options, is_prompt: bool) -> Console {
         Console {
-            output: Mutex::new(Output {
-                writer: BufWriter::new(io::stdout()),
-                wants_space: None,
-                is_closed: false,
-            }),
-            is_terminal: io::stdout().is_terminal(),
+            audience: Arc::new(Terminal::new()),
             shows_progress: io::stderr().is_terminal(),
             write_rules: if is_prompt {
                 WriteRules::Anywhere
@@ -64,18 +67,21 @@ impl Console {
         }
     }
 
-    fn output(&self) -> MutexGuard<'_, Output> {
-        self.output.lock().unwrap_or_else(PoisonError::into_inner)
+    /// In place of standard output.
+    pub fn showing_to(self, audience: Arc<dyn Audience>) -> Console {
+        Console {
+            shows_progress: self.shows_progress && audience.sees_progress(),
+            audience,
+            ..self
+        }
     }
 
     pub fn is_closed(&self) -> bool {
-        self.output().is_closed
+        self.audience.has_left()
     }
 
     pub fn flush(&self) -> Result<()> {
-        let mut output = self.output();
-        output.wants_space = None;
-        output.writer.flush().map_err(|cause| output.failure(&cause))
+        self.audience.flush()
     }
 
     /// Runs one script or input, and stops it if it outlasts the timeout.
@@ -109,33 +115,7 @@ impl Console {
         // What the script printed comes first. If either stream is gone, there is nobody to tell.
         let _ = self.flush();
         let color = allows_color(io::stderr().is_terminal());
-        let mut texts: Vec<String> =
-            errors.iter().take(MISTAKES_SHOWN).map(|error| render(error, sources, color)).collect();
-        if errors.len() > MISTAKES_SHOWN {
-            texts
-                .push(format!("… and {}\n", plural(errors.len() - MISTAKES_SHOWN, "more mistake")));
-        }
-        let _ = io::stderr().write_all(texts.join("\n").as_bytes());
-    }
-
-    fn page(&self) -> Page {
-        let width = self
-            .is_terminal
-            .then(terminal_size::terminal_size)
-            .flatten()
-            .map(|(width, _)| usize::from(width.0));
-        Page { width: width.unwrap_or(Page::PLAIN.width), color: allows_color(self.is_terminal) }
-    }
-}
-
-impl Output {
-    fn failure(&mut self, cause: &io::Error) -> Diagnostic {
-        self.is_closed = cause.kind() == io::ErrorKind::BrokenPipe;
-        if self.is_closed {
-            Diagnostic::interruption()
-        } else {
-            error!("cannot write the output: {cause}")
-        }
+        let _ = io::stderr().write_all(drawn(errors, sources, color).as_bytes());
     }
 }
 
@@ -162,21 +142,7 @@ impl Monitor for Console {
 
 impl Host for Console {
     fn show(&self, document: &Document) -> Result<()> {
-        let text = self.page().render(document);
-        let wants_space = !matches!(document.blocks[..], [Block::Verbatim(_) | Block::Sequence(_)]);
-        let mut output = self.output();
-        let space = if output
-            .wants_space
-            .replace(wants_space)
-            .is_some_and(|before| before || wants_space)
-        {
-            "\n"
-        } else {
-            ""
-        };
-        let written = writeln!(output.writer, "{space}{text}")
-            .and_then(|()| if self.is_terminal { output.writer.flush() } else { Ok(()) });
-        written.map_err(|cause| output.failure(&cause))
+        self.audience.show(document)
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
@@ -210,6 +176,16 @@ impl Host for Console {
         let label = self.shows_progress.then_some(label);
         Box::new(Task::new(self, label))
     }
+}
+
+/// The first errors, each with its source line.
+pub fn drawn(errors: &[Diagnostic], sources: &Sources, color: bool) -> String {
+    let mut texts: Vec<String> =
+        errors.iter().take(MISTAKES_SHOWN).map(|error| render(error, sources, color)).collect();
+    if errors.len() > MISTAKES_SHOWN {
+        texts.push(format!("… and {}\n", plural(errors.len() - MISTAKES_SHOWN, "more mistake")));
+    }
+    texts.join("\n")
 }
 
 fn no_such_file(path: &Path) -> Diagnostic {

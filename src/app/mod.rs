@@ -2,9 +2,13 @@
 
 mod command_line;
 mod console;
+mod dialogue;
+mod learn;
 mod memory;
 mod progress;
 mod repl;
+mod report;
+mod terminal;
 mod writes;
 
 use std::io::{IsTerminal, Read};
@@ -18,8 +22,12 @@ use self::console::Console;
 use crate::library;
 use crate::runtime::{Host, Session};
 use crate::syntax::{Diagnostic, decode_program, error};
+use crate::view::{Document, markdown};
 
 const WRONG_USAGE: u8 = 2;
+
+/// What went wrong, and the exit status.
+type Failure = (Vec<Diagnostic>, u8);
 
 pub fn main() -> ExitCode {
     let (mut action, options) = command_line::parse();
@@ -41,6 +49,9 @@ fn perform(action: Action, options: &Options) -> ExitCode {
     let arguments =
         if let Action::Run(_, arguments) = &action { arguments.as_slice() } else { &[] };
     let mut session = Session::new(console.clone(), library::standard(arguments), options.seed);
+    let answer = |page: Result<Document, Diagnostic>| {
+        page.and_then(|page| console.show(&page)).map_err(|error| (vec![error], WRONG_USAGE))
+    };
     let outcome = match &action {
         Action::Prompt => return repl::run(session, &console),
         Action::Run(script, _) => match read(script, &console) {
@@ -58,13 +69,19 @@ fn perform(action: Action, options: &Options) -> ExitCode {
                 scripts.iter().filter_map(|script| check(script).err()).flatten().collect();
             if mistakes.is_empty() { Ok(()) } else { Err((mistakes, 1)) }
         }
-        Action::Doc(name) => {
+        Action::Doc { name, as_markdown } => {
             let page = match name {
                 Some(name) => library::manual_of(&mut session.machine, name, None),
                 None => Ok(library::index(&session.machine.library)),
             };
-            page.and_then(|page| console.show(&page)).map_err(|error| (vec![error], WRONG_USAGE))
+            let marked_up = |page| Document::default().verbatim(markdown::render(&page));
+            answer(if *as_markdown { page.map(marked_up) } else { page })
         }
+        Action::Report(request) => {
+            report::write(request, options, &console, &mut session.machine.sources)
+        }
+        Action::Learn(None) => answer(Ok(learn::list())),
+        Action::Learn(Some(lesson)) => answer(learn::hand_out(lesson, &console)),
     };
     let outcome = outcome.and_then(|()| console.flush().map_err(|error| (vec![error], 1)));
     let status = match outcome {

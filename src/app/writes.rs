@@ -4,6 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use tempfile::NamedTempFile;
+
 use crate::data::Result;
 use crate::syntax::error;
 
@@ -31,6 +33,19 @@ impl WriteRules {
         }
         replace(&target, bytes).map_err(failed)
     }
+}
+
+/// Writes a new file, and never over an old one.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+    let created = draft(path, bytes, None)
+        .and_then(|file| file.persist_noclobber(path).map_err(|failure| failure.error));
+    created.map(drop).map_err(|cause| match cause.kind() {
+        io::ErrorKind::AlreadyExists => {
+            error!("`{}` exists already, and is left as it is", path.display())
+                .hint("for a fresh copy, rename that file or go to another folder")
+        }
+        _ => error!("cannot write `{}`: {cause}", path.display()),
+    })
 }
 
 /// The file that a write would really change, with links and `..` followed. A link to nothing is
@@ -68,14 +83,24 @@ fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
     if old.as_ref().is_some_and(|old| old.permissions().readonly() || !old.is_file()) {
         return Err(io::Error::other("it is read-only, or not an ordinary file"));
     }
+    let file = draft(target, bytes, old.map(|old| old.permissions()))?;
+    file.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+/// A complete file beside `target`, which is removed unless it is given a name.
+fn draft(
+    target: &Path,
+    bytes: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<NamedTempFile> {
     // Made as any new file is, so that it gets the user's usual permissions.
     let mut file = tempfile::Builder::new()
         .prefix(".mls")
         .make_in(target.with_file_name(""), |path| fs::File::create_new(path))?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
     }
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(target).map(drop).map_err(|failure| failure.error)
+    Ok(file)
 }

@@ -4,20 +4,22 @@ use crate::runtime::{Library, Machine, Result, Value};
 use crate::syntax::{error, hint_for_name};
 use crate::view::Document;
 
-/// Every function, by topic.
-pub fn index(library: &Library) -> Document {
+/// Each topic's title and the names of its functions, in the manual's order.
+pub fn topics(library: &Library) -> Vec<(String, Vec<&'static str>)> {
     let native = library.topics.iter().map(|(topic, builtins)| {
-        (
-            topic.to_string(),
-            builtins.iter().map(|builtin| builtin.name).collect::<Vec<_>>().join(" "),
-        )
+        (topic.to_string(), builtins.iter().map(|builtin| builtin.name).collect())
     });
     let written = library.modules.iter().map(|module| {
-        let public: Vec<&str> = module.functions().filter(|name| !name.starts_with('_')).collect();
-        (format!("stdlib/{}", module.name), public.join(" "))
+        let public = module.functions().filter(|name| !name.starts_with('_'));
+        (format!("stdlib/{}", module.name), public.collect())
     });
+    native.chain(written).collect()
+}
+
+/// Every function, by topic.
+pub fn index(library: &Library) -> Document {
     Document::titled("The mls library")
-        .pairs(native.chain(written))
+        .pairs(topics(library).into_iter().map(|(topic, names)| (topic, names.join(" "))))
         .paragraph("For one function: `mls doc NAME`, `help(NAME)`, or `?NAME` at the prompt.")
 }
 

@@ -22,7 +22,7 @@ mod tables;
 mod tensors;
 mod texts;
 
-pub use self::help::{index, manual_of};
+pub use self::help::{index, manual_of, topics};
 use crate::models;
 use crate::runtime::{Library, Module};
 

@@ -31,7 +31,7 @@ pub use library::{Library, Module};
 pub use machine::Machine;
 pub use model::{Fields, Fitted, Model, Verb};
 pub use origin::Origin;
-pub use session::Session;
+pub use session::{Session, Watcher};
 pub(crate) use value::record;
 pub use value::{Elements, List, Record, Steps, Value};
 

@@ -6,6 +6,7 @@ use super::compile::{FileScope, Program, compile_program};
 use super::function::{stack_address, with_frame};
 use super::{Host, Library, Machine, Value};
 use crate::syntax::{Author, Diagnostic};
+use crate::view::Document;
 
 /// The evaluator recurses as the program does. Untouched pages of this cost nothing.
 const STACK: usize = 512 << 20;
@@ -16,6 +17,19 @@ pub struct Session {
     pub machine: Machine,
     scope: FileScope,
 }
+
+/// Follows a run from one top-level statement to the next.
+pub trait Watcher {
+    /// Is told where in the text the statement's last byte lies.
+    fn starting(&mut self, _end: usize) {}
+
+    /// Is given the last statement's value, if it has one.
+    fn conclude(&mut self, host: &dyn Host, value: Document) -> crate::runtime::Result<()> {
+        host.show(&value)
+    }
+}
+
+impl Watcher for () {}
 
 impl Session {
     pub fn new(host: Arc<dyn Host>, library: Library, seed: u64) -> Session {
@@ -34,6 +48,15 @@ impl Session {
 
     /// Checks, then runs, showing each top-level value. Gives the last one that was shown.
     pub fn run(&mut self, name: &str, text: &str) -> Result<Option<Value>, Vec<Diagnostic>> {
+        self.run_watched(name, text, &mut ())
+    }
+
+    pub fn run_watched(
+        &mut self,
+        name: &str,
+        text: &str,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Option<Value>, Vec<Diagnostic>> {
         let mut scope = self.scope.clone();
         let program = self.compile(name, text, &mut scope)?;
         self.scope = scope;
@@ -43,11 +66,15 @@ impl Session {
         (machine.depth, machine.is_tracing) = (0, false);
         let mut last = None;
         let outcome = with_frame(program.slots, |frame| {
-            for (statement, span) in &program.statements {
+            for (index, (statement, span)) in program.statements.iter().enumerate() {
+                watcher.starting(machine.sources.containing(*span).bytes(*span).end - 1);
                 machine.check_interruption(*span)?;
                 let value = statement.fetch(machine, frame)?;
                 if !value.is_none() {
-                    let shown = machine.host.show(&value.document());
+                    let shown = match index + 1 == program.statements.len() {
+                        true => watcher.conclude(&*machine.host, value.document()),
+                        false => machine.host.show(&value.document()),
+                    };
                     machine.locate(shown, *span)?;
                     last = Some(value);
                 }

@@ -4,6 +4,7 @@
 pub mod ast;
 mod diagnostic;
 mod habits;
+mod highlight;
 mod layout;
 mod lexer;
 mod literal;
@@ -17,6 +18,7 @@ mod walk;
 pub(crate) use diagnostic::error;
 pub use diagnostic::{Caller, Diagnostic, list, list_names, plural};
 pub use habits::hint_for_name;
+pub use highlight::{Role, highlight};
 pub use layout::is_incomplete;
 pub use lexer::tokenize;
 pub use literal::{composed, spell_name};

@@ -35,6 +35,11 @@ impl Document {
         Block::Title(title.into()).into()
     }
 
+    /// Whether it is only what `print` gives of a text, a number or a vector.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.blocks[..], [Block::Verbatim(_) | Block::Sequence(_)])
+    }
+
     pub fn with(mut self, block: Block) -> Document {
         self.blocks.push(block);
         self

@@ -2,7 +2,7 @@
 
 use super::figures;
 use crate::data::{Cells, Kind, Table};
-use crate::syntax::plural;
+use crate::syntax::{list, plural};
 
 /// Data with more rows than this shows only its first and last.
 pub const ROWS_SHOWN: usize = 20;
@@ -54,6 +54,16 @@ impl Grid {
             caption: gap.map(|_| plural(table.len(), "row")),
             ..Grid::of(&table.take(&rows), gap)
         }
+    }
+
+    /// The caption, and the names of the columns that a page has no room for.
+    pub(super) fn note(&self, hidden: impl ExactSizeIterator<Item = String>) -> Option<String> {
+        let hidden = (hidden.len() > 0).then(|| format!("not shown: {}", list(hidden)));
+        self.caption
+            .iter()
+            .cloned()
+            .chain(hidden)
+            .reduce(|first, second| format!("{first}; {second}"))
     }
 
     fn of(table: &Table, gap: Option<usize>) -> Grid {

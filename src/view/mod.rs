@@ -5,6 +5,8 @@ pub mod chart;
 mod document;
 pub mod figures;
 mod grid;
+pub mod html;
+pub mod markdown;
 pub mod terminal;
 
 pub use document::{Block, Document};

@@ -3,7 +3,6 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{Block, Document, Grid, GridColumn};
-use crate::syntax::list;
 
 const GUTTER: &str = "  ";
 /// A longer cell of a user's table is cut.
@@ -117,12 +116,8 @@ impl Page {
             lines.push(String::new());
         }
         let hidden = grid.columns.iter().skip(next).map(|column| visible(&column.header));
-        let hidden = (hidden.len() > 0).then(|| format!("not shown: {}", list(hidden)));
-        let notes: Vec<String> = grid.caption.iter().cloned().chain(hidden).collect();
-        if !notes.is_empty() {
-            lines.extend(
-                wrap(notes.join("; ").split(' '), self.width).iter().map(|line| self.dim(line)),
-            );
+        if let Some(note) = grid.note(hidden) {
+            lines.extend(wrap(note.split(' '), self.width).iter().map(|line| self.dim(line)));
         }
         lines
     }

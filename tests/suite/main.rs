@@ -3,8 +3,11 @@
 mod command;
 mod contract;
 mod examples;
+mod lessons;
 #[cfg(unix)]
 mod prompt;
 mod properties;
+mod reference;
+mod report;
 mod runner;
 mod scripts;

@@ -17,11 +17,11 @@ use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{ColorMode, CompletionType, Config, Context, Editor, Helper};
 
-use super::console::{Console, allows_color};
-use super::guarded;
-use crate::library;
+use super::console::Console;
+use super::terminal::allows_color;
+use super::{dialogue, guarded};
 use crate::runtime::{Host, Session};
-use crate::syntax::{Diagnostic, is_incomplete};
+use crate::syntax::is_incomplete;
 
 const HISTORY_LINES: usize = 2000;
 
@@ -73,7 +73,9 @@ fn converse(
             history.as_ref().inspect(|path| _ = editor.append_history(path));
         }
         let session = &mut *session.borrow_mut();
-        let errors = console.timed(|| guarded(|| respond(session, console, &input))).err();
+        let errors = console
+            .timed(|| guarded(|| dialogue::respond(session, "<prompt>", &input, &mut ())))
+            .err();
         console.report(&errors.unwrap_or_default(), &session.machine.sources);
     }
 }
@@ -82,23 +84,6 @@ fn converse(
 fn asks_to_leave(input: &str, session: &Session) -> bool {
     matches!(input, "exit" | "quit" | "exit()" | "quit()" | "q()")
         && session.variables().all(|(name, _)| name != input.trim_end_matches("()"))
-}
-
-fn respond(session: &mut Session, console: &Console, input: &str) -> Result<(), Vec<Diagnostic>> {
-    let Some(name) = input.trim().strip_prefix('?').map(str::trim) else {
-        session.run("<prompt>", input)?.into_iter().for_each(|value| session.set("_", value));
-        return Ok(());
-    };
-    // After `mean = mean(x)`, the question is still about the function.
-    let value = session
-        .lookup(name)
-        .filter(|value| value.is_function() || !session.machine.library.contains(name));
-    let page = if name.is_empty() {
-        Ok(library::index(&session.machine.library))
-    } else {
-        library::manual_of(&mut session.machine, name, value)
-    };
-    page.and_then(|page| console.show(&page)).map_err(|error| vec![error])
 }
 
 fn history_file() -> Option<PathBuf> {

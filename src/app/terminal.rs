@@ -1,0 +1,80 @@
+//! Results on standard output.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::console::Audience;
+use crate::runtime::Result;
+use crate::syntax::{Diagnostic, error};
+use crate::view::Document;
+use crate::view::terminal::Page;
+
+pub struct Terminal {
+    output: Mutex<Output>,
+    is_terminal: bool,
+}
+
+struct Output {
+    writer: BufWriter<Stdout>,
+    /// Whether what was last shown wants an empty line after it; `None` at the top of the page.
+    wants_space: Option<bool>,
+    is_closed: bool,
+}
+
+pub fn allows_color(is_terminal: bool) -> bool {
+    is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+impl Terminal {
+    pub fn new() -> Terminal {
+        let output =
+            Output { writer: BufWriter::new(io::stdout()), wants_space: None, is_closed: false };
+        Terminal { output: Mutex::new(output), is_terminal: io::stdout().is_terminal() }
+    }
+
+    fn output(&self) -> MutexGuard<'_, Output> {
+        self.output.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn page(&self) -> Page {
+        let width = self
+            .is_terminal
+            .then(terminal_size::terminal_size)
+            .flatten()
+            .map(|(width, _)| usize::from(width.0));
+        Page { width: width.unwrap_or(Page::PLAIN.width), color: allows_color(self.is_terminal) }
+    }
+}
+
+impl Audience for Terminal {
+    fn show(&self, document: &Document) -> Result<()> {
+        let (text, wants_space) = (self.page().render(document), !document.is_plain());
+        let mut output = self.output();
+        let before = output.wants_space.replace(wants_space);
+        let space = if before.is_some_and(|before| before || wants_space) { "\n" } else { "" };
+        let written = writeln!(output.writer, "{space}{text}")
+            .and_then(|()| if self.is_terminal { output.writer.flush() } else { Ok(()) });
+        written.map_err(|cause| output.failure(&cause))
+    }
+
+    fn flush(&self) -> Result<()> {
+        let mut output = self.output();
+        output.wants_space = None;
+        output.writer.flush().map_err(|cause| output.failure(&cause))
+    }
+
+    fn has_left(&self) -> bool {
+        self.output().is_closed
+    }
+}
+
+impl Output {
+    fn failure(&mut self, cause: &io::Error) -> Diagnostic {
+        self.is_closed = cause.kind() == io::ErrorKind::BrokenPipe;
+        if self.is_closed {
+            Diagnostic::interruption()
+        } else {
+            error!("cannot write the output: {cause}")
+        }
+    }
+}
