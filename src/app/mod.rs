@@ -1,5 +1,6 @@
 //! The `mls` command. The only layer that touches the terminal, files and the clock.
 
+pub mod assist;
 mod command_line;
 mod console;
 mod dialogue;

@@ -219,9 +219,14 @@ fn literal(text: &str) -> Value {
 impl Manual {
     /// Each way to call the function, with `…` for its options.
     pub fn usages(&self) -> Vec<String> {
+        self.usages_with("…")
+    }
+
+    /// Each way to call the function, with `options` standing for its options.
+    pub fn usages_with(&self, options: &str) -> Vec<String> {
         let with_options = |usage: &str| match usage.strip_suffix(')') {
             Some(open) if !self.options.is_empty() => {
-                format!("{open}{}…)", if open.ends_with('(') { "" } else { ", " })
+                format!("{open}{}{options})", if open.ends_with('(') { "" } else { ", " })
             }
             _ => usage.to_owned(),
         };

@@ -60,28 +60,20 @@ impl Closure {
         self.routine.columns.as_ref()
     }
 
-    pub fn option_names(&self) -> Vec<&str> {
-        self.routine.signature.option_names().collect()
-    }
-
     /// `fn name(a, b = 1)`, as written.
     pub fn heading(&self) -> String {
-        let text = self.routine.source.slice(self.routine.span);
-        let mut depth = 0;
-        let end = text.find(|character| {
-            depth += i32::from(character == '(') - i32::from(character == ')');
-            character == ')' && depth == 0
-        });
-        text[..end.map_or(text.len(), |end| end + 1)]
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
+        heading(self.routine.source.slice(self.routine.span))
     }
 
-    /// From the `#'` lines above it. Those that are indented further are its example.
     pub fn manual(&self) -> Manual {
-        let Routine { source, span, .. } = &*self.routine;
-        let before = source.text[..source.bytes(*span).start].trim_end_matches([' ', '\t']);
+        Manual::of_written(&self.routine.source, self.routine.span)
+    }
+}
+
+impl Manual {
+    /// From the `#'` lines above a function. Those that are indented further are its example.
+    pub fn of_written(source: &Source, span: Span) -> Manual {
+        let before = source.text[..source.bytes(span).start].trim_end_matches([' ', '\t']);
         let mut prose: Vec<&str> =
             before.lines().rev().map_while(|line| line.trim_start().strip_prefix("#'")).collect();
         prose.reverse();
@@ -93,12 +85,22 @@ impl Closure {
             .map(|line| line.trim())
             .collect();
         Manual {
-            usage: self.heading().trim_start_matches("fn ").to_owned().into(),
+            usage: heading(source.slice(span)).trim_start_matches("fn ").to_owned().into(),
             about: about.join("\n").into(),
             example: example.join("\n").into(),
             ..Manual::default()
         }
     }
+}
+
+/// A function's text up to the end of its parameters, on one line.
+fn heading(text: &str) -> String {
+    let mut depth = 0;
+    let end = text.find(|character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        character == ')' && depth == 0
+    });
+    text[..end.map_or(text.len(), |end| end + 1)].split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Evaluated arguments, the positional ones first.

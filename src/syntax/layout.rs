@@ -51,8 +51,7 @@ pub fn is_incomplete(text: &str) -> bool {
 }
 
 /// The error is a mistake after which no reading of the rest is reliable.
-pub fn lay_out(source: &Source) -> Result<Layout, Diagnostic> {
-    let mut raw = tokenize(source);
+pub fn lay_out(source: &Source, mut raw: Vec<(Token, Span)>) -> Result<Layout, Diagnostic> {
     raw.retain(|&(token, _)| token != Token::Comment);
     raw.dedup_by(|next, previous| next.0 == Token::Newline && previous.0 == Token::Newline);
     let mut layout = Layout { tokens: Vec::with_capacity(raw.len()), mistakes: Vec::new() };
@@ -62,18 +61,14 @@ pub fn lay_out(source: &Source) -> Result<Layout, Diagnostic> {
         let next =
             raw[index + 1..].iter().map(|&(token, _)| token).find(|&token| token != Token::Newline);
         let token = match token {
-            Token::Foreign
-                if matches!(&source.slice(span).as_bytes()[..1], b"\"" | b"'" | b"`") =>
-            {
+            _ if opens_quote(source, token, span) => {
                 return Err(unclosed(source, Token::FormatOpen, span));
             }
             Token::Newline if matches!(frame.opener, Token::FormatOpen | Token::HoleOpen) => {
                 return Err(unclosed(source, frame.opener, frame.span));
             }
             Token::Newline if !ends_statement(&frame, previous, next) => continue,
-            Token::BraceOpen
-                if previous.is_some_and(|(last, _)| last.ends_operand() || last == Token::Else) =>
-            {
+            Token::BraceOpen if previous.is_some_and(|(last, _)| last.precedes_block()) => {
                 Token::BlockOpen
             }
             _ if KEYWORDS.contains(&source.slice(span))
@@ -109,6 +104,11 @@ pub fn lay_out(source: &Source) -> Result<Layout, Diagnostic> {
         }
     }
     if outer.is_empty() { Ok(layout) } else { Err(unclosed(source, frame.opener, frame.span)) }
+}
+
+/// Whether a token is the start of a text or a quoted name that its line does not close.
+pub fn opens_quote(source: &Source, token: Token, span: Span) -> bool {
+    token == Token::Foreign && source.slice(span).starts_with(['"', '\'', '`'])
 }
 
 fn ends_statement(frame: &Frame, previous: Option<(Token, Span)>, next: Option<Token>) -> bool {

@@ -1,6 +1,7 @@
 //! Program texts and positions in them.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::{Diagnostic, error};
@@ -35,6 +36,11 @@ impl Span {
     pub fn to(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }
     }
+
+    /// Whether a cursor at `offset` is inside it or at either end.
+    pub fn reaches(self, offset: u32) -> bool {
+        (self.start..=self.end).contains(&offset)
+    }
 }
 
 /// Who wrote a source. Errors point only at what the user can change.
@@ -56,6 +62,16 @@ impl Source {
     /// A source that belongs to no session, for looking at text without running it.
     pub fn detached(text: &str) -> Source {
         Source { name: String::new(), text: text.to_owned(), author: Author::User, offset: 0 }
+    }
+
+    /// Like `detached`, for a text that has a path.
+    pub fn named(name: &str, text: &str) -> Source {
+        Source { name: name.to_owned(), ..Source::detached(text) }
+    }
+
+    /// Where a path that this source imports leads.
+    pub fn beside(&self, path: &str) -> PathBuf {
+        Path::new(&self.name).with_file_name("").join(path)
     }
 
     pub fn span(&self, bytes: Range<usize>) -> Span {

@@ -112,6 +112,11 @@ impl Token {
         )
     }
 
+    /// Whether a `{` after this token opens a block, and not a record.
+    pub fn precedes_block(self) -> bool {
+        self.ends_operand() || self == Token::Else
+    }
+
     /// Whether a statement goes on after a line that ends with this token.
     pub fn continues_line(self) -> bool {
         use Token::*;

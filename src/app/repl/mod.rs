@@ -1,6 +1,5 @@
 //! The prompt. Neither a mistake nor Ctrl-C costs the user a variable.
 
-mod complete;
 mod highlight;
 
 use std::borrow::Cow;
@@ -9,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
 
-use rustyline::completion::{Completer, Pair};
+use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
@@ -17,6 +16,7 @@ use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{ColorMode, CompletionType, Config, Context, Editor, Helper};
 
+use super::assist::Cursor;
 use super::console::Console;
 use super::terminal::allows_color;
 use super::{dialogue, guarded};
@@ -118,14 +118,15 @@ impl Highlighter for Assistant<'_> {
 }
 
 impl Completer for Assistant<'_> {
-    type Candidate = Pair;
+    type Candidate = String;
 
     fn complete(
         &self,
         line: &str,
         cursor: usize,
         _: &Context,
-    ) -> rustyline::Result<(usize, Vec<Pair>)> {
-        Ok(complete::candidates(&mut self.session.borrow_mut(), &line[..cursor]))
+    ) -> rustyline::Result<(usize, Vec<String>)> {
+        let found = Cursor::new("", line, cursor).completions(&mut self.session.borrow_mut());
+        Ok((found.start, found.offers.into_iter().map(|offer| offer.text).collect()))
     }
 }

@@ -1,7 +1,7 @@
 //! Imported files, and the modules of the library that are written in mls.
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{Compiler, FileScope, Operand, Program, compile_program};
@@ -75,13 +75,9 @@ impl Machine {
 }
 
 impl Compiler<'_> {
-    fn import_path(&self, path: &str) -> PathBuf {
-        Path::new(&self.source.name).with_file_name("").join(path)
-    }
-
     /// Compiles an imported file, so that its mistakes show with this one's.
     pub(super) fn load_import(&mut self, path: &str, span: Span) -> Option<Rc<CompiledModule>> {
-        let path = self.import_path(path);
+        let path = self.source.beside(path);
         let (key, name) = (self.machine.host.identify(&path), path.display().to_string());
         let loaded = match self.machine.modules.get(&key) {
             Some(Some(module)) => Ok(module.clone()),
@@ -104,7 +100,7 @@ impl Compiler<'_> {
 
     pub(super) fn import(&mut self, path: &str, alias: &Name, span: Span) -> Operand {
         let place = self.target(&alias.text);
-        let key = self.machine.host.identify(&self.import_path(path));
+        let key = self.machine.host.identify(&self.source.beside(path));
         // `load_import` has reported why, if it is absent.
         let Some(Some(module)) = self.machine.modules.get(&key).cloned() else {
             return Operand::Constant(Value::None);

@@ -11,14 +11,27 @@ use chumsky::input::MappedInput;
 use chumsky::prelude::*;
 
 use super::ast::{Name, Statement};
-use super::layout::lay_out;
-use super::{Diagnostic, Source, Span, Token, error, habits, literal};
+use super::layout::{Layout, lay_out};
+use super::mend::mended_tokens;
+use super::{Diagnostic, Source, Span, Token, error, habits, literal, tokenize};
 
 type Tokens<'a> = MappedInput<'a, Token, Span, &'a [(Token, Span)]>;
 type Rule<'a, T> = Boxed<'a, 'a, Tokens<'a>, T, extra::Err<Rich<'a, Token, Span>>>;
 
 pub fn parse(source: &Source) -> Result<Vec<Statement>, Vec<Diagnostic>> {
-    let layout = lay_out(source).map_err(|mistake| vec![mistake])?;
+    let layout = lay_out(source, tokenize(source)).map_err(|mistake| vec![mistake])?;
+    let (program, mistakes) = read(source, layout);
+    program.filter(|_| mistakes.is_empty()).ok_or(mistakes)
+}
+
+/// The statements of half-typed code that have no mistake, once its brackets are closed.
+pub(super) fn parse_what_fits(source: &Source) -> Vec<Statement> {
+    let layout =
+        lay_out(source, tokenize(source)).or_else(|_| lay_out(source, mended_tokens(source)));
+    layout.ok().and_then(|layout| read(source, layout).0).unwrap_or_default()
+}
+
+fn read(source: &Source, layout: Layout) -> (Option<Vec<Statement>>, Vec<Diagnostic>) {
     let grammar = Grammar { source, mistakes: RefCell::new(layout.mistakes) };
     let end = layout
         .tokens
@@ -30,7 +43,7 @@ pub fn parse(source: &Source) -> Result<Vec<Statement>, Vec<Diagnostic>> {
     mistakes.extend(errors.iter().map(|error| unexpected(error, source, &layout.tokens)));
     mistakes.sort_by_key(|mistake| mistake.span.map(|span| span.start));
     mistakes.dedup_by_key(|mistake| mistake.span);
-    program.filter(|_| mistakes.is_empty()).ok_or(mistakes)
+    (program, mistakes)
 }
 
 /// What the rules share: the text behind the tokens, and a list for mistakes that fit the grammar.
