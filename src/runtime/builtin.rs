@@ -233,12 +233,14 @@ impl Manual {
         self.usage.split(" | ").map(with_options).collect()
     }
 
+    /// Each on one line.
+    pub fn paragraphs(&self) -> impl Iterator<Item = String> {
+        self.about.split("\n\n").map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
     pub fn document(&self) -> Document {
-        let mut document = Document::default().verbatim(self.usages().join("\n"));
-        for paragraph in self.about.split("\n\n") {
-            document =
-                document.paragraph(paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
-        }
+        let usages = Document::default().verbatim(self.usages().join("\n"));
+        let mut document = self.paragraphs().fold(usages, Document::paragraph);
         if !self.options.is_empty() {
             let label = if self.options_go_by_name { "Options, by name" } else { "Options" };
             let options = self

@@ -1,4 +1,4 @@
-//! The tree of a program, as written. Every node knows its span.
+//! The tree of a program, as written. Every node knows its span, which `==` leaves aside.
 
 use super::{Arithmetic, Operator, Span};
 
@@ -15,7 +15,7 @@ pub struct Statement {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     Expression(Expr),
     /// `x = 1`, `[a, b] = pair`, `{train, test} = parts`.
@@ -51,7 +51,7 @@ pub struct Expr {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Number(f64),
     Bool(bool),
@@ -78,26 +78,26 @@ pub enum ExprKind {
     Formula(Option<Box<Expr>>, Box<Terms>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum FormatPart {
     Text(String),
     /// An expression and its spec, which may have holes of its own.
     Hole(Expr, Vec<FormatPart>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Clause {
     For(Pattern, Expr),
     If(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
     pub label: Label,
     pub value: Expr,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Label {
     Positional,
     Named(Name),
@@ -105,14 +105,14 @@ pub enum Label {
     Spread,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Subscript {
     Value(Expr),
     /// Start, stop and step.
     Slice(Box<[Option<Expr>; 3]>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     pub parameters: Vec<Parameter>,
     /// `...name`
@@ -121,14 +121,14 @@ pub struct Function {
     pub body: Vec<Statement>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub name: Name,
     pub default: Option<Expr>,
 }
 
 /// The right side of a formula.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Terms {
     /// A column, a number, a power or a function of columns.
     Factor(Expr),
@@ -163,6 +163,35 @@ impl Expr {
         match &self.kind {
             ExprKind::Field(inner, _) | ExprKind::Index(inner, _) => inner.root(),
             _ => self,
+        }
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl PartialEq for Statement {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Pattern::Name(a), Pattern::Name(b)) => a == b,
+            (Pattern::Sequence(a, _), Pattern::Sequence(b, _)) => a == b,
+            (Pattern::Record(a), Pattern::Record(b)) => a == b,
+            _ => false,
         }
     }
 }

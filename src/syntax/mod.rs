@@ -3,6 +3,7 @@
 
 pub mod ast;
 mod diagnostic;
+mod format;
 mod habits;
 mod highlight;
 mod layout;
@@ -19,6 +20,7 @@ mod walk;
 
 pub(crate) use diagnostic::error;
 pub use diagnostic::{Caller, Diagnostic, list, list_names, plural};
+pub use format::format;
 pub use habits::hint_for_name;
 pub use highlight::{Role, highlight};
 pub use layout::{is_incomplete, opens_quote};
