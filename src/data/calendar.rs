@@ -68,8 +68,15 @@ impl Calendar {
 
     /// The dates that follow the last.
     pub fn future(&self, steps: usize) -> Result<Vec<f64>> {
-        let mut moment = self.last;
-        (0..steps).map(|_| self.spacing.after(moment).inspect(|&next| moment = next)).collect()
+        self.spacing.following(self.last).take(steps).collect()
+    }
+
+    /// From the first on.
+    pub fn dates(&self, count: usize) -> Result<Vec<f64>> {
+        std::iter::once(Ok(self.first))
+            .chain(self.spacing.following(self.first))
+            .take(count)
+            .collect()
     }
 
     /// "monthly from 1949-01-01 to 1960-12-01".
@@ -107,6 +114,10 @@ impl Spacing {
             }
         }
         candidates
+    }
+
+    fn following(&self, mut moment: f64) -> impl Iterator<Item = Result<f64>> {
+        std::iter::repeat_with(move || self.after(moment).inspect(|&next| moment = next))
     }
 
     fn after(&self, moment: f64) -> Result<f64> {

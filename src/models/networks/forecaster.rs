@@ -9,11 +9,11 @@ use super::model::NeuralNetwork;
 use crate::data::calendar::Calendar;
 use crate::data::design::Rows;
 use crate::data::tensor::reserve;
-use crate::data::{Table, Tensor, stored};
+use crate::data::{Tensor, stored};
 use crate::kernels::series::Forecast;
 use crate::models::series::observed::{Observed, future_dates};
 use crate::models::shared::forecast::Horizon;
-use crate::runtime::{Call, Result};
+use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::figures::significant;
 
@@ -88,7 +88,7 @@ impl Series {
         Ok(())
     }
 
-    pub fn forecast(&self, model: &NeuralNetwork, call: &Call) -> Result<Table> {
+    pub fn forecast(&self, model: &NeuralNetwork, call: &Call) -> Result<Value> {
         let horizon = Horizon::read(call)?;
         let mut window = Array2::from_shape_fn((1, self.recent.len()), |(_, at)| self.recent[at]);
         let mut means = Vec::with_capacity(horizon.steps);
@@ -97,7 +97,7 @@ impl Series {
         }
         let standard_errors = (1..=horizon.steps).map(|step| self.error_at(step)).collect();
         let dates = future_dates(&self.calendar, horizon.steps)?;
-        horizon.dated(dates).table(&Forecast { means, standard_errors })
+        horizon.dated(dates).outlook(&Forecast { means, standard_errors }).into_value()
     }
 
     /// Beyond the steps that were measured, it grows as a random walk's does.

@@ -124,7 +124,7 @@ impl Model for NeuralNetwork {
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match (verb, &self.series) {
-            (Verb::Forecast, Some(series)) => Ok(series.forecast(self, call)?.into()),
+            (Verb::Forecast, Some(series)) => series.forecast(self, call),
             (Verb::Evaluate, _) => Ok(self.evaluate(call)?.into()),
             _ => self.answer_for_rows(verb, call),
         }

@@ -7,7 +7,7 @@ use crate::data::calendar::Calendar;
 use crate::data::{Text, Unsaved, stored, table};
 use crate::kernels::ets::{self, Error, Ets, Seasons, Settings, States, Trend, Weights};
 use crate::kernels::series::Seasonality;
-use crate::models::shared::forecast::Horizon;
+use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::models::shared::{word_for, wording};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
@@ -41,8 +41,14 @@ pub struct Smoothing {
     fit: Ets,
     count: usize,
     calendar: Option<Calendar>,
-    /// Fitted values and residuals, moved out of `fit`.
-    rows: Unsaved<(Vec<f64>, Vec<f64>)>,
+    rows: Unsaved<Training>,
+}
+
+/// The series, and what was moved out of `fit` so as not to be saved.
+struct Training {
+    history: History,
+    fitted: Vec<f64>,
+    residuals: Vec<f64>,
 }
 
 stored!(Smoothing { fit, count, calendar, rows });
@@ -77,7 +83,8 @@ fn fit(call: &mut Call) -> Result<Value> {
     };
     let mut fit = ets::fit(series.values(), settings, &*call.task())
         .map_err(|error| worded(error, &series, &settings))?;
-    let rows = Unsaved::new((take(&mut fit.fitted), take(&mut fit.residuals)));
+    let (fitted, residuals) = (take(&mut fit.fitted), take(&mut fit.residuals));
+    let rows = Unsaved::new(Training { history: series.history(), fitted, residuals });
     Ok(Value::model(Smoothing {
         fit,
         count: series.values().len(),
@@ -140,6 +147,17 @@ struct Weight {
 impl Smoothing {
     fn has_trend(&self) -> bool {
         self.fit.settings.trend != Trend::None
+    }
+
+    fn outlook(&self, horizon: Horizon, call: &Call) -> Result<Outlook> {
+        let dates = observed::future_dates(&self.calendar, horizon.steps)?;
+        let forecast =
+            self.fit.forecast(horizon.steps, call.monitor()).map_err(|error| match error {
+                Error::Halted(halt) => halt.into(),
+                _ => wording::runaway_forecast(),
+            })?;
+        let history = self.rows.get().ok().map(|rows| &rows.history);
+        Ok(horizon.dated(dates).after(history).outlook(&forecast))
     }
 
     fn weights(&self) -> [Weight; 4] {
@@ -256,26 +274,25 @@ impl Model for Smoothing {
         }
         fields
             .with("sse", || *sse)
-            .try_with("fitted", || Ok(self.rows.get()?.0.clone()))
-            .try_with("residuals", || Ok(self.rows.get()?.1.clone()))
+            .try_with("fitted", || Ok(self.rows.get()?.fitted.clone()))
+            .try_with("residuals", || Ok(self.rows.get()?.residuals.clone()))
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        vec![Verb::Forecast]
+        vec![Verb::Forecast, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
         &["level"]
     }
 
-    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
-        let horizon = Horizon::read(call)?;
-        let dates = observed::future_dates(&self.calendar, horizon.steps)?;
-        let forecast =
-            self.fit.forecast(horizon.steps, call.monitor()).map_err(|error| match error {
-                Error::Halted(halt) => halt.into(),
-                _ => wording::runaway_forecast(),
-            })?;
-        Ok(horizon.dated(dates).table(&forecast)?.into())
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Plot => {
+                let period = self.fit.settings.seasons.map_or(1, |seasons| seasons.period);
+                Ok(self.outlook(Horizon::pictured(self.count, period), call)?.chart()?.into())
+            }
+            _ => self.outlook(Horizon::read(call)?, call)?.into_value(),
+        }
     }
 }

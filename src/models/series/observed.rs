@@ -9,6 +9,7 @@ use crate::data::tensor::reduce::with_origin;
 use crate::data::{Cells, Kind, Tensor, Text, date};
 use crate::kernels::series::Seasonality;
 use crate::kernels::statistics::all_finite;
+use crate::models::shared::forecast::History;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 
@@ -73,6 +74,10 @@ impl Observed {
 
     pub fn values(&self) -> &[f64] {
         floats(self.x.cells())
+    }
+
+    pub fn history(&self) -> History {
+        History { name: "value".into(), series: self.x.clone(), calendar: self.calendar.clone() }
     }
 
     /// The one that was given, or else the one that the dates imply.

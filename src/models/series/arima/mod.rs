@@ -5,16 +5,15 @@ mod summary;
 
 use std::borrow::Cow;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
 use super::observed::{self, DATES, Observed, PERIOD};
-use crate::data::calendar::Calendar;
 use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::formula::Function;
 use crate::data::number::MISSING;
 use crate::data::{Cells, Kind, Table, Text, stored};
 use crate::kernels::arima::{self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial};
-use crate::models::shared::forecast::Horizon;
+use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::models::shared::inputs::NewRows;
 use crate::models::shared::summary::coefficient_table;
 use crate::models::shared::wording;
@@ -50,11 +49,11 @@ pub struct ArimaModel {
     fit: Arima,
     transform: Option<Function>,
     encoder: Option<Encoder>,
-    calendar: Option<Calendar>,
+    history: History,
     search: Option<Vec<Trial>>,
 }
 
-stored!(ArimaModel { fit, transform, encoder, calendar, search });
+stored!(ArimaModel { fit, transform, encoder, history, search });
 stored!(Arima {
     settings,
     coefficients,
@@ -100,7 +99,7 @@ fn fit(call: &mut Call) -> Result<Value> {
             .map(|selection| (selection.model, Some(selection.trials)))
     };
     let (fit, search) = outcome.map_err(|error| worded(error, &encoder))?;
-    Ok(Value::model(ArimaModel { fit, transform, encoder, calendar: series.calendar, search }))
+    Ok(Value::model(ArimaModel { fit, transform, encoder, history: series.history(), search }))
 }
 
 fn order(call: &Call, name: &str) -> Result<Order> {
@@ -219,6 +218,14 @@ impl ArimaModel {
         coefficient_table(self.terms(), &self.fit.coefficients, &self.fit.standard_errors, None)
     }
 
+    /// `inputs` has an encoded row for each step.
+    fn outlook(&self, horizon: Horizon, inputs: ArrayView2<f64>, call: &Call) -> Result<Outlook> {
+        let dates = observed::future_dates(&self.history.calendar, horizon.steps)?;
+        let forecast = self.fit.forecast(inputs, &*call.task());
+        let forecast = forecast.map_err(|error| worded(error, &self.encoder))?;
+        Ok(horizon.undoing(self.undo()).dated(dates).after(Some(&self.history)).outlook(&forecast))
+    }
+
     fn future_inputs(&self, call: &Call, steps: usize) -> Result<Array2<f64>> {
         let Some(encoder) = &self.encoder else {
             call.refuse(&["inputs"], "does not apply to a model that was fitted without any")?;
@@ -284,9 +291,6 @@ impl Model for ArimaModel {
     fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
         let horizon = Horizon::read(call)?;
         let inputs = self.future_inputs(call, horizon.steps)?;
-        let dates = observed::future_dates(&self.calendar, horizon.steps)?;
-        let forecast = self.fit.forecast(inputs.view(), &*call.task());
-        let forecast = forecast.map_err(|error| worded(error, &self.encoder))?;
-        Ok(horizon.undoing(self.undo()).dated(dates).table(&forecast)?.into())
+        self.outlook(horizon, inputs.view(), call)?.into_value()
     }
 }

@@ -87,7 +87,7 @@ fn preparation(model: &ArimaModel) -> String {
     let gaps = noise.iter().filter(|value| value.is_nan()).count();
     let lost = noise.len().saturating_sub(gaps + model.fit.observations);
     let sentences = [
-        Some(data_line(noise.len(), &model.calendar)),
+        Some(data_line(noise.len(), &model.history.calendar)),
         (gaps > 0).then(|| format!("Gaps take up {gaps} of them.")),
         (lost > 0).then(|| format!("Differencing uses up {}.", plural(lost, "value"))),
         model.transform.map(|function| {

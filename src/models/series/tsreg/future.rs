@@ -14,11 +14,11 @@ use crate::models::shared::forecast::Horizon;
 use crate::models::shared::inputs::NewRows;
 use crate::models::shared::supervised::Supervised;
 use crate::models::shared::wording;
-use crate::runtime::{Call, Result};
+use crate::runtime::{Call, Result, Value};
 use crate::syntax::error;
 
 impl TimeRegression {
-    pub(super) fn forecast(&self, call: &Call) -> Result<Table> {
+    pub(super) fn forecast(&self, call: &Call) -> Result<Value> {
         let Supervised { frame, estimator } = &self.regression;
         let (line, inference) = estimator
             .least_squares()
@@ -45,7 +45,12 @@ impl TimeRegression {
         let forecast =
             feedback.forecast(x, call.monitor())?.ok_or_else(wording::runaway_forecast)?;
         let undo = target.transform.and_then(Function::inverse);
-        horizon.with_freedom(inference.freedom).undoing(undo).dated(dates).table(&forecast)
+        horizon
+            .with_freedom(inference.freedom)
+            .undoing(undo)
+            .dated(dates)
+            .outlook(&forecast)
+            .into_value()
     }
 
     /// What is known of the future: the caller's inputs, and the dates.

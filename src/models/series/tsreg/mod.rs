@@ -218,7 +218,7 @@ impl Model for TimeRegression {
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match verb {
-            Verb::Forecast => Ok(self.forecast(call)?.into()),
+            Verb::Forecast => self.forecast(call),
             _ => {
                 self.check_dates_for_lags(call)?;
                 self.regression.answer(verb, call)
