@@ -1,8 +1,7 @@
 use std::process::ExitCode;
 
-/// Large temporaries cost far less with this than with the system's allocator.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: mls::app::Allocator = mls::app::Allocator;
 
 fn main() -> ExitCode {
     mls::app::main()

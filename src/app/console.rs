@@ -3,22 +3,21 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use super::command_line::Options;
-use super::memory;
 use super::progress::Task;
 use super::terminal::{Terminal, allows_color};
 use super::writes::WriteRules;
+use super::{memory, reads, watch};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::runtime::{Host, Result};
-use crate::syntax::{Diagnostic, Sources, error, plural, render};
+use crate::syntax::{Diagnostic, MAX_PROGRAM_BYTES, Sources, plural, render};
 use crate::view::Document;
 
-/// Any machine has room for this, so a short script never has to ask the system.
-const SURELY_AVAILABLE: f64 = 64e6;
 pub const MISTAKES_SHOWN: usize = 20;
 
 /// Where the documents that a script shows go.
@@ -46,12 +45,14 @@ pub struct Console {
     write_rules: WriteRules,
     began: Instant,
     timeout: Option<Duration>,
-    budget: OnceLock<f64>,
     stop: Arc<AtomicBool>,
 }
 
 impl Console {
     pub fn new(options: &Options, is_prompt: bool) -> Console {
+        if let Some(bytes) = options.max_memory {
+            memory::set_limit(bytes);
+        }
         Console {
             audience: Arc::new(Terminal::new()),
             shows_progress: io::stderr().is_terminal(),
@@ -62,8 +63,7 @@ impl Console {
             },
             began: Instant::now(),
             timeout: options.timeout,
-            budget: options.max_memory.map_or_else(OnceLock::new, OnceLock::from),
-            stop: Arc::default(),
+            stop: interrupt::flag().clone(),
         }
     }
 
@@ -84,31 +84,12 @@ impl Console {
         self.audience.flush()
     }
 
-    /// Runs one script or input, and stops it if it outlasts the timeout.
+    /// Runs one script or input, and stops it at the limits on time and memory.
     pub fn timed<T>(
         &self,
         work: impl FnOnce() -> std::result::Result<T, Vec<Diagnostic>>,
     ) -> std::result::Result<T, Vec<Diagnostic>> {
-        self.stop.store(false, Ordering::Relaxed);
-        let Some(timeout) = self.timeout else { return work() };
-        let (began, stop, (_running, finished)) =
-            (Instant::now(), self.stop.clone(), mpsc::channel::<()>());
-        std::thread::spawn(move || {
-            stop.fetch_or(
-                finished.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout),
-                Ordering::Relaxed,
-            )
-        });
-        work().map_err(|mut errors| {
-            for error in errors
-                .iter_mut()
-                .filter(|error| error.is_interruption && began.elapsed() >= timeout)
-            {
-                error.message =
-                    format!("stopped here after the timeout of {} s", timeout.as_secs_f64());
-            }
-            errors
-        })
+        watch::limited(self.timeout, work)
     }
 
     pub fn report(&self, errors: &[Diagnostic], sources: &Sources) {
@@ -125,16 +106,12 @@ impl Monitor for Console {
     }
 
     fn memory_budget(&self) -> f64 {
-        *self.budget.get_or_init(memory::default_budget)
+        // The other half is for the work's inputs and the script's variables.
+        memory::limit() / 2.0
     }
 
     fn reserve(&self, bytes: f64) -> std::result::Result<(), Halt> {
-        let budget = if bytes <= SURELY_AVAILABLE && self.budget.get().is_none() {
-            bytes
-        } else {
-            self.memory_budget()
-        };
-        Halt::unless_within(bytes, budget)
+        memory::reserve(bytes)
     }
 
     fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
@@ -146,14 +123,11 @@ impl Host for Console {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        let failed = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::NotFound => no_such_file(path),
-            _ => error!("cannot read `{}`: {cause}", path.display()),
-        };
-        let size = std::fs::metadata(path).map_err(failed)?.len();
-        self.reserve(size as f64)
-            .map_err(|halt| Diagnostic::from(halt).within(format_args!("`{}`", path.display())))?;
-        std::fs::read(path).map_err(failed)
+        reads::read(path, u64::MAX, self)
+    }
+
+    fn read_program(&self, path: &Path) -> Result<Vec<u8>> {
+        reads::read(path, MAX_PROGRAM_BYTES as u64 + 1, self)
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
@@ -186,22 +160,4 @@ pub fn drawn(errors: &[Diagnostic], sources: &Sources, color: bool) -> String {
         texts.push(format!("… and {}\n", plural(errors.len() - MISTAKES_SHOWN, "more mistake")));
     }
     texts.join("\n")
-}
-
-fn no_such_file(path: &Path) -> Diagnostic {
-    let folder = Path::new(".").join(path.with_file_name(""));
-    let neighbours = std::fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name().to_string_lossy().into_owned());
-    let error = error!("there is no file `{}`", path.display())
-        .suggest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours);
-    if path.is_absolute() {
-        error
-    } else {
-        error.hint(
-            "a path starts at the working folder; `here(\"name\")` is a path beside the script",
-        )
-    }
 }

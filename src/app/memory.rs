@@ -1,23 +1,82 @@
-//! How much memory one step of a script may ask for.
+//! How much memory a script holds, and how much it may.
+//!
+//! A step that knows its size asks first. Growth in steps too small to ask is noticed by the
+//! allocator, which counts what is held and raises the stop flag at the limit.
 
+use std::alloc::{GlobalAlloc, Layout};
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicIsize};
+
+use mimalloc::MiMalloc;
 use sysinfo::System;
 
-/// Half of what the machine, its container or the process's limits allow: a step's result lives
-/// beside its inputs and the script's other variables.
-pub fn default_budget() -> f64 {
+use crate::kernels::interrupt;
+use crate::kernels::monitor::Halt;
+
+/// Any machine has room for this, so a short script never has to ask the system.
+const SURELY_AVAILABLE: f64 = 64e6;
+/// What mls needs for itself. It does not count towards the limit.
+const OWN_USE: f64 = 4e6;
+/// A thread keeps its own count up to this many bytes, since a shared one would slow allocation.
+const UNREPORTED: isize = 1 << 17;
+
+static HELD: AtomicIsize = AtomicIsize::new(0);
+/// What was held when the running work began; the greatest number while none runs.
+static HELD_AT_START: AtomicIsize = AtomicIsize::new(isize::MAX);
+static WAS_EXCEEDED: AtomicBool = AtomicBool::new(false);
+static LIMIT: OnceLock<f64> = OnceLock::new();
+static IS_LIMIT_SOUGHT: AtomicBool = AtomicBool::new(false);
+
+thread_local!(static BALANCE: Cell<isize> = const { Cell::new(0) });
+
+/// Replaces the machine's limit.
+pub fn set_limit(bytes: f64) {
+    LIMIT.get_or_init(|| bytes);
+}
+
+pub fn limit() -> f64 {
+    IS_LIMIT_SOUGHT.store(true, Relaxed);
+    *LIMIT.get_or_init(machine_limit)
+}
+
+/// Whether `bytes` more fit beside what is held.
+pub fn reserve(bytes: f64) -> Result<(), Halt> {
+    let held = HELD.load(Relaxed) as f64;
+    if held + bytes <= SURELY_AVAILABLE && LIMIT.get().is_none() {
+        return Ok(());
+    }
+    let limit = limit();
+    Halt::unless_within(bytes, (ceiling(limit) - held).clamp(0.0, limit))
+}
+
+/// Runs `work` under the limit, and tells whether it was stopped for passing it.
+pub fn watch<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    HELD_AT_START.store(HELD.load(Relaxed), Relaxed);
+    let result = work();
+    HELD_AT_START.store(isize::MAX, Relaxed);
+    (result, WAS_EXCEEDED.swap(false, Relaxed))
+}
+
+/// A prompt whose variables fill the memory must still have room for the line that clears one.
+fn ceiling(limit: f64) -> f64 {
+    limit.max(HELD_AT_START.load(Relaxed) as f64) + OWN_USE
+}
+
+/// Some is left for other programs, and for what the allocator wastes. A limit on the process also
+/// counts its stacks and the addresses that the allocator only sets aside.
+fn machine_limit() -> f64 {
     let mut system = System::new();
     system.refresh_memory();
-    let known = [
-        Some(system.total_memory()),
-        system.cgroup_limits().map(|limits| limits.total_memory),
-        process_limit(),
+    let shares = [
+        (Some(system.total_memory()), 0.75),
+        (system.cgroup_limits().map(|limits| limits.total_memory), 0.75),
+        (process_limit(), 0.4),
     ];
-    known
-        .into_iter()
-        .flatten()
-        .filter(|&bytes| bytes > 0)
-        .min()
-        .map_or(f64::INFINITY, |bytes| bytes as f64 / 2.0)
+    let usable =
+        |(bytes, share): (Option<u64>, f64)| Some(bytes.filter(|&b| b > 0)? as f64 * share);
+    shares.into_iter().filter_map(usable).fold(f64::INFINITY, f64::min)
 }
 
 #[cfg(unix)]
@@ -32,4 +91,58 @@ fn process_limit() -> Option<u64> {
 #[cfg(not(unix))]
 fn process_limit() -> Option<u64> {
     None
+}
+
+/// mimalloc, under which large temporaries cost far less than under the system's, with a count.
+pub struct Allocator;
+
+// SAFETY: every call goes to mimalloc unchanged, and counting does not unwind.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        unsafe { MiMalloc.alloc(layout) }
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        unsafe { MiMalloc.alloc_zeroed(layout) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size as isize - layout.size() as isize);
+        unsafe { MiMalloc.realloc(old, layout, size) }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        unsafe { MiMalloc.dealloc(old, layout) }
+    }
+}
+
+#[inline(always)]
+fn count(change: isize) {
+    let balance = BALANCE.get().wrapping_add(change);
+    BALANCE.set(balance);
+    if !(-UNREPORTED..UNREPORTED).contains(&balance) {
+        report();
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn report() {
+    let change = BALANCE.replace(0);
+    let held = HELD.fetch_add(change, Relaxed).wrapping_add(change) as f64;
+    // Asking the system allocates, and so comes back here: only the first to get this far asks.
+    if held > SURELY_AVAILABLE && !IS_LIMIT_SOUGHT.swap(true, Relaxed) {
+        limit();
+    }
+    if change > 0 && LIMIT.get().is_some_and(|&limit| held > ceiling(limit)) {
+        WAS_EXCEEDED.store(true, Relaxed);
+        interrupt::flag().store(true, Relaxed);
+    }
 }

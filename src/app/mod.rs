@@ -7,9 +7,11 @@ mod dialogue;
 mod learn;
 mod memory;
 mod progress;
+mod reads;
 mod repl;
 mod report;
 mod terminal;
+mod watch;
 mod writes;
 
 use std::io::{IsTerminal, Read};
@@ -20,9 +22,11 @@ use std::sync::{Arc, Mutex};
 
 use self::command_line::{Action, Options, Script};
 use self::console::Console;
+pub use self::memory::Allocator;
+use crate::kernels::interrupt;
 use crate::library;
 use crate::runtime::{Host, Session};
-use crate::syntax::{Diagnostic, decode_program, error};
+use crate::syntax::{Diagnostic, MAX_PROGRAM_BYTES, decode_program, error};
 use crate::view::{Document, markdown};
 
 const WRONG_USAGE: u8 = 2;
@@ -53,6 +57,10 @@ fn perform(action: Action, options: &Options) -> ExitCode {
     let answer = |page: Result<Document, Diagnostic>| {
         page.and_then(|page| console.show(&page)).map_err(|error| (vec![error], WRONG_USAGE))
     };
+    let deadline = options.timeout.filter(|_| matches!(action, Action::Run(..))).map(|timeout| {
+        let console = console.clone();
+        watch::deadline(timeout, move || _ = console.flush())
+    });
     let outcome = match &action {
         Action::Prompt => return repl::run(session, &console),
         Action::Run(script, _) => match read(script, &console) {
@@ -84,6 +92,7 @@ fn perform(action: Action, options: &Options) -> ExitCode {
         Action::Learn(None) => answer(Ok(learn::list())),
         Action::Learn(Some(lesson)) => answer(learn::hand_out(lesson, &console)),
     };
+    drop(deadline);
     let outcome = outcome.and_then(|()| console.flush().map_err(|error| (vec![error], 1)));
     let status = match outcome {
         // Whoever read the output has seen enough, as `head` does.
@@ -103,10 +112,11 @@ fn perform(action: Action, options: &Options) -> ExitCode {
 fn read(script: &Script, console: &Console) -> Result<(String, String), Diagnostic> {
     let (name, bytes) = match script {
         Script::Code(code) => return Ok(("<code>".to_owned(), code.clone())),
-        Script::File(path) => (path.clone(), console.read(Path::new(path))?),
+        Script::File(path) => (path.clone(), console.read_program(Path::new(path))?),
         Script::StandardInput => {
             let mut bytes = Vec::new();
             std::io::stdin()
+                .take(MAX_PROGRAM_BYTES as u64 + 1)
                 .read_to_end(&mut bytes)
                 .map_err(|cause| error!("cannot read standard input: {cause}"))?;
             ("<stdin>".to_owned(), bytes)
@@ -118,6 +128,7 @@ fn read(script: &Script, console: &Console) -> Result<(String, String), Diagnost
 
 /// Turns a panic into an error, so that a bug in mls does not cost the user their session.
 fn guarded<T>(work: impl FnOnce() -> Result<T, Vec<Diagnostic>>) -> Result<T, Vec<Diagnostic>> {
+    let work = || interrupt::catch(|| Ok(work())).unwrap_or_else(|error| Err(vec![error]));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         let error = error!("this is a bug in mls, not in your script: {}", *last_panic());
         Err(vec![error.hint("please report it, with the code that led to it")])

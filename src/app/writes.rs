@@ -7,7 +7,11 @@ use std::{fs, io};
 use tempfile::NamedTempFile;
 
 use crate::data::Result;
+use crate::kernels::interrupt;
 use crate::syntax::error;
+
+/// The bytes written between two chances to stop.
+const STRETCH: usize = 1 << 23;
 
 pub enum WriteRules {
     /// For code that the user typed at the prompt.
@@ -100,7 +104,11 @@ fn draft(
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
     }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
+    for stretch in bytes.chunks(STRETCH) {
+        interrupt::checkpoint();
+        file.write_all(stretch)?;
+    }
+    let written = file.as_file().try_clone()?;
+    interrupt::abandonable(bytes.len() > STRETCH, move || written.sync_all())?;
     Ok(file)
 }

@@ -30,8 +30,13 @@ enum Spacing {
     Months { count: usize, day: usize },
 }
 
-stored!(Calendar { first, last, spacing });
-stored!(enum Spacing { Fixed { step }, Weekdays { open }, Months { count, day } });
+stored!(Calendar { first, last, spacing }
+    if first < last && date::checked(*first).and(date::checked(*last)).is_ok());
+stored!(enum Spacing {
+    Fixed { step } if (1.0..f64::INFINITY).contains(step),
+    Weekdays { open } if !open.is_empty() && stored::are_below(7, open),
+    Months { count, day } if *count >= 1 && (1..=MONTH_END).contains(day),
+});
 
 impl Calendar {
     /// A missing, repeated, out-of-order or skipped date is an error that names it.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::number::{self, MISSING};
 use super::{Result, Text, Texts, date, parallel};
+use crate::kernels::interrupt;
 use crate::syntax::error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,7 +183,10 @@ impl Cells {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Cell> + DoubleEndedIterator {
-        (0..self.len()).map(|position| self.get(position))
+        (0..self.len()).map(|position| {
+            interrupt::at_step(position);
+            self.get(position)
+        })
     }
 
     #[inline]

@@ -10,14 +10,16 @@ impl From<Halt> for Diagnostic {
         match halt {
             Halt::Interrupted => Diagnostic::interruption(),
             Halt::OutOfMemory { needed, budget } => {
-                error!("this needs {} of memory, and the limit is {}", size(needed), size(budget))
+                let (needed, left) = (byte_size(needed), byte_size(budget));
+                error!("this needs {needed} of memory, and the limit leaves {left}")
                     .hint("check the sizes involved, or work on a part of the data at a time")
             }
         }
     }
 }
 
-fn size(bytes: f64) -> String {
+/// "8.0 MB"
+pub fn byte_size(bytes: f64) -> String {
     let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
     match units.into_iter().find(|&(unit, _)| bytes >= unit) {
         Some(_) if bytes >= 1e16 => format!("{bytes:.1e} bytes"),

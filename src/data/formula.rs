@@ -6,7 +6,11 @@ use std::fmt;
 use super::date::{self, DAY};
 use super::tensor::arithmetic::with_arithmetic;
 use super::{Cells, Result, Table, Text, number};
+use crate::kernels::interrupt;
 use crate::syntax::{Arithmetic, error};
+
+/// What a product of several `.` may expand to, before repeated terms are dropped.
+const MAX_PRODUCTS: f64 = 1e5;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Formula {
@@ -78,7 +82,8 @@ impl Formula {
                 .flatten()
                 .flat_map(Factor::columns)
                 .try_for_each(|name| table.position(name).map(drop))?;
-            for term in step.expand(&rest) {
+            for term in step.expand(&rest)? {
+                interrupt::checkpoint();
                 match terms.iter().position(|known| same(known, &term)) {
                     None if step.adds => terms.push(term),
                     Some(position) if !step.adds => drop(terms.remove(position)),
@@ -92,8 +97,13 @@ impl Formula {
 }
 
 impl Step {
-    fn expand(&self, rest: &[Factor]) -> Vec<Vec<Factor>> {
-        self.factors.iter().fold(vec![vec![]], |terms, factor| {
+    fn expand(&self, rest: &[Factor]) -> Result<Vec<Vec<Factor>>> {
+        let dots = self.factors.iter().filter(|factor| factor.is_none()).count();
+        if dots > 1 && (rest.len() as f64).powf(dots as f64) > MAX_PRODUCTS {
+            return Err(error!("over {} columns this formula has too many terms", rest.len())
+                .hint("write only the products that you need, with `:`"));
+        }
+        Ok(self.factors.iter().fold(vec![vec![]], |terms, factor| {
             let choices = factor.as_ref().map_or(rest, std::slice::from_ref);
             let extended = |term: &Vec<Factor>, factor: &Factor| {
                 term.iter().chain((!term.contains(factor)).then_some(factor)).cloned().collect()
@@ -102,7 +112,7 @@ impl Step {
                 .iter()
                 .flat_map(|term| choices.iter().map(move |factor| extended(term, factor)))
                 .collect()
-        })
+        }))
     }
 }
 

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Cells, Kind, Text, number, parallel};
+use crate::kernels::interrupt;
 use crate::kernels::statistics;
 
 /// An integer that orders as the number does. Every NaN is the greatest, and -0 equals 0.
@@ -84,10 +85,11 @@ impl Ranks {
     }
 
     fn by_sorting(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
-        let mut pairs = parallel::generate(count, 1, |row| (key(row), row as u32));
-        pairs.par_sort_unstable_by_key(|pair| pair.0);
+        let pairs = parallel::generate(count, 1, |row| (key(row), row as u32));
+        let pairs = interrupt::sorted(pairs, |pairs| pairs.par_sort_unstable_by_key(|pair| pair.0));
         let (mut codes, mut bound) = (vec![0; count], 0);
         for equal in pairs.chunk_by(|a, b| a.0 == b.0) {
+            interrupt::at_step(bound as usize);
             equal.iter().for_each(|&(_, row)| codes[row as usize] = bound);
             bound += 1;
         }
@@ -129,6 +131,7 @@ fn number_keys(codes: &mut [u32], key: impl Fn(usize) -> u64) -> Option<Vec<u64>
     const FEW: usize = 1 << 17;
     let (mut seen, mut distinct) = (HashMap::<u64, u32>::default(), Vec::new());
     for (row, code) in codes.iter_mut().enumerate() {
+        interrupt::at_step(row);
         *code = *seen.entry(key(row)).or_insert_with_key(|&key| {
             distinct.push(key);
             distinct.len() as u32 - 1
@@ -180,6 +183,7 @@ impl Groups {
         }
         let mut tallies = vec![(0, 0); bound];
         for (row, &code) in codes.iter().enumerate().rev() {
+            interrupt::at_step(row);
             let (first, size) = &mut tallies[code as usize];
             (*first, *size) = (row as u32, *size + 1);
         }
@@ -219,6 +223,7 @@ impl Groups {
         let mut next: Vec<u32> = self.offsets().into_iter().map(|offset| offset as u32).collect();
         let mut order = vec![0; self.codes.len()];
         for (row, &code) in (0..).zip(&self.codes) {
+            interrupt::at_step(row as usize);
             let place = &mut next[code as usize];
             order[*place as usize] = row;
             *place += 1;
@@ -233,9 +238,8 @@ impl Groups {
     }
 
     /// Each group's first row, in order of appearance.
-    pub fn first_appearances(mut self) -> Vec<u32> {
-        self.firsts.sort_unstable();
-        self.firsts
+    pub fn first_appearances(self) -> Vec<u32> {
+        interrupt::sorted(self.firsts, <[u32]>::sort_unstable)
     }
 }
 

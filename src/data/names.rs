@@ -2,8 +2,26 @@
 
 use indexmap::{Equivalent, IndexSet};
 
+use super::{Result, byte_size};
+use crate::kernels::monitor::Monitor;
+use crate::syntax::error;
+
 /// An immutable text behind one thin pointer, cheap to copy.
 pub type Text = arcstr::ArcStr;
+
+const MAX_TEXT_BYTES: f64 = 1e9;
+
+/// Asks before making a text. It is put together in one place and then copied to its own.
+pub fn reserve_text(bytes: f64, monitor: &dyn Monitor) -> Result<()> {
+    if bytes > MAX_TEXT_BYTES {
+        let (size, limit) = (byte_size(bytes), byte_size(MAX_TEXT_BYTES));
+        return Err(error!(
+            "this text would take {size} of memory, and the limit for one is {limit}"
+        )
+        .hint("look for a text that grows without end, or keep its parts in a vector"));
+    }
+    Ok(monitor.reserve(2.0 * bytes)?)
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Names(IndexSet<Text, foldhash::fast::RandomState>);

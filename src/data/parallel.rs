@@ -1,15 +1,25 @@
 //! Cell-by-cell loops that use all threads when there are enough cells to pay for them.
+//! Such a loop can be interrupted.
 
 use rayon::prelude::*;
 
+use crate::kernels::interrupt;
+
 /// Cells for one task. Anything shorter than two blocks stays on the calling thread.
 pub const BLOCK: usize = 1 << 15;
+/// Cells for all threads together between two chances to stop.
+const ROUND: usize = 1 << 22;
 
 pub fn map<A: Copy + Sync, B: Send>(cells: &[A], convert: impl Fn(A) -> B + Sync) -> Vec<B> {
     if cells.len() < 2 * BLOCK {
         cells.iter().map(|&cell| convert(cell)).collect()
     } else {
-        cells.par_iter().with_min_len(BLOCK).map(|&cell| convert(cell)).collect()
+        let mut converted = Vec::with_capacity(cells.len());
+        for round in cells.chunks(ROUND) {
+            interrupt::checkpoint();
+            converted.par_extend(round.par_iter().with_min_len(BLOCK).map(|&cell| convert(cell)));
+        }
+        converted
     }
 }
 
@@ -18,10 +28,10 @@ pub fn for_blocks<T: Send>(cells: &mut [T], size: usize, visit: &(dyn Fn(usize, 
     if cells.len() < 2 * BLOCK {
         cells.chunks_mut(size).enumerate().for_each(|(index, block)| visit(index * size, block));
     } else {
-        cells
-            .par_chunks_mut(size)
-            .enumerate()
-            .for_each(|(index, block)| visit(index * size, block));
+        cells.par_chunks_mut(size).enumerate().for_each(|(index, block)| {
+            interrupt::checkpoint();
+            visit(index * size, block);
+        });
     }
 }
 
@@ -30,6 +40,14 @@ pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + 
     if count.saturating_mul(cost) < 2 * BLOCK {
         (0..count).map(make).collect()
     } else {
-        (0..count).into_par_iter().with_min_len(BLOCK.div_ceil(cost)).map(&make).collect()
+        let block = BLOCK.div_ceil(cost);
+        let within_block = block.next_power_of_two() - 1;
+        let make = |position: usize| {
+            if position & within_block == 0 {
+                interrupt::checkpoint();
+            }
+            make(position)
+        };
+        (0..count).into_par_iter().with_min_len(block).map(make).collect()
     }
 }

@@ -10,7 +10,8 @@ use ndarray::{Array, Dimension};
 
 use super::design::{DesignColumn, Encoder, Scaling, Target, Variable};
 use super::formula::{Factor, Function, Quantity, Step};
-use super::{Cell, Cells, Formula, Table, Tensor, Text, Tree, number};
+use super::{Cell, Cells, Formula, Groups, Table, Tensor, Text, Tree, number};
+use crate::kernels::statistics::all_finite;
 use crate::syntax::{Arithmetic, error};
 
 pub trait Stored {
@@ -37,8 +38,12 @@ pub trait Stored {
 }
 
 /// `stored!(Type { a, b })` or `stored!(enum Type { Unit, Tuple(a, b), Struct { a } })`
+///
+/// A file may hold anything, so a type or a variant states what its code takes for granted, as a
+/// guard on references to its fields: `stored!(Type { a, b } if a.len() == b.len())`. Its parts have
+/// passed their own guards by then.
 macro_rules! stored {
-    (enum $type:ty { $($variant:ident $(($($item:ident),*))? $({$($field:ident),*})?),* $(,)? }) => {
+    (enum $type:ty { $($variant:ident $(($($item:ident),*))? $({$($field:ident),*})? $(if $holds:expr)?),* $(,)? }) => {
         impl $crate::data::Stored for $type {
             fn store(&self) -> $crate::data::Tree {
                 match self {$(
@@ -49,29 +54,37 @@ macro_rules! stored {
                 )*}
             }
 
+            #[allow(unused_variables)]
             fn restore(tree: &$crate::data::Tree) -> Option<Self> {
-                let $crate::data::Tree::Tagged(tag, _parts) = tree else { return None };
-                Some(match tag.as_str() {
+                let $crate::data::Tree::Tagged(tag, parts) = tree else { return None };
+                let restored = match tag.as_str() {
                     $(stringify!($variant) => Self::$variant
-                        $(($(_parts.part(stringify!($item))?),*))?
-                        $({$($field: _parts.part(stringify!($field))?),*})?,)*
+                        $(($(parts.part(stringify!($item))?),*))?
+                        $({$($field: parts.part(stringify!($field))?),*})?,)*
                     _ => return None,
-                })
+                };
+                match &restored {$(
+                    Self::$variant $(($($item),*))? $({$($field),*})? => true $(&& $holds)?,
+                )*}
+                .then_some(restored)
             }
         }
     };
     (@record $($field:ident)*) => {
         $crate::data::Tree::Record(vec![$((stringify!($field).into(), $crate::data::Stored::store($field))),*])
     };
-    ($type:ty { $($field:ident),* $(,)? }) => {
+    ($type:ty { $($field:ident),* $(,)? } $(if $holds:expr)?) => {
         impl $crate::data::Stored for $type {
             fn store(&self) -> $crate::data::Tree {
                 let Self { $($field),* } = self;
                 $crate::data::stored!(@record $($field)*)
             }
 
+            #[allow(unused_variables)]
             fn restore(tree: &$crate::data::Tree) -> Option<Self> {
-                Some(Self { $($field: tree.part(stringify!($field))?),* })
+                let restored = Self { $($field: tree.part(stringify!($field))?),* };
+                let Self { $($field),* } = &restored;
+                (true $(&& $holds)?).then_some(restored)
             }
         }
     };
@@ -282,10 +295,40 @@ stored!(
         Weekday(name),
     }
 );
-stored!(Step { adds, factors });
-stored!(Formula { text, target, steps, intercept });
-stored!(Variable { factor, levels, origin });
-stored!(DesignColumn { name, parts });
-stored!(Scaling { centers, spreads });
-stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, positional });
-stored!(Target { column, transform, classes });
+stored!(Step { adds, factors } if !factors.is_empty());
+stored!(Formula { text, target, steps, intercept }
+    if target.iter().all(|target| !target.columns().is_empty()));
+stored!(Variable { factor, levels, origin } if origin.is_finite() && levels.iter().all(are_levels));
+stored!(DesignColumn { name, parts } if !parts.is_empty());
+stored!(Scaling { centers, spreads }
+    if centers.len() == spreads.len() && all_finite(centers) && all_finite(spreads));
+stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, positional }
+    if scaling.iter().all(|scaling| scaling.centers.len() == columns.len())
+        && columns.iter().flat_map(|column| &column.parts).all(|&part| is_among(part, variables)));
+stored!(Target { column, transform, classes }
+    if classes.iter().all(|classes| classes.len() >= 2 && are_levels(classes)));
+
+fn is_among((variable, level): (usize, Option<u32>), variables: &[Variable]) -> bool {
+    variables.get(variable).is_some_and(|variable| match (&variable.levels, level) {
+        (Some(levels), Some(level)) => (level as usize) < levels.len(),
+        (levels, level) => levels.is_none() && level.is_none(),
+    })
+}
+
+/// For guards: at least one cell, none missing and no two alike.
+pub fn are_levels(cells: &Cells) -> bool {
+    !cells.is_empty() && cells.count_missing() == 0 && Groups::of(cells).len() == cells.len()
+}
+
+/// For guards: every one is a position among `count` things.
+pub fn are_below<'p, P: StoredNumber + 'p>(
+    count: usize,
+    positions: impl IntoIterator<Item = &'p P>,
+) -> bool {
+    positions.into_iter().all(|position| position.to_float() < count as f64)
+}
+
+/// For guards: all the lengths are the same.
+pub fn agree<const N: usize>(lengths: [usize; N]) -> bool {
+    lengths.iter().all(|&length| length == lengths[0])
+}

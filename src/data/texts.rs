@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Names, Text};
+use crate::kernels::interrupt;
 
 #[derive(Clone, Debug, Default)]
 pub struct Texts {
@@ -89,12 +90,14 @@ impl Texts {
                 .collect();
         }
         let mut known: Vec<Option<T>> = vec![None; self.dictionary.len()];
-        let cells = self.codes.iter().map(|&code| match known.get_mut(code as usize) {
-            Some(slot) => {
-                slot.get_or_insert_with(|| convert(&self.dictionary[code as usize])).clone()
-            }
-            None => missing.clone(),
-        });
+        let cells =
+            self.codes.iter().enumerate().map(|(row, &code)| match known.get_mut(code as usize) {
+                Some(slot) => {
+                    interrupt::at_step(row);
+                    slot.get_or_insert_with(|| convert(&self.dictionary[code as usize])).clone()
+                }
+                None => missing.clone(),
+            });
         cells.collect()
     }
 
@@ -120,10 +123,16 @@ impl Texts {
         if self.is_category {
             return (self.codes.iter().map(|&code| code.min(count)).collect(), count as usize + 1);
         }
-        let mut sorted: Vec<(&Text, usize)> = texts.dictionary.iter().zip(0..).collect();
-        sorted.sort_unstable();
+        let dictionary = texts.dictionary.clone();
+        // Comparing texts costs several times what comparing numbers does.
+        let sorted =
+            interrupt::abandonable(dictionary.len() > interrupt::LONG_SORT / 8, move || {
+                let mut sorted: Vec<(&Text, usize)> = dictionary.iter().zip(0..).collect();
+                sorted.sort_unstable();
+                sorted.into_iter().map(|(_, code)| code).collect::<Vec<usize>>()
+            });
         let mut rank_of = vec![count; count as usize + 1];
-        for (rank, (_, code)) in (0..).zip(sorted) {
+        for (rank, code) in (0..).zip(sorted) {
             rank_of[code] = rank;
         }
         (

@@ -17,6 +17,7 @@ pub mod features;
 #[cfg(test)]
 mod fixtures;
 pub mod grid;
+pub mod interrupt;
 pub mod kmeans;
 pub mod linalg;
 pub mod logistic;

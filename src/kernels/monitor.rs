@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Halt {
     Interrupted,
-    /// Both sizes are in bytes.
+    /// Both sizes are in bytes. The budget is what was left for this work.
     OutOfMemory {
         needed: f64,
         budget: f64,
@@ -21,7 +21,7 @@ impl Halt {
 pub trait Monitor: Sync {
     fn should_stop(&self) -> bool;
 
-    /// The most bytes that one piece of work may hold.
+    /// The most bytes that one piece of work may plan on. It is the same all through a run.
     fn memory_budget(&self) -> f64;
 
     /// `done` of `total` units are finished. `figure` is a number worth watching, such as the loss.

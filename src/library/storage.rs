@@ -78,8 +78,8 @@ pub fn from_tree(tree: Tree, make_tensors: bool) -> Result<Value> {
                 models::restore(&tag, &parts)
             };
             restored.ok_or_else(|| {
-                error!("it holds a `{tag}` that this version of mls cannot read")
-                    .hint("if a newer mls saved it, upgrade")
+                error!("it holds a `{tag}` that is damaged, or that this mls does not know")
+                    .hint("save it again; or, if a newer mls saved it, upgrade")
             })?
         }
     })

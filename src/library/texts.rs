@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::arguments::{take_tensor, vector};
 use super::general::message;
 use crate::data::number::MISSING;
+use crate::data::reserve_text;
 use crate::data::spelling::numbers::parse_number;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Kind, Tensor, Text, Texts};
@@ -142,7 +143,26 @@ fn replace(call: &mut Call) -> Result<Value> {
     if old.is_empty() {
         return Err(call.wrong("old", "a text that is not empty"));
     }
+    if new.len() > old.len() {
+        reserve_replaced(call, &old, &new)?;
+    }
     change(call, |text| text.replace(&*old, &new).into())
+}
+
+/// Long replacements can multiply a text's length. Short ones are not worth counting first.
+fn reserve_replaced(call: &Call, old: &str, new: &str) -> Result<()> {
+    const HARMLESS: usize = 1 << 20;
+    let reserve = |text: &str| match text.len().saturating_mul(new.len()) {
+        ..HARMLESS => Ok(()),
+        _ => {
+            let added = text.matches(old).count() as f64 * (new.len() - old.len()) as f64;
+            reserve_text(text.len() as f64 + added, call.monitor())
+        }
+    };
+    match call.value("s") {
+        Value::Text(text) => reserve(text),
+        _ => texts_of(call, "s")?.1.iter().flatten().try_for_each(|text| reserve(text)),
+    }
 }
 
 fn split_text(call: &mut Call) -> Result<Value> {
@@ -166,5 +186,8 @@ fn join_text(call: &mut Call) -> Result<String> {
         refuse_missing(parts.cells())
             .map_err(|error| error.hint("leave them out first: `xs[not is_missing(xs)]`")),
     )?;
-    Ok(parts.cells().iter().map(|cell| cell.to_string()).collect::<Vec<_>>().join(&separator))
+    let parts: Vec<Text> = parts.cells().iter().map(|cell| cell.to_text()).collect();
+    let length = parts.iter().map(|part| (part.len() + separator.len()) as f64).sum();
+    reserve_text(length, call.monitor())?;
+    Ok(parts.join(&*separator))
 }

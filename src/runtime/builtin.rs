@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::signature::{Mismatch, Parameter, Signature};
 use super::{Call, Derivative, Result, Value, gradient};
+use crate::kernels::interrupt;
 use crate::view::{Block, Document};
 
 type Body = Box<dyn Fn(&mut Call) -> Result<Value>>;
@@ -129,7 +130,10 @@ impl Builtin {
 
     #[inline]
     pub(super) fn invoke(&self, call: &mut Call) -> Result<Value> {
-        if call.machine.is_tracing { gradient::call_builtin(self, call) } else { (self.body)(call) }
+        interrupt::catch(|| match call.machine.is_tracing {
+            true => gradient::call_builtin(self, call),
+            false => (self.body)(call),
+        })
     }
 
     pub(super) fn forms(&self) -> &[Form] {

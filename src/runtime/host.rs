@@ -14,6 +14,11 @@ pub trait Host: Monitor {
 
     fn read(&self, path: &Path) -> Result<Vec<u8>>;
 
+    /// Like `read`, but it may stop once it has more than a script may hold.
+    fn read_program(&self, path: &Path) -> Result<Vec<u8>> {
+        self.read(path)
+    }
+
     /// Replaces a file whole or not at all, if the write rules allow that path.
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()>;
 

@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use super::{Result, Value, gradient};
+use crate::data::reserve_text;
 use crate::data::tensor::{arithmetic, compare};
 use crate::data::{Tensor, Text};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Arithmetic, Comparison, Operator, error};
 
@@ -14,7 +16,7 @@ pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> 
         (Operator::In, ..) => return contains(b, a),
         (Operator::NotIn, ..) => return not(contains(b, a)?),
         (Operator::Arithmetic(Arithmetic::Add), Value::Text(a), Value::Text(b)) => {
-            monitor.reserve(2.0 * (a.len() + b.len()) as f64)?;
+            reserve_text((a.len() + b.len()) as f64, monitor)?;
             return Ok(Text::from([a.as_str(), b].concat()).into());
         }
         (Operator::Comparison(test @ (Comparison::Equal | Comparison::NotEqual)), ..)
@@ -27,12 +29,12 @@ pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> 
         _ => {}
     }
     let (a, b) = (operand(a, operator.symbol())?, operand(b, operator.symbol())?);
-    let result = match operator {
+    let result = interrupt::catch(|| match operator {
         Operator::Arithmetic(operator) => arithmetic::apply(operator, a, b, monitor),
         Operator::Comparison(operator) => compare::compare(operator, &a, &b, monitor),
         Operator::Logic(operator) => compare::logic(operator, &a, &b, monitor),
         _ => arithmetic::matrix_product(&a, &b, monitor),
-    };
+    });
     Ok(result?.into())
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::compile::{FileScope, Program, compile_program};
 use super::function::{stack_address, with_frame};
 use super::{Host, Library, Machine, Value};
+use crate::kernels::interrupt;
 use crate::syntax::{Author, Diagnostic};
 use crate::view::Document;
 
@@ -69,7 +70,8 @@ impl Session {
             for (index, (statement, span)) in program.statements.iter().enumerate() {
                 watcher.starting(machine.sources.containing(*span).bytes(*span).end - 1);
                 machine.check_interruption(*span)?;
-                let value = statement.fetch(machine, frame)?;
+                let outcome = interrupt::catch(|| Ok(statement.fetch(machine, frame)));
+                let value = machine.locate(outcome, *span)??;
                 if !value.is_none() {
                     let shown = match index + 1 == program.statements.len() {
                         true => watcher.conclude(&*machine.host, value.document()),

@@ -8,6 +8,7 @@ use super::{Record, Result, Value, gradient, operators};
 use crate::data::tensor::arithmetic::with_arithmetic;
 use crate::data::tensor::{Selector, position};
 use crate::data::{Cell, Cells, Column, Table, Tensor};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Arithmetic, Operator, error, plural};
 
@@ -117,7 +118,7 @@ fn update_column(
     }
     // Lent out whole, so that it has one owner and is not copied.
     let mut lent = Value::Tensor(std::mem::replace(column, Rc::new(Vec::new().into())));
-    let result = update(&mut lent, path, change, value, monitor);
+    let result = interrupt::catch(|| update(&mut lent, path, change, value, monitor));
     if let Value::Tensor(tensor) = lent {
         *column = tensor;
     }
@@ -140,7 +141,8 @@ pub fn assign(target: &mut Value, keys: &[Key], value: Value, monitor: &dyn Moni
                     plural(positions.len(), "place")
                 ));
             }
-            let list = Rc::make_mut(list);
+            // Gathered first, since an interruption must not find the list half changed.
+            let (elements, list): (Vec<Value>, _) = (elements.collect(), Rc::make_mut(list));
             positions
                 .iter()
                 .zip(elements)

@@ -30,6 +30,6 @@ pub use operator::{Arithmetic, Comparison, Logic, Operator};
 pub use outline::{Binding, Definition, Outline};
 pub use parser::parse;
 pub use render::render;
-pub use source::{Author, Source, Sources, Span, decode_program};
+pub use source::{Author, MAX_PROGRAM_BYTES, Source, Sources, Span, decode_program};
 pub use token::{KEYWORDS, Token};
 pub use walk::Node;

@@ -7,11 +7,11 @@ use std::rc::Rc;
 use super::{Diagnostic, error};
 
 /// With this limit, and few files in a session, 32 bits are enough for an offset.
-const MAX_BYTES: usize = 64 << 20;
+pub const MAX_PROGRAM_BYTES: usize = 64 << 20;
 
 /// The text of a script file: UTF-8, or as its byte-order mark says.
 pub fn decode_program(bytes: &[u8], name: &str) -> Result<String, Diagnostic> {
-    if bytes.len() > MAX_BYTES {
+    if bytes.len() > MAX_PROGRAM_BYTES {
         return Err(error!("`{name}` is too large for a script: the limit is 64 MB")
             .hint("keep data in a file of its own, and read it"));
     }

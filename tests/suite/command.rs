@@ -1,6 +1,5 @@
-//! The `mls` command: its ways to take a script, its options, its exit status and the write rules.
+//! The `mls` command: its ways to take a script, its options and its exit status.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
@@ -71,10 +70,6 @@ fn limits_on_time_and_memory_hold() {
         .mls(&["--max-memory", "1MB", "-e", "zeros(1e6)"])
         .failed_with(&["8.0 MB", "1.0 MB"])
         .unwrap();
-    folder
-        .mls(&["--max-memory", "1MB", "-e", "xs = []; while true { xs = push(xs, 1) }"])
-        .failed_with(&["memory"])
-        .unwrap();
 }
 
 #[test]
@@ -115,66 +110,4 @@ fn an_import_is_found_beside_its_importer_and_runs_once() {
         .unwrap();
     folder.write("a.mls", "import \"b.mls\" as b").write("b.mls", "import \"a.mls\" as a");
     folder.mls(&["a.mls"]).failed_with(&["circle"]).unwrap();
-}
-
-#[test]
-fn a_script_writes_only_where_it_is_allowed_to() {
-    let (folder, outside) = (Folder::new(), Folder::new());
-    folder.write(".hidden/keep", "").write("sub/keep", "");
-    let target = outside.path("x.csv").display().to_string().replace('\\', "/");
-    let code = |path: &str| format!("write_csv(table({{x: [1]}}), \"{path}\")");
-    for (path, words) in [
-        (&*target, "--allow-write"),
-        ("sub/../../x.csv", "--allow-write"),
-        (".x.csv", "hidden"),
-        (".hidden/x.csv", "hidden"),
-        ("x.mls", ".csv"),
-    ] {
-        folder.run(&code(path)).failed_with(&[words]).unwrap();
-    }
-    assert!(!outside.path("x.csv").exists());
-    folder.run(&code("sub/../x.csv")).succeeded().unwrap();
-    folder
-        .mls(&["--allow-write", outside.path("").to_str().unwrap(), "-e", &code(&target)])
-        .succeeded()
-        .unwrap();
-    assert!(folder.path("x.csv").exists() && outside.path("x.csv").exists());
-}
-
-#[cfg(unix)]
-#[test]
-fn links_do_not_lead_a_write_astray() {
-    use std::os::unix::fs::symlink;
-    let (folder, outside) = (Folder::new(), Folder::new());
-    outside.write("old.csv", "old");
-    folder.write("script.sh", "old");
-    symlink(outside.path(""), folder.path("out")).unwrap();
-    symlink(outside.path("old.csv"), folder.path("file.csv")).unwrap();
-    symlink(outside.path("new.csv"), folder.path("dangling.csv")).unwrap();
-    symlink(folder.path("script.sh"), folder.path("script.csv")).unwrap();
-    for path in ["out/new.csv", "file.csv", "script.csv"] {
-        folder
-            .run(&format!("write_csv(table({{x: [1]}}), \"{path}\")"))
-            .failed_with(&["may not write"])
-            .unwrap();
-    }
-    folder.run("write_csv(table({x: [1]}), \"dangling.csv\")").succeeded().unwrap();
-    assert!(!outside.path("new.csv").exists());
-    assert_eq!(
-        [outside.path("old.csv"), folder.path("script.sh")]
-            .map(|path| fs::read_to_string(path).unwrap()),
-        ["old", "old"]
-    );
-}
-
-#[test]
-fn a_failed_write_leaves_the_old_file_and_nothing_else() {
-    let folder = Folder::new();
-    folder.write("t.csv", "old");
-    folder
-        .run("write_csv(table({x: [\"😀\"]}), \"t.csv\", encoding = \"cp949\")")
-        .failed_with(&["😀"])
-        .unwrap();
-    assert_eq!(fs::read_to_string(folder.path("t.csv")).unwrap(), "old");
-    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
 }

@@ -6,12 +6,12 @@ use mls::models::REGISTRY;
 
 use crate::runner::{Folder, check_all, project, read};
 
-fn models() -> Vec<(String, &'static str)> {
+pub fn models() -> Vec<(String, &'static str)> {
     REGISTRY.iter().map(|entry| (entry.name.to_owned(), entry.name)).collect()
 }
 
 /// The model's own file, between the common opening and `ending`.
-fn script(model: &str, ending: &str) -> String {
+pub fn script(model: &str, ending: &str) -> String {
     let part = |name: &str| read(&project(&format!("tests/contract/{name}.mls")));
     [part("before"), part(&format!("models/{model}")), ending.to_owned()].join("\n")
 }

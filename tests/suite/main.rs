@@ -4,6 +4,7 @@ mod command;
 mod contract;
 mod examples;
 mod lessons;
+mod limits;
 #[cfg(unix)]
 mod prompt;
 mod properties;
@@ -11,3 +12,4 @@ mod reference;
 mod report;
 mod runner;
 mod scripts;
+mod writes;

@@ -8,8 +8,13 @@ struct Prompt(PtySession);
 
 impl Prompt {
     fn open(folder: &Folder, has_color: bool) -> Prompt {
+        Prompt::with_options(folder, &[], has_color)
+    }
+
+    fn with_options(folder: &Folder, options: &[&str], has_color: bool) -> Prompt {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mls"));
         command
+            .args(options)
             .current_dir(folder.path(""))
             .env("TERM", "xterm")
             .env("NO_COLOR", if has_color { "" } else { "1" });
@@ -70,6 +75,29 @@ fn ctrl_c_stops_the_work_and_keeps_the_variables() {
         .expect("322");
     prompt.keys("\x03").expect("interrupted").expect("mls> ").ask("x * 2", "642");
     prompt.keys("half typed\x03").expect("\n").expect("mls> ").ask("x * 3", "963").leave();
+}
+
+#[test]
+fn ctrl_c_abandons_a_decomposition_and_a_sort() {
+    let folder = Folder::new();
+    let mut prompt = Prompt::open(&folder, false);
+    prompt.ask("t = table({x: uniform(4e6)}); len(t) + 1", "4000001");
+    for work in ["_ = order(t.x)", "t.x[:] *= 1", "_ = svd(reshape(t.x, [2000, -1]))"] {
+        prompt.keys(&format!("print(6 * 7); while true {{ {work} }}\r")).expect("42");
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        prompt.keys("\x03").expect("interrupted").expect("mls> ").ask("len(t.x) + 2", "4000002");
+    }
+    prompt.leave();
+}
+
+#[test]
+fn the_prompt_recovers_from_filling_the_memory() {
+    let folder = Folder::new();
+    Prompt::with_options(&folder, &["--max-memory", "20MB"], false)
+        .ask("x = 321; chain = none; while true { chain = {chain} }", "memory limit")
+        .ask("chain = none; x * 2", "642")
+        .ask("sum(ones(1e6)) + x", "1000321")
+        .leave();
 }
 
 #[test]

@@ -10,11 +10,14 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::{damaged, without_panics};
 use crate::data::{Cells, Result, Tensor, tensor};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
 
 const PNG: &str = "PNG image";
 const JPEG: &str = "JPEG image";
+/// In bytes of samples.
+const LONG_DECODING: usize = 1 << 22;
 
 /// An image as its file stores it.
 struct Pixels {
@@ -40,7 +43,7 @@ pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Tensor> {
 
 fn read_png(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
     let fault = |cause: png::DecodingError| damaged(PNG, &cause.to_string());
-    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    let mut decoder = png::Decoder::new(Cursor::new(bytes.to_vec()));
     // Palettes become colours, and samples of 1, 2 or 4 bits whole bytes.
     decoder.set_transformations(png::Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
@@ -49,9 +52,11 @@ fn read_png(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
     let ((colors, depth), (width, height)) = (reader.output_color_type(), reader.info().size());
     let shape = [height as usize, width as usize, colors.samples(), depth as usize / 8];
     let mut bytes = allocate(shape, monitor)?;
-    reader.next_frame(&mut bytes).map_err(fault)?;
-    let orientation = reader.info().exif_metadata.as_deref().and_then(orientation);
-    Ok(Pixels { shape, bytes, orientation })
+    interrupt::abandonable(bytes.len() > LONG_DECODING, move || {
+        reader.next_frame(&mut bytes).map_err(fault)?;
+        let orientation = reader.info().exif_metadata.as_deref().and_then(orientation);
+        Ok(Pixels { shape, bytes, orientation })
+    })
 }
 
 fn read_jpeg(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
@@ -61,7 +66,7 @@ fn read_jpeg(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
         .set_strict_mode(true)
         .set_max_width(usize::MAX)
         .set_max_height(usize::MAX);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes.to_vec()), options);
     decoder.decode_headers().map_err(fault)?;
     let is_grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
     let colors = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
@@ -69,8 +74,10 @@ fn read_jpeg(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
     let (width, height) = decoder.dimensions().ok_or_else(|| damaged(JPEG, "it has no size"))?;
     let shape = [height, width, colors.num_components(), 1];
     let mut bytes = allocate(shape, monitor)?;
-    decoder.decode_into(&mut bytes).map_err(fault)?;
-    Ok(Pixels { shape, bytes, orientation: decoder.exif().and_then(|exif| orientation(exif)) })
+    interrupt::abandonable(bytes.len() > LONG_DECODING, move || {
+        decoder.decode_into(&mut bytes).map_err(fault)?;
+        Ok(Pixels { shape, bytes, orientation: decoder.exif().and_then(|exif| orientation(exif)) })
+    })
 }
 
 /// Room for the stored samples, if the budget allows the far larger tensor that they will become.
@@ -119,7 +126,11 @@ impl Pixels {
             image.invert_axis(Axis(2));
         }
         let white = f64::from(if depth == 1 { u8::MAX.into() } else { u16::MAX });
-        let levels = image.iter().map(|&level| f64::from(level) / white).collect();
+        let level = |(step, &level): (usize, &u16)| {
+            interrupt::at_step(step);
+            f64::from(level) / white
+        };
+        let levels = image.iter().enumerate().map(level).collect();
         Tensor::new(image.shape(), Cells::Numbers(levels))
     }
 }

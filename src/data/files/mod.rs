@@ -24,6 +24,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::options::ReadOptions;
 use super::Result;
+use crate::kernels::interrupt;
 use crate::syntax::{Diagnostic, error};
 
 fn damaged(format: &str, cause: &str) -> Diagnostic {
@@ -32,6 +33,6 @@ fn damaged(format: &str, cause: &str) -> Diagnostic {
 
 /// Runs another crate's decoder, which may panic on bytes that contradict each other.
 fn without_panics<T>(format: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode))
+    catch_unwind(AssertUnwindSafe(|| interrupt::catch(decode)))
         .unwrap_or_else(|_| Err(damaged(format, "its parts do not fit together")))
 }

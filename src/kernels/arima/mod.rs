@@ -257,6 +257,12 @@ impl Orders {
         self.plain.differences.saturating_add(self.seasonal.differences)
     }
 
+    /// Whether a series is long enough for them.
+    pub fn suit(&self, series: &[f64]) -> bool {
+        let observed: Vec<bool> = series.iter().map(|value| !value.is_nan()).collect();
+        self.check_length(&observed, 0).is_ok()
+    }
+
     /// `Process::window` when no coefficient is zero.
     fn window(&self) -> usize {
         let ar = self.plain.ar + self.seasonal.ar * self.period;

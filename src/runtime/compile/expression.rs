@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::scope::Known;
 use super::statement::Usage;
 use super::{Compiler, Operand};
+use crate::data::reserve_text;
 use crate::data::tensor::Slice;
 use crate::data::{Names, Text, composed};
 use crate::runtime::index::{self, Key};
@@ -243,6 +244,10 @@ fn fetch_slice(
 ) -> Outcome<Key> {
     let mut bound = |position: usize| match bounds[position].fetch(machine, frame)? {
         Value::None => Ok(None),
+        // No sequence is this long, so any larger bound clamps alike.
+        Value::Number(far) if far.get().abs() > f64::from(u32::MAX) => {
+            Ok(Some(i64::from(u32::MAX) * far.get().signum() as i64))
+        }
         value => i64::from_value(&value).map(Some).ok_or_else(|| {
             let error = error!("a slice takes whole numbers, not {}", value.describe())
                 .hint("`//` divides and rounds down");
@@ -251,6 +256,9 @@ fn fetch_slice(
     };
     Ok(Key::Slice(Box::new(Slice { start: bound(0)?, stop: bound(1)?, step: bound(2)? })))
 }
+
+/// From this many bytes on, an f-string asks for memory as it grows.
+const LONG_TEXT: usize = 1 << 16;
 
 fn fill_in(
     text: &mut String,
@@ -261,8 +269,12 @@ fn fill_in(
     for piece in pieces {
         match piece {
             Piece::Text(plain) => text.push_str(plain),
-            Piece::Hole(value, spec, _) if spec.is_empty() => {
-                value.fetch(machine, frame)?.write_text(text)
+            Piece::Hole(value, spec, span) if spec.is_empty() => {
+                value.fetch(machine, frame)?.write_text(text);
+                if text.len() > LONG_TEXT {
+                    let reserved = reserve_text(text.len() as f64, &*machine.host);
+                    machine.locate(reserved, *span)?;
+                }
             }
             Piece::Hole(value, pieces, span) => {
                 let (value, mut spec) = (value.fetch(machine, frame)?, String::new());

@@ -86,7 +86,11 @@ impl Compiler<'_> {
                     .hint("move what both files need into a third"),
             ]),
             None => {
-                match self.machine.host.read(&path).and_then(|bytes| decode_program(&bytes, &name))
+                match self
+                    .machine
+                    .host
+                    .read_program(&path)
+                    .and_then(|bytes| decode_program(&bytes, &name))
                 {
                     Ok(text) => self.machine.compile_module(key, &name, &text, Author::User),
                     Err(error) => Err(vec![error]),

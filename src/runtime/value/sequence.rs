@@ -4,13 +4,18 @@ use std::ops::{Deref, DerefMut, Range};
 use std::rc::Rc;
 
 use super::{Record, Value, release};
+use crate::data::tensor;
 use crate::data::{Result, Tensor, number};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Call, gradient};
 use crate::syntax::error;
 
 #[derive(Clone, Default)]
 pub struct List(Vec<Value>);
+
+/// A sequence this small grows without asking.
+const FEW_WORDS: usize = 1 << 12;
 
 impl Value {
     /// Appends an element. A tensor stays one while the elements allow it, and then becomes a list.
@@ -47,14 +52,13 @@ impl Value {
     /// length doubles, as the storage then does.
     #[inline]
     pub fn grow(&mut self, element: Value, monitor: &dyn Monitor) -> Result<()> {
-        let (length, bytes) = match self {
-            Value::Tensor(tensor) => (tensor.len(), 8 * tensor.cells().len()),
-            // A guess at what each element holds.
-            Value::List(list) => (list.len(), 64 * list.len()),
+        let (length, words) = match self {
+            Value::Tensor(tensor) => (tensor.len(), tensor.cells().len()),
+            Value::List(list) => (list.len(), 2 * list.len()),
             _ => (0, 0),
         };
-        if length.is_power_of_two() {
-            monitor.reserve(2.0 * bytes as f64)?;
+        if words > FEW_WORDS && length.is_power_of_two() {
+            tensor::reserve(&[2 * words], monitor)?;
         }
         self.push(element)
     }
@@ -68,7 +72,9 @@ impl Value {
         let source = match self {
             Value::Text(text) => text
                 .chars()
-                .map(|character| Value::from(character.to_string()))
+                .enumerate()
+                .inspect(|&(step, _)| interrupt::at_step(step))
+                .map(|(_, character)| Value::from(character.to_string()))
                 .collect::<List>()
                 .into(),
             other => other.clone(),
@@ -114,6 +120,7 @@ impl Iterator for Elements {
     #[inline]
     fn next(&mut self) -> Option<Value> {
         let position = self.positions.next()?;
+        interrupt::at_step(position);
         Some(match &self.source {
             Value::Tensor(tensor) if tensor.axes() == 1 => tensor.cells().get(position).into(),
             Value::Tensor(tensor) => tensor.row(position).into(),

@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::sheet::address;
 use crate::data::{Cell, Cells, Result, Table, date};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
 
@@ -14,6 +15,8 @@ const MAX_COLUMNS: usize = 16_384;
 const EPOCH: f64 = 25_569.0;
 /// Excel's number for 1900-03-01. Before that its calendar is wrong or absent.
 const FIRST_DAY: f64 = 61.0;
+/// Packing more cells than this takes long enough to want stopping.
+const LONG_SHEET: usize = 10_000;
 
 type Written = std::result::Result<(), XlsxError>;
 
@@ -49,7 +52,9 @@ pub fn write(table: &Table, monitor: &dyn Monitor) -> Result<Vec<u8>> {
             .write_formula(row, 0, Formula::new("=NA()").set_result("#N/A"))
             .map_err(at(row, 0))?;
     }
-    workbook.save_to_buffer().map_err(|cause| error!("the workbook cannot be written: {cause}"))
+    let is_long = table.len() * table.width() > LONG_SHEET;
+    interrupt::abandonable(is_long, move || workbook.save_to_buffer())
+        .map_err(|cause| error!("the workbook cannot be written: {cause}"))
 }
 
 /// Also makes the column wide enough for its first cells: Excel shows a date that does not fit as `###`.

@@ -34,6 +34,8 @@ pub fn read(bytes: Vec<u8>, monitor: &dyn Monitor) -> Result<Table> {
     let fields = metadata.schema_descr().columns();
     let rows = usize::try_from(metadata.num_rows()).map_err(broken)?;
     tensor::reserve(&[rows, fields.len()], monitor)?;
+    let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+    monitor.reserve(chunks.map(|chunk| chunk.uncompressed_size()).max().unwrap_or(0) as f64)?;
     let columns = parallel::generate(fields.len(), rows.max(1), |index| {
         let column = Column { file: &file, field: &fields[index], index, rows, monitor };
         without_panics(FORMAT, || column.cells().map(Tensor::from))

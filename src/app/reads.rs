@@ -1,0 +1,78 @@
+//! Reading a file or a pipe, within the memory limit and without getting stuck.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use crate::data::Result;
+use crate::kernels::monitor::Monitor;
+use crate::syntax::{Diagnostic, error};
+
+/// The bytes read between two looks at the monitor.
+const STRETCH: u64 = 1 << 24;
+/// How long a named pipe may be without a writer, which a shell may still be starting.
+const WAIT_FOR_WRITER: Duration = Duration::from_secs(1);
+const NAP: Duration = Duration::from_micros(250);
+
+/// The first `most` bytes.
+pub fn read(path: &Path, most: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
+    let failed = |cause: io::Error| match cause.kind() {
+        ErrorKind::NotFound => no_such_file(path),
+        _ => error!("cannot read `{}`: {cause}", path.display()),
+    };
+    let reserve = |bytes: u64| {
+        let reserved = monitor.reserve(bytes as f64).and_then(|()| monitor.check());
+        reserved.map_err(|halt| Diagnostic::from(halt).within(format_args!("`{}`", path.display())))
+    };
+    let metadata = fs::metadata(path).map_err(failed)?;
+    let mut file = open(path, &metadata).map_err(failed)?.take(most);
+    let size = metadata.len().min(most);
+    reserve(size)?;
+    let (mut bytes, began) = (Vec::with_capacity(size as usize), Instant::now());
+    loop {
+        match file.by_ref().take(STRETCH).read_to_end(&mut bytes) {
+            Ok(count) if count as u64 == STRETCH => {}
+            Ok(_) if metadata.is_file() || !bytes.is_empty() => return Ok(bytes),
+            Ok(_) if began.elapsed() > WAIT_FOR_WRITER => {
+                return Err(failed(io::Error::other("it is a pipe that nothing writes to")));
+            }
+            Err(cause) if cause.kind() != ErrorKind::WouldBlock => return Err(failed(cause)),
+            _ => std::thread::sleep(NAP),
+        }
+        // Past the size that was announced, the storage doubles as it grows.
+        reserve(if bytes.len() as u64 > size { 2 * bytes.len() as u64 } else { 0 })?;
+    }
+}
+
+fn open(path: &Path, metadata: &fs::Metadata) -> io::Result<File> {
+    #[cfg(unix)]
+    if std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type()) {
+        use std::os::unix::fs::OpenOptionsExt;
+        let without_waiting = rustix::fs::OFlags::NONBLOCK.bits() as i32;
+        return File::options().read(true).custom_flags(without_waiting).open(path);
+    }
+    match metadata.is_file() {
+        true => File::open(path),
+        false if metadata.is_dir() => Err(io::Error::other("it is a folder")),
+        false => Err(io::Error::other("it is a device, not a file")),
+    }
+}
+
+fn no_such_file(path: &Path) -> Diagnostic {
+    let folder = Path::new(".").join(path.with_file_name(""));
+    let neighbours = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let error = error!("there is no file `{}`", path.display())
+        .suggest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours);
+    if path.is_absolute() {
+        error
+    } else {
+        error.hint(
+            "a path starts at the working folder; `here(\"name\")` is a path beside the script",
+        )
+    }
+}
