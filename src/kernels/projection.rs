@@ -4,7 +4,7 @@
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, Slice};
 
 use super::monitor::{Halt, Monitor};
 use super::panels::{Halves, Strip, WIDTH, fold_columns, row, set_lane};
@@ -52,6 +52,16 @@ impl Projection {
         map_panels(x, self.offsets.len(), self.weights.len(), monitor, &|panel, centred, out| {
             vectorized!(simd => project(simd, self, panel, centred, out));
         })
+    }
+
+    /// The same with at most `count` outputs.
+    pub fn leading(&self, count: usize) -> Self {
+        let kept = Slice::from(..count.min(self.offsets.len()));
+        Self {
+            centre: self.centre.clone(),
+            weights: self.weights.slice_axis(Axis(0), kept).to_owned(),
+            offsets: self.offsets.slice_axis(Axis(0), kept).to_owned(),
+        }
     }
 
     /// The outputs at the origin: the intercepts of the functions.

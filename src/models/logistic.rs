@@ -1,7 +1,10 @@
 //! Logistic regression, for two classes or more.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, Axis};
 
+use super::shared::explanation::{
+    Explanation, Row, Sum, Sums, class_sums, highest_wins, softmax_step,
+};
 use super::shared::selection::select;
 use super::shared::summary::{coefficient_table, equation};
 use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
@@ -26,6 +29,8 @@ pub fn builtins() -> Vec<Builtin> {
             In the summary, an estimate is the change in the log odds of the positive class for one unit of its term, so exp(estimate) multiplies the odds. Several classes make one multinomial model, with each class set against the first. `scores` gives those log odds.
 
             The figures are those of R's `glm`, with Wald intervals. Unlike scikit-learn it has no penalty by default, so classes that a line separates are an error. `ridge` adds ridge * sum(b^2) / 2 on standardised inputs to the summed log loss, which is scikit-learn's C = 1 / ridge.
+
+            `explain` gives `terms`, each term's contribution to the log odds, and then `log_odds` and `probability`, or with several classes the table `classes`. `plot` draws the decision \"regions\".
 
             Fields: coef (with several classes, a row for each but the first), terms, coefficients, loglik, deviance, aic, classes; steps after selection.",
         )
@@ -107,6 +112,43 @@ impl LogisticRegression {
     /// A row for each class but the one that they are set against.
     fn coefficients(&self) -> Array2<f64> {
         if self.positive == 0 { -&self.fit.coefficients } else { self.fit.coefficients.clone() }
+    }
+
+    /// Of two classes.
+    fn odds_step(&self, frame: &Frame, row: &Row, probability: f64) -> Result<Explanation> {
+        let (encoder, coefficients) = (&frame.encoder, self.coefficients().row(0).to_vec());
+        let (intercept, slopes) = coefficients.split_at(usize::from(encoder.intercept));
+        let intercept = intercept.first().map(|&size| ("intercept", size));
+        let sum = Sum::new(intercept, encoder.names(), row.cells(), slopes.to_vec())?;
+        let classes = frame.target.class_names();
+        let (class, other) = (&classes[self.positive], &classes[1 - self.positive]);
+        let [exponent, own, rest] = [0.0 - sum.total, probability, 1.0 - probability].map(figure);
+        Ok(Explanation::default()
+            .step(format!("The log odds of {class}: each term's value × its weight"), sum.block("log odds"))
+            .paragraph(format!("The probability of {class} is 1 / (1 + exp({exponent})) = {own}, which leaves {rest} for {other}."))
+            .part("terms", sum.terms)
+            .part("log_odds", sum.total)
+            .part("probability", probability))
+    }
+
+    /// Of three classes or more.
+    fn class_steps(&self, frame: &Frame, row: &Row, scores: &[f64]) -> Result<Explanation> {
+        let (encoder, classes) = (&frame.encoder, frame.target.class_names());
+        let (intercepts, weights) =
+            self.fit.coefficients.view().split_at(Axis(1), usize::from(encoder.intercept));
+        let sums = Sums {
+            owners: ("class", &classes[1..]),
+            constants: encoder.intercept.then(|| ("intercept", intercepts.column(0).to_vec())),
+            names: encoder.names(),
+            values: row.cells(),
+            weights,
+        };
+        let baseline = format!(
+            "A class's score is its log odds against {}, whose own score is 0.",
+            classes[0]
+        );
+        let steps = class_sums(&sums, &scores[1..], |class| format!("The score of {class}"))?;
+        Ok(Explanation::default().paragraph(baseline).then(steps))
     }
 
     fn coefficient_table(&self, frame: &Frame) -> Result<Table> {
@@ -194,6 +236,27 @@ impl Estimator for LogisticRegression {
             .with_some("steps", &self.steps)
     }
 
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        response: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation> {
+        let (classes, winner) = (frame.target.class_names(), response.codes()[0] as usize);
+        let of_row = |verb| self.matrix(verb, row.matrix(), monitor).map(|all| all.row(0).to_vec());
+        let (scores, probabilities) = (of_row(Verb::Scores)?, of_row(Verb::Probability)?);
+        let steps = match classes.len() {
+            2 => self.odds_step(frame, row, probabilities[self.positive])?,
+            _ => self.class_steps(frame, row, &scores)?.then(softmax_step(
+                &classes,
+                &scores,
+                &probabilities,
+            )?),
+        };
+        Ok(steps.paragraph(highest_wins(&classes, &probabilities, winner, "highest probability")))
+    }
+
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
         Ok(Response::Classes(posterior::decide(self.fit.log_odds.apply(x, monitor)?, None)?))
     }
@@ -206,7 +269,7 @@ impl Estimator for LogisticRegression {
         let log_odds = self.fit.log_odds.apply(x, monitor)?;
         Ok(match verb {
             Verb::Probability => posterior::probabilities(log_odds)?,
-            _ => &log_odds - &log_odds.column(1 - self.positive).insert_axis(ndarray::Axis(1)),
+            _ => &log_odds - &log_odds.column(1 - self.positive).insert_axis(Axis(1)),
         })
     }
 

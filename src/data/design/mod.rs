@@ -8,6 +8,7 @@ mod target;
 mod variable;
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use ndarray::{Array2, CowArray, Ix2};
 
@@ -216,6 +217,11 @@ impl Encoder {
     pub fn inputs(&self) -> Vec<Text> {
         let names = self.variables.iter().flat_map(|variable| variable.factor.columns());
         names.cloned().collect::<super::Names>().to_vec()
+    }
+
+    /// New rows as a table, in which a bare tensor's columns have the names of the inputs.
+    pub fn named(&self, rows: &Rows) -> Result<Rc<Table>> {
+        rows.as_table(&self.names_for(rows)?)
     }
 
     /// The names that a bare tensor's columns stand for.

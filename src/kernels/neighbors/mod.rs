@@ -15,7 +15,7 @@ use ndarray::{Array2, ArrayView2};
 use self::screen::Screen;
 use self::shortlist::Shortlist;
 use self::tree::Tree;
-pub use self::votes::Weighting;
+pub use self::votes::{TIE, Weighting};
 use crate::kernels::distances::{Metric, too_close};
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::panels::row;

@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView1};
 use super::Neighbors;
 
 /// Shares that are this close differ only by the order in which their weights were added.
-const TIE: f64 = 1e-12;
+pub const TIE: f64 = 1e-12;
 
 /// A neighbour's weight at distance `d`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,12 +7,16 @@ use crate::data::{Table, Text, stored, table};
 use crate::kernels::monitor::Monitor;
 pub use crate::kernels::perceptron::Perceptron;
 use crate::kernels::perceptron::{self, PerceptronError, Settings};
+use crate::models::shared::explanation::{Explanation, Row, Sum};
 use crate::models::shared::inputs::require_inputs;
+use crate::models::shared::pictures::loss_by_round;
 use crate::models::shared::summary::equation;
-use crate::models::shared::supervised::{Estimator, Examples, Frame, UNSEEN};
+use crate::models::shared::supervised::{Estimator, Examples, Frame, Supervised, UNSEEN};
+use crate::models::shared::teaching::{Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
+use crate::view::chart::{Chart, Scale};
 
 stored!(Perceptron { weights, bias, mistakes });
 
@@ -24,6 +28,8 @@ pub fn builtins() -> Vec<Builtin> {
             Use it to teach. If a line separates the classes it finds one, though not the best; if none does, as for XOR, it never settles. The summary says which happened. For real work use `logistic`, `svm` or `mlp`.
 
             `scores` gives `weights @ x + bias` for the last class, and its negative for the first. Unlike scikit-learn, it does not shuffle, and a score of 0 is right for the first class.
+
+            `explain` gives `terms`, each input's contribution, and their sum, the `score`. The kinds of `plot` are \"regions\" and \"history\", the mistakes by epoch.
 
             Fields: weights, bias, converged, history (epoch, mistakes), classes.",
         )
@@ -73,6 +79,19 @@ fn history(model: &Perceptron) -> Result<Table> {
     table! {"epoch" => 1..=model.mistakes.len(), "mistakes" => model.mistakes.clone()}
 }
 
+fn draw_history(model: &Supervised<Perceptron>, call: &Call) -> Result<Chart> {
+    call.refuse(&["data"], "has no bearing on the history of the fit")?;
+    let mistakes: Vec<f64> = model.estimator.mistakes.iter().map(|&count| count as f64).collect();
+    let mut chart = loss_by_round(
+        "Perceptron: mistakes by epoch",
+        "epoch",
+        "mistakes",
+        &[("mistakes", &mistakes)],
+    );
+    chart.y.scale = Scale::Whole;
+    Ok(chart)
+}
+
 fn outcome(model: &Perceptron) -> String {
     match (model.mistakes.len(), model.mistakes.last().copied().unwrap_or(0)) {
         (epoch, 0) => format!("It converged: epoch {epoch} had no mistakes."),
@@ -111,6 +130,32 @@ impl Estimator for Perceptron {
             .with("bias", || self.bias)
             .with("converged", || self.has_converged())
             .try_with("history", || history(self))
+    }
+
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        response: &Response,
+        _: &dyn Monitor,
+    ) -> Result<Explanation> {
+        let sum = Sum::new(
+            Some(("bias", self.bias)),
+            frame.encoder.names(),
+            row.cells(),
+            self.weights.clone(),
+        )?;
+        let winner = response.codes()[0] as usize;
+        let (side, class) = (["not above", "above"][winner], &frame.target.class_names()[winner]);
+        Ok(Explanation::default()
+            .step("The score: each input's value × its weight, and the bias", sum.block("score"))
+            .paragraph(format!("The score is {side} 0, which means {class}."))
+            .part("terms", sum.terms)
+            .part("score", sum.total))
+    }
+
+    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+        [usual_pictures(frame), vec![("history", draw_history)]].concat()
     }
 
     fn predict(&self, x: ArrayView2<f64>, _: &dyn Monitor) -> Result<Response> {

@@ -1,10 +1,47 @@
 //! The records that `evaluate` gives.
 
+use super::inputs::NewRows;
+use crate::data::design::{Encoder, Rows, Target};
 use crate::data::metrics::{Comparison, Errors, Ranking, positive_class};
 use crate::data::{Cell, Cells};
 use crate::kernels::monitor::Monitor;
-use crate::runtime::{Record, Result, Value, record};
-use crate::syntax::{Diagnostic, error};
+use crate::runtime::{FromValue, Record, Result, Value, record};
+use crate::syntax::{Diagnostic, error, plural};
+
+/// Rows, and their true answers.
+pub struct Known {
+    pub rows: Rows,
+    pub actual: Cells,
+}
+
+impl Known {
+    /// From a record `{x, y}`, or after a formula from a table with the target.
+    pub fn of(data: &Value, encoder: &Encoder, target: &Target) -> Result<Option<Known>> {
+        match data {
+            Value::Table(table) if encoder.positional.is_empty() => {
+                let actual = table.column(&target.column)?.cells().clone();
+                Ok(Some(Known { rows: Rows::Table(table.clone()), actual }))
+            }
+            Value::Record(pair)
+                if let Some((x, actual)) =
+                    pair.get("x").zip(pair.get("y").and_then(Cells::from_value))
+                    && let Some(NewRows { rows, .. }) = NewRows::of(x, encoder)? =>
+            {
+                require_an_answer_each(&rows, &actual)?;
+                Ok(Some(Known { rows, actual }))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+pub fn require_an_answer_each(rows: &Rows, answers: &Cells) -> Result<()> {
+    if rows.len() == answers.len() {
+        return Ok(());
+    }
+    let (rows, answers) = (plural(rows.len(), "row"), plural(answers.len(), "target value"));
+    Err(error!("there are {rows} of inputs, but {answers}"))
+}
 
 pub fn of_numbers(actual: &Cells, predicted: &Cells) -> Result<Record> {
     let errors = Errors::new(actual, predicted)?;

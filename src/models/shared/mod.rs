@@ -1,11 +1,14 @@
 //! What models have in common.
 
 pub mod evaluation;
+pub mod explanation;
 pub mod forecast;
 pub mod inputs;
+pub mod pictures;
 pub mod selection;
 pub mod summary;
 pub mod supervised;
+pub mod teaching;
 pub mod verbs;
 pub mod wording;
 

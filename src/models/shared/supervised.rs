@@ -5,13 +5,16 @@ use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::evaluation;
+use super::evaluation::{self, Known};
+use super::explanation::{Explanation, Row};
 use super::inputs::NewRows;
+use super::pictures::keep;
 use super::summary::target_sentence;
+use super::teaching::{Picture, usual_pictures};
 use crate::data::design::{Encoded, Encoder, Matrix, Recipe, Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::metrics::positive_class;
-use crate::data::{Cells, Formula, Stored, Table, Text, Tree, stored};
+use crate::data::{Cells, Formula, Stored, Table, Text, Tree, Unsaved, stored};
 use crate::kernels::moments::Classes;
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Call, Fields, FromValue, Model, Result, Value, Verb};
@@ -38,7 +41,7 @@ pub fn asked_task(call: &Call) -> Result<Option<Task>> {
 }
 
 /// What is particular to one supervised model. It sees only encoded, complete rows.
-pub trait Estimator: Stored + 'static {
+pub trait Estimator: Stored + Sized + 'static {
     const NAME: &'static str;
     const VERB_OPTIONS: &'static [&'static str] = &["threshold", "positive"];
 
@@ -50,6 +53,25 @@ pub trait Estimator: Stored + 'static {
     fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m>;
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response>;
+
+    /// The steps from a row to the `response` that `predict` gave for it.
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        response: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation>;
+
+    /// The kinds of `plot`, the default first.
+    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+        usual_pictures(frame)
+    }
+
+    /// What a picture calls it, with the settings that tell two fits apart.
+    fn caption(&self, frame: &Frame) -> String {
+        self.title(frame)
+    }
 
     /// Which of `probability`, `scores` and `transform` it has.
     fn matrix_verbs(&self, _frame: &Frame) -> &'static [Verb] {
@@ -82,14 +104,15 @@ pub trait Estimator: Stored + 'static {
 }
 
 /// What a supervised model remembers of its data.
-#[derive(Clone)]
 pub struct Frame {
     pub formula: Option<Text>,
     pub encoder: Encoder,
     pub target: Target,
     pub rows: usize,
+    /// The rows themselves, for pictures.
+    pub kept: Unsaved<Value>,
 }
-stored!(Frame { formula, encoder, target, rows });
+stored!(Frame { formula, encoder, target, rows, kept });
 
 /// The first two arguments of a supervised model: `(data, formula)` or `(x, y)`.
 pub struct Examples {
@@ -131,16 +154,7 @@ impl Examples {
                 let outcomes = Cells::from_value(call.value(second))
                     .ok_or_else(|| call.wrong(second, "a formula such as `y ~ x`, or a vector,"))?;
                 let rows: Rows = call.get(first)?;
-                if outcomes.len() != rows.len() {
-                    return Err(call.blame(
-                        second,
-                        error!(
-                            "there are {} of inputs, but {}",
-                            plural(rows.len(), "row"),
-                            plural(outcomes.len(), "target value")
-                        ),
-                    ));
-                }
+                call.about(second, evaluation::require_an_answer_each(&rows, &outcomes))?;
                 Ok(Examples { rows, formula: None, target: Factor::Column("y".into()), outcomes })
             }
         }
@@ -190,6 +204,7 @@ impl Examples {
             encoder,
             target,
             rows: self.rows.len(),
+            kept: keep(call, self),
         };
         Ok(Training { frame, x, response })
     }
@@ -222,7 +237,7 @@ impl Frame {
 impl<E: Estimator> Supervised<E> {
     fn predict(&self, call: &Call) -> Result<Value> {
         let new = NewRows::read(call, "data", &self.frame.encoder)?;
-        let (encoded, monitor) = (self.encode(call, "data", &new)?, call.task());
+        let (encoded, monitor) = (self.encode(call, "data", &new.rows)?, call.task());
         let decode = |response| encoded.spread(self.frame.target.decode(response));
         if call.has("threshold") {
             return Ok(new.answer(decode(self.cut_off(call, encoded.x.view(), &*monitor)?)));
@@ -242,8 +257,8 @@ impl<E: Estimator> Supervised<E> {
         Ok(Table::new([column("fit", 0.0), column("lower", -1.0), column("upper", 1.0)])?.into())
     }
 
-    fn encode<'r>(&self, call: &Call, name: &str, new: &'r NewRows) -> Result<Encoded<'r>> {
-        call.about(name, self.frame.encoder.encode(&new.rows, call.monitor()))
+    fn encode<'r>(&self, call: &Call, name: &str, rows: &'r Rows) -> Result<Encoded<'r>> {
+        call.about(name, self.frame.encoder.encode(rows, call.monitor()))
     }
 
     /// The verb that ranks rows for a class, if there are two classes.
@@ -274,7 +289,7 @@ impl<E: Estimator> Supervised<E> {
 
     fn tabulate(&self, verb: Verb, call: &Call) -> Result<Value> {
         let new = NewRows::read(call, "data", &self.frame.encoder)?;
-        let encoded = self.encode(call, "data", &new)?;
+        let encoded = self.encode(call, "data", &new.rows)?;
         let names = if verb == Verb::Transform {
             self.estimator.axis_names()
         } else {
@@ -286,8 +301,8 @@ impl<E: Estimator> Supervised<E> {
     }
 
     fn evaluate(&self, call: &Call) -> Result<Value> {
-        let (new, actual) = self.known_rows(call)?;
-        let (encoded, monitor) = (self.encode(call, call.either("data", "x"), &new)?, call.task());
+        let Known { rows, actual } = self.known_rows(call)?;
+        let (encoded, monitor) = (self.encode(call, call.either("data", "x"), &rows)?, call.task());
         let predicted = encoded
             .spread(self.frame.target.decode(self.estimator.predict(encoded.x.view(), &*monitor)?));
         let positive = match (self.ranking_verb(), &self.frame.target.classes) {
@@ -314,26 +329,20 @@ impl<E: Estimator> Supervised<E> {
     }
 
     /// The rows that `evaluate` is given, and their true answers.
-    fn known_rows(&self, call: &Call) -> Result<(NewRows, Cells)> {
-        let encoder = &self.frame.encoder;
-        match call.value("data") {
-            Value::None => Ok((NewRows::read(call, "x", encoder)?, call.get("y")?)),
-            Value::Table(table) if self.frame.formula.is_some() => Ok((
-                NewRows::read(call, "data", encoder)?,
-                call.about("data", table.column(&self.frame.target.column))?.cells().clone(),
-            )),
-            Value::Record(pair)
-                if let Some((x, y)) =
-                    pair.get("x").zip(pair.get("y").and_then(Cells::from_value))
-                    && let Some(new) = NewRows::of(x, encoder)? =>
-            {
-                Ok((new, y))
-            }
-            _ if self.frame.formula.is_some() => {
-                Err(call.wrong("data", "a table with the inputs and the target"))
-            }
-            _ => Err(evaluation::answers_apart()),
+    fn known_rows(&self, call: &Call) -> Result<Known> {
+        let Frame { formula, encoder, target, .. } = &self.frame;
+        if !call.has("data") {
+            return Ok(Known {
+                rows: NewRows::read(call, "x", encoder)?.rows,
+                actual: call.get("y")?,
+            });
         }
+        call.about("data", Known::of(call.value("data"), encoder, target))?.ok_or_else(|| {
+            match formula {
+                Some(_) => call.wrong("data", "a table with the inputs and the target"),
+                None => evaluation::answers_apart(),
+            }
+        })
     }
 
     pub fn data_line(&self) -> String {
@@ -378,7 +387,8 @@ impl<E: Estimator> Model for Supervised<E> {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        [&[Verb::Predict], self.estimator.matrix_verbs(&self.frame), &[Verb::Evaluate]].concat()
+        let always = [Verb::Evaluate, Verb::Explain, Verb::Plot];
+        [&[Verb::Predict], self.estimator.matrix_verbs(&self.frame), &always].concat()
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
@@ -389,6 +399,8 @@ impl<E: Estimator> Model for Supervised<E> {
         match verb {
             Verb::Predict => self.predict(call),
             Verb::Evaluate => self.evaluate(call),
+            Verb::Explain => self.explain(call),
+            Verb::Plot => self.plot(call),
             _ => self.tabulate(verb, call),
         }
     }

@@ -1,15 +1,24 @@
 //! Kernels' errors in the user's terms, where several models meet the same one.
 
 use crate::data::Text;
-use crate::kernels::neighbors;
 use crate::kernels::posterior::TooFar;
 use crate::kernels::whitening::Dependence;
+use crate::kernels::{neighbors, pca};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 
 /// The kernels count the target as the column after the inputs.
 pub fn out_of_range(column: usize, names: &[Text]) -> Diagnostic {
     let name = names.get(column).map_or("the target".to_owned(), |name| format!("`{name}`"));
     error!("the numbers in {name} are too large or too small to square").hint("change its unit")
+}
+
+pub fn components(error: pca::Error, names: &[Text]) -> Diagnostic {
+    match error {
+        pca::Error::NoSpread => error!("these rows do not vary, so they have no components"),
+        pca::Error::OutOfRange { column } => out_of_range(column, names),
+        pca::Error::NotConverged => error!("the decomposition did not converge"),
+        pca::Error::Halted(halt) => halt.into(),
+    }
 }
 
 pub fn overflow() -> Diagnostic {

@@ -1,11 +1,16 @@
 //! Linear and quadratic discriminant analysis, which differ only in whether classes share a covariance.
 
+mod explanation;
+mod picture;
+
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 
+use super::shared::explanation::{Explanation, Row};
 use super::shared::inputs::require_inputs;
 use super::shared::selection::select;
 use super::shared::summary::labelled;
 use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
+use super::shared::teaching::Picture;
 use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task, numbered};
 use crate::data::number::exact;
@@ -41,6 +46,8 @@ pub fn linear_builtins() -> Vec<Builtin> {
 
             It follows R's MASS: the covariance is pooled over n - classes, where scikit-learn's lsqr solver divides by n. An axis points so that its largest loading is positive.
 
+            `explain` gives `terms`, the parts of each class's score, `classes`, their scores and probabilities, and with `costs` the expected `costs`. The kinds of `plot` are \"regions\" and \"projection\", the rows on the discriminant axes.
+
             Fields: priors, means, functions, eigenvalues, explained, loadings, classes; steps after selection.",
         )
         .options(&DECISION)
@@ -58,6 +65,8 @@ pub fn quadratic_builtins() -> Vec<Builtin> {
             The summary gives each class's mean, and the log determinant of its covariance: the larger, the more spread out the class. `scores` gives the log prior, less half that determinant and half the squared Mahalanobis distance.
 
             It follows R's MASS: each class's covariance is over its own n - 1.
+
+            `explain` gives `terms`, the parts of each class's score, `classes`, their scores and probabilities, and with `costs` the expected `costs`. `plot` draws the decision \"regions\".
 
             Fields: priors, means, classes.",
         )
@@ -283,6 +292,24 @@ impl Estimator for Linear {
             .with_some("steps", &self.steps)
     }
 
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        response: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation> {
+        explanation::linear(self, frame, row, response.codes()[0] as usize, monitor)
+    }
+
+    fn pictures(&self, _: &Frame) -> Vec<Picture<Self>> {
+        vec![("regions", picture::regions), ("projection", picture::projection)]
+    }
+
+    fn caption(&self, _: &Frame) -> String {
+        "LDA".to_owned()
+    }
+
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
         self.options.decide(self.fit.evidence(x, monitor)?)
     }
@@ -320,6 +347,20 @@ impl Estimator for Quadratic {
         Fields::default()
             .with("priors", || self.fit.priors.clone())
             .with("means", || self.fit.means())
+    }
+
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        response: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation> {
+        explanation::quadratic(self, frame, row, response.codes()[0] as usize, monitor)
+    }
+
+    fn caption(&self, _: &Frame) -> String {
+        "QDA".to_owned()
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {

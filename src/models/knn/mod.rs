@@ -1,9 +1,12 @@
 //! Nearest neighbours, for classes and for numbers.
 
+mod explanation;
+
 use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2};
 
+use super::shared::explanation::{Explanation, Row};
 use super::shared::inputs::{NewRows, SCALE, require_inputs};
 use super::shared::supervised::{Estimator, Examples, Frame, Supervised, TASK, Training, UNSEEN};
 use super::shared::{METRICS, word_for};
@@ -32,6 +35,8 @@ pub fn builtins() -> Vec<Builtin> {
             There is nothing to estimate, so the summary only restates the settings; judge it on held-out rows, since each training row is its own nearest neighbour. A small k follows noise, and a large one blurs: choose it with `tune`.
 
             The search is exact. Unlike scikit-learn, inputs are standardised by default. Equal distances go to the earlier row, and a tied vote to the class with the nearest member.
+
+            `explain` gives the tables `neighbors` and, for classes, `votes`. `plot` draws the decision \"regions\"; for numbers the kinds are \"fit\" and \"residuals\".
 
             Fields: k, classes.",
         )
@@ -156,6 +161,20 @@ impl Estimator for NearestNeighbors {
 
     fn fields<'m>(&'m self, _: &'m Frame) -> Fields<'m> {
         Fields::default().with("k", || self.k)
+    }
+
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        _: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation> {
+        explanation::explain(self, frame, row, monitor)
+    }
+
+    fn caption(&self, _: &Frame) -> String {
+        plural(self.k, "nearest neighbour")
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {

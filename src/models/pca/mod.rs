@@ -1,15 +1,23 @@
 //! Principal components.
 
+mod explanation;
+mod picture;
+
 use super::shared::inputs::{NewRows, SCALE, numbers_only};
+use super::shared::pictures::chosen_kind;
 use super::shared::summary::labelled;
 use super::shared::wording;
 use crate::data::design::{Encoder, Rows, numbered};
-use crate::data::{Table, Text, stored, table};
-use crate::kernels::pca::{self, Error, Pca, Settings};
+use crate::data::{Table, Text, Unsaved, stored, table};
+use crate::kernels::pca::{self, Pca, Settings};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{error, plural};
 use crate::view::Document;
+use crate::view::chart::Chart;
 
+type Draw = fn(&Components, &Call) -> Result<Chart>;
+
+const PICTURES: [(&str, Draw); 2] = [("biplot", picture::biplot), ("scree", picture::scree)];
 /// The summary gives the loadings of this many components.
 const LOADINGS_SHOWN: usize = 8;
 
@@ -21,6 +29,8 @@ pub fn builtins() -> Vec<Builtin> {
             In the summary, `explained` is a component's share of all the variance, and a loading is how much an input contributes to it. `transform` gives the rows on the new axes, pc1, pc2, ….
 
             It is R's prcomp, with variances over n - 1, but unlike prcomp and scikit-learn it standardises by default. An axis points so that its largest loading is positive.
+
+            `explain` gives `terms`, each input's contribution to each component, and as its `prediction` what `transform` gives. The kinds of `plot` are \"biplot\" and \"scree\".
 
             Fields: variance, explained, loadings (inputs × components), inputs.",
         )
@@ -35,9 +45,11 @@ pub struct Components {
     fit: Pca,
     rows: usize,
     is_scaled: bool,
+    /// The rows themselves, for the biplot.
+    kept: Unsaved<Rows>,
 }
 
-stored!(Components { encoder, fit, rows, is_scaled });
+stored!(Components { encoder, fit, rows, is_scaled, kept });
 stored!(Pca { variances, explained, loadings, spreads, projection });
 
 fn fit(call: &mut Call) -> Result<Value> {
@@ -57,19 +69,28 @@ fn fit(call: &mut Call) -> Result<Value> {
             ),
         ));
     }
-    let fit =
-        pca::fit(x.view(), Settings { components, scale }, &*call.task()).map_err(|error| {
-            match error {
-                Error::NoSpread => error!("these rows do not vary, so they have no components"),
-                Error::OutOfRange { column } => wording::out_of_range(column, &encoder.names()),
-                Error::NotConverged => error!("the decomposition did not converge"),
-                Error::Halted(halt) => halt.into(),
-            }
-        })?;
-    Ok(Value::model(Components { encoder, fit, rows: rows.len(), is_scaled: scale }))
+    let fit = pca::fit(x.view(), Settings { components, scale }, &*call.task())
+        .map_err(|error| wording::components(error, &encoder.names()))?;
+    let kept = Unsaved::new(rows.clone());
+    Ok(Value::model(Components { encoder, fit, rows: rows.len(), is_scaled: scale, kept }))
 }
 
 impl Components {
+    fn transform(&self, call: &Call) -> Result<Value> {
+        let new = NewRows::read(call, "data", &self.encoder)?;
+        let encoded = call.about("data", self.encoder.encode(&new.rows, call.monitor()))?;
+        let reduced = self.fit.projection.apply(encoded.x.view(), &*call.task())?;
+        Ok(encoded.spread_table(Table::from_matrix(self.axis_names(), reduced.view())?).into())
+    }
+
+    /// The share of the variance that each component and those before it explain.
+    fn cumulative(&self) -> impl Iterator<Item = f64> {
+        self.fit.explained.iter().scan(0.0, |total, share| {
+            *total += share;
+            Some(*total)
+        })
+    }
+
     fn axis_names(&self) -> Vec<Text> {
         numbered("pc", 1..=self.fit.variances.len())
     }
@@ -82,11 +103,7 @@ impl Model for Components {
 
     fn summary(&self) -> Result<Document> {
         let (fit, names) = (&self.fit, self.axis_names());
-        let cumulative = fit.explained.iter().scan(0.0, |total, share| {
-            *total += share;
-            Some(*total)
-        });
-        let variances = table! {"component" => names.clone(), "variance" => fit.variances.to_vec(), "explained" => fit.explained.to_vec(), "cumulative" => cumulative}?;
+        let variances = table! {"component" => names.clone(), "variance" => fit.variances.to_vec(), "explained" => fit.explained.to_vec(), "cumulative" => self.cumulative()}?;
         let shown = names.len().min(LOADINGS_SHOWN);
         let loadings = labelled(
             "input",
@@ -117,17 +134,18 @@ impl Model for Components {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        vec![Verb::Transform]
+        vec![Verb::Transform, Verb::Explain, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
         &[]
     }
 
-    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
-        let new = NewRows::read(call, "data", &self.encoder)?;
-        let encoded = call.about("data", self.encoder.encode(&new.rows, call.monitor()))?;
-        let reduced = self.fit.projection.apply(encoded.x.view(), &*call.task())?;
-        Ok(encoded.spread_table(Table::from_matrix(self.axis_names(), reduced.view())?).into())
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Explain => explanation::explain(self, call),
+            Verb::Plot => Ok(chosen_kind(call, &PICTURES)?(self, call)?.into()),
+            _ => self.transform(call),
+        }
     }
 }

@@ -1,12 +1,17 @@
 //! Support vector machines, for classes and for numbers.
 
+mod explanation;
+mod picture;
+
 use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 
+use super::shared::explanation::{Explanation, Row};
 use super::shared::inputs::{SCALE, require_inputs};
 use super::shared::summary::equation;
 use super::shared::supervised::{Estimator, Examples, Frame, TASK, Training, UNSEEN};
+use super::shared::teaching::{Picture, usual_pictures};
 use crate::data::design::{Recipe, Response, Scaling};
 use crate::data::number::exact;
 use crate::data::{Text, stored, table};
@@ -16,7 +21,7 @@ use crate::kernels::svm::{self, Error, Kernel, Machine, Settings, Svm};
 use crate::runtime::{Builtin, Call, Fields, FromValue, Record, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
-use crate::view::figures::{figure, percent};
+use crate::view::figures::{figure, percent, significant};
 
 pub fn builtins() -> Vec<Builtin> {
     let svm = Builtin::new("svm(data, formula) | svm(x, y)", fit)
@@ -26,6 +31,8 @@ pub fn builtins() -> Vec<Builtin> {
             The summary counts the support vectors, the rows on or inside the margin, which alone define the boundary. If nearly all rows are among them, try another `gamma` or a larger `c`. With two classes, `scores` gives the decision value under the last class and its negative under the first. With more, each pair has its own machine, and the scores are votes.
 
             The problem is LIBSVM's. As in R's e1071, and unlike scikit-learn, inputs are standardised by default and gamma is 1 / inputs; regression then standardises the target too.
+
+            `explain` gives `support`, each support vector's contribution, with the `bias` and the `decision` value. With several classes those are of one `machine`, and `machines` and `votes` have the rest. `plot` draws the decision \"regions\" with the support vectors and, for two classes, the margins; for numbers the kinds are \"fit\" and \"residuals\".
 
             Fields: support (row positions), classes; with a linear kernel and at most two classes also weights, bias and margin (1 / the norm of the weights), in the scaled space.",
         )
@@ -228,6 +235,32 @@ impl Estimator for SupportVectors {
             .with("weights", || weights.to_vec())
             .with("bias", move || bias)
             .with("margin", || norm(weights).recip())
+    }
+
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        response: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation> {
+        let winner = response.codes().first().map(|&class| class as usize);
+        explanation::explain(self, frame, row, winner, monitor)
+    }
+
+    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+        if frame.classifies() { vec![("regions", picture::regions)] } else { usual_pictures(frame) }
+    }
+
+    fn caption(&self, _: &Frame) -> String {
+        let with = |name, gamma| format!("{name}, gamma = {}", significant(gamma, 3));
+        let kernel = match self.fit.kernel {
+            Kernel::Linear => "linear".to_owned(),
+            Kernel::Poly { degree, .. } => format!("poly, degree = {degree}"),
+            Kernel::Sigmoid { gamma, .. } => with("sigmoid", gamma),
+            Kernel::Rbf { gamma } => with("rbf", gamma),
+        };
+        format!("SVM ({kernel}, c = {})", significant(self.c, 3))
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {

@@ -1,10 +1,14 @@
 //! Linear regression: least squares, penalties and gradient descent.
 
+mod teaching;
+
 use ndarray::ArrayView2;
 
+use super::shared::explanation::{Explanation, Row};
 use super::shared::selection::select;
 use super::shared::summary::{coefficient_table, equation};
 use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
+use super::shared::teaching::{Picture, usual_pictures};
 use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task};
 use crate::data::number::exact;
@@ -28,6 +32,8 @@ pub fn builtins() -> Vec<Builtin> {
             In the summary, an estimate is the change in the target for one unit of its term, the others held fixed; a level such as `sex=male` is measured against the level left out. A small p_value says that the estimate is hard to explain by chance, and lower and upper bound it with 95% confidence. R² is the share of the target's variance that the fit explains.
 
             The figures are those of R's `lm`, whose AIC counts sigma as a parameter; statsmodels' is 2 lower. Penalties minimise RSS / 2n + ridge * sum(b^2) / 2 + lasso * sum(abs(b)) on standardised inputs, and `coef` is in the data's units. After selection, p-values look better than they are.
+
+            `explain` gives `terms`, a table of each term's contribution. The kinds of `plot` are \"fit\" (the fitted line, or with more inputs actual against fitted), \"residuals\", and after gradient descent \"history\".
 
             Fields: coef, terms, coefficients, r2, fitted, residuals; for least squares also adj_r2, sigma, f, f_p_value, loglik, aic, bic and vif; history after gradient descent; steps after selection.",
         )
@@ -356,6 +362,31 @@ impl Estimator for Regression {
                 || table! {"iteration" => 1..=history.len(), "mse" => history.iter().copied()},
             ),
             Method::Penalized { .. } => fields,
+        }
+    }
+
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        _: &Response,
+        _: &dyn Monitor,
+    ) -> Result<Explanation> {
+        teaching::explain(self, frame, row)
+    }
+
+    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+        [usual_pictures(frame), vec![("history", teaching::draw_history)]].concat()
+    }
+
+    fn caption(&self, frame: &Frame) -> String {
+        match self.method {
+            Method::LeastSquares(_) => self.title(frame),
+            Method::Penalized { .. } => "Penalised regression".to_owned(),
+            Method::Descent { rate: Some(rate), .. } => {
+                format!("Gradient descent at rate {}", figure(rate))
+            }
+            Method::Descent { .. } => "Gradient descent".to_owned(),
         }
     }
 

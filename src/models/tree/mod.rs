@@ -1,9 +1,14 @@
 //! Decision trees, for classes and for numbers.
 
+mod explanation;
+mod picture;
+
 use ndarray::{Array2, ArrayView2, Axis};
 
+use super::shared::explanation::{Explanation, Row};
 use super::shared::inputs::require_inputs;
 use super::shared::supervised::{Estimator, Examples, Frame, TASK, UNSEEN};
+use super::shared::teaching::{Picture, usual_pictures};
 use crate::data::design::{Recipe, Response};
 use crate::data::{Text, stored, table};
 use crate::kernels::monitor::Monitor;
@@ -12,7 +17,7 @@ use crate::kernels::tree::{self, Node, Settings, Split, Tree};
 use crate::runtime::{Builtin, Call, Fields, Record, Result, Value, Verb};
 use crate::syntax::plural;
 use crate::view::Document;
-use crate::view::figures::{figure, percent};
+use crate::view::figures::{figure, literal, percent};
 
 /// The rules stop at the depth that keeps them to this many lines.
 const MOST_RULES: usize = 64;
@@ -25,6 +30,8 @@ pub fn builtins() -> Vec<Builtin> {
             The summary shows the rules; each leaf has its prediction and its training rows. Importance is an input's share of the impurity that the splits removed. Without `depth` or `min_leaf` a tree grows until it fits every training row, which seldom predicts well.
 
             It is CART, by Gini impurity or squared error, grown as in scikit-learn: there is no pruning, as R's rpart has, and a text input is asked about one level at a time.
+
+            `explain` gives the `path` of a row, and then the classes in its `leaf` or their `mean`. The kinds of `plot` are \"tree\", and \"regions\" for classes or \"fit\" and \"residuals\" for numbers.
 
             Fields: leaves (a count), importance, classes.",
         )
@@ -63,6 +70,19 @@ fn fit(call: &mut Call) -> Result<Value> {
     Ok(training.into_model(DecisionTree { fit, classifies }))
 }
 
+/// What holds for the rows that go left, and for those that go right.
+fn branches(split: &Split, frame: &Frame) -> [String; 2] {
+    let column = &frame.encoder.columns[split.column];
+    match column.parts[..] {
+        [(variable, Some(level))] => {
+            let variable = &frame.encoder.variables[variable];
+            ["≠", "="]
+                .map(|sign| format!("{} {sign} {}", variable.factor, variable.level_name(level)))
+        }
+        _ => ["≤", ">"].map(|sign| format!("{} {sign} {}", column.name, figure(split.threshold))),
+    }
+}
+
 impl DecisionTree {
     fn winner(&self, node: usize) -> usize {
         first_highest(&self.fit.values.row(node).to_vec())
@@ -82,24 +102,21 @@ impl DecisionTree {
         widths
     }
 
-    fn outcome(&self, node: usize, frame: &Frame) -> String {
+    /// What a node would predict, and from how many rows.
+    fn outcome(&self, node: usize, frame: &Frame) -> (String, String) {
         let rows = plural(self.fit.nodes[node].rows, "row");
         if !self.classifies {
-            return format!(
-                "{} ({rows})",
-                frame
-                    .target
-                    .decode(Response::Numbers(vec![self.fit.values[[node, 0]]]))
-                    .numbers()
-                    .map_or(String::new(), |value| figure(value[0]))
-            );
+            let mean = frame.target.decode(Response::Numbers(vec![self.fit.values[[node, 0]]]));
+            return (literal(&mean.get(0)), rows);
         }
         let class = self.winner(node);
-        format!(
-            "{} ({} of {rows})",
-            frame.target.class_names()[class],
-            percent(self.fit.values[[node, class]])
-        )
+        let share = percent(self.fit.values[[node, class]]);
+        (frame.target.class_names()[class].to_string(), format!("{share} of {rows}"))
+    }
+
+    fn ending(&self, node: usize, frame: &Frame) -> String {
+        let (answer, basis) = self.outcome(node, frame);
+        format!(" → {answer} ({basis})")
     }
 
     fn write_rules(
@@ -110,23 +127,12 @@ impl DecisionTree {
         lines: &mut Vec<String>,
     ) {
         let Some(split) = &self.fit.nodes[node].split else { return };
-        let column = &frame.encoder.columns[split.column];
-        let questions = match column.parts[..] {
-            [(variable, Some(level))] => {
-                let variable = &frame.encoder.variables[variable];
-                ["≠", "="].map(|sign| {
-                    format!("{} {sign} {}", variable.factor, variable.level_name(level))
-                })
-            }
-            _ => {
-                ["≤", ">"].map(|sign| format!("{} {sign} {}", column.name, figure(split.threshold)))
-            }
-        };
+        let questions = branches(split, frame);
         for ((question, child), [branch, below]) in
             questions.iter().zip(split.left..).zip([["├─ ", "│  "], ["└─ ", "   "]])
         {
             let ending = match &self.fit.nodes[child].split {
-                None => format!(" → {}", self.outcome(child, frame)),
+                None => self.ending(child, frame),
                 Some(_) if levels == 1 => {
                     format!(" → … ({})", plural(self.fit.nodes[child].rows, "row"))
                 }
@@ -158,7 +164,7 @@ impl Estimator for DecisionTree {
             .count();
         let mut lines = vec![format!(
             "all rows{}",
-            if levels == 0 { format!(" → {}", self.outcome(0, frame)) } else { String::new() }
+            if levels == 0 { self.ending(0, frame) } else { String::new() }
         )];
         self.write_rules(0, ("", levels), frame, &mut lines);
         let mut used = self.importance(frame);
@@ -184,6 +190,21 @@ impl Estimator for DecisionTree {
                 .map(|(name, share)| (name, share.into()))
                 .collect::<Record>()
         })
+    }
+
+    fn explain(
+        &self,
+        frame: &Frame,
+        row: &Row,
+        _: &Response,
+        _: &dyn Monitor,
+    ) -> Result<Explanation> {
+        explanation::explain(self, frame, row)
+    }
+
+    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+        let diagram: Picture<Self> = ("tree", picture::diagram);
+        [vec![diagram], usual_pictures(frame)].concat()
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {

@@ -1,0 +1,89 @@
+//! Each class's discriminant score for one row, and the decision that follows.
+
+use ndarray::{Array2, aview1};
+
+use super::{Linear, Options, Quadratic};
+use crate::data::{Text, table};
+use crate::kernels::monitor::Monitor;
+use crate::kernels::posterior;
+use crate::kernels::projection::squared_distances;
+use crate::models::shared::explanation::{
+    Abridged, Explanation, Row, Sums, class_sums, highest_wins, softmax_step,
+};
+use crate::models::shared::supervised::Frame;
+use crate::runtime::Result;
+
+pub fn linear(
+    model: &Linear,
+    frame: &Frame,
+    row: &Row,
+    winner: usize,
+    monitor: &dyn Monitor,
+) -> Result<Explanation> {
+    let (functions, classes) = (&model.fit.functions, frame.target.class_names());
+    let scores = functions.apply(row.matrix(), monitor)?.row(0).to_vec();
+    let sums = Sums {
+        owners: ("class", &classes),
+        constants: Some(("intercept", functions.constants().to_vec())),
+        names: frame.encoder.names(),
+        values: row.cells(),
+        weights: functions.weights.view(),
+    };
+    let evidence = model.fit.evidence(row.matrix(), monitor)?;
+    Ok(Explanation::default()
+        .paragraph("Each class scores the row with its classification function, whose intercept includes the log of the class's prior.")
+        .then(class_sums(&sums, &scores, |class| format!("The score of {class}"))?)
+        .then(decision(&model.options, &classes, &scores, evidence, winner)?))
+}
+
+pub fn quadratic(
+    model: &Quadratic,
+    frame: &Frame,
+    row: &Row,
+    winner: usize,
+    monitor: &dyn Monitor,
+) -> Result<Explanation> {
+    let (fit, classes) = (&model.fit, frame.target.class_names());
+    let evidence = fit.evidence(row.matrix(), monitor)?;
+    let scores = evidence.row(0).to_vec();
+    let terms = table! {
+        "class" => classes.clone(),
+        "prior" => fit.priors.to_vec(),
+        "log_determinant" => fit.log_determinants.to_vec(),
+        "squared_distance" => squared_distances(row.matrix(), &fit.shapes, monitor)?,
+        "score" => scores.clone(),
+    }?;
+    let heading = "Scores: log(prior) − log_determinant / 2 − squared_distance / 2";
+    Ok(Explanation::default()
+        .paragraph("Each class measures the row's distance from its mean in units of its own covariance, which is Mahalanobis's distance. The determinant of that covariance is what a class pays for being spread out.")
+        .step(heading, Abridged::by_rank(&terms, &scores).block())
+        .part("terms", terms)
+        .then(decision(&model.options, &classes, &scores, evidence, winner)?))
+}
+
+fn decision(
+    options: &Options,
+    classes: &[Text],
+    scores: &[f64],
+    evidence: Array2<f64>,
+    winner: usize,
+) -> Result<Explanation> {
+    let probabilities = posterior::probabilities(evidence)?.row(0).to_vec();
+    let steps = softmax_step(classes, scores, &probabilities)?;
+    let Some(costs) = &options.costs else {
+        return Ok(steps.paragraph(highest_wins(
+            classes,
+            &probabilities,
+            winner,
+            "highest probability",
+        )));
+    };
+    let expected = aview1(&probabilities).dot(costs);
+    let table = table! {"prediction" => classes.to_vec(), "expected_cost" => expected.to_vec()}?;
+    let heading =
+        "Expected cost: each class's probability × the cost of this prediction for it, summed";
+    Ok(steps
+        .step(heading, Abridged::by_rank(&table, &(-&expected).to_vec()).block())
+        .paragraph(highest_wins(classes, &expected.to_vec(), winner, "lowest expected cost"))
+        .part("costs", table))
+}

@@ -1,0 +1,72 @@
+//! Linear discriminant analysis, drawn on its own axes.
+
+use super::Linear;
+use crate::kernels::statistics::extent;
+use crate::models::shared::pictures::{Map, Plane, Shown};
+use crate::models::shared::supervised::Supervised;
+use crate::runtime::{Call, Result};
+use crate::view::chart::{Axis, Chart, Layer, Mark, Marker, Paint, Scale};
+use crate::view::figures::percent;
+
+/// The bars of the histograms along a single axis.
+const BINS: usize = 30;
+
+pub fn regions(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
+    let shown = model.shown(call)?;
+    let map = match plane(&model.estimator).filter(|_| model.frame.encoder.inputs().len() > 2) {
+        Some(plane) => Map::over(&plane, &shown, call.monitor())?,
+        None => Map::new(&shown, call.monitor())?,
+    };
+    model.regions_on(&map, call)
+}
+
+pub fn projection(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
+    let (shown, fit) = (model.shown(call)?, &model.estimator.fit);
+    let Some(plane) = plane(&model.estimator) else {
+        let places = fit.axes.apply(shown.x.view(), call.monitor())?;
+        return Ok(histograms(&shown, &places.column(0).to_vec()));
+    };
+    let [x, y] = plane.place(fit.means.view(), call.monitor())?;
+    let means = Layer::new(Mark::Points { x, y, marker: Marker::Cross }, Paint::Ink);
+    let [across, up] = plane.axes.clone();
+    Ok(Chart::new(across, up)
+        .titled("The rows on the two leading discriminant axes")
+        .with(shown.points(plane.place(shown.x.view(), call.monitor())?))
+        .with(means.labelled("class mean")))
+}
+
+/// The first two axes, if there are two. They have unit variance within classes and do not covary,
+/// so the covariance times an axis is a step along it alone.
+fn plane(Linear { fit, .. }: &Linear) -> Option<Plane> {
+    (fit.explained.len() >= 2).then(|| {
+        let onto = fit.axes.leading(2);
+        let back = onto.weights.dot(&fit.covariance);
+        let label = |axis: usize| {
+            format!("ld{} ({} of the separation)", axis + 1, percent(fit.explained[axis]))
+        };
+        Plane::leading([0, 1].map(label), onto, back)
+    })
+}
+
+fn histograms(shown: &Shown, places: &[f64]) -> Chart {
+    let (low, high) = extent(places);
+    let width = if high > low { (high - low) / BINS as f64 } else { 1.0 };
+    let names = shown.target.class_names();
+    let mut counts = vec![[0.0; BINS]; names.len()];
+    for (class, place) in shown.classes().into_iter().zip(places) {
+        if let Some(counts) = counts.get_mut(class as usize) {
+            counts[(((place - low) / width) as usize).min(BINS - 1)] += 1.0;
+        }
+    }
+    let edges: Vec<f64> =
+        (0..BINS).flat_map(|bin| [bin, bin + 1]).map(|edge| low + width * edge as f64).collect();
+    let chart = Chart::new(Axis::linear("ld1"), Axis::new("rows", Scale::Whole))
+        .titled("The rows along the discriminant axis");
+    names.iter().zip(counts).enumerate().fold(chart, |chart, (class, (name, counts))| {
+        let upper: Vec<f64> = counts.into_iter().flat_map(|count| [count; 2]).collect();
+        let area =
+            Mark::Band { x: edges.clone(), lower: vec![0.0; 2 * BINS], upper: upper.clone() };
+        let outline = Layer::line(edges.clone(), upper).painted(Paint::Series(class));
+        chart.with(Layer::new(area, Paint::Series(class))).with(outline.labelled(name.as_str()))
+    })
+}

@@ -1,0 +1,107 @@
+//! The biplot and the scree plot.
+
+use ndarray::Array2;
+
+use super::Components;
+use crate::data::design::Rows;
+use crate::kernels::statistics::extent;
+use crate::models::shared::explanation::leading;
+use crate::models::shared::inputs::NewRows;
+use crate::models::shared::pictures::strewn;
+use crate::runtime::{Call, Result};
+use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale, Stroke};
+use crate::view::figures::percent;
+
+/// Only the longest arrows are drawn.
+const MOST_ARROWS: usize = 13;
+/// The longest arrow goes this share of the way to the farthest row.
+const ARROW_REACH: f64 = 0.8;
+/// With one component, the arrows lie one above the other, this far apart.
+const ARROW_SPACING: f64 = 0.15;
+const BAR_HALF_WIDTH: f64 = 0.4;
+
+/// The rows on the first two components, and an arrow for each input's loadings. A loaded model
+/// without `data` has only the arrows.
+pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
+    let rows = match call.has("data") {
+        true => Some(NewRows::read(call, "data", &model.encoder)?.rows),
+        false => model.kept.get().ok().cloned(),
+    };
+    let explained = &model.fit.explained;
+    let axis = |index: usize| match explained.get(index) {
+        Some(&share) => {
+            Axis::linear(format!("pc{} ({} of the variance)", index + 1, percent(share)))
+        }
+        None => Axis::new("", Scale::Hidden),
+    };
+    let (mut chart, mut reach) = (Chart::new(axis(0), axis(1)), None);
+    chart.has_equal_units = explained.len() > 1;
+    if let Some(rows) = &rows {
+        let scores = scores(model, rows, call)?;
+        reach = Some(extent(&scores.iter().map(|score| score.abs()).collect::<Vec<_>>()).1);
+        let up = if scores.ncols() > 1 {
+            scores.column(1).to_vec()
+        } else {
+            strewn(&vec![0.0; scores.nrows()], 1)
+        };
+        chart = chart.with(Layer::points(scores.column(0).to_vec(), up).labelled("row"));
+    }
+    let inputs = model.encoder.columns.len();
+    let cut = if inputs > MOST_ARROWS {
+        format!(", with the {MOST_ARROWS} strongest of {inputs} inputs")
+    } else {
+        String::new()
+    };
+    let title = if rows.is_some() { "Biplot" } else { "Loadings" };
+    chart.layers.extend(arrows(model, reach.filter(|reach| *reach > 0.0)));
+    Ok(chart.titled(format!("{title} of the principal components{cut}")))
+}
+
+/// On the first two components at most.
+fn scores(model: &Components, rows: &Rows, call: &Call) -> Result<Array2<f64>> {
+    let encoded = call.about("data", model.encoder.encode(rows, call.monitor()))?;
+    Ok(model.fit.projection.leading(2).apply(encoded.x.view(), call.monitor())?)
+}
+
+/// Stretched to suit rows that `reach` so far from the origin.
+fn arrows(model: &Components, reach: Option<f64>) -> [Layer; 2] {
+    let loadings = &model.fit.loadings;
+    let loading = |input: usize, axis: usize| loadings.get((input, axis)).copied().unwrap_or(0.0);
+    let lengths: Vec<f64> =
+        (0..loadings.nrows()).map(|input| loading(input, 0).hypot(loading(input, 1))).collect();
+    let stretch = reach.map_or(1.0, |reach| ARROW_REACH * reach / extent(&lengths).1);
+    let inputs = leading(&lengths, MOST_ARROWS);
+    let arrow = |(rank, &input): (usize, &usize)| {
+        let level = if loadings.ncols() > 1 { 0.0 } else { 0.5 + ARROW_SPACING * rank as f64 };
+        [0.0, level, stretch * loading(input, 0), level + stretch * loading(input, 1)]
+    };
+    let ends: Vec<[f64; 4]> = inputs.iter().enumerate().map(arrow).collect();
+    let (x, y) = ends.iter().map(|&[_, _, x, y]| (x, y)).unzip();
+    let texts = inputs.iter().map(|&input| model.encoder.columns[input].name.to_string()).collect();
+    let label = reach.map_or("loading".to_owned(), |_| {
+        format!("loading × {}", crate::view::figures::significant(stretch, 2))
+    });
+    [
+        Layer::new(Mark::Segments { ends, stroke: Stroke::Arrow }, Paint::Series(1))
+            .labelled(label),
+        Layer::new(Mark::Labels { x, y, texts }, Paint::Ink),
+    ]
+}
+
+pub fn scree(model: &Components, call: &Call) -> Result<Chart> {
+    call.refuse(&["data"], "has no bearing on the components' variances")?;
+    let numbers = || (1..=model.fit.explained.len()).map(|number| number as f64);
+    let bars = numbers().zip(&model.fit.explained).map(|(number, share)| {
+        [number - BAR_HALF_WIDTH, 0.0, number + BAR_HALF_WIDTH, 100.0 * share]
+    });
+    let totals: Vec<f64> = model.cumulative().map(|share| 100.0 * share).collect();
+    Ok(Chart::new(Axis::new("component", Scale::Whole), Axis::linear("share of the variance (%)"))
+        .titled("Scree plot")
+        .with(Layer::new(Mark::Rectangles(bars.collect()), Paint::Series(0)).labelled("each"))
+        .with(
+            Layer::line(numbers().collect(), totals.clone())
+                .painted(Paint::Series(1))
+                .labelled("cumulative"),
+        )
+        .with(Layer::points(numbers().collect(), totals).painted(Paint::Series(1))))
+}

@@ -1,0 +1,23 @@
+//! The pieces of a `plot`.
+//!
+//! A model with a target keeps its rows with `keep`, reads them back (or the call's `data`) as
+//! `Shown`, and hands them to a `Map` for decision regions, or to `fit` and `residuals`. A model
+//! without one needs only a `Plane`.
+
+mod fit;
+mod plane;
+mod regions;
+mod ruler;
+mod shown;
+
+pub use self::fit::{fit, loss_by_round, residuals};
+pub use self::plane::Plane;
+pub use self::regions::Map;
+pub use self::ruler::strewn;
+pub use self::shown::{Shown, keep};
+use crate::runtime::{Call, Result};
+
+/// What the call's `kind` stands for; by default the first.
+pub fn chosen_kind<T: Copy>(call: &Call, kinds: &[(&str, T)]) -> Result<T> {
+    Ok(call.optional("kind", |call, name| call.choice(name, kinds))?.unwrap_or(kinds[0].1))
+}

@@ -1,0 +1,70 @@
+//! `explain` and `plot` for every `Estimator`: all but the steps and pictures that are its own.
+
+use ndarray::ArrayView2;
+
+use super::explanation::Row;
+use super::pictures::{self, Map, Shown, chosen_kind};
+use super::supervised::{Estimator, Frame, Supervised};
+use crate::runtime::{Call, Result, Value};
+use crate::view::chart::Chart;
+
+/// A `kind` of `plot`, and what draws it.
+pub type Picture<E> = (&'static str, fn(&Supervised<E>, &Call) -> Result<Chart>);
+
+/// Regions for classes; the fit and the residuals for numbers.
+pub fn usual_pictures<E: Estimator>(frame: &Frame) -> Vec<Picture<E>> {
+    match frame.classifies() {
+        true => vec![("regions", Supervised::draw_regions)],
+        false => vec![("fit", Supervised::draw_fit), ("residuals", Supervised::draw_residuals)],
+    }
+}
+
+impl<E: Estimator> Supervised<E> {
+    /// `title` is the model's name in words.
+    pub fn explain_row(&self, title: &str, row: &Row, call: &Call) -> Result<Value> {
+        let Supervised { frame, estimator } = self;
+        let response = estimator.predict(row.matrix(), call.monitor())?;
+        Ok(row
+            .opening(format!("{title}: one prediction, step by step"), &frame.encoder)?
+            .then(estimator.explain(frame, row, &response, call.monitor())?)
+            .conclude(&frame.target, response))
+    }
+
+    pub(super) fn explain(&self, call: &Call) -> Result<Value> {
+        let row = Row::read(call, &self.frame.encoder)?;
+        self.explain_row(&self.estimator.title(&self.frame), &row, call)
+    }
+
+    pub(super) fn plot(&self, call: &Call) -> Result<Value> {
+        Ok(chosen_kind(call, &self.estimator.pictures(&self.frame))?(self, call)?.into())
+    }
+
+    pub fn shown(&self, call: &Call) -> Result<Shown<'_>> {
+        let Frame { kept, encoder, target, .. } = &self.frame;
+        Shown::read(call, kept, encoder, target)
+    }
+
+    pub fn caption(&self) -> String {
+        self.estimator.caption(&self.frame)
+    }
+
+    pub fn regions_on(&self, map: &Map, call: &Call) -> Result<Chart> {
+        let classify =
+            |x: ArrayView2<f64>| Ok(self.estimator.predict(x, &*call.task())?.codes().to_vec());
+        map.regions(&self.caption(), classify)
+    }
+
+    fn draw_regions(&self, call: &Call) -> Result<Chart> {
+        self.regions_on(&Map::new(&self.shown(call)?, call.monitor())?, call)
+    }
+
+    fn draw_fit(&self, call: &Call) -> Result<Chart> {
+        let predict = |x: ArrayView2<f64>| self.estimator.predict(x, &*call.task());
+        pictures::fit(&self.caption(), &self.shown(call)?, &predict, call.monitor())
+    }
+
+    fn draw_residuals(&self, call: &Call) -> Result<Chart> {
+        let predict = |x: ArrayView2<f64>| self.estimator.predict(x, &*call.task());
+        pictures::residuals(&self.caption(), &self.shown(call)?, &predict)
+    }
+}

@@ -1,0 +1,43 @@
+//! A support vector classifier's regions, with its margins and the rows that it rests on.
+
+use std::collections::HashSet;
+
+use ndarray::ArrayView1;
+
+use super::{SupportVectors, worded};
+use crate::models::shared::pictures::{Map, Shown};
+use crate::models::shared::supervised::Supervised;
+use crate::runtime::{Call, Result};
+use crate::view::chart::{Chart, Layer, Mark, Marker, Paint, Stroke};
+
+pub fn regions(model: &Supervised<SupportVectors>, call: &Call) -> Result<Chart> {
+    let (shown, fit) = (model.shown(call)?, &model.estimator.fit);
+    let map = Map::new(&shown, call.monitor())?;
+    if fit.classes > 2 {
+        let mut chart = model.regions_on(&map, call)?;
+        chart.layers.extend(rings(&model.estimator, &shown, &map));
+        return Ok(chart);
+    }
+    let decisions = map.heights(|x| {
+        Ok(fit.decisions(x, &*call.task()).map_err(|error| worded(error, &[]))?.column(0).to_vec())
+    })?;
+    let line = |levels: &[f64], stroke, label| {
+        Some(Layer::new(map.contours(&decisions, levels, stroke)?, Paint::Ink).labelled(label))
+    };
+    let mut chart = model.regions_on(&map, call)?;
+    chart.layers.extend(line(&[0.0], Stroke::Solid, "boundary"));
+    chart.layers.extend(line(&[-1.0, 1.0], Stroke::Dashed, "margin"));
+    chart.layers.extend(rings(&model.estimator, &shown, &map));
+    Ok(chart)
+}
+
+/// Support vectors are known by their cells, since `data` may bring the rows in any order.
+fn rings(model: &SupportVectors, shown: &Shown, map: &Map) -> Option<Layer> {
+    let bits = |row: ArrayView1<f64>| row.iter().map(|cell| cell.to_bits()).collect::<Vec<u64>>();
+    let vectors: HashSet<Vec<u64>> = model.fit.vectors.outer_iter().map(bits).collect();
+    let rows: Vec<usize> =
+        (0..shown.x.nrows()).filter(|&row| vectors.contains(&bits(shown.x.row(row)))).collect();
+    let [x, y] = map.places.each_ref().map(|places| rows.iter().map(|&row| places[row]).collect());
+    let rings = Layer::new(Mark::Points { x, y, marker: Marker::Ring }, Paint::Ink);
+    (!rows.is_empty()).then(|| rings.labelled("support vector"))
+}
