@@ -66,6 +66,11 @@ impl Formula {
         Formula { text: "~ .".into(), target: None, steps, intercept: true }
     }
 
+    /// The factors that it names, but for those that it takes away.
+    pub fn added_factors(&self) -> impl Iterator<Item = &Factor> {
+        self.steps.iter().filter(|step| step.adds).flat_map(|step| step.factors.iter().flatten())
+    }
+
     /// The terms, each a product of factors: in the order written, but products last.
     pub fn terms(&self, table: &Table) -> Result<Vec<Vec<Factor>>> {
         let in_target = self.target.iter().flat_map(Factor::columns).collect::<Vec<_>>();

@@ -34,26 +34,20 @@ pub struct Pca {
 pub enum Error {
     /// All rows are the same, or there is only one.
     NoSpread,
-    /// Too large or too small to be squared.
-    OutOfRange {
-        column: usize,
-    },
     NotConverged,
-    Halted(Halt),
+    /// A column is out of range, or the work was halted.
+    Moments(moments::Error),
 }
 
 impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
+        Self::Moments(halt.into())
     }
 }
 
 impl From<moments::Error> for Error {
     fn from(error: moments::Error) -> Self {
-        match error {
-            moments::Error::OutOfRange { column } => Self::OutOfRange { column },
-            moments::Error::Halted(halt) => Self::Halted(halt),
-        }
+        Self::Moments(error)
     }
 }
 
@@ -123,8 +117,8 @@ fn from_rows(
     for (column, cells) in x.axis_chunks_iter(Axis(1), 1).enumerate() {
         let moments =
             moments::overall(Sample::of(cells), monitor).map_err(|error| match error {
-                moments::Error::OutOfRange { .. } => Error::OutOfRange { column },
-                halted => halted.into(),
+                moments::Error::OutOfRange { .. } => moments::Error::OutOfRange { column },
+                halted => halted,
             })?;
         (means[column], variances[column]) = (moments.means[0], moments.covariance()[[0, 0]]);
     }

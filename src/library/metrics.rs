@@ -2,6 +2,7 @@
 
 use crate::data::metrics::{ClassScores, Comparison, Errors, Ranking, positive_class};
 use crate::data::{Cell, Cells, Groups};
+use crate::models::measures;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 
@@ -21,8 +22,8 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("accuracy(actual, predicted)", |call| Ok(comparison(call)?.accuracy()))
             .about("The share of predictions that are right.")
             .example(r#"accuracy(["a", "b", "b"], ["a", "a", "b"])"#),
-        Builtin::new("confusion(actual, predicted)", |call| comparison(call)?.confusion(call.monitor()))
-            .about("A table of counts, with a row for each actual class and a column for each predicted one.")
+        Builtin::new("confusion(actual, predicted)", |call| measures::confusion(&comparison(call)?, call.monitor()))
+            .about("A table of counts, with a row for each actual class and a column for each predicted one. `plot` draws it.")
             .example(r#"confusion(["a", "b", "b"], ["a", "a", "b"])"#),
         of_classes("precision(actual, predicted)", |scores| scores.precision)
             .about("Of the rows predicted to be in a class, the share that are. It is 0 for a class that is never predicted.")
@@ -37,8 +38,8 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The area under the ROC curve: the chance that a positive row scores above a negative one. `predicted` is a table from `probability` or `scores`, or a vector of scores for the positive class.")
             .options(&[RANKED])
             .example(r#"auc(["no", "yes", "no", "yes"], [0.1, 0.8, 0.5, 0.4])"#),
-        Builtin::new("roc(actual, predicted)", |call| ranking(call)?.curve())
-            .about("The ROC curve as a table: the false and true positive rates at each threshold. `predicted` is as for `auc`.")
+        Builtin::new("roc(actual, predicted)", |call| measures::roc(&ranking(call)?))
+            .about("The ROC curve as a table: the false and true positive rates at each threshold. `predicted` is as for `auc`. `plot` draws it.")
             .options(&[RANKED])
             .example(r#"roc(["no", "yes", "no", "yes"], [0.1, 0.8, 0.5, 0.4])"#),
         of_numbers("mse(actual, predicted)", Errors::mse).about("The mean squared error.").example("mse([3, 5], [2, 7])"),

@@ -91,7 +91,7 @@ fn worded(error: Error, frame: &Frame) -> Diagnostic {
     match error {
         Error::TooFewRows { rows, terms } => wording::too_few_rows(rows, terms),
         Error::Dependent(dependence) => wording::dependence(&dependence, &frame.encoder.names()),
-        Error::OutOfRange { column } => wording::out_of_range(column, &frame.encoder.names()),
+        Error::Moments(error) => wording::moments(error, &frame.encoder.names()),
         Error::Separable { completely } => {
             let how = if completely {
                 "the classes completely"
@@ -104,7 +104,6 @@ fn worded(error: Error, frame: &Frame) -> Diagnostic {
         Error::NotConverged => {
             error!("the fit did not converge").hint("add a penalty, such as `ridge = 1`")
         }
-        Error::Halted(halt) => halt.into(),
     }
 }
 

@@ -21,6 +21,7 @@ pub use self::networks::{FILLS, POOLS};
 use self::recommenders::Recommender;
 pub use self::series::observed::{Observed, SEASONALITIES};
 pub use self::shared::METRICS;
+pub use self::shared::pictures::measures;
 use self::shared::supervised::Supervised;
 use crate::data::Tree;
 use crate::runtime::{Builtin, Fitted, Model, Value};

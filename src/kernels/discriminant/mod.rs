@@ -42,26 +42,20 @@ pub enum Error {
         class: Option<usize>,
         columns: Vec<usize>,
     },
-    /// Too large or too small to be squared.
-    OutOfRange {
-        column: usize,
-    },
     Overflow,
-    Halted(Halt),
+    /// A column is out of range, or the work was halted.
+    Moments(moments::Error),
 }
 
 impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
+        Self::Moments(halt.into())
     }
 }
 
 impl From<moments::Error> for Error {
     fn from(error: moments::Error) -> Self {
-        match error {
-            moments::Error::OutOfRange { column } => Self::OutOfRange { column },
-            moments::Error::Halted(halt) => Self::Halted(halt),
-        }
+        Self::Moments(error)
     }
 }
 

@@ -58,26 +58,20 @@ pub enum Error {
     Separable {
         completely: bool,
     },
-    /// Too large or too small to be squared.
-    OutOfRange {
-        column: usize,
-    },
     NotConverged,
-    Halted(Halt),
+    /// A column is out of range, or the work was halted.
+    Moments(moments::Error),
 }
 
 impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
+        Self::Moments(halt.into())
     }
 }
 
 impl From<moments::Error> for Error {
     fn from(error: moments::Error) -> Self {
-        match error {
-            moments::Error::OutOfRange { column } => Self::OutOfRange { column },
-            moments::Error::Halted(halt) => Self::Halted(halt),
-        }
+        Self::Moments(error)
     }
 }
 

@@ -114,7 +114,7 @@ fn fit_sample(problem: &Problem, monitor: &dyn Monitor) -> Result<Option<Optimum
         converge(&objective, objective.at(without_inputs(&sample), None)?, 0, ROUGHLY_SETTLED)
     });
     match optimum {
-        Err(Error::Halted(halt)) => Err(halt.into()),
+        Err(Error::Moments(moments::Error::Halted(halt))) => Err(halt.into()),
         optimum => Ok(optimum.ok()),
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ndarray::Array2;
 
 use super::{Error, Problem, fit};
+use crate::kernels::moments::Error::OutOfRange;
 use crate::kernels::monitor::Monitor;
 use crate::kernels::selection::{Criterion, Direction, Group, Offer, Selection, search};
 
@@ -36,7 +37,9 @@ impl Akaike<'_> {
         let x = Array2::from_shape_fn((rows, kept.len()), |(row, index)| all[[row, kept[index]]]);
         match fit(&Problem { x: x.view(), ..self.problem.reborrow() }, self.monitor) {
             Ok(model) => Ok((kept, model.aic)),
-            Err(Error::OutOfRange { column }) => Err(Error::OutOfRange { column: kept[column] }),
+            Err(Error::Moments(OutOfRange { column })) => {
+                Err(OutOfRange { column: kept[column] }.into())
+            }
             Err(error) => Err(error),
         }
     }

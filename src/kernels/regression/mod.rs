@@ -19,6 +19,9 @@ use super::monitor::{Halt, Monitor};
 use super::projection::Projection;
 use super::whitening::{Dependence, Precision};
 
+/// A line that explains nothing misses by the total squares, but the two sums round differently.
+const ROUNDING: f64 = 1e-14;
+
 /// At least one row. `x` has no column for the intercept, and may have none at all.
 #[derive(Clone, Copy, Debug)]
 pub struct Problem<'a> {
@@ -52,10 +55,6 @@ pub enum Error {
         terms: usize,
     },
     Dependent(Dependence),
-    /// Too large or too small to be squared. The target counts as the column after the last.
-    OutOfRange {
-        column: usize,
-    },
     /// Gradient descent would diverge at any rate above `limit`.
     Unstable {
         limit: f64,
@@ -66,21 +65,20 @@ pub enum Error {
     },
     NotConverged,
     Overflow,
-    Halted(Halt),
+    /// A column is out of range, or the work was halted. The target counts as the column after
+    /// the last.
+    Moments(moments::Error),
 }
 
 impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
+        Self::Moments(halt.into())
     }
 }
 
 impl From<moments::Error> for Error {
     fn from(error: moments::Error) -> Self {
-        match error {
-            moments::Error::OutOfRange { column } => Self::OutOfRange { column },
-            moments::Error::Halted(halt) => Self::Halted(halt),
-        }
+        Self::Moments(error)
     }
 }
 
@@ -125,6 +123,7 @@ impl Fit {
         let fitted = problem.y.iter().zip(&residuals).map(|(y, residual)| y - residual).collect();
         let total = total_squares(moments);
         let r2 = if total > 0.0 { 1.0 - rss / total } else { f64::NAN };
+        let r2 = if r2.abs() < ROUNDING { 0.0 } else { r2 };
         Ok(Self { coefficients, line, fitted, residuals, rss, r2 })
     }
 }

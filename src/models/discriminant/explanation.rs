@@ -79,7 +79,8 @@ fn decision(
         )));
     };
     let expected = aview1(&probabilities).dot(costs);
-    let table = table! {"prediction" => classes.to_vec(), "expected_cost" => expected.to_vec()}?;
+    let table =
+        table! {"prediction" => classes.iter().cloned(), "expected_cost" => expected.to_vec()}?;
     let heading =
         "Expected cost: each class's probability × the cost of this prediction for it, summed";
     Ok(steps

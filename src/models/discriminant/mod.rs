@@ -244,9 +244,8 @@ fn worded(error: Error, frame: &Frame) -> Diagnostic {
             error!("{} depend linearly on each other {}", list_names(&involved), place(class))
                 .hint("leave one of them out, or use `shrink = 0.1`")
         }
-        Error::OutOfRange { column } => wording::out_of_range(column, &names),
+        Error::Moments(error) => wording::moments(error, &names),
         Error::Overflow => wording::overflow(),
-        Error::Halted(halt) => halt.into(),
     }
 }
 

@@ -104,8 +104,7 @@ fn vote(
     let winner = found.winners(labels, names.len(), model.weighting)[0];
     let mut counts = vec![0usize; names.len()];
     found.rows.iter().for_each(|&row| counts[labels[row]] += 1);
-    let votes =
-        table! {"class" => names.to_vec(), "neighbors" => counts, "share" => shares.clone()}?;
+    let votes = table! {"class" => names.iter().cloned(), "neighbors" => counts, "share" => shares.clone()}?;
     let tied = names.iter().zip(&shares).filter(|(_, share)| **share >= shares[winner] - TIE);
     let tied: Vec<String> = tied.map(|(name, _)| name.to_string()).collect();
     let (class, share) = (&names[winner], percent(shares[winner]));

@@ -155,7 +155,8 @@ impl Estimator for Perceptron {
     }
 
     fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
-        [usual_pictures(frame), vec![("history", draw_history)]].concat()
+        let history: Picture<Self> = ("history", draw_history);
+        [usual_pictures(frame), vec![history]].concat()
     }
 
     fn predict(&self, x: ArrayView2<f64>, _: &dyn Monitor) -> Result<Response> {

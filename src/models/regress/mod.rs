@@ -220,7 +220,7 @@ fn worded(error: Error, frame: &Frame) -> Diagnostic {
     match error {
         Error::TooFewRows { rows, terms } => wording::too_few_rows(rows, terms),
         Error::Dependent(dependence) => wording::dependence(&dependence, &names),
-        Error::OutOfRange { column } => wording::out_of_range(column, &names),
+        Error::Moments(error) => wording::moments(error, &names),
         Error::Unstable { limit } => error!(
             "at this rate gradient descent diverges: each step overshoots further than the last"
         )
@@ -236,7 +236,6 @@ fn worded(error: Error, frame: &Frame) -> Diagnostic {
                 .hint("leave some out, or use a larger `ridge`")
         }
         Error::Overflow => wording::overflow(),
-        Error::Halted(halt) => halt.into(),
     }
 }
 
@@ -376,7 +375,8 @@ impl Estimator for Regression {
     }
 
     fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
-        [usual_pictures(frame), vec![("history", teaching::draw_history)]].concat()
+        let history: Picture<Self> = ("history", teaching::draw_history);
+        [usual_pictures(frame), vec![history]].concat()
     }
 
     fn caption(&self, frame: &Frame) -> String {

@@ -1,6 +1,7 @@
 //! The records that `evaluate` gives.
 
 use super::inputs::NewRows;
+use super::pictures::measures;
 use crate::data::design::{Encoder, Rows, Target};
 use crate::data::metrics::{Comparison, Errors, Ranking, positive_class};
 use crate::data::{Cell, Cells};
@@ -68,7 +69,7 @@ pub fn of_classes(
         figures.set("precision".into(), own.map_or(Value::MISSING, |own| own.precision.into()));
         figures.set("recall".into(), own.map_or(Value::MISSING, |own| own.recall.into()));
     }
-    figures.set("confusion".into(), comparison.confusion(monitor)?.into());
+    figures.set("confusion".into(), measures::confusion(&comparison, monitor)?);
     figures.set("by_class".into(), comparison.class_table()?.into());
     Ok(figures)
 }

@@ -145,6 +145,7 @@ impl Examples {
         }
         match call.value(second) {
             Value::Formula(formula) => {
+                call.about(second, refuse_lags(formula))?;
                 call.about(second, Examples::of_formula(call.get(first)?, formula.clone()))
             }
             Value::Text(name) => Err(call
@@ -165,12 +166,7 @@ impl Examples {
             error!("this formula has no target").hint("write the column to predict before the `~`")
         })?;
         let outcomes = target.values(&table)?.into_owned();
-        let mut inputs = formula
-            .steps
-            .iter()
-            .filter(|step| step.adds)
-            .flat_map(|step| step.factors.iter().flatten());
-        if inputs.any(|factor| {
+        if formula.added_factors().any(|factor| {
             !matches!(factor, Factor::Lag(..)) && factor.columns().contains(&target.columns()[0])
         }) {
             return Err(error!(
@@ -207,6 +203,18 @@ impl Examples {
             kept: keep(call, self),
         };
         Ok(Training { frame, x, response })
+    }
+}
+
+/// `tsreg` leaves out the rows that lack their lags. Nothing else knows that rows have an order.
+fn refuse_lags(formula: &Formula) -> Result<()> {
+    match formula.added_factors().find(|factor| matches!(factor, Factor::Lag(_, 1..))) {
+        Some(lag) => Err(error!("`{lag}` has no value at the start of the data")
+            .hint("use `tsreg`, which leaves those rows out and can forecast")
+            .hint(
+                "for another model, make the lag a column with `mutate`, and then `drop_missing`",
+            )),
+        None => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::data::Text;
 use crate::kernels::posterior::TooFar;
 use crate::kernels::whitening::Dependence;
-use crate::kernels::{neighbors, pca};
+use crate::kernels::{moments, neighbors, pca};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 
 /// The kernels count the target as the column after the inputs.
@@ -12,12 +12,18 @@ pub fn out_of_range(column: usize, names: &[Text]) -> Diagnostic {
     error!("the numbers in {name} are too large or too small to square").hint("change its unit")
 }
 
+pub fn moments(error: moments::Error, names: &[Text]) -> Diagnostic {
+    match error {
+        moments::Error::OutOfRange { column } => out_of_range(column, names),
+        moments::Error::Halted(halt) => halt.into(),
+    }
+}
+
 pub fn components(error: pca::Error, names: &[Text]) -> Diagnostic {
     match error {
         pca::Error::NoSpread => error!("these rows do not vary, so they have no components"),
-        pca::Error::OutOfRange { column } => out_of_range(column, names),
+        pca::Error::Moments(error) => moments(error, names),
         pca::Error::NotConverged => error!("the decomposition did not converge"),
-        pca::Error::Halted(halt) => halt.into(),
     }
 }
 

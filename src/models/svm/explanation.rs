@@ -130,7 +130,7 @@ impl Case<'_> {
             .scores(self.row.matrix(), monitor)
             .map_err(|error| worded(error, &[]))?;
         let counts = counts.row(0).to_vec();
-        let votes = table! {"class" => self.classes.to_vec(), "votes" => counts.clone()}?;
+        let votes = table! {"class" => self.classes.iter().cloned(), "votes" => counts.clone()}?;
         let [first, last, best] = [pairs[closest].0, pairs[closest].1, winner].map(name);
         Ok(Explanation::default()
             .paragraph(format!("Each pair of classes has a machine of its own. Here is the one for {first} against {last}, the closest contest that {best} is in."))

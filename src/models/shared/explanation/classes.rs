@@ -26,10 +26,10 @@ pub fn class_sums(
 pub fn softmax_step(names: &[Text], scores: &[f64], probabilities: &[f64]) -> Result<Explanation> {
     let highest = extent(probabilities).1;
     let classes = table! {
-        "class" => names.to_vec(),
-        "score" => scores.to_vec(),
+        "class" => names.iter().cloned(),
+        "score" => scores.iter().copied(),
         "relative" => probabilities.iter().map(|probability| probability / highest),
-        "probability" => probabilities.to_vec(),
+        "probability" => probabilities.iter().copied(),
     }?;
     let shown = Abridged::by_rank(&classes, scores).adding(&["relative", "probability"]);
     let heading = "Probabilities: relative = exp(score − highest score), as a share of their sum";

@@ -5,6 +5,7 @@
 //! without one needs only a `Plane`.
 
 mod fit;
+pub mod measures;
 mod plane;
 mod regions;
 mod ruler;
