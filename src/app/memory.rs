@@ -21,6 +21,7 @@ const SURELY_AVAILABLE: f64 = 64e6;
 const OWN_USE: f64 = 4e6;
 /// A thread keeps its own count up to this many bytes, since a shared one would slow allocation.
 const UNREPORTED: isize = 1 << 17;
+const PAGE: usize = 4096;
 
 static HELD: AtomicIsize = AtomicIsize::new(0);
 /// What was held when the running work began; the greatest number while none runs.
@@ -100,31 +101,35 @@ pub struct Allocator;
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
+        count(layout.size() as isize, layout);
         unsafe { MiMalloc.alloc(layout) }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize);
+        count(layout.size() as isize, layout);
         unsafe { MiMalloc.alloc_zeroed(layout) }
     }
 
     #[inline]
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size as isize - layout.size() as isize);
+        count(size as isize - layout.size() as isize, layout);
         unsafe { MiMalloc.realloc(old, layout, size) }
     }
 
     #[inline]
     unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
-        count(-(layout.size() as isize));
+        count(-(layout.size() as isize), layout);
         unsafe { MiMalloc.dealloc(old, layout) }
     }
 }
 
 #[inline(always)]
-fn count(change: isize) {
+fn count(change: isize, layout: Layout) {
+    // Only faer asks for whole pages: twice the size of the cache for each thread, hardly touched.
+    if layout.align() >= PAGE {
+        return;
+    }
     let balance = BALANCE.get().wrapping_add(change);
     BALANCE.set(balance);
     if !(-UNREPORTED..UNREPORTED).contains(&balance) {

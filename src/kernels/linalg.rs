@@ -1,4 +1,4 @@
-//! Systems and decompositions by faer, on the calling thread, so that threads cannot change them.
+//! Systems and decompositions by faer, each on one thread, so that threads cannot change them.
 //!
 //! Matrices are finite, may be empty, and have shapes that fit. Scaling is by powers of two, which
 //! rounds nothing.
@@ -12,11 +12,14 @@ use faer::linalg::{evd, householder, svd as singular, triangular_solve};
 use faer::{Conj, Mat, Par};
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
+use super::interrupt;
 use super::products::{as_faer_mut, from_faer, multiply_into};
 use super::random::Random;
 
 /// Mirrored cells may differ by this share of their size.
 const ASYMMETRY: f64 = 1e-10;
+/// In rows × columns × the fewer of them. Less takes some hundredths of a second at most.
+const LONG_WORK: usize = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Error {
@@ -95,21 +98,27 @@ pub fn lstsq(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Result<Array2<f64>, Erro
 /// The lower triangle `l` for which `a = l @ transpose(l)`.
 pub fn cholesky(a: ArrayView2<f64>) -> Result<Array2<f64>, Error> {
     check_symmetry(a)?;
-    let mut lower = Mat::from_fn(a.nrows(), a.ncols(), |i, j| if j <= i { a[[i, j]] } else { 0.0 });
+    let mut lower = copied(a, |cell, (i, j)| if j <= i { cell } else { 0.0 });
     let space = llt::factor::cholesky_in_place_scratch::<f64>(a.nrows(), Par::Seq, default());
-    let mut buffer = MemBuffer::new(space);
-    let stack = MemStack::new(&mut buffer);
-    llt::factor::cholesky_in_place(lower.as_mut(), default(), Par::Seq, stack, default())
-        .map_err(|_| Error::NotPositiveDefinite)?;
+    let lower = abandonable(a.dim(), move || {
+        let mut buffer = MemBuffer::new(space);
+        let stack = MemStack::new(&mut buffer);
+        llt::factor::cholesky_in_place(lower.as_mut(), default(), Par::Seq, stack, default())
+            .map_err(|_| Error::NotPositiveDefinite)?;
+        Ok(lower)
+    })?;
     Ok(Array2::from_shape_fn(a.dim(), |(i, j)| if j <= i { lower[(i, j)] } else { 0.0 }))
 }
 
 pub fn qr(a: ArrayView2<f64>) -> Result<Qr, Error> {
     let (rows, columns) = a.dim();
     let (size, units) = (rows.min(columns), units_along(a, Axis(1)));
-    let mut factors = Mat::from_fn(rows, columns, |i, j| a[[i, j]] / units[j]);
-    let mut q = Mat::identity(rows, size);
-    if size > 0 {
+    let mut factors = copied(a, |cell, (_, j)| cell / units[j]);
+    let (q, factors) = abandonable(a.dim(), move || {
+        let mut q = Mat::identity(rows, size);
+        if size == 0 {
+            return (q, factors);
+        }
         let block = householder_qr::factor::recommended_block_size::<f64>(rows, columns);
         let mut reflectors = Mat::zeros(block, size);
         let space = householder_qr::factor::qr_in_place_scratch::<f64>;
@@ -125,7 +134,8 @@ pub fn qr(a: ArrayView2<f64>) -> Result<Qr, Error> {
             Par::Seq,
             stack,
         );
-    }
+        (q, factors)
+    });
     let upper = |(i, j): (usize, usize)| if i <= j { factors[(i, j)] * units[j] } else { 0.0 };
     Ok(Qr { q: from_faer(q.as_ref()), r: finite(Array2::from_shape_fn((size, columns), upper))? })
 }
@@ -133,44 +143,51 @@ pub fn qr(a: ArrayView2<f64>) -> Result<Qr, Error> {
 pub fn svd(a: ArrayView2<f64>) -> Result<Svd, Error> {
     let (rows, columns) = a.dim();
     let (size, unit, thin) = (rows.min(columns), unit_of(a), singular::ComputeSvdVectors::Thin);
-    let (mut u, mut v) = (Mat::zeros(rows, size), Mat::zeros(columns, size));
-    let mut values = Diag::zeros(size);
-    if size > 0 {
-        let space = singular::svd_scratch::<f64>(rows, columns, thin, thin, Par::Seq, default());
-        singular::svd(
-            Mat::from_fn(rows, columns, |i, j| a[[i, j]] / unit).as_ref(),
-            values.as_mut(),
-            Some(u.as_mut()),
-            Some(v.as_mut()),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(space)),
-            default(),
-        )
-        .map_err(|_| Error::NotConverged)?;
-    }
-    let s = finite(Array1::from_shape_fn(size, |index| values[index] * unit))?;
-    Ok(Svd { u: from_faer(u.as_ref()), s, v: from_faer(v.as_ref()) })
+    let scaled = copied(a, |cell, _| cell / unit);
+    abandonable(a.dim(), move || {
+        let (mut u, mut v) = (Mat::zeros(rows, size), Mat::zeros(columns, size));
+        let mut values = Diag::zeros(size);
+        if size > 0 {
+            let space =
+                singular::svd_scratch::<f64>(rows, columns, thin, thin, Par::Seq, default());
+            singular::svd(
+                scaled.as_ref(),
+                values.as_mut(),
+                Some(u.as_mut()),
+                Some(v.as_mut()),
+                Par::Seq,
+                MemStack::new(&mut MemBuffer::new(space)),
+                default(),
+            )
+            .map_err(|_| Error::NotConverged)?;
+        }
+        let s = finite(Array1::from_shape_fn(size, |index| values[index] * unit))?;
+        Ok(Svd { u: from_faer(u.as_ref()), s, v: from_faer(v.as_ref()) })
+    })
 }
 
 /// Of a symmetric matrix.
 pub fn eigen(a: ArrayView2<f64>) -> Result<Eigen, Error> {
     check_symmetry(a)?;
     let (size, unit, wanted) = (a.nrows(), unit_of(a), evd::ComputeEigenvectors::Yes);
-    let (mut values, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
-    if size > 0 {
-        let space = evd::self_adjoint_evd_scratch::<f64>(size, wanted, Par::Seq, default());
-        evd::self_adjoint_evd(
-            Mat::from_fn(size, size, |i, j| a[[i, j]] / unit).as_ref(),
-            values.as_mut(),
-            Some(vectors.as_mut()),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(space)),
-            default(),
-        )
-        .map_err(|_| Error::NotConverged)?;
-    }
-    let values = finite((0..size).rev().map(|index| values[index] * unit).collect())?;
-    Ok(Eigen { values, vectors: from_faer(vectors.as_ref().reverse_cols()) })
+    let scaled = copied(a, |cell, _| cell / unit);
+    abandonable(a.dim(), move || {
+        let (mut values, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+        if size > 0 {
+            let space = evd::self_adjoint_evd_scratch::<f64>(size, wanted, Par::Seq, default());
+            evd::self_adjoint_evd(
+                scaled.as_ref(),
+                values.as_mut(),
+                Some(vectors.as_mut()),
+                Par::Seq,
+                MemStack::new(&mut MemBuffer::new(space)),
+                default(),
+            )
+            .map_err(|_| Error::NotConverged)?;
+        }
+        let values = finite((0..size).rev().map(|index| values[index] * unit).collect())?;
+        Ok(Eigen { values, vectors: from_faer(vectors.as_ref().reverse_cols()) })
+    })
 }
 
 impl Svd {
@@ -207,19 +224,22 @@ impl Lu {
             units[axis] = units_along(scaled.view(), Axis(axis));
             scaled /= &units[axis].view().insert_axis(Axis(1 - axis));
         }
-        let mut factors = Mat::from_fn(size, size, |i, j| scaled[[i, j]]);
-        let (mut row_order, mut places) = (vec![0; size], vec![0; size]);
-        let space = lu::factor::lu_in_place_scratch::<usize, f64>(size, size, Par::Seq, default());
-        let (info, _) = lu::factor::lu_in_place(
-            factors.as_mut(),
-            &mut row_order,
-            &mut places,
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(space)),
-            default(),
-        );
-        let norm = scaled.fold(0.0, |sum, cell| sum + cell * cell).sqrt();
-        Self { factors, row_order, swaps: info.transposition_count, units, norm }
+        abandonable(a.dim(), move || {
+            let mut factors = Mat::from_fn(size, size, |i, j| scaled[[i, j]]);
+            let (mut row_order, mut places) = (vec![0; size], vec![0; size]);
+            let space =
+                lu::factor::lu_in_place_scratch::<usize, f64>(size, size, Par::Seq, default());
+            let (info, _) = lu::factor::lu_in_place(
+                factors.as_mut(),
+                &mut row_order,
+                &mut places,
+                Par::Seq,
+                MemStack::new(&mut MemBuffer::new(space)),
+                default(),
+            );
+            let norm = scaled.fold(0.0, |sum, cell| sum + cell * cell).sqrt();
+            Self { factors, row_order, swaps: info.transposition_count, units, norm }
+        })
     }
 
     /// Solving twice stretches almost any vector as far as the inverse can stretch one.
@@ -235,12 +255,15 @@ impl Lu {
         self.norm * length(&probe) < 1.0 / f64::EPSILON
     }
 
-    fn solve(&self, b: ArrayView2<f64>) -> Array2<f64> {
+    fn solve(self, b: ArrayView2<f64>) -> Array2<f64> {
         let scaled =
             |(i, j): (usize, usize)| b[[self.row_order[i], j]] / self.units[0][self.row_order[i]];
         let mut solution = Array2::from_shape_fn(b.dim(), scaled);
-        self.substitute(&mut solution);
-        solution / self.units[1].view().insert_axis(Axis(1))
+        let is_long = b.len().saturating_mul(b.nrows()) >= LONG_WORK;
+        interrupt::abandonable(is_long, move || {
+            self.substitute(&mut solution);
+            solution / self.units[1].view().insert_axis(Axis(1))
+        })
     }
 
     fn substitute(&self, b: &mut Array2<f64>) {
@@ -250,10 +273,27 @@ impl Lu {
     }
 }
 
+/// faer cannot be polled, so the decomposition of a large matrix runs where it can be left.
+fn abandonable<T: Send + 'static>(
+    (rows, columns): (usize, usize),
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    interrupt::abandonable((rows * columns).saturating_mul(rows.min(columns)) >= LONG_WORK, work)
+}
+
+/// In faer's order, column after column, which for a large matrix takes a while.
+fn copied(a: ArrayView2<f64>, convert: impl Fn(f64, (usize, usize)) -> f64) -> Mat<f64> {
+    Mat::from_fn(a.nrows(), a.ncols(), |i, j| {
+        interrupt::at_step(j * a.nrows() + i);
+        convert(a[[i, j]], (i, j))
+    })
+}
+
 fn check_symmetry(a: ArrayView2<f64>) -> Result<(), Error> {
     let roots = a.diag().abs().sqrt();
     let rounding = 16.0 * f64::EPSILON * unit_of(a);
     let differs = |&((i, j), &cell): &((usize, usize), &f64)| {
+        interrupt::at_step(i * a.ncols() + j);
         (cell - a[[j, i]]).abs() > rounding.max(ASYMMETRY * cell.abs().max(roots[i] * roots[j]))
     };
     let found = a.indexed_iter().find(differs);
@@ -269,7 +309,7 @@ fn unit_of<'a>(cells: impl IntoIterator<Item = &'a f64>) -> f64 {
 }
 
 fn units_along(a: ArrayView2<f64>, axis: Axis) -> Array1<f64> {
-    a.axis_iter(axis).map(unit_of).collect()
+    a.axis_iter(axis).inspect(|_| interrupt::checkpoint()).map(unit_of).collect()
 }
 
 fn finite<D: ndarray::Dimension>(

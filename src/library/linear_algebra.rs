@@ -15,13 +15,13 @@ use crate::syntax::{Diagnostic, error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        Builtin::new("solve(a, b)", |call| on_square(call, |a, call| with_right_side(call, a, linalg::solve)))
+        Builtin::new("solve(a, b)", |call| on_square(call, 3, |a, call| with_right_side(call, a, linalg::solve)))
             .about("The x for which `a @ x` is `b`. A singular matrix is an error.")
             .example("solve([[2, 0], [1, 1]], [4, 5])"),
-        Builtin::new("inv(a)", |call| on_square(call, |a, _| Ok(linalg::inv(a)?)))
+        Builtin::new("inv(a)", |call| on_square(call, 4, |a, _| Ok(linalg::inv(a)?)))
             .about("The inverse of a matrix. To solve equations, `solve` is quicker and more accurate.")
             .example("inv([[2, 0], [1, 1]])"),
-        Builtin::new("det(a)", |call| on_square(call, |a, _| Ok(linalg::det(a))))
+        Builtin::new("det(a)", |call| on_square(call, 2, |a, _| Ok(linalg::det(a))))
             .about("The determinant.")
             .example("det([[2, 0], [1, 3]])"),
         Builtin::new("norm(x)", norm)
@@ -31,22 +31,22 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("diag(x)", diag)
             .about("The diagonal of a matrix, or the matrix that has a vector as its diagonal.")
             .example("diag([2, 3])"),
-        Builtin::new("trace(a)", |call| on_square(call, |a, _| Ok(a.diag().sum())))
+        Builtin::new("trace(a)", |call| on_square(call, 0, |a, _| Ok(a.diag().sum())))
             .about("The sum of the diagonal.")
             .example("trace([[1, 2], [3, 4]])"),
-        Builtin::new("lstsq(a, b)", |call| on_matrix(call, |a, call| with_right_side(call, a, linalg::lstsq)))
+        Builtin::new("lstsq(a, b)", |call| on_matrix(call, 8, |a, call| with_right_side(call, a, linalg::lstsq)))
             .about("The x that brings `a @ x` nearest to `b`; of several, the shortest.")
             .example("lstsq([[1, 1], [1, 2], [1, 4]], [1, 2, 3])"),
-        Builtin::new("cholesky(a)", |call| on_square(call, |a, _| Ok(linalg::cholesky(a)?)))
+        Builtin::new("cholesky(a)", |call| on_square(call, 2, |a, _| Ok(linalg::cholesky(a)?)))
             .about("The lower triangle l with `l @ transpose(l)` equal to a symmetric, positive definite matrix.")
             .example("cholesky([[4, 2], [2, 5]])"),
-        Builtin::new("qr(a)", |call| on_matrix(call, |a, _| Ok(linalg::qr(a).map(|qr| record! {"q" => qr.q, "r" => qr.r})?)))
+        Builtin::new("qr(a)", |call| on_matrix(call, 4, |a, _| Ok(linalg::qr(a).map(|qr| record! {"q" => qr.q, "r" => qr.r})?)))
             .about("`{q, r}`, where q has orthonormal columns, r is an upper triangle and `q @ r` is `a`.")
             .example("qr([[2, -1], [1, 3], [0, 4]])"),
-        Builtin::new("svd(a)", |call| on_matrix(call, |a, _| Ok(linalg::svd(a).map(|svd| record! {"u" => svd.u, "s" => svd.s, "v" => svd.v})?)))
+        Builtin::new("svd(a)", |call| on_matrix(call, 8, |a, _| Ok(linalg::svd(a).map(|svd| record! {"u" => svd.u, "s" => svd.s, "v" => svd.v})?)))
             .about("The thin singular value decomposition `{u, s, v}`, with `u @ diag(s) @ transpose(v)` equal to `a`.")
             .example("svd([[2, -1], [1, 3], [0, 4]]).s"),
-        Builtin::new("eigen(a)", |call| on_square(call, |a, _| Ok(linalg::eigen(a).map(|e| record! {"values" => e.values, "vectors" => e.vectors})?)))
+        Builtin::new("eigen(a)", |call| on_square(call, 6, |a, _| Ok(linalg::eigen(a).map(|e| record! {"values" => e.values, "vectors" => e.vectors})?)))
             .about("`{values, vectors}` of a symmetric matrix, the largest value first. Each column of `vectors` is one.")
             .example("eigen([[2, 1], [1, 2]])"),
     ]
@@ -67,16 +67,27 @@ impl From<linalg::Error> for Diagnostic {
     }
 }
 
-fn on_matrix<T>(call: &Call, work: impl FnOnce(ArrayView2<f64>, &Call) -> Result<T>) -> Result<T> {
+/// The work takes about as much memory as so many `copies` of the matrix.
+fn on_matrix<T>(
+    call: &Call,
+    copies: usize,
+    work: impl FnOnce(ArrayView2<f64>, &Call) -> Result<T>,
+) -> Result<T> {
     let rows = match call.value("a") {
         Value::Tensor(tensor) if tensor.axes() == 2 => Rows::Tensor(tensor.clone()),
         _ => return Err(call.wrong("a", "a matrix")),
     };
-    call.about("a", work(finite_matrix(call, "a", &rows)?.view(), call))
+    let a = finite_matrix(call, "a", &rows)?;
+    call.monitor().reserve(8.0 * (copies * a.len()) as f64)?;
+    call.about("a", work(a.view(), call))
 }
 
-fn on_square<T>(call: &Call, work: impl FnOnce(ArrayView2<f64>, &Call) -> Result<T>) -> Result<T> {
-    on_matrix(call, |a, call| {
+fn on_square<T>(
+    call: &Call,
+    copies: usize,
+    work: impl FnOnce(ArrayView2<f64>, &Call) -> Result<T>,
+) -> Result<T> {
+    on_matrix(call, copies, |a, call| {
         if a.is_square() { work(a, call) } else { Err(call.wrong("a", "a square matrix")) }
     })
 }

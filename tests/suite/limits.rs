@@ -34,8 +34,8 @@ fn growth_without_end_meets_the_memory_limit() {
 
 #[test]
 fn memory_that_was_freed_can_be_used_again() {
-    let code = "for i in range(50) { x = ones(1e6); x = none }";
-    Folder::new().mls(&["--max-memory", "20MB", "-e", code]).succeeded().unwrap();
+    let code = "for i in range(50) { x = ones(1e6); x = eye(200) @ eye(200) }";
+    Folder::new().mls(&["--threads", "2", "--max-memory", "50MB", "-e", code]).succeeded().unwrap();
 }
 
 #[test]
