@@ -213,6 +213,9 @@ fn assign_row(table: &mut Table, row: usize, record: &Record) -> Result<()> {
             )
         };
         cells.push(value.as_cell().filter(fits).ok_or_else(mismatch)?);
+        if let Value::Text(text) = value {
+            column.check_level(text)?;
+        }
     }
     cells
         .into_iter()

@@ -7,8 +7,10 @@ use crate::syntax::{Diagnostic, error, plural};
 /// How many of the last rows are looked at, blank ones aside.
 pub const SAMPLE: usize = 10;
 
-const NOTE_OPENINGS: [&str; 12] =
-    ["source:", "sources:", "note:", "notes:", "* ", "# ", "※", "©", "출처", "자료:", "주:", "주)"];
+const NOTE_OPENINGS: [&str; 13] = [
+    "source:", "sources:", "note:", "notes:", "* ", "# ", "```", "※", "©", "출처", "자료:", "주:",
+    "주)",
+];
 const TOTAL_WORDS: [&str; 18] = [
     "total", "totals", "subtotal", "sum", "all", "overall", "totale", "totaal", "summe", "gesamt",
     "합계", "총계", "총합", "소계", "계", "전체", "合計", "合计",

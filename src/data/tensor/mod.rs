@@ -13,7 +13,7 @@ use ndarray::{Array2, ArrayView2, CowArray, Ix2};
 use smallvec::{SmallVec, smallvec};
 
 pub use self::broadcast::sources;
-pub use self::select::{Selector, Slice, position};
+pub use self::select::{Selector, Slice, position, position_within};
 use super::{Cell, Cells, Kind, Result, Text, Texts};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{error, plural};

@@ -33,13 +33,14 @@ pub struct Slice {
 /// The position that an index means along an axis of `length`; a negative one counts from the end.
 #[inline]
 pub fn position(index: f64, length: usize) -> Result<usize> {
+    position_within(index, length).ok_or_else(|| bad_index(index, length))
+}
+
+#[inline(always)]
+pub fn position_within(index: f64, length: usize) -> Option<usize> {
     let whole = index as i64;
     let position = if whole < 0 { whole.saturating_add(length as i64) } else { whole } as usize;
-    if whole as f64 == index && position < length {
-        Ok(position)
-    } else {
-        Err(bad_index(index, length))
-    }
+    (whole as f64 == index && position < length).then_some(position)
 }
 
 #[cold]
@@ -191,9 +192,28 @@ impl Tensor {
     /// Writes one cell at a flat position.
     #[inline]
     pub fn set_cell(&mut self, position: usize, cell: Cell) -> Result<()> {
+        if let Cell::Text(text) = &cell {
+            self.check_level(text)?;
+        }
         self.admit(cell.kind())?;
         self.cells.set(position, cell);
         Ok(())
+    }
+
+    /// A mistyped text would otherwise become a category's highest level.
+    pub fn check_level(&self, text: &str) -> Result<()> {
+        match &self.cells {
+            Cells::Texts(texts)
+                if texts.is_category() && texts.dictionary().position(text).is_none() =>
+            {
+                Err(error!("{text:?} is not a level of this category")
+                    .choices(text, "levels", &texts.dictionary().to_vec())
+                    .hint(
+                        "to add a level, make the category again with `category(x, levels = […])`",
+                    ))
+            }
+            _ => Ok(()),
+        }
     }
 
     #[inline]
@@ -218,6 +238,9 @@ impl Tensor {
             };
             return Err(error!("cannot put {} into {room}", value.describe())
                 .hint("a tensor keeps its shape; `list(xs)` can hold anything"));
+        }
+        if let Cells::Texts(texts) = &value.cells {
+            texts.iter().flatten().try_for_each(|text| self.check_level(text))?;
         }
         self.admit((!value.cells.is_blank()).then(|| value.kind()))?;
         let targets =

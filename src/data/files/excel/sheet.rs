@@ -32,6 +32,7 @@ pub fn entries(bytes: &[u8], sheet: Option<Sheet>, monitor: &dyn Monitor) -> Res
     check_archive(bytes, monitor)?;
     without_panics(FORMAT, || {
         let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(broken)?;
+        let is_named = sheet.is_some();
         let name = choose(workbook.sheets_metadata(), sheet)?;
         let names = workbook.sheet_names();
         let mut reader = workbook.worksheet_cells_reader(&name).map_err(broken)?;
@@ -54,9 +55,34 @@ pub fn entries(bytes: &[u8], sheet: Option<Sheet>, monitor: &dyn Monitor) -> Res
             return Err(error!("sheet `{name}` is empty")
                 .hint(format!("`sheet` chooses among {}", list_names(&names))));
         }
+        drop(reader);
         entries.sort_by_key(|entry| (entry.row, entry.column));
+        if !is_named
+            && may_be_a_cover(&entries)
+            && let Some(other) = other_filled_sheet(&mut workbook, &name)
+        {
+            return Err(error!("sheet `{name}` has only lines of text, so it may be a cover")
+                .hint(format!("say which sheet is meant, as in `sheet = {other:?}`")));
+        }
         Ok(entries)
     })
+}
+
+/// Whether every row is one cell, and most are texts.
+fn may_be_a_cover(entries: &[Entry]) -> bool {
+    let texts = entries.iter().filter(|entry| matches!(entry.cell, Cell::Text(_))).count();
+    entries.windows(2).all(|pair| pair[0].row < pair[1].row) && 2 * texts > entries.len()
+}
+
+fn other_filled_sheet(workbook: &mut Xlsx<Cursor<&[u8]>>, name: &str) -> Option<String> {
+    let others = workbook.sheets_metadata().to_vec().into_iter();
+    let mut others =
+        others.filter(|sheet| sheet.name != name && sheet.visible == SheetVisible::Visible);
+    let is_filled = |sheet: &calamine::Sheet| {
+        let reader = workbook.worksheet_cells_reader(&sheet.name);
+        reader.is_ok_and(|mut reader| matches!(reader.next_cell(), Ok(Some(_))))
+    };
+    others.find(is_filled).map(|sheet| sheet.name)
 }
 
 fn broken(cause: impl std::fmt::Display) -> Diagnostic {

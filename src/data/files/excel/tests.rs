@@ -32,6 +32,18 @@ fn plain(rows: &[&str]) -> String {
 }
 
 #[test]
+fn asks_before_reading_a_cover_sheet() {
+    let with_second_sheet = |rows, cell| {
+        let mut workbook = workbook(rows);
+        workbook.add_worksheet().set_name("sales").unwrap().write(0, 0, cell).unwrap();
+        result(workbook, None, &ReadOptions::default())
+    };
+    assert!(with_second_sheet(&["Report", "Prepared in May"], "n").contains("`sheet = \"sales\"`"));
+    assert_eq!(with_second_sheet(&["name", "a"], ""), "name: \"a\"");
+    assert_eq!(with_second_sheet(&["n", "1", "2"], "n"), "n: 1 2");
+}
+
+#[test]
 fn finds_the_table_as_in_a_csv_file() {
     let rows = ["", ",Sales", "", ",shop ,n,code", ",a,1,\"007\"", "", ",b,-,\"12\"", ",c,\"3\""];
     assert_eq!(
