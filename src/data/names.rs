@@ -31,12 +31,20 @@ pub struct Names(IndexSet<Text, foldhash::fast::RandomState>);
 struct Sought<'n>(&'n str);
 
 impl Equivalent<Text> for Sought<'_> {
-    /// Most names are so short that a loop is done before a call of `memcmp` has begun.
+    /// Most names are so short that their two ends cover them, which spares a call of `memcmp`.
     #[inline(always)]
     fn equivalent(&self, known: &Text) -> bool {
+        fn ends<const SIZE: usize>(bytes: &[u8]) -> [Option<&[u8; SIZE]>; 2] {
+            [bytes.first_chunk(), bytes.last_chunk()]
+        }
         let (a, b) = (self.0.as_bytes(), known.as_bytes());
         a.len() == b.len()
-            && if a.len() <= 12 { a.iter().zip(b).all(|(a, b)| a == b) } else { a == b }
+            && match a.len() {
+                0..4 => a.iter().zip(b).all(|(a, b)| a == b),
+                4..8 => ends::<4>(a) == ends(b),
+                8..=16 => ends::<8>(a) == ends(b),
+                _ => a == b,
+            }
     }
 }
 
@@ -61,6 +69,13 @@ impl Names {
         } else {
             self.iter().position(|known| Sought(name).equivalent(known))
         }
+    }
+
+    /// `position`, which is likely to be `guess`.
+    #[inline(always)]
+    pub fn position_after(&self, guess: usize, name: &str) -> Option<usize> {
+        let is_right = self.0.get_index(guess).is_some_and(|known| Sought(name).equivalent(known));
+        if is_right { Some(guess) } else { self.position(name) }
     }
 
     /// The name's position, which is the last if the name is new.

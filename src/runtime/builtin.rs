@@ -27,7 +27,7 @@ pub struct Builtin {
 /// The evaluator may do these itself, with the same result as the body.
 #[derive(Clone, Copy)]
 pub enum Intrinsic {
-    /// The body's effect on one number.
+    /// The body's effect on one number. It gives NaN for NaN.
     Scalar(fn(f64) -> f64),
     /// The body's result for the usual kinds of its one argument, which is then only looked at.
     Shortcut(fn(&Value) -> Option<Value>),

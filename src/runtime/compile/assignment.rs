@@ -1,8 +1,9 @@
 //! Setting variables, unpacking, and updating a part of one in place.
 
 use super::expression::{KeyCode, with_keys};
+use super::numeric::{Numeric, Sink};
 use super::operand::{Place, unset};
-use super::operator::{StoreLocal, arithmetic, arithmetic_value};
+use super::operator::arithmetic;
 use super::{Compiler, Operand};
 use crate::data::Text;
 use crate::runtime::index::Key;
@@ -68,6 +69,15 @@ impl Binder {
     }
 }
 
+impl Sink for Place {
+    type Output = ();
+
+    #[inline(always)]
+    fn accept(&self, value: Value, machine: &mut Machine, frame: &mut Frame) {
+        store(self.slot(&mut machine.globals, frame), value);
+    }
+}
+
 impl Compiler<'_> {
     pub(super) fn binder(&mut self, pattern: &Pattern) -> Binder {
         match pattern {
@@ -101,7 +111,11 @@ impl Compiler<'_> {
                 return self.store_arithmetic(&name.text, *operator, [a, b], value.span);
             }
             ExprKind::Function(function) => self.function(Some(&name.text), function, value.span),
-            _ => self.expression(value),
+            _ => {
+                let numeric = self.calculation(value);
+                return self
+                    .store_result(&name.text, numeric, |compiler| compiler.expression(value));
+            }
         };
         self.store(&name.text, value)
     }
@@ -146,10 +160,26 @@ impl Compiler<'_> {
         if a.as_name() == Some(name) {
             self.require_set(name, a.span);
         }
-        let (a, b) = (self.expression(a), self.expression(b));
-        match self.target(name) {
-            Place::Local(slot) => arithmetic(operator, a, b, span, StoreLocal(slot)),
-            Place::Global(_) => self.store(name, arithmetic_value(operator, a, b, span)),
+        let operands = self.numeric(a).zip(self.numeric(b));
+        let numeric =
+            operands.map(|operands| Numeric::Arithmetic(operator, Box::new(operands.into())));
+        self.store_result(name, numeric, |compiler| {
+            arithmetic(operator, compiler.expression(a), compiler.expression(b), span)
+        })
+    }
+
+    fn store_result(
+        &mut self,
+        name: &str,
+        numeric: Option<Numeric>,
+        general: impl FnOnce(&mut Self) -> Operand,
+    ) -> Code<()> {
+        match numeric {
+            Some(numeric) => numeric.or_else(self.fallback(general), self.target(name)),
+            None => {
+                let value = general(self);
+                self.store(name, value)
+            }
         }
     }
 

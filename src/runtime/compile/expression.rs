@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::numeric::Sink;
 use super::scope::Known;
 use super::statement::Usage;
 use super::{Compiler, Operand};
@@ -63,6 +64,17 @@ macro_rules! with_keys {
 }
 pub(super) use with_keys;
 
+struct Give;
+
+impl Sink for Give {
+    type Output = Value;
+
+    #[inline(always)]
+    fn accept(&self, value: Value, _: &mut Machine, _: &mut Frame) -> Value {
+        value
+    }
+}
+
 enum Piece {
     Text(String),
     Hole(Operand, Vec<Piece>, Span),
@@ -70,6 +82,16 @@ enum Piece {
 
 impl Compiler<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Operand {
+        match self.calculation(expr) {
+            Some(numeric) => {
+                let general = self.fallback(|compiler| compiler.general_expression(expr));
+                Operand::Code(numeric.or_else(general, Give))
+            }
+            None => self.general_expression(expr),
+        }
+    }
+
+    fn general_expression(&mut self, expr: &Expr) -> Operand {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Number(number) => Operand::Constant((*number).into()),

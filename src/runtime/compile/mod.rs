@@ -1,7 +1,7 @@
 //! From the tree to closures, with every name resolved to a slot and every early check made.
 //!
-//! Each node becomes a closure that calls its children. Operators get one closure for each shape of
-//! operands, so that the usual cases neither dispatch twice nor touch a reference count.
+//! Each node becomes a closure that calls its children. Arithmetic also gets a quicker way for plain
+//! numbers, in `numeric`.
 
 mod assignment;
 mod call;
@@ -12,6 +12,7 @@ mod function;
 mod invoke;
 mod loops;
 mod module;
+mod numeric;
 mod operand;
 mod operator;
 mod scope;
@@ -44,6 +45,8 @@ struct Compiler<'c> {
     scopes: Vec<FunctionScope>,
     /// For each column expression that is being compiled, the columns that it has named.
     column_uses: Vec<Vec<Name>>,
+    /// Whether this code will run only where a `Numeric` has given no number.
+    is_fallback: bool,
     mistakes: Vec<Diagnostic>,
 }
 
@@ -54,8 +57,15 @@ pub(super) fn compile_program(
 ) -> Result<Program, Vec<Diagnostic>> {
     let tree = syntax::parse(source)?;
     let mistakes = checks::lost_updates(&tree);
-    let mut compiler =
-        Compiler { machine, source, file, scopes: Vec::new(), column_uses: Vec::new(), mistakes };
+    let mut compiler = Compiler {
+        machine,
+        source,
+        file,
+        scopes: Vec::new(),
+        column_uses: Vec::new(),
+        is_fallback: false,
+        mistakes,
+    };
     compiler.open_file(&tree);
     let mut statements = Vec::new();
     for statement in hoisted(&tree) {

@@ -28,11 +28,6 @@ pub struct Variable {
 
 pub struct Local(pub Variable);
 
-/// Something whose value a specialised closure reads without asking what it is.
-pub trait Fetch: 'static {
-    fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome;
-}
-
 impl Operand {
     pub(super) fn code(code: impl Fn(&mut Machine, &mut Frame) -> Outcome + 'static) -> Operand {
         Operand::Code(Box::new(code))
@@ -106,23 +101,9 @@ fn copy(slot: &Slot) -> Option<Value> {
     slot.as_ref().map(Value::share)
 }
 
-impl Fetch for Local {
+impl Local {
     #[inline(always)]
     fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
         copy(&frame[self.0.slot]).ok_or_else(|| self.0.unset(machine))
-    }
-}
-
-impl Fetch for f64 {
-    #[inline(always)]
-    fn fetch(&self, _: &mut Machine, _: &mut Frame) -> Outcome {
-        Ok((*self).into())
-    }
-}
-
-impl Fetch for Operand {
-    #[inline(always)]
-    fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
-        Operand::fetch(self, machine, frame)
     }
 }

@@ -1,66 +1,14 @@
-//! Operators. Two numbers are handled in the closure itself, which is compiled for each operator and
-//! shape of operands, and fused with the branch or the store that follows.
+//! Operators and conditions. A comparison is fused with the branch that follows it.
 
 use super::Compiler;
-use super::operand::{Fetch, Operand};
+use super::numeric::{Numeric, Read, Reader, with_shapes};
+use super::operand::Operand;
 use crate::data::tensor::arithmetic::{transposed_matrix_product, with_arithmetic};
 use crate::data::tensor::compare::with_comparison;
-use crate::runtime::machine::{Code, Frame, Outcome, store};
+use crate::runtime::machine::{Code, Frame, Outcome};
 use crate::runtime::{Intrinsic, Machine, Value, operators};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label};
 use crate::syntax::{Arithmetic, Comparison, Logic, Operator, Span, error};
-
-/// Runs `$body` with `$a` and `$b` narrowed to the types that read them fastest.
-macro_rules! with_shapes {
-    ($a:ident, $b:ident => $body:expr) => {
-        match ($a, $b) {
-            (Operand::Local($a), Operand::Local($b)) => $body,
-            (Operand::Local($a), Operand::Constant(Value::Number($b))) => {
-                let $b = $b.get();
-                $body
-            }
-            ($a, Operand::Constant(Value::Number($b))) => {
-                let $b = $b.get();
-                $body
-            }
-            (Operand::Constant(Value::Number($a)), $b) => {
-                let $a = $a.get();
-                $body
-            }
-            (Operand::Local($a), $b) => $body,
-            ($a, $b) => $body,
-        }
-    };
-}
-
-/// What is done with the result of arithmetic.
-pub trait Sink: 'static {
-    type Output;
-
-    fn accept(&self, value: Value, frame: &mut Frame) -> Self::Output;
-}
-
-struct Give;
-
-impl Sink for Give {
-    type Output = Value;
-
-    #[inline(always)]
-    fn accept(&self, value: Value, _: &mut Frame) -> Value {
-        value
-    }
-}
-
-pub struct StoreLocal(pub usize);
-
-impl Sink for StoreLocal {
-    type Output = ();
-
-    #[inline(always)]
-    fn accept(&self, value: Value, frame: &mut Frame) {
-        store(&mut frame[self.0], value);
-    }
-}
 
 /// What is done with the result of a condition.
 pub trait Branch: 'static {
@@ -70,44 +18,46 @@ pub trait Branch: 'static {
 }
 
 /// A condition that is waiting to be fused with its branch.
-pub enum Test {
-    Compare(Comparison, Operand, Operand, Span),
-    Other(Operand, Span),
+pub struct Test {
+    /// Decides, if both sides turn out to be numbers.
+    numeric: Option<(Comparison, [Numeric; 2])>,
+    general: Operand,
+    span: Span,
 }
 
 impl Test {
     pub fn branch<B: Branch>(self, branch: B) -> Code<B::Output> {
-        match self {
-            Test::Other(value, span) => Box::new(move |machine, frame| {
-                let value = value.fetch(machine, frame)?;
-                let is_true = decide(value, machine, span)?;
-                branch.go(is_true, machine, frame)
-            }),
-            Test::Compare(operator, a, b, span) => {
-                with_comparison!(operator, test => with_shapes!(a, b => {
-                    Box::new(move |machine: &mut Machine, frame: &mut Frame| {
-                        let is_true = match numbers(&a, &b, machine, frame)? {
-                            Ok((a, b)) if !(a.is_nan() || b.is_nan()) => test(a, b),
-                            Ok((a, b)) => decide_slowly(operator, a.into(), b.into(), machine, span)?,
-                            Err((a, b)) => decide_slowly(operator, a, b, machine, span)?,
-                        };
-                        branch.go(is_true, machine, frame)
-                    })
-                }))
-            }
-        }
+        let Test { numeric, general, span } = self;
+        let Some((operator, sides)) = numeric else {
+            return Box::new(move |machine, frame| {
+                branch_on(&general, &branch, machine, frame, span)
+            });
+        };
+        let [a, b] = sides.map(Numeric::reader);
+        with_comparison!(operator, test => with_shapes!(a, b => {
+            Box::new(move |machine: &mut Machine, frame: &mut Frame| {
+                let (a, b) = (a.read(machine, frame), b.read(machine, frame));
+                if a.is_nan() || b.is_nan() {
+                    std::hint::cold_path();
+                    return branch_on(&general, &branch, machine, frame, span);
+                }
+                branch.go(test(a, b), machine, frame)
+            })
+        }))
     }
 }
 
 #[inline(never)]
-fn decide_slowly(
-    operator: Comparison,
-    a: Value,
-    b: Value,
+fn branch_on<B: Branch>(
+    condition: &Operand,
+    branch: &B,
     machine: &mut Machine,
+    frame: &mut Frame,
     span: Span,
-) -> Outcome<bool> {
-    decide(general(Operator::Comparison(operator), a, b, machine, span)?, machine, span)
+) -> Outcome<B::Output> {
+    let value = condition.fetch(machine, frame)?;
+    let is_true = decide(value, machine, span)?;
+    branch.go(is_true, machine, frame)
 }
 
 #[inline(always)]
@@ -123,8 +73,8 @@ fn decide(value: Value, machine: &mut Machine, span: Span) -> Outcome<bool> {
 /// Both operands: as numbers if they are, otherwise as values.
 #[inline(always)]
 fn numbers(
-    a: &impl Fetch,
-    b: &impl Fetch,
+    a: &Operand,
+    b: &Operand,
     machine: &mut Machine,
     frame: &mut Frame,
 ) -> Outcome<Result<(f64, f64), (Value, Value)>> {
@@ -140,34 +90,28 @@ fn general(operator: Operator, a: Value, b: Value, machine: &mut Machine, span: 
     machine.locate(result, span)
 }
 
-pub fn arithmetic<S: Sink>(
-    operator: Arithmetic,
-    a: Operand,
-    b: Operand,
-    span: Span,
-    sink: S,
-) -> Code<S::Output> {
-    with_arithmetic!(operator, function => with_shapes!(a, b => Box::new(move |machine: &mut Machine, frame: &mut Frame| {
+pub fn arithmetic(operator: Arithmetic, a: Operand, b: Operand, span: Span) -> Operand {
+    with_arithmetic!(operator, function => Operand::code(move |machine, frame| {
         match numbers(&a, &b, machine, frame)? {
-            Ok((a, b)) => Ok(sink.accept(function(a, b).into(), frame)),
-            Err((a, b)) => Ok(sink.accept(general(Operator::Arithmetic(operator), a, b, machine, span)?, frame)),
+            Ok((a, b)) => Ok(function(a, b).into()),
+            Err((a, b)) => general(Operator::Arithmetic(operator), a, b, machine, span),
         }
-    })))
-}
-
-pub fn arithmetic_value(operator: Arithmetic, a: Operand, b: Operand, span: Span) -> Operand {
-    Operand::Code(arithmetic(operator, a, b, span, Give))
+    }))
 }
 
 impl Compiler<'_> {
     pub(super) fn test(&mut self, condition: &Expr) -> Test {
-        match &condition.kind {
+        let numeric = match &condition.kind {
             ExprKind::Binary(Operator::Comparison(operator), a, b) => {
-                let (a, b) = self.compared(a, b);
-                Test::Compare(*operator, a, b, condition.span)
+                self.numeric(a).zip(self.numeric(b)).map(|sides| (*operator, sides.into()))
             }
-            _ => Test::Other(self.expression(condition), condition.span),
-        }
+            _ => None,
+        };
+        let general = match numeric {
+            Some(_) => self.fallback(|compiler| compiler.expression(condition)),
+            None => self.expression(condition),
+        };
+        Test { numeric, general, span: condition.span }
     }
 
     fn compared(&mut self, a: &Expr, b: &Expr) -> (Operand, Operand) {
@@ -190,7 +134,7 @@ impl Compiler<'_> {
             _ => (self.expression(a), self.expression(b)),
         };
         match operator {
-            Operator::Arithmetic(operator) => arithmetic_value(operator, a, b, span),
+            Operator::Arithmetic(operator) => arithmetic(operator, a, b, span),
             Operator::Comparison(comparison) => with_comparison!(comparison, test => {
                 Operand::code(move |machine, frame| match numbers(&a, &b, machine, frame)? {
                     Ok((a, b)) if a.is_nan() || b.is_nan() => Ok((a + b).into()),

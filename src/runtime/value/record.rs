@@ -1,5 +1,6 @@
 //! Records: values under text keys, in the order written.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
@@ -15,6 +16,8 @@ pub struct Record {
     keys: Rc<Names>,
     /// A small record is one allocation.
     values: SmallVec<[Value; 4]>,
+    /// The position that was last found. Counting by key asks for each twice in a row.
+    recent: Cell<u32>,
     pub(in crate::runtime) origin: Option<Rc<Origin>>,
 }
 
@@ -30,7 +33,7 @@ impl Record {
     /// One value for each key.
     pub fn new(keys: Rc<Names>, values: Vec<Value>) -> Record {
         debug_assert_eq!(keys.len(), values.len());
-        Record { keys, values: values.into(), origin: None }
+        Record { keys, values: values.into(), recent: Cell::new(0), origin: None }
     }
 
     /// Made where it will live, with `value` of each key's position.
@@ -39,8 +42,12 @@ impl Record {
         keys: &Rc<Names>,
         mut value: impl FnMut(usize) -> std::result::Result<Value, E>,
     ) -> std::result::Result<Rc<Record>, E> {
-        let mut record =
-            Rc::new(Record { keys: keys.clone(), values: SmallVec::new(), origin: None });
+        let mut record = Rc::new(Record {
+            keys: keys.clone(),
+            values: SmallVec::new(),
+            recent: Cell::new(0),
+            origin: None,
+        });
         let values = &mut Rc::make_mut(&mut record).values;
         if keys.len() > values.capacity() {
             values.grow(keys.len());
@@ -93,7 +100,10 @@ impl Record {
 
     #[inline(always)]
     fn position(&self, key: &str) -> Option<usize> {
-        self.keys.position(key).or_else(|| self.position_when_composed(key))
+        let found = self.keys.position_after(self.recent.get() as usize, key);
+        let position = found.or_else(|| self.position_when_composed(key))?;
+        self.recent.set(position as u32);
+        Some(position)
     }
 
     #[inline(never)]
