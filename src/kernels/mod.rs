@@ -11,6 +11,7 @@ pub mod dbscan;
 pub mod discriminant;
 pub mod distances;
 pub mod distributions;
+pub mod elementary;
 pub mod ets;
 pub mod factorize;
 pub mod features;

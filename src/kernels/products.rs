@@ -2,13 +2,23 @@
 
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
 use super::monitor::{Halt, Monitor};
+use super::share::share;
+use super::simd::{dot, vectorized};
 
 /// Below this many multiplications, waking a second thread costs more than it saves.
-const PARALLEL_WORK: usize = 1 << 20;
+const PARALLEL_WORK: usize = 1 << 19;
+/// The longest side of one thread's part of a result, and the terms that are added to it at a time.
+/// A larger part copies its operands less often.
+const TILE: usize = 1024;
+const DEPTH: usize = 256;
+/// A result is cut into at least this many parts, if it has the rows for that.
+const TILES: usize = 8;
 
 /// `out = scale * a @ b`, on the calling thread. Transposed and sliced views cost nothing.
 pub fn multiply_into<T: ComplexField>(
@@ -52,21 +62,91 @@ pub fn multiply(
 ) -> Result<Array2<f64>, Halt> {
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
     if a.len().saturating_mul(b.ncols()) < PARALLEL_WORK {
-        multiply_into(out.view_mut(), a, b, 1.0);
-        return Ok(out);
+        return add_product(out.view_mut(), a, b, monitor).map(|()| out);
     }
     if a.ncols() > 16 * a.nrows().max(b.ncols()) {
         return multiply_in_stretches(a, b, monitor);
     }
-    let rows = a.nrows().div_ceil(8).clamp(64, 512);
-    let blocks: Vec<_> = out.axis_chunks_iter_mut(Axis(0), rows).collect();
-    blocks.into_par_iter().enumerate().try_for_each(|(index, block)| {
-        let first = index * rows;
-        let part = a.slice(s![first..first + block.nrows(), ..]);
-        multiply_into(block, part, b, 1.0);
-        monitor.check()
-    })?;
+    let columns = b.ncols().div_ceil(b.ncols().div_ceil(TILE));
+    let bands = TILES.div_ceil(b.ncols().div_ceil(columns)).min(a.nrows().div_ceil(64));
+    let rows = a.nrows().div_ceil(bands.max(a.nrows().div_ceil(TILE)));
+    let mut bands: Vec<_> = out.axis_chunks_iter_mut(Axis(0), rows).collect();
+    let tiles = bands.iter_mut().zip(a.axis_chunks_iter(Axis(0), rows)).flat_map(|(band, a)| {
+        let parts = band.axis_chunks_iter_mut(Axis(1), columns);
+        parts.zip(b.axis_chunks_iter(Axis(1), columns)).map(move |(part, b)| (part, a, b))
+    });
+    share(tiles, usize::MAX, |(part, a, b)| add_product(part, a, b, monitor))?;
     Ok(out)
+}
+
+/// `out += a @ b`, in steps short enough to be interrupted.
+fn add_product(
+    mut out: ArrayViewMut2<f64>,
+    a: ArrayView2<f64>,
+    b: ArrayView2<f64>,
+    monitor: &dyn Monitor,
+) -> Result<(), Halt> {
+    // faer's products with a vector run at half the speed of memory when the rows are short.
+    if let (1, Some(vector), Some(out)) = (b.ncols(), b.as_slice(), out.as_slice_mut()) {
+        if let Some(rows) = a.as_slice() {
+            vectorized!(simd => add_dots(simd, rows, vector, out));
+            return monitor.check();
+        }
+        if let Some(rows) = a.t().as_slice() {
+            vectorized!(simd => add_multiples(simd, rows, vector, out));
+            return monitor.check();
+        }
+    }
+    let depth = DEPTH.max(TILE * TILE / out.len().max(1));
+    for (a, b) in a.axis_chunks_iter(Axis(1), depth).zip(b.axis_chunks_iter(Axis(0), depth)) {
+        multiply_add(out.view_mut(), a, b, 1.0);
+        monitor.check()?;
+    }
+    Ok(())
+}
+
+/// Adds each row's inner product with `vector` to its cell of `out`.
+#[simd]
+fn add_dots<S: Simd>(simd: S, rows: &[f64], vector: &[f64], out: &mut [f64]) {
+    for (out, row) in out.iter_mut().zip(rows.chunks_exact(vector.len().max(1))) {
+        *out += dot(simd, row, vector);
+    }
+}
+
+/// Adds each row times its weight to `out`, four rows for each time that `out` is read and written.
+#[simd]
+fn add_multiples<S: Simd>(simd: S, rows: &[f64], weights: &[f64], out: &mut [f64]) {
+    let (fours, others) = weights.as_chunks::<4>();
+    let (first, last) = rows.split_at(4 * fours.len() * out.len());
+    for (rows, &weights) in first.chunks_exact(4 * out.len().max(1)).zip(fours) {
+        add_few(simd, rows, weights, out);
+    }
+    for (row, &weight) in last.chunks_exact(out.len().max(1)).zip(others) {
+        add_few(simd, row, [weight], out);
+    }
+}
+
+#[inline(always)]
+fn add_few<S: Simd, const ROWS: usize>(
+    simd: S,
+    cells: &[f64],
+    weights: [f64; ROWS],
+    out: &mut [f64],
+) {
+    let (width, lanes) = (out.len(), S::f64s::LEN);
+    let rows: [&[f64]; ROWS] = std::array::from_fn(|row| &cells[row * width..][..width]);
+    let mut at = 0;
+    while at + lanes <= width {
+        let mut sum = S::f64s::from_slice(simd, &out[at..at + lanes]);
+        for row in 0..ROWS {
+            sum = S::f64s::from_slice(simd, &rows[row][at..at + lanes]).mul_add(weights[row], sum);
+        }
+        sum.store_slice(&mut out[at..at + lanes]);
+        at += lanes;
+    }
+    for at in at..width {
+        out[at] += (0..ROWS).map(|row| rows[row][at] * weights[row]).sum::<f64>();
+    }
 }
 
 /// For a small result of long sums, such as a Gram matrix: the sums are shared out, not the result.
@@ -81,8 +161,7 @@ fn multiply_in_stretches(
     let empty = || Array2::zeros((a.nrows(), b.ncols()));
     let parts = stretches.into_par_iter().map(|(a, b)| {
         let mut part = empty();
-        multiply_into(part.view_mut(), a, b, 1.0);
-        monitor.check().map(|()| part)
+        add_product(part.view_mut(), a, b, monitor).map(|()| part)
     });
     Ok(parts.collect::<Result<Vec<_>, Halt>>()?.into_iter().fold(empty(), |sum, part| sum + part))
 }

@@ -25,7 +25,14 @@ pub trait Real: SimdFloatElement + ndarray::NdFloat + faer::traits::RealField {
 
     /// `e^x` to within two units in the last place, without a branch. Arguments are clamped to where
     /// the result is a normal number, and NaN gives an unspecified value.
-    fn exp_lanes<S: Simd>(x: Lanes<Self, S>) -> Lanes<Self, S>;
+    #[inline(always)]
+    fn exp_lanes<S: Simd>(x: Lanes<Self, S>) -> Lanes<Self, S> {
+        let (scale, r, quotient) = Self::exp_parts::<S>(x);
+        quotient.mul_add(r, Lanes::<Self, S>::splat(x.token(), Self::from_f64(1.0))) * scale
+    }
+
+    /// `(scale, r, quotient)`, where `e^x = scale * (1 + r * quotient)` and `scale` is a power of 2.
+    fn exp_parts<S: Simd>(x: Lanes<Self, S>) -> (Lanes<Self, S>, Lanes<Self, S>, Lanes<Self, S>);
 }
 
 /// `x = n ln 2 + r`, so `e^x = 2^n e^r`: a Taylor polynomial in the small `r`, and `n` placed in the
@@ -44,7 +51,7 @@ macro_rules! real {
             }
 
             #[inline(always)]
-            fn exp_lanes<S: Simd>(x: S::$lanes) -> S::$lanes {
+            fn exp_parts<S: Simd>(x: S::$lanes) -> (S::$lanes, S::$lanes, S::$lanes) {
                 const FRACTION_BITS: u32 = <$float>::MANTISSA_DIGITS - 1;
                 const ROUNDER: $float =
                     (3u64 << (FRACTION_BITS - 1)) as $float + (<$float>::MAX_EXP - 1) as $float;
@@ -54,17 +61,20 @@ macro_rules! real {
                 let n = shifted - ROUNDER;
                 let r = n.mul_add(-ln_2_tail, n.mul_add(-ln_2_head, x));
                 let mut sum = S::$lanes::splat(x.token(), INVERSE_FACTORIALS[$degree] as $float);
-                for power in (0..$degree).rev() {
+                for power in (1..$degree).rev() {
                     sum = sum.mul_add(r, INVERSE_FACTORIALS[power] as $float);
                 }
-                sum * S::$lanes::from_bits(shifted.to_bits() << FRACTION_BITS)
+                (S::$lanes::from_bits(shifted.to_bits() << FRACTION_BITS), r, sum)
             }
         }
     };
 }
 
 real!(f32, f32s, limits: (-87.0f32, 88.0f32), ln_2: (0.693_359_4_f32, -2.121_944_4e-4_f32), degree: 7);
-real!(f64, f64s, limits: (-708.0f64, 709.0f64), ln_2: (0.693_147_180_369_123_8_f64, 1.908_214_929_270_587_7e-10_f64), degree: 13);
+real!(f64, f64s, limits: (-708.0f64, 709.0f64), ln_2: LN_2_PARTS, degree: 13);
+
+/// A head so short that its multiples are exact, and the rest.
+pub const LN_2_PARTS: (f64, f64) = (0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10);
 
 const INVERSE_FACTORIALS: [f64; 14] = {
     let mut terms = [1.0; 14];

@@ -1,5 +1,7 @@
 //! Summaries of one run of numbers.
 
+use super::elementary::Elementary;
+
 /// Runs up to this long are added in eight interleaved sums; longer ones are halved first.
 const LEAF: usize = 512;
 /// Halves at least this long go to different threads. The halving itself never depends on threads.
@@ -21,6 +23,46 @@ fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64 + Copy + Send + Sync) -> f6
         sums = std::array::from_fn(|lane| sums[lane] + term(block[lane]));
     }
     rest.iter().fold(sums.iter().sum(), |sum, &number| sum + term(number))
+}
+
+/// Likewise down the columns of whole rows, where `term` is also given its column's `origin`.
+fn column_sums_of(
+    rows: &[f64],
+    origins: &[f64],
+    term: impl Fn(f64, f64) -> f64 + Copy + Send + Sync,
+) -> Vec<f64> {
+    let width = origins.len();
+    if rows.len() > LEAF / 8 * width {
+        let (upper, lower) = rows.split_at(rows.len() / width / 2 * width);
+        let half = |rows| move || column_sums_of(rows, origins, term);
+        let (mut sums, others) = match upper.len() < PARALLEL {
+            true => (half(upper)(), half(lower)()),
+            false => rayon::join(half(upper), half(lower)),
+        };
+        sums.iter_mut().zip(others).for_each(|(sum, other)| *sum += other);
+        return sums;
+    }
+    let mut sums = vec![0.0; width];
+    for row in rows.chunks_exact(width) {
+        for ((sum, &number), &origin) in sums.iter_mut().zip(row).zip(origins) {
+            *sum += term(number, origin);
+        }
+    }
+    sums
+}
+
+pub fn column_sums(rows: &[f64], width: usize) -> Vec<f64> {
+    column_sums_of(rows, &vec![0.0; width], |number, _| number)
+}
+
+/// Over n − 1, of two rows or more. Exactly 0 for a constant column.
+pub fn column_variances(rows: &[f64], width: usize) -> Vec<f64> {
+    let (count, firsts) = ((rows.len() / width) as f64, &rows[..width]);
+    let shifts = column_sums_of(rows, firsts, |number, first| number - first);
+    let means: Vec<f64> =
+        firsts.iter().zip(shifts).map(|(first, sum)| first + sum / count).collect();
+    let squares = column_sums_of(rows, &means, |number, mean| (number - mean).powi(2));
+    squares.into_iter().map(|sum| sum / (count - 1.0)).collect()
 }
 
 pub fn sum(numbers: &[f64]) -> f64 {
@@ -87,7 +129,8 @@ pub fn quantile(numbers: &mut [f64], share: f64) -> f64 {
 /// Turns scores into shares that add up to 1, without overflow.
 pub fn softmax(scores: &mut [f64]) {
     let highest = extent(scores).1;
-    scores.iter_mut().for_each(|score| *score = (*score - highest).exp());
+    scores.iter_mut().for_each(|score| *score -= highest);
+    Elementary::Exp.apply(scores);
     let total = sum(scores);
     scores.iter_mut().for_each(|score| *score /= total);
 }

@@ -8,16 +8,32 @@ use crate::data::tensor::arithmetic::{self, combine};
 use crate::data::tensor::reduce::map_lanes;
 use crate::data::tensor::{Selector, Slice, compare};
 use crate::data::{Cells, Table, Tensor};
+use crate::kernels::elementary::Elementary::{
+    self, Ceil, Exp, Floor, Log, Log1p, Sigmoid, Sqrt, Tanh,
+};
 use crate::kernels::statistics;
 use crate::runtime::Derivative::{Flat, Slope};
 use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Pullback, Result, Value, chain};
 use crate::syntax::{Arithmetic, error};
 
-/// `math!("usage", function, derivative, …)`. The function is named twice so that the tensor's loop inlines it.
+/// `math!("usage", function, derivative, …)`. A macro, so that the tensor's loop inlines the function.
 macro_rules! math {
+    ($usage:literal, lanes $function:expr, $derivative:expr, $about:literal, $example:literal) => {
+        math!(
+            $usage,
+            |call| map_runs(call, $function),
+            |x| $function.of(x),
+            $derivative,
+            $about,
+            $example
+        )
+    };
     ($usage:literal, $function:expr, $derivative:expr, $about:literal, $example:literal) => {
-        Builtin::new($usage, |call| map(call, $function))
-            .intrinsic(Intrinsic::Scalar($function))
+        math!($usage, |call| map(call, $function), $function, $derivative, $about, $example)
+    };
+    ($usage:literal, $body:expr, $scalar:expr, $derivative:expr, $about:literal, $example:literal) => {
+        Builtin::new($usage, $body)
+            .intrinsic(Intrinsic::Scalar($scalar))
             .derivative($derivative)
             .about($about)
             .example($example)
@@ -27,20 +43,20 @@ macro_rules! math {
 pub fn builtins() -> Vec<Builtin> {
     vec![
         math!("abs(x)", f64::abs, Slope(|x, _| sign(x)), "The size, without a sign.", "abs([-2, 3])"),
-        math!("sqrt(x)", f64::sqrt, Slope(|_, y| 0.5 / y), "The square root; `missing` for a negative number.", "sqrt([4, 2])"),
-        math!("exp(x)", f64::exp, Slope(|_, y| y), "e to the power x.", "exp([0, 1])"),
-        math!("log(x)", f64::ln, Slope(|x, _| 1.0 / x), "The natural logarithm.", "log([1, 10])").surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
-        math!("log1p(x)", f64::ln_1p, Slope(|x, _| 1.0 / (1.0 + x)), "log(1 + x), accurate also for a tiny x.", "log1p([0, 1e-12])"),
+        math!("sqrt(x)", |call| map_runs(call, Sqrt), f64::sqrt, Slope(|_, y| 0.5 / y), "The square root; `missing` for a negative number.", "sqrt([4, 2])"),
+        math!("exp(x)", lanes Exp, Slope(|_, y| y), "e to the power x.", "exp([0, 1])"),
+        math!("log(x)", lanes Log, Slope(|x, _| 1.0 / x), "The natural logarithm.", "log([1, 10])").surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
+        math!("log1p(x)", lanes Log1p, Slope(|x, _| 1.0 / (1.0 + x)), "log(1 + x), accurate also for a tiny x.", "log1p([0, 1e-12])"),
         math!("log2(x)", f64::log2, Slope(|x, _| 1.0 / (x * LN_2)), "The logarithm to base 2.", "log2(1024)"),
         math!("log10(x)", f64::log10, Slope(|x, _| 1.0 / (x * LN_10)), "The logarithm to base 10.", "log10(1000)"),
         math!("sin(x)", f64::sin, Slope(|x, _| x.cos()), "The sine of an angle in radians.", "sin(pi / 2)"),
         math!("cos(x)", f64::cos, Slope(|x, _| -x.sin()), "The cosine of an angle in radians.", "cos(0)"),
         math!("tan(x)", f64::tan, Slope(|_, y| 1.0 + y * y), "The tangent of an angle in radians.", "tan(pi / 4)"),
-        math!("tanh(x)", f64::tanh, Slope(|_, y| 1.0 - y * y), "The hyperbolic tangent, which squeezes numbers between -1 and 1.", "tanh([-2, 0, 2])"),
-        math!("sigmoid(x)", sigmoid, Slope(|_, y| y * (1.0 - y)), "1 / (1 + exp(-x)), which squeezes numbers between 0 and 1.", "sigmoid([-2, 0, 2])"),
+        math!("tanh(x)", lanes Tanh, Slope(|_, y| 1.0 - y * y), "The hyperbolic tangent, which squeezes numbers between -1 and 1.", "tanh([-2, 0, 2])"),
+        math!("sigmoid(x)", lanes Sigmoid, Slope(|_, y| y * (1.0 - y)), "1 / (1 + exp(-x)), which squeezes numbers between 0 and 1.", "sigmoid([-2, 0, 2])"),
         math!("relu(x)", relu, Slope(|_, y| sign(y)), "0 for a negative number, otherwise the number.", "relu([-2, 0, 2])"),
-        math!("floor(x)", f64::floor, Flat, "Rounded down to a whole number.", "floor([-1.5, 1.5])"),
-        math!("ceil(x)", f64::ceil, Flat, "Rounded up to a whole number.", "ceil([-1.5, 1.5])"),
+        math!("floor(x)", |call| map_runs(call, Floor), f64::floor, Flat, "Rounded down to a whole number.", "floor([-1.5, 1.5])"),
+        math!("ceil(x)", |call| map_runs(call, Ceil), f64::ceil, Flat, "Rounded up to a whole number.", "ceil([-1.5, 1.5])"),
         math!("sign(x)", sign, Flat, "-1, 0 or 1.", "sign([-2, 0, 2])"),
         Builtin::new("round(x)", round)
             .about("Rounded to the nearest; a half goes to the even neighbour.")
@@ -86,10 +102,6 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn sigmoid(x: f64) -> f64 {
-    1.0 / (1.0 + (-x).exp())
-}
-
 fn relu(x: f64) -> f64 {
     greater(x, 0.0)
 }
@@ -115,6 +127,11 @@ fn winning_share(own: f64, other: f64) -> f64 {
 fn map(call: &mut Call, function: impl Fn(f64) -> f64 + Sync) -> Result<Tensor> {
     let tensor = take_tensor(call, "x")?;
     call.about("x", arithmetic::map(tensor, function))
+}
+
+fn map_runs(call: &mut Call, function: Elementary) -> Result<Tensor> {
+    let tensor = take_tensor(call, "x")?;
+    call.about("x", arithmetic::map_runs(tensor, &|run| function.apply(run)))
 }
 
 fn round(call: &mut Call) -> Result<Value> {

@@ -99,14 +99,26 @@ pub fn combine(
 
 /// `function` of each number.
 pub fn map(tensor: Rc<Tensor>, function: impl Fn(f64) -> f64 + Sync) -> Result<Tensor> {
+    map_runs(tensor, &|run| run.iter_mut().for_each(|x| *x = function(*x)))
+}
+
+/// The same, for a function that changes many numbers at once.
+pub fn map_runs(tensor: Rc<Tensor>, change: &(dyn Fn(&mut [f64]) + Sync)) -> Result<Tensor> {
     let shape = tensor.shape.clone();
     let numbers = match reclaim(tensor, &shape) {
         Ok(mut numbers) => {
-            let change = |_, block: &mut [f64]| block.iter_mut().for_each(|x| *x = function(*x));
-            parallel::for_blocks(&mut numbers, parallel::BLOCK, &change);
+            parallel::for_blocks(&mut numbers, parallel::BLOCK, &|_, block| change(block));
             numbers
         }
-        Err(shared) => parallel::map(&shared.numbers()?, function),
+        Err(shared) => {
+            let source = shared.numbers()?;
+            let mut numbers = vec![0.0; source.len()];
+            parallel::for_blocks(&mut numbers, parallel::BLOCK, &|first, block| {
+                block.copy_from_slice(&source[first..][..block.len()]);
+                change(block);
+            });
+            numbers
+        }
     };
     Ok(Tensor { shape, cells: Cells::Numbers(numbers) })
 }

@@ -66,6 +66,32 @@ impl Reduction {
         }
     }
 
+    /// The usual cases that would otherwise start with a copy: counting a mask, and adding down
+    /// the columns of a matrix.
+    fn in_place(self, tensor: &Tensor, scope: Scope) -> Option<Vec<f64>> {
+        let (mut results, count) = match (self, &tensor.cells, scope.axis) {
+            _ if scope.skip_missing || tensor.cells.len() < 2 => return None,
+            (Reduction::Sum | Reduction::Mean, Cells::Bools(flags), None) => {
+                (vec![flags.iter().filter(|&&flag| flag == Some(true)).count() as f64], flags.len())
+            }
+            (_, Cells::Numbers(rows), Some(0)) if tensor.axes() > 1 && tensor.len() > 1 => {
+                let down = match self {
+                    Reduction::Sum | Reduction::Mean => statistics::column_sums,
+                    Reduction::Variance | Reduction::Deviation => statistics::column_variances,
+                    _ => return None,
+                };
+                (down(rows, rows.len() / tensor.len()), tensor.len())
+            }
+            _ => return None,
+        };
+        match self {
+            Reduction::Mean => results.iter_mut().for_each(|sum| *sum /= count as f64),
+            Reduction::Deviation => results.iter_mut().for_each(|square| *square = square.sqrt()),
+            _ => {}
+        }
+        Some(results)
+    }
+
     /// The numbers that the reduction works on, and the kind of its result.
     fn input(self, tensor: &Tensor) -> Result<(Cow<'_, [f64]>, Kind)> {
         match (self, &tensor.cells) {
@@ -92,9 +118,7 @@ pub fn reduce(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Ten
         refuse_missing(&tensor.cells)
             .map_err(|error| error.hint("pass `skip_missing = true` to leave them out"))?;
     }
-    let lanes = scope.axis.map_or(Cow::Borrowed(tensor), |axis| with_axis_last(tensor, axis));
-    let (numbers, kind) = reduction.input(&lanes)?;
-    let length = scope.axis.map_or(numbers.len(), |axis| tensor.shape[axis]);
+    let length = scope.axis.map_or(tensor.cells.len(), |axis| tensor.shape[axis]);
     if length == 0 && reduction.fewest_values() > 0 {
         return Err(error!("there are no values to work on: this is {}", tensor.describe()));
     }
@@ -107,6 +131,11 @@ pub fn reduce(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Ten
             },
         )
         .collect();
+    if let Some(results) = reduction.in_place(tensor, scope) {
+        return Ok(Tensor { shape, cells: Cells::Numbers(results) });
+    }
+    let lanes = scope.axis.map_or(Cow::Borrowed(tensor), |axis| with_axis_last(tensor, axis));
+    let (numbers, kind) = reduction.input(&lanes)?;
     let lane =
         |index: usize| reduction.of(&numbers[index * length..][..length], scope.skip_missing);
     let results = parallel::generate(shape.iter().product(), length, lane);
