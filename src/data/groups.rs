@@ -252,6 +252,8 @@ pub fn locate(needles: &Cells, distinct: &Cells) -> Option<Vec<u32>> {
 /// The positions of distinct cells, kept for those who `locate` among them again and again.
 pub enum Locator {
     Texts(HashMap<Text, u32>),
+    /// Whole numbers that lie close together, by their distance from the least.
+    Ids(Kind, f64, Vec<u32>),
     /// By `sort_key`.
     Others(Kind, HashMap<u64, u32>),
 }
@@ -264,6 +266,14 @@ impl Locator {
         }
         let floats = floats_of(distinct).unwrap_or_default();
         let present = floats.iter().zip(0..).filter(|(float, _)| !float.is_nan());
+        let (low, high) = statistics::extent(&floats);
+        if (0.0..=affordable(floats.len()) as f64).contains(&(high - low))
+            && present.clone().all(|(&float, _)| number::whole(float).is_some())
+        {
+            let mut places = vec![Cells::ABSENT; (high - low) as usize + 1];
+            present.for_each(|(float, at)| places[(float - low) as usize] = at);
+            return Locator::Ids(distinct.kind(), low, places);
+        }
         Locator::Others(
             distinct.kind(),
             present.map(|(&float, at)| (sort_key(float), at)).collect(),
@@ -276,6 +286,16 @@ impl Locator {
             Locator::Texts(places) => {
                 let needles = needles.as_kind(Kind::Text)?;
                 needles.texts().map_distinct(Cells::ABSENT, |text| found(places.get(text)))
+            }
+            Locator::Ids(kind, low, places) => {
+                parallel::map(&floats_of(&*needles.as_kind(*kind)?)?, |float| {
+                    let distance = (float - low) as u32;
+                    found(
+                        places
+                            .get(distance as usize)
+                            .filter(|_| f64::from(distance) + low == float),
+                    )
+                })
             }
             Locator::Others(kind, places) => {
                 let needles = needles.as_kind(*kind)?;

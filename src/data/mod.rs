@@ -13,6 +13,7 @@ pub mod metrics;
 mod names;
 pub mod number;
 pub mod parallel;
+mod permutation;
 pub mod spelling;
 pub mod stored;
 pub mod table;

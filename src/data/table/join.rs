@@ -1,8 +1,12 @@
 //! Matching the rows of two tables by key.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 use super::Table;
+use crate::data::groups::Locator;
 use crate::data::{Cells, Groups, Result, Text, parallel};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
@@ -22,20 +26,19 @@ pub fn join(
     how: Join,
     monitor: &dyn Monitor,
 ) -> Result<Table> {
-    let both = keys
-        .iter()
-        .map(|(left, right)| stacked_key(a, b, left, right))
-        .collect::<Result<Vec<Cells>>>()?;
-    let (from_a, from_b) = matches(&both, a.len(), how, a.width() + b.width(), monitor)?;
-    let mut joined = a.take(&from_a);
+    let mut each = keys.iter().map(|(left, right)| Keys::of(a, b, left, right));
+    let first = each.next().ok_or_else(|| error!("`join` needs a column to match rows by"))??;
+    let all = each.try_fold(first, |all, next| next.map(|next| all.and(next)))?;
+    let (from_a, from_b) = matches(all, how, a.width() + b.width(), monitor)?;
+    let keeps_rows = from_a.iter().copied().eq(0..a.len() as u32);
+    let mut joined = if keeps_rows { a.clone() } else { a.take(&from_a) };
     if how == Join::Outer {
-        // A row that only `b` has takes its keys from there.
-        let source = |(&left, &right): (&u32, &u32)| {
-            if left == Cells::ABSENT { a.len() as u32 + right } else { left }
-        };
-        let positions: Vec<u32> = from_a.iter().zip(&from_b).map(source).collect();
-        for ((name, _), cells) in keys.iter().zip(&both) {
-            joined.set(name.clone(), Rc::new(cells.take(&positions).into()))?;
+        // The rows that only `b` has come last, and take their keys from there.
+        let (of_a, _) = from_a.split_at(from_a.partition_point(|&row| row != Cells::ABSENT));
+        for (left, right) in keys {
+            let mut cells = a.column(left)?.cells().take(of_a);
+            cells.extend(&b.column(right)?.cells().take(&from_b[of_a.len()..]))?;
+            joined.set(left.clone(), Rc::new(cells.into()))?;
         }
     }
     for (position, (name, column)) in b.iter().enumerate() {
@@ -48,56 +51,78 @@ pub fn join(
     Ok(joined)
 }
 
-/// `a`'s keys followed by `b`'s, so that one grouping numbers both.
-fn stacked_key(a: &Table, b: &Table, left: &str, right: &str) -> Result<Cells> {
-    let (first, second) = (a.column(left)?, b.column(right)?);
-    let mut cells = first.cells().clone();
-    cells.extend(second.cells()).map_err(|_| {
-        error!(
-            "cannot join on `{left}`: it holds {}s in the first table and {}s in the second",
-            first.kind(),
-            second.kind()
-        )
-        .hint("convert one side with `number`, `text` or `date`")
-    })?;
-    Ok(cells)
+/// The keys that `b` has, numbered below `count`. A key that it lacks or a missing one is
+/// `Cells::ABSENT`, and matches nothing.
+struct Keys {
+    of_a: Vec<u32>,
+    of_b: Vec<u32>,
+    count: usize,
+}
+
+impl Keys {
+    fn of(a: &Table, b: &Table, left: &str, right: &str) -> Result<Keys> {
+        let (first, second) = (a.column(left)?.cells(), b.column(right)?.cells());
+        let second = second.as_kind(first.kind()).unwrap_or(Cow::Borrowed(second));
+        let distinct = second.take(&Groups::of(&second).firsts);
+        let locator = Locator::new(&distinct);
+        let (of_a, of_b) = locator.locate(first).zip(locator.locate(&second)).ok_or_else(|| {
+            error!(
+                "cannot join on `{left}`: it holds {}s in the first table and {}s in the second",
+                first.kind(),
+                second.kind()
+            )
+            .hint("convert one side with `number`, `text` or `date`")
+        })?;
+        Ok(Keys { of_a, of_b, count: distinct.len() })
+    }
+
+    /// Pairs of keys, as keys.
+    fn and(self, next: Keys) -> Keys {
+        let mut codes = HashMap::<[u32; 2], u32>::default();
+        let number = |(&first, &second): (&u32, &u32)| match codes.len() as u32 {
+            _ if first == Cells::ABSENT || second == Cells::ABSENT => Cells::ABSENT,
+            unused => *codes.entry([first, second]).or_insert(unused),
+        };
+        let of_b = self.of_b.iter().zip(&next.of_b).map(number).collect();
+        let of_a = parallel::generate(self.of_a.len(), 1, |row| {
+            codes.get(&[self.of_a[row], next.of_a[row]]).copied().unwrap_or(Cells::ABSENT)
+        });
+        Keys { of_a, of_b, count: codes.len() }
+    }
 }
 
 /// For each row of the result, its row in each table or `Cells::ABSENT`.
 fn matches(
-    keys: &[Cells],
-    rows_of_a: usize,
+    keys: Keys,
     how: Join,
     width: usize,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
-    let groups = Groups::by(keys, rows_of_a);
-    let (codes_a, codes_b) = groups.codes.split_at(rows_of_a);
-    // `b`'s rows, bucketed by key. A missing key matches nothing.
-    let is_known = |&(_, &code): &(u32, &u32)| {
-        keys.iter().all(|key| !key.is_missing(groups.firsts[code as usize] as usize))
-    };
-    let known: Vec<(u32, &u32)> = (0..).zip(codes_b).filter(is_known).collect();
-    let mut ends = vec![0u32; groups.len() + 1];
-    known.iter().for_each(|&(_, &code)| ends[code as usize] += 1);
+    // `b`'s rows, bucketed by key.
+    let known = || keys.of_b.iter().enumerate().filter(|&(_, &code)| code != Cells::ABSENT);
+    let mut ends = vec![0u32; keys.count + 1];
+    known().for_each(|(_, &code)| ends[code as usize] += 1);
     (1..ends.len()).for_each(|code| ends[code] += ends[code - 1]);
-    let (mut starts, mut rows_of_b) = (ends, vec![0; known.len()]);
-    for &(row, &code) in known.iter().rev() {
+    let (mut rows_of_b, mut starts) = (vec![0; ends[keys.count] as usize], ends);
+    for (row, &code) in known().rev() {
         starts[code as usize] -= 1;
-        rows_of_b[starts[code as usize] as usize] = row;
+        rows_of_b[starts[code as usize] as usize] = row as u32;
     }
-    let partners =
-        |code: u32| &rows_of_b[starts[code as usize] as usize..starts[code as usize + 1] as usize];
+    let partners = |code: u32| match code {
+        Cells::ABSENT => &[][..],
+        _ => &rows_of_b[starts[code as usize] as usize..starts[code as usize + 1] as usize],
+    };
 
     let (mut from_a, mut from_b) = if starts.windows(2).all(|ends| ends[1] - ends[0] <= 1) {
-        crate::data::tensor::reserve(&[rows_of_a, width + 1], monitor)?;
+        crate::data::tensor::reserve(&[keys.of_a.len(), width + 1], monitor)?;
         let only = |code| partners(code).first().copied().unwrap_or(Cells::ABSENT);
-        look_up(codes_a, &(0..groups.len() as u32).map(only).collect::<Vec<_>>(), how)
+        let codes = (0..keys.count as u32).chain([Cells::ABSENT]);
+        look_up(keys.of_a, &codes.map(only).collect::<Vec<_>>(), how)
     } else {
-        pair_up(codes_a, partners, how, width, monitor)?
+        pair_up(&keys.of_a, partners, how, width, monitor)?
     };
     if how == Join::Outer {
-        let mut is_matched = vec![false; codes_b.len()];
+        let mut is_matched = vec![false; keys.of_b.len()];
         from_b
             .iter()
             .filter(|&&row| row != Cells::ABSENT)
@@ -111,11 +136,15 @@ fn matches(
 }
 
 /// The usual join, in which a key has one partner at most, so that nothing needs counting first.
-fn look_up(codes: &[u32], partner_of: &[u32], how: Join) -> (Vec<u32>, Vec<u32>) {
-    let mut from_b = parallel::map(codes, |code| partner_of[code as usize]);
-    let (mut from_a, mut kept) = (vec![0; codes.len()], 0);
-    for row in 0..codes.len() {
-        // Writing every row and moving on only past the kept ones avoids a branch.
+fn look_up(codes: Vec<u32>, partner_of: &[u32], how: Join) -> (Vec<u32>, Vec<u32>) {
+    let (mut from_a, mut from_b, mut kept) = (vec![0; codes.len()], codes, 0);
+    parallel::for_blocks(&mut from_b, parallel::BLOCK, &|_, block| {
+        // `ABSENT` picks the last entry, which spares a branch that is hard to predict.
+        let last = partner_of.len() - 1;
+        block.iter_mut().for_each(|code| *code = partner_of[last.min(*code as usize)]);
+    });
+    for row in 0..from_b.len() {
+        // Writing every row and moving on only past the kept ones avoids another.
         let partner = from_b[row];
         (from_a[kept], from_b[kept]) = (row as u32, partner);
         kept += usize::from(partner != Cells::ABSENT || how != Join::Inner);

@@ -273,5 +273,5 @@ fn sort_by(call: &mut Call) -> Result<Table> {
         return Err(call.wrong("descending", "one bool, or one for each key,"));
     }
     let directed = keys.iter().map(|key| key.cells()).zip(descending.iter().copied().cycle());
-    Ok(table.take(&Groups::directed(directed, table.len()).order()))
+    Ok(table.sorted_by(Groups::directed(directed, table.len())))
 }
