@@ -130,6 +130,10 @@ impl Host for Console {
         reads::read(path, MAX_PROGRAM_BYTES as u64 + 1, self)
     }
 
+    fn stream(&self, path: &Path) -> Result<(Box<dyn io::Read>, u64)> {
+        reads::stream(path, self)
+    }
+
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
         self.write_rules.write(path, bytes)
     }

@@ -17,10 +17,7 @@ const NAP: Duration = Duration::from_micros(250);
 
 /// The first `most` bytes.
 pub fn read(path: &Path, most: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
-    let failed = |cause: io::Error| match cause.kind() {
-        ErrorKind::NotFound => no_such_file(path),
-        _ => error!("cannot read `{}`: {cause}", path.display()),
-    };
+    let failed = |cause| failure(path, cause);
     let reserve = |bytes: u64| {
         let reserved = monitor.reserve(bytes as f64).and_then(|()| monitor.check());
         reserved.map_err(|halt| Diagnostic::from(halt).within(format_args!("`{}`", path.display())))
@@ -29,6 +26,10 @@ pub fn read(path: &Path, most: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
     let mut file = open(path, &metadata).map_err(failed)?.take(most);
     let size = metadata.len().min(most);
     reserve(size)?;
+    #[cfg(unix)]
+    if size > STRETCH {
+        return read_in_parallel(file.get_ref(), size as usize).map_err(failed);
+    }
     let (mut bytes, began) = (Vec::with_capacity(size as usize), Instant::now());
     loop {
         match file.by_ref().take(STRETCH).read_to_end(&mut bytes) {
@@ -42,6 +43,40 @@ pub fn read(path: &Path, most: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
         }
         // Past the size that was announced, the storage doubles as it grows.
         reserve(if bytes.len() as u64 > size { 2 * bytes.len() as u64 } else { 0 })?;
+    }
+}
+
+/// A file that is read bit by bit, and its size. A pipe has none until it has been read whole.
+pub fn stream(path: &Path, monitor: &dyn Monitor) -> Result<(Box<dyn Read>, u64)> {
+    let metadata = fs::metadata(path).map_err(|cause| failure(path, cause))?;
+    if metadata.is_file() {
+        let file = File::open(path).map_err(|cause| failure(path, cause))?;
+        return Ok((Box::new(file), metadata.len()));
+    }
+    let bytes = read(path, u64::MAX, monitor)?;
+    let size = bytes.len() as u64;
+    Ok((Box::new(io::Cursor::new(bytes)), size))
+}
+
+/// Most of the time goes on getting fresh pages from the system, which threads can do side by side.
+#[cfg(unix)]
+fn read_in_parallel(file: &File, size: usize) -> io::Result<Vec<u8>> {
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+    const PART: usize = 1 << 22;
+    let mut bytes = vec![0; size];
+    bytes.par_chunks_mut(PART).enumerate().try_for_each(|(index, part)| {
+        crate::kernels::interrupt::checkpoint();
+        file.read_exact_at(part, (index * PART) as u64)
+    })?;
+    Ok(bytes)
+}
+
+fn failure(path: &Path, cause: io::Error) -> Diagnostic {
+    match cause.kind() {
+        ErrorKind::NotFound => no_such_file(path),
+        _ => error!("cannot read `{}`: {cause}", path.display()),
     }
 }
 

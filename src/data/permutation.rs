@@ -6,6 +6,7 @@
 
 use super::cells::rearranged;
 use super::{Cells, Groups, Table, parallel};
+use crate::kernels::interrupt;
 
 const PILE: usize = 1 << 15;
 
@@ -36,7 +37,8 @@ impl Permutation {
         let mut next_in_pile: Vec<u32> = (0..dealt.len() as u32).step_by(PILE).collect();
         let mut places = vec![0; dealt.len()];
         let advance = |counter: &mut u32| std::mem::replace(counter, *counter + 1);
-        for code in &mut dealt {
+        for (row, code) in dealt.iter_mut().enumerate() {
+            interrupt::at_step(row);
             let place = advance(&mut next_in_group[*code as usize]) as usize;
             *code = advance(&mut next_in_pile[place / PILE]);
             places[*code as usize] = (place % PILE) as u16;
@@ -46,7 +48,10 @@ impl Permutation {
 
     fn apply<T: Copy + Send>(&self, cells: &[T], blank: T) -> Vec<T> {
         let mut sorted = vec![blank; cells.len()];
-        self.dealt.iter().zip(cells).for_each(|(&slot, &cell)| sorted[slot as usize] = cell);
+        for (slots, cells) in self.dealt.chunks(PILE).zip(cells.chunks(PILE)) {
+            interrupt::checkpoint();
+            slots.iter().zip(cells).for_each(|(&slot, &cell)| sorted[slot as usize] = cell);
+        }
         parallel::for_blocks(&mut sorted, PILE, &|first, pile| {
             let as_dealt = pile.to_vec();
             for (cell, &place) in as_dealt.into_iter().zip(&self.places[first..]) {

@@ -10,7 +10,7 @@ use crate::data::files::{ReadOptions, json, npy, parquet, safetensors};
 use crate::data::{Cells, Kind, Table, Tensor, Text};
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Builtin, Call, FromValue, List, Record, Result, Value};
-use crate::syntax::{error, list_names};
+use crate::syntax::{Diagnostic, error, list_names};
 
 const SEPARATOR: (&str, &str) =
     ("sep = none", "The character between cells. By default it is found from the file.");
@@ -57,7 +57,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("read_json(path)", |call| read(call, |bytes, monitor| from_tree(json::read(&bytes, monitor)?, true)))
             .about("Reads JSON. An array of flat objects is a table, other objects are records, and null is `missing`.")
             .example("write_json({rate: 0.1}, \"settings.json\")\nread_json(\"settings.json\")"),
-        Builtin::new("read_npy(path)", |call| read(call, |bytes, monitor| npy::read(&bytes, monitor)))
+        Builtin::new("read_npy(path)", read_npy)
             .about("Reads a tensor of numbers or bools from a NumPy file.")
             .example("write_npy(eye(2), \"eye.npy\")\nread_npy(\"eye.npy\")"),
         Builtin::new("read_safetensors(path)", read_safetensors)
@@ -101,9 +101,17 @@ pub fn builtins() -> Vec<Builtin> {
 pub fn read<T>(call: &Call, decode: impl FnOnce(Vec<u8>, &dyn Monitor) -> Result<T>) -> Result<T> {
     let path: Text = call.get("path")?;
     let bytes = call.about("path", call.machine.host.read(Path::new(&*path)))?;
-    decode(bytes, &*call.task()).map_err(|error| {
-        if error.span.is_some() { error } else { error.within(format_args!("`{path}`")) }
-    })
+    decode(bytes, &*call.task()).map_err(|error| naming(&path, error))
+}
+
+fn read_npy(call: &mut Call) -> Result<Tensor> {
+    let path: Text = call.get("path")?;
+    let (file, length) = call.about("path", call.machine.host.stream(Path::new(&*path)))?;
+    npy::read(file, length, &*call.task()).map_err(|error| naming(&path, error))
+}
+
+fn naming(path: &str, error: Diagnostic) -> Diagnostic {
+    if error.span.is_some() { error } else { error.within(format_args!("`{path}`")) }
 }
 
 /// Writes to `path`, which must have one of the format's extensions.

@@ -19,6 +19,9 @@ pub trait Host: Monitor {
         self.read(path)
     }
 
+    /// For a file that need not be in memory whole: a reader, and the number of bytes that it has.
+    fn stream(&self, path: &Path) -> Result<(Box<dyn std::io::Read>, u64)>;
+
     /// Replaces a file whole or not at all, if the write rules allow that path.
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()>;
 

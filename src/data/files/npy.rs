@@ -1,5 +1,7 @@
 //! NumPy's `.npy` files of numbers or bools.
 
+use std::io::Read;
+
 use ndarray::{ArrayD, ShapeBuilder};
 
 use super::binary::{Element, Format};
@@ -11,20 +13,41 @@ use crate::syntax::{Diagnostic, error};
 const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// An array without axes gives a vector of one cell.
-pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Tensor> {
-    let rest = bytes
+/// The bytes that are converted at a time, and the most that a header may have.
+const STRETCH: u64 = 1 << 18;
+
+/// From a `file` of `length` bytes, which is never in memory beside its numbers.
+pub fn read(mut file: impl Read, length: u64, monitor: &dyn Monitor) -> Result<Tensor> {
+    let mut read_more = |bytes: &mut Vec<u8>| {
+        let count = file.by_ref().take(STRETCH).read_to_end(bytes);
+        count.map_err(|cause| error!("it cannot be read: {cause}"))
+    };
+    let mut opening = Vec::new();
+    read_more(&mut opening)?;
+    let rest = opening
         .strip_prefix(MAGIC)
         .ok_or_else(|| error!("this is not a NumPy `.npy` file").hint("`numpy.save` writes one"))?;
     let (header, data) = split_header(rest).ok_or_else(|| damaged("its header cannot be read"))?;
     let (element, size) = header.element()?;
     let needed = header.shape.iter().fold(size as f64, |bytes, &length| bytes * length as f64);
-    if needed != data.len() as f64 {
-        let (shape, present) = (show_shape(&header.shape), data.len());
+    let present = length.saturating_sub((opening.len() - data.len()) as u64);
+    if needed != present as f64 {
+        let shape = show_shape(&header.shape);
         return Err(damaged(&format!("{shape} cells take {needed} bytes, but it has {present}")));
     }
-    tensor::reserve(&header.shape, monitor)?;
+    let count = tensor::reserve(&header.shape, monitor)?;
     let format = Format { element, size, is_big_endian: header.descr.starts_with('>') };
-    let cells = format.cells(header.in_row_order(format.numbers(data)?)?);
+    let (mut numbers, mut pending) = (Vec::with_capacity(count), data.to_vec());
+    while numbers.len() < count {
+        monitor.check()?;
+        if read_more(&mut pending)? == 0 && pending.len() < size {
+            return Err(damaged("it was cut short while it was read"));
+        }
+        let whole = (pending.len() / size).min(count - numbers.len()) * size;
+        numbers.extend(format.numbers(&pending[..whole])?);
+        pending.drain(..whole);
+    }
+    let cells = format.cells(header.in_row_order(numbers)?);
     Ok(Tensor::new(&header.shape, cells))
 }
 
@@ -123,9 +146,13 @@ mod tests {
     use crate::data::number::MISSING;
     use crate::kernels::monitor::Unwatched;
 
+    fn read(bytes: &[u8]) -> Result<Tensor> {
+        super::read(bytes, bytes.len() as u64, &Unwatched)
+    }
+
     fn numbers(descr: &str, data: &[u8]) -> Result<Vec<f64>> {
         let count = data.len() / descr[2..].parse::<usize>().unwrap();
-        let tensor = read(&[&preamble(descr, &[count]), data].concat(), &Unwatched)?;
+        let tensor = read(&[&preamble(descr, &[count]), data].concat())?;
         Ok(tensor.numbers()?.into_owned())
     }
 
@@ -144,11 +171,17 @@ mod tests {
     }
 
     #[test]
+    fn reads_a_file_of_several_stretches() {
+        let long: Tensor = (0..STRETCH as usize / 3).collect();
+        assert!(read(&write(&long).unwrap()).unwrap().equals(&long));
+    }
+
+    #[test]
     fn turns_fortran_order_round() {
         let mut bytes = [&preamble("|u1", &[2, 3])[..], &[0, 3, 1, 4, 2, 5]].concat();
         let at = bytes.windows(5).position(|word| word == b"False").unwrap();
         bytes[at..at + 5].copy_from_slice(b"True ");
-        let tensor = read(&bytes, &Unwatched).unwrap();
+        let tensor = read(&bytes).unwrap();
         assert_eq!(*tensor.numbers().unwrap(), [0.0, 1.0, 2.0, 3.0, 4.0, 5.0]);
     }
 
@@ -157,9 +190,9 @@ mod tests {
         let matrix = Tensor::new(&[2, 2], Cells::Numbers(vec![0.1, MISSING, -1e300, 4.0]));
         for tensor in [matrix, [true, false].into_iter().collect(), Vec::new().into()] {
             let bytes = write(&tensor).unwrap();
-            assert!(read(&bytes, &Unwatched).unwrap().equals(&tensor));
-            assert!(read(&bytes[..bytes.len() - 1], &Unwatched).is_err());
-            mutations(&bytes, 2000).for_each(|bytes| drop(read(&bytes, &Unwatched)));
+            assert!(read(&bytes).unwrap().equals(&tensor));
+            assert!(read(&bytes[..bytes.len() - 1]).is_err());
+            mutations(&bytes, 2000).for_each(|bytes| drop(read(&bytes)));
         }
     }
 }
