@@ -18,6 +18,10 @@ pub enum Action {
     },
     Report(report::Request),
     Learn(Option<String>),
+    /// Into the environment at this folder, or else for the user.
+    InstallKernel(Option<PathBuf>),
+    /// With its connection file.
+    StartKernel(PathBuf),
 }
 
 pub enum Script {
@@ -35,15 +39,38 @@ pub struct Options {
     pub writable: Vec<PathBuf>,
 }
 
+impl Options {
+    /// What gives another `mls` the same options.
+    pub fn as_arguments(&self) -> Vec<String> {
+        let single = [
+            self.threads.map(|threads| format!("--threads={threads}")),
+            (self.seed != 0).then(|| format!("--seed={}", self.seed)),
+            self.timeout.map(|timeout| format!("--timeout={}", timeout.as_secs_f64())),
+            self.max_memory.map(|bytes| format!("--max-memory={bytes}")),
+        ];
+        let folders =
+            self.writable.iter().map(|folder| format!("--allow-write={}", folder.display()));
+        single.into_iter().flatten().chain(folders).collect()
+    }
+}
+
 /// Exits with status 2 on wrong usage.
 pub fn parse() -> (Action, Options) {
     let matches = command().get_matches();
     let words = |matches: &ArgMatches| {
-        matches.get_many::<String>("words").into_iter().flatten().cloned().collect::<Vec<_>>()
+        matches
+            .try_get_many::<String>("words")
+            .ok()
+            .flatten()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect::<Vec<_>>()
     };
     let script =
         |path: String| if path == "-" { Script::StandardInput } else { Script::File(path) };
     let (name, inner) = matches.subcommand().unwrap_or(("run", &matches));
+    let (name, inner) = inner.subcommand().unwrap_or((name, inner));
     let mut words = words(inner);
     let action = match (name, matches.get_one::<String>("code")) {
         ("check", _) => Action::Check(words.into_iter().map(script).collect()),
@@ -53,6 +80,8 @@ pub fn parse() -> (Action, Options) {
             arguments: words,
             output: inner.get_one("output").cloned(),
         }),
+        ("install", _) => Action::InstallKernel(inner.get_one("prefix").cloned()),
+        ("start", _) => Action::StartKernel(words.remove(0).into()),
         ("learn", _) => Action::Learn(words.pop()),
         (_, Some(code)) => Action::Run(Script::Code(code.clone()), words),
         _ if words.is_empty() => Action::Prompt,
@@ -141,6 +170,26 @@ fn command() -> Command {
             Command::new("learn")
                 .about("List the lessons, or write one into this folder")
                 .arg(Arg::new("words").value_name("LESSON").help("Its number or name")),
+        )
+        .subcommand(kernel_command())
+}
+
+fn kernel_command() -> Command {
+    let prefix = Arg::new("prefix")
+        .long("prefix")
+        .value_name("DIR")
+        .value_parser(value_parser!(PathBuf))
+        .help("Install into the environment at this folder, not for the user");
+    // Some clients add arguments of their own.
+    let file =
+        Arg::new("words").value_name("FILE").num_args(1..).trailing_var_arg(true).required(true);
+    Command::new("kernel")
+        .about("Use mls in Jupyter")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommand(Command::new("install").about("Register the kernel with Jupyter").arg(prefix))
+        .subcommand(
+            Command::new("start").about("Serve a connection file, as Jupyter asks").arg(file),
         )
 }
 

@@ -15,7 +15,15 @@ macro_rules! lessons {
 }
 
 /// A test finds any that is missing here.
-const LESSONS: &[Lesson] = lessons!["01-language", "02-cleaning", "14-korean",];
+const LESSONS: &[Lesson] = lessons![
+    "01-language",
+    "02-cleaning",
+    "03-regression",
+    "04-discriminant",
+    "05-svm",
+    "06-knn",
+    "14-korean"
+];
 
 struct Lesson {
     /// Its number and topic, such as `05-svm`.

@@ -4,6 +4,7 @@ pub mod assist;
 mod command_line;
 mod console;
 mod dialogue;
+mod jupyter;
 mod learn;
 mod memory;
 mod progress;
@@ -88,6 +89,10 @@ fn perform(action: Action, options: &Options) -> ExitCode {
         }
         Action::Report(request) => {
             report::write(request, options, &console, &mut session.machine.sources)
+        }
+        Action::InstallKernel(prefix) => answer(jupyter::install(prefix.as_deref(), options)),
+        Action::StartKernel(file) => {
+            jupyter::start(file, options).map_err(|error| (vec![error], WRONG_USAGE))
         }
         Action::Learn(None) => answer(Ok(learn::list())),
         Action::Learn(Some(lesson)) => answer(learn::hand_out(lesson, &console)),

@@ -3,6 +3,7 @@
 mod command;
 mod contract;
 mod examples;
+mod kernel;
 mod lessons;
 mod limits;
 #[cfg(unix)]
