@@ -107,7 +107,7 @@ class KernelTest(unittest.TestCase):
         self.assertEqual(cell.reply["user_expressions"]["y"]["data"], {"text/plain": "3"})
 
     def test_an_error_has_its_line_and_hint(self) -> None:
-        cell = self.cell("maen([1])")
+        cell = self.cell("meann([1])")
         self.assertEqual((cell.reply["status"], cell.kinds), ("error", ["error"]))
         for words in ("<cell 1>", "did you mean `mean`?"):
             self.assertIn(words, "\n".join(cell.reply["traceback"]))

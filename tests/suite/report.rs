@@ -134,9 +134,9 @@ fn an_error_shows_in_place() {
     assert_absent(&page, &[">56<"]);
 
     let (status, page) =
-        report_in(&Folder::new(), "6 * 7\n#' Before\nmaen([1])\n#' After\nsdd([1])");
+        report_in(&Folder::new(), "6 * 7\n#' Before\nmeann([1])\n#' After\nmediann([1])");
     assert_eq!(status, 1);
-    assert_in_order(&page, &["Before", "did you mean `mean`?", "After", "did you mean `sd`?"]);
+    assert_in_order(&page, &["Before", "did you mean `mean`?", "After", "did you mean `median`?"]);
     assert_absent(&page, &[">42<"]);
 }
 

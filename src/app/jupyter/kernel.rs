@@ -126,7 +126,7 @@ impl Kernel {
             json!({
                 "ename": if errors[0].is_interruption { "Interrupted" } else { "Error" },
                 "evalue": errors[0].message,
-                "traceback": drawn(&errors, &session.machine.sources, true).lines().collect::<Vec<_>>(),
+                "traceback": drawn(&errors, &session.machine.sources, false).lines().collect::<Vec<_>>(),
             })
         })
     }
