@@ -14,9 +14,10 @@ use super::writes::WriteRules;
 use super::{memory, reads, watch};
 use crate::kernels::interrupt;
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::runtime::{Host, Result};
+use crate::runtime::{Host, Result, viewer_refusal};
 use crate::syntax::{Diagnostic, MAX_PROGRAM_BYTES, Sources, plural, render};
 use crate::view::Document;
+use crate::view::chart::Figure;
 
 pub const MISTAKES_SHOWN: usize = 20;
 
@@ -42,6 +43,8 @@ pub trait Audience: Send + Sync {
 pub struct Console {
     audience: Arc<dyn Audience>,
     shows_progress: bool,
+    /// Whether someone sits at this machine's prompt, to look at a window that opens.
+    has_viewer: bool,
     write_rules: WriteRules,
     began: Instant,
     timeout: Option<Duration>,
@@ -56,6 +59,7 @@ impl Console {
         Console {
             audience: Arc::new(Terminal::new()),
             shows_progress: io::stderr().is_terminal(),
+            has_viewer: is_prompt && io::stdin().is_terminal(),
             write_rules: if is_prompt {
                 WriteRules::Anywhere
             } else {
@@ -71,6 +75,7 @@ impl Console {
     pub fn showing_to(self, audience: Arc<dyn Audience>) -> Console {
         Console {
             shows_progress: self.shows_progress && audience.sees_progress(),
+            has_viewer: false,
             audience,
             ..self
         }
@@ -120,6 +125,10 @@ impl Monitor for Console {
 impl Host for Console {
     fn show(&self, document: &Document) -> Result<()> {
         self.audience.show(document)
+    }
+
+    fn view(&self, figure: &Figure) -> Result<()> {
+        if self.has_viewer { super::viewer::open(&figure.png()?) } else { Err(viewer_refusal()) }
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {

@@ -12,6 +12,7 @@ mod reads;
 mod repl;
 mod report;
 mod terminal;
+mod viewer;
 mod watch;
 mod writes;
 

@@ -1,25 +1,33 @@
 //! Saving and loading any value, by way of a plain `Tree`.
 
 use super::files::{read, write};
+use super::plots;
 use crate::data::files::saved;
 use crate::data::tree::MAX_DEPTH;
 use crate::data::{Formula, Stored, Tree};
 use crate::models;
-use crate::runtime::{Builtin, List, Record, Result, Value};
+use crate::runtime::{Builtin, Call, List, Record, Result, Value};
 use crate::syntax::error;
 
 const FORMULA: &str = "formula";
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        Builtin::new("save(value, path)", |call| write(call, &["mlsd"], |_| saved::write(&call.about("value", to_tree(call.value("value"), 0))?)))
-            .about("Saves any value but a function, models too, in a versioned and checksummed .mlsd file.\n\nA model keeps training rows only where it needs them to predict, as `knn` and `svm` do. So a regression's `fitted` and `residuals` are not saved.")
+        Builtin::new("save(value, path)", save)
+            .about("Saves any value but a function, models too, in a versioned and checksummed .mlsd file. A plot is saved as a picture, to a name that ends in `.png` or `.svg`.\n\nA model keeps training rows only where it needs them to predict, as `knn` and `svm` do. So a regression's `fitted` and `residuals` are not saved.")
             .example("save(regress(dataset(\"mtcars\"), mpg ~ wt), \"model.mlsd\")")
             .with_effect(),
         Builtin::new("load(path)", |call| read(call, |bytes, monitor| from_tree(saved::read(&bytes, monitor)?, false)))
             .about("Reads what `save` wrote. The file holds only data, so loading it runs no code.")
             .example("save({k: 3}, \"best.mlsd\")\nload(\"best.mlsd\")"),
     ]
+}
+
+fn save(call: &mut Call) -> Result<()> {
+    match call.value("value") {
+        Value::Plot(figure) => plots::save(call, figure),
+        value => write(call, &["mlsd"], |_| saved::write(&call.about("value", to_tree(value, 0))?)),
+    }
 }
 
 pub fn to_tree(value: &Value, depth: usize) -> Result<Tree> {

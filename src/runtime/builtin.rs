@@ -14,6 +14,8 @@ pub struct Builtin {
     pub manual: Manual,
     /// Whether a call is worth making if its result is dropped.
     pub has_effect: bool,
+    /// Whether it gives a plot, which is worth nothing until it is shown or saved.
+    pub is_drawing: bool,
     /// Whether `$name` in an argument is a column of the first one.
     pub reads_columns: bool,
     pub intrinsic: Option<Intrinsic>,
@@ -68,6 +70,7 @@ impl Builtin {
             name: usage.split('(').next().unwrap_or(usage),
             manual: Manual { usage: usage.into(), ..Manual::default() },
             has_effect: false,
+            is_drawing: false,
             reads_columns: false,
             intrinsic: None,
             derivative: Derivative::Unknown,
@@ -104,6 +107,10 @@ impl Builtin {
 
     pub fn with_effect(self) -> Builtin {
         Builtin { has_effect: true, ..self }
+    }
+
+    pub fn drawing(self) -> Builtin {
+        Builtin { is_drawing: true, ..self }
     }
 
     pub fn reading_columns(self) -> Builtin {

@@ -6,11 +6,18 @@ use std::sync::atomic::AtomicBool;
 
 use super::Result;
 use crate::kernels::monitor::Monitor;
+use crate::syntax::{Diagnostic, error};
 use crate::view::Document;
+use crate::view::chart::Figure;
 
 /// As a `Monitor`, a host answers for the memory budget and interruption, and shows no progress.
 pub trait Host: Monitor {
     fn show(&self, document: &Document) -> Result<()>;
+
+    /// Opens a picture in another program, which only someone at the prompt may ask for.
+    fn view(&self, _: &Figure) -> Result<()> {
+        Err(viewer_refusal())
+    }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>>;
 
@@ -36,4 +43,9 @@ pub trait Host: Monitor {
 
     /// A monitor that shows progress under `label` if the work turns out long, until it is dropped.
     fn task(self: Arc<Self>, label: &str) -> Box<dyn Monitor>;
+}
+
+pub fn viewer_refusal() -> Diagnostic {
+    error!("`view` works only at the prompt, since a script starts no other programs")
+        .hint("draw the plot with `show(p)`, or write it to a file with `save(p, \"plot.png\")`")
 }

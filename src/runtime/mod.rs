@@ -26,7 +26,7 @@ pub use compile::formula_from_text;
 pub use convert::FromValue;
 pub use function::{Closure, ColumnUse};
 pub use gradient::{Derivative, Pullback, chain, gradient_of};
-pub use host::Host;
+pub use host::{Host, viewer_refusal};
 pub use library::{Library, Module};
 pub use machine::Machine;
 pub use model::{Fields, Fitted, Model, Verb};

@@ -19,6 +19,9 @@ pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> 
             reserve_text((a.len() + b.len()) as f64, monitor)?;
             return Ok(Text::from([a.as_str(), b].concat()).into());
         }
+        (Operator::Arithmetic(Arithmetic::Add), Value::Plot(a), Value::Plot(b)) => {
+            return Ok(a.overlaid(b)?.into());
+        }
         (Operator::Comparison(test @ (Comparison::Equal | Comparison::NotEqual)), ..)
             if a.is_none()
                 || b.is_none()
@@ -71,6 +74,7 @@ fn operand(value: Value, symbol: &str) -> Result<Rc<Tensor>> {
                 error.hint("`equal(a, b)` compares two whole values")
             }
             Value::List(_) => error.hint("`tensor(xs)` makes a tensor of a list of numbers, and `concat([a, b])` joins lists"),
+            Value::Plot(_) => error.hint("`a + b` overlays two plots, and `grid([a, b])` sets them side by side"),
             Value::Table(_) => error.hint("work on a column such as `t.x`, or on the matrix `tensor(t)`"),
             Value::Function(_) | Value::Builtin(_) => error.hint("call it, with `(…)`; in `filter` or `mutate`, a column is `$name`"),
             _ => error,

@@ -48,9 +48,7 @@ impl Page {
             Block::Sequence(items) => self.sequence(items),
             Block::Pairs(pairs) => self.pairs(pairs),
             Block::Grid(grid) => self.grid(grid),
-            Block::Figure(figure) => {
-                figure.charts.iter().filter_map(|chart| chart.title.clone()).collect()
-            }
+            Block::Figure(figure) => figure.lines(self),
             Block::Section(label, inner) => {
                 let inner =
                     Page { width: self.width.saturating_sub(GUTTER.len()), ..self }.lines(inner);
@@ -162,7 +160,7 @@ fn cut(text: String, limit: usize) -> String {
 }
 
 /// Control characters in data are spelt out, so that they neither break a row nor steer the terminal.
-fn visible(text: &str) -> String {
+pub(super) fn visible(text: &str) -> String {
     let spell = |character: char| match character.is_control() {
         true => character.escape_debug().to_string(),
         false => character.to_string(),

@@ -1,5 +1,6 @@
 //! One test binary, which keeps linking short. `tests/README.md` describes the layout.
 
+mod charts;
 mod command;
 mod contract;
 mod examples;

@@ -2,16 +2,19 @@
 
 use std::rc::Rc;
 
+use super::options::{NAMES, SCALES, TITLE, plotting};
 use crate::runtime::{Builtin, Call, FromValue, Origin, Result, Value, Verb};
 use crate::syntax::error;
 use crate::view::chart::Figure;
 
 pub fn builtins() -> Vec<Builtin> {
+    let data = &[(
+        "data = none",
+        "For a model: the rows to draw, in place of those that it was fitted on.",
+    )];
     vec![
-        Builtin::new("plot(x, kind = none)", plot)
-            .option("data = none", "For a model: the rows to draw, in place of those that it was fitted on.")
-            .by_name()
-            .about("The textbook picture of a model, or of a result such as a forecast, an `acf` or a `tune`. `kind` names another picture of a model; its help lists them.")
+        plotting("plot(x, kind = none)", &[data, TITLE, NAMES, SCALES], plot)
+            .about("The textbook picture of a model, or of a result such as a forecast, an `acf` or a `tune`. `kind` names another picture of a model; its help lists them. Of a plot it gives the same plot, with the options applied.")
             .example("plot(regress(dataset(\"mtcars\"), mpg ~ wt))"),
         Builtin::new("with_plot(x, draw)", with_plot)
             .about("The table or record `x`, for which `plot` now calls `draw(x)`. It equals `x`, and forgets the picture when it is changed.")
@@ -19,13 +22,17 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn plot(call: &mut Call) -> Result<Value> {
+fn plot(call: &mut Call) -> Result<Figure> {
     let subject = call.value("x").clone();
     match (&subject, subject.origin()) {
-        (Value::Model(model), _) => model.answer(Verb::Plot, call),
+        (Value::Model(model), _) => figure_of(model.answer(Verb::Plot, call)?),
+        (Value::Plot(figure), _) => {
+            call.refuse(&["kind", "data"], "applies only to a model")?;
+            Ok(Figure::clone(figure))
+        }
         (_, Some(Origin::Drawing(draw))) => {
             call.refuse(&["kind", "data"], "applies only to a model")?;
-            Ok(draw(&subject, call)?.into())
+            draw(&subject, call)
         }
         _ => Err(call
             .wrong("x", "a model, or a result as the library gave it,")
@@ -33,13 +40,17 @@ fn plot(call: &mut Call) -> Result<Value> {
     }
 }
 
+fn figure_of(drawn: Value) -> Result<Figure> {
+    let figure = Rc::<Figure>::from_value(&drawn)
+        .ok_or_else(|| error!("`draw` must give a plot, but gave {}", drawn.describe()))?;
+    drop(drawn);
+    Ok(Rc::unwrap_or_clone(figure))
+}
+
 fn with_plot(call: &mut Call) -> Result<Value> {
     let draw = call.function("draw")?;
     let origin = Origin::drawing(move |subject, call| {
-        let drawn = call.apply(&draw, std::slice::from_ref(subject))?;
-        let figure = Rc::<Figure>::from_value(&drawn)
-            .ok_or_else(|| error!("`draw` must give a plot, but gave {}", drawn.describe()))?;
-        Ok(Figure::clone(&figure))
+        figure_of(call.apply(&draw, std::slice::from_ref(subject))?)
     });
     match call.value("x") {
         Value::Table(table) => Ok(origin.of_table((**table).clone())),

@@ -202,8 +202,27 @@ impl Compiler<'_> {
         found
     }
 
+    /// A call of one of the library's plotting functions, or an overlay with one.
+    fn is_plot(&mut self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Binary(Operator::Arithmetic(_), a, b) => self.is_plot(b) || self.is_plot(a),
+            ExprKind::Call(callee, _) => callee.as_name().is_some_and(|name| {
+                self.resolve(name).is_none()
+                    && matches!(self.library_value(name), Some(Value::Builtin(builtin)) if builtin.is_drawing)
+            }),
+            _ => false,
+        }
+    }
+
     pub(super) fn refuse_dropped_result(&mut self, expr: &Expr) {
         let (callee, arguments) = match &expr.kind {
+            _ if self.is_plot(expr) => {
+                let error = error!("this plot is dropped here, so nothing is drawn").hint(
+                    "inside a loop or a function, draw it with `show(…)`, or keep it with `save`",
+                );
+                self.mistake(error, expr.span);
+                return;
+            }
             ExprKind::Call(callee, arguments) => (callee, arguments),
             ExprKind::Binary(Operator::Arithmetic(_) | Operator::Comparison(_), ..)
             | ExprKind::Negate(_)

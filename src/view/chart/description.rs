@@ -18,6 +18,8 @@ pub struct Chart {
     pub layers: Vec<Layer>,
     /// Whether a unit is as long across as it is up, as images and distances need.
     pub has_equal_units: bool,
+    /// Sentences in small print below the figure, such as what was left out.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -190,6 +192,11 @@ impl Chart {
 
     pub fn with(mut self, layer: Layer) -> Chart {
         self.layers.push(layer);
+        self
+    }
+
+    pub fn noted(mut self, note: impl Into<String>) -> Chart {
+        self.notes.push(note.into());
         self
     }
 

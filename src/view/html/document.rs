@@ -34,9 +34,7 @@ fn block(block: &Block) -> String {
             format!("<dl>{}</dl>", pairs.iter().map(pair).collect::<String>())
         }
         Block::Grid(grid) => table(grid),
-        Block::Figure(figure) => {
-            format!("<figure>{}</figure>", escape(&format!("{:?}", figure.title)))
-        }
+        Block::Figure(figure) => format!("<figure>{}</figure>", figure.svg()),
         Block::Section(label, inner) => format!(
             "<p class=\"heading\">{}</p><div class=\"part\">{}</div>",
             escape(label),

@@ -1,0 +1,227 @@
+//! Plots of a grid of values: `heatmap`, `image` and `contour`.
+
+use ndarray::Array2;
+
+use super::inputs::{amounts, color, layer};
+use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
+use crate::data::{Kind, Table};
+use crate::kernels::statistics::{all_finite, extent};
+use crate::runtime::{Builtin, Call, FromValue, Result, Value};
+use crate::syntax::{error, plural};
+use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Ramp, Scale, Stroke, round_numbers};
+use crate::view::figures::significant;
+
+/// A larger matrix has no room for its values as text.
+const MOST_WRITTEN: (usize, usize) = (16, 11);
+/// Points along each side, when `contour` is given only the ends.
+const FINENESS: usize = 81;
+
+pub fn builtins() -> Vec<Builtin> {
+    let levels = &[("levels = 10", "About how many curves to draw, or a vector of their heights.")];
+    vec![
+        plotting("heatmap(matrix)", &[TITLE, NAMES, LABEL], heatmap)
+            .about("Each cell of a matrix as a colour, with the first row on top. A table's first column names the rows if it does not hold numbers, as in what `cor`, `confusion` and `pivot` give. Values on both sides of 0 are blue and red.")
+            .example(r#"heatmap(cor(dataset("mtcars")[["mpg", "wt", "hp"]]))"#),
+        plotting("image(matrix)", &[TITLE, NAMES], image)
+            .about("A matrix as shades of grey, or channel × height × width with 1 or 3 channels, as `read_image` gives. 0 is black and 1 is white; if values lie beyond those, the least and the greatest are.")
+            .example("image(eye(8))"),
+        plotting("contour(f, x, y)", &[TITLE, NAMES, LABEL, levels, PLAIN_COLOR, SCALES], contour)
+            .about("The curves along which `f(x, y)` is constant. `x` and `y` are the two ends of each axis, or all the points at which to call `f`. `f` may also be a matrix, with a row for each `y`.")
+            .example("contour(fn(x, y) => x^2 + 3 * y^2, [-3, 3], [-2, 2])"),
+    ]
+}
+
+fn heatmap(call: &mut Call) -> Result<Chart> {
+    let (matrix, across, down) = match call.value("matrix") {
+        Value::Table(table) => call.about("matrix", labelled(table))?,
+        Value::Tensor(tensor) if tensor.axes() == 2 => {
+            let matrix = call.about("matrix", tensor.matrix())?.into_owned();
+            (matrix, Axis::new("", Scale::Whole), Axis::new("", Scale::Whole))
+        }
+        _ => return Err(call.wrong("matrix", "a matrix or a table")),
+    };
+    let ((rows, columns), values) = (matrix.dim(), Vec::from_iter(matrix));
+    let gaps = values.iter().filter(|value| !value.is_finite()).count();
+    if gaps == values.len() {
+        return Err(
+            call.blame("matrix", error!("this has no finite numbers, so there is nothing to draw"))
+        );
+    }
+    let has_room = rows <= MOST_WRITTEN.0 && columns <= MOST_WRITTEN.1;
+    let texts = if has_room { written(&values) } else { Vec::new() };
+    let extent = [-0.5, -0.5, columns as f64 - 0.5, rows as f64 - 0.5];
+    let values =
+        values.into_iter().map(|value| if value.is_finite() { value } else { f64::NAN }).collect();
+    let cells = layer(call, Mark::Cells { extent, columns, texts }, amounts(values), "")?;
+    let notes = Vec::from_iter(
+        (gaps > 0)
+            .then(|| format!("Grey: {} with a missing or infinite value.", plural(gaps, "cell"))),
+    );
+    Ok(Chart { notes, ..Chart::new(across, down.between(extent[3], extent[1])).with(cells) })
+}
+
+/// A table's numbers, and axes that name its columns and rows.
+fn labelled(table: &Table) -> Result<(Array2<f64>, Axis, Axis)> {
+    let mut names: Vec<String> = table.names().iter().map(ToString::to_string).collect();
+    let down = match table.columns().first().filter(|first| first.kind() != Kind::Number) {
+        Some(first) => Axis::new(
+            names.remove(0),
+            Scale::Categories(first.cells().iter().map(|cell| cell.to_string()).collect()),
+        ),
+        None => Axis::new("", Scale::Whole),
+    };
+    Ok((table.select(&names)?.matrix()?, Axis::new("", Scale::Categories(names)), down))
+}
+
+/// With as many decimals as give the largest value about three digits.
+fn written(values: &[f64]) -> Vec<String> {
+    let finite = || values.iter().filter(|value| value.is_finite());
+    let largest = finite().fold(0.0, |largest, value| value.abs().max(largest));
+    let is_whole = finite().all(|value| value.fract() == 0.0);
+    let decimals = if is_whole {
+        0
+    } else {
+        (2.0 - (largest * 0.999).log10().floor().max(0.0)).max(0.0) as usize
+    };
+    let write = |&value: &f64| match value {
+        _ if !value.is_finite() => String::new(),
+        _ if !(0.1..1e9).contains(&largest) => significant(value, 2),
+        _ if value.abs() < 0.5 / 10_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
+        _ => format!("{value:.decimals$}"),
+    };
+    values.iter().map(|value| write(value).replace('-', "−")).collect()
+}
+
+fn image(call: &mut Call) -> Result<Chart> {
+    let wrong =
+        || call.wrong("matrix", "a matrix, or channel × height × width with 1 or 3 channels,");
+    let Value::Tensor(tensor) = call.value("matrix") else { return Err(wrong()) };
+    let (channels, rows, columns) = match *tensor.shape() {
+        [rows, columns] if !tensor.is_empty() => (1, rows, columns),
+        [channels @ (1 | 3), rows, columns] if !tensor.is_empty() => (channels, rows, columns),
+        _ => {
+            return Err(wrong().hint(
+                "`reshape` makes a matrix of a row of pixels, and `grid` tiles several images",
+            ));
+        }
+    };
+    let values = call.about("matrix", tensor.numbers())?;
+    if !all_finite(&values) {
+        let error = error!("an image cannot have missing or infinite values")
+            .hint("`heatmap` shows where they are");
+        return Err(call.blame("matrix", error));
+    }
+    let (low, high) = match extent(&values) {
+        (low, high) if low < high && (low < 0.0 || high > 1.0) => (low, high),
+        _ => (0.0, 1.0),
+    };
+    let level =
+        |value: f64| (255.0 * (value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0)).round() as u8;
+    let pixel = |place: usize| {
+        [0, 1, 2].map(|channel| level(values[channel % channels * rows * columns + place]))
+    };
+    let extent = [-0.5, -0.5, columns as f64 - 0.5, rows as f64 - 0.5];
+    let cells = Layer::new(
+        Mark::Cells { extent, columns, texts: Vec::new() },
+        Paint::Pixels((0..rows * columns).map(pixel).collect()),
+    );
+    let hidden = Axis::new("", Scale::Hidden);
+    Ok(Chart::new(hidden.clone(), hidden.between(extent[3], extent[1]))
+        .with(cells)
+        .with_equal_units())
+}
+
+fn contour(call: &mut Call) -> Result<Chart> {
+    let (x, y) = (grid_line(call, "x")?, grid_line(call, "y")?);
+    let heights = heights(call, &x, &y)?;
+    let finite: Vec<f64> = heights.iter().copied().filter(|height| height.is_finite()).collect();
+    let (low, high) = extent(&finite);
+    if low >= high {
+        return Err(call.blame(
+            "f",
+            error!("`f` has no two different finite values here, so it has no contours"),
+        ));
+    }
+    let levels = match call.value("levels") {
+        Value::Tensor(_) => call
+            .get::<Vec<f64>>("levels")
+            .ok()
+            .filter(|levels| all_finite(levels) && (1..=100).contains(&levels.len())),
+        _ => call.count("levels").ok().filter(|&count| count <= 50).map(|count| {
+            let round = round_numbers(low, high, count + count / 2);
+            Some(round)
+                .filter(|round| !round.is_empty())
+                .unwrap_or_else(|| vec![low.midpoint(high)])
+        }),
+    };
+    let levels = levels.ok_or_else(|| {
+        call.wrong("levels", "a number from 1 to 50, or a vector of up to 100 heights,")
+    })?;
+    let paint = match levels.len() {
+        _ if call.has("color") => color(call, "color", &[])?,
+        1 => Paint::Ink,
+        _ => Paint::Amounts { values: levels.clone(), ramp: Ramp::Rising },
+    };
+    let mut chart = Chart::default();
+    if finite.len() < heights.len() {
+        chart = chart.noted(format!(
+            "No curves near {} where the height is missing or infinite.",
+            plural(heights.len() - finite.len(), "point")
+        ));
+    }
+    if !levels.iter().any(|level| (low..high).contains(level)) {
+        chart = chart.noted(format!(
+            "No curves: the heights run only from {} to {}.",
+            significant(low, 4),
+            significant(high, 4)
+        ));
+    }
+    Ok(chart.with(layer(
+        call,
+        Mark::Contours { x, y, heights, levels, stroke: Stroke::Solid },
+        paint,
+        "",
+    )?))
+}
+
+/// The places along one side of the grid.
+fn grid_line(call: &Call, name: &str) -> Result<Vec<f64>> {
+    let places = call.get::<Vec<f64>>(name).unwrap_or_default();
+    if places.len() < 2 || !all_finite(&places) || !places.is_sorted_by(|a, b| a < b) {
+        return Err(call
+            .wrong(name, "two or more rising numbers")
+            .hint("give the ends of the axis, such as `[-3, 3]`"));
+    }
+    let count = match call.value("f") {
+        Value::Tensor(matrix) if matrix.axes() == 2 => {
+            matrix.shape()[usize::from(name == "x")].max(2)
+        }
+        _ => FINENESS,
+    };
+    let [low, high] = places[..] else { return Ok(places) };
+    let shares = (0..count).map(|step| step as f64 / (count - 1) as f64);
+    Ok(shares.map(|share| low * (1.0 - share) + high * share).collect())
+}
+
+fn heights(call: &mut Call, x: &[f64], y: &[f64]) -> Result<Vec<f64>> {
+    let f = call.value("f").clone();
+    match &f {
+        Value::Tensor(matrix) if matrix.shape() == [y.len(), x.len()] => {
+            return Ok(call.about("f", matrix.numbers())?.into_owned());
+        }
+        _ if f.is_function() => call.monitor().reserve(16.0 * x.len() as f64 * y.len() as f64)?,
+        _ => {
+            return Err(call.wrong(
+                "f",
+                &format!("a function of x and y, or a {} × {} matrix,", y.len(), x.len()),
+            ));
+        }
+    }
+    let mut height = |x: f64, y: f64| {
+        let value = call.apply(&f, &[x.into(), y.into()])?;
+        f64::from_value(&value).ok_or_else(|| {
+            call.blame("f", error!("`f` must give a number, but gave {}", value.describe()))
+        })
+    };
+    y.iter().flat_map(|&y| x.iter().map(move |&x| (x, y))).map(|(x, y)| height(x, y)).collect()
+}

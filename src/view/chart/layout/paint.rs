@@ -1,0 +1,162 @@
+//! Which tone and symbol each item of a layer gets.
+
+use std::collections::BTreeMap;
+
+use super::scale::Domain;
+use crate::view::chart::color::{Role, Tone};
+use crate::view::chart::medium::Medium;
+use crate::view::chart::scene::Symbol;
+use crate::view::chart::{Chart, Layer, Mark, Marker, Paint, Ramp};
+
+/// Among more points than this, shapes cannot be made out.
+const CROWD: usize = 4000;
+
+/// The colours of the amounts that share a colour bar.
+#[derive(Clone)]
+pub struct Gradient {
+    pub label: Option<String>,
+    pub low: f64,
+    pub high: f64,
+    ramp: Ramp,
+    /// Points and lines would vanish in the palest colours, which suit only cells.
+    avoids_pale: bool,
+}
+
+impl Gradient {
+    /// One for each ramp and label among the layers.
+    pub fn all<'a>(layers: impl Iterator<Item = &'a Layer>) -> Vec<Gradient> {
+        let mut gradients: Vec<Gradient> = Vec::new();
+        for layer in layers {
+            let Paint::Amounts { values, ramp } = &layer.paint else { continue };
+            let place =
+                gradients.iter().position(|known| known.serves(layer)).unwrap_or_else(|| {
+                    let (label, low, high) =
+                        (layer.label.clone(), f64::INFINITY, f64::NEG_INFINITY);
+                    gradients.push(Gradient { label, low, high, ramp: *ramp, avoids_pale: false });
+                    gradients.len() - 1
+                });
+            let gradient = &mut gradients[place];
+            gradient.avoids_pale |= !matches!(layer.mark, Mark::Cells { .. });
+            for &value in values.iter().filter(|value| value.is_finite()) {
+                let mirror = if *ramp == Ramp::Diverging { -value } else { value };
+                gradient.low = gradient.low.min(value.min(mirror));
+                gradient.high = gradient.high.max(value.max(mirror));
+            }
+        }
+        gradients.retain(|gradient| gradient.low <= gradient.high);
+        for gradient in &mut gradients {
+            (gradient.low, gradient.high) = Domain::linear(gradient.low, gradient.high).bounds();
+        }
+        gradients
+    }
+
+    fn serves(&self, layer: &Layer) -> bool {
+        layer.label == self.label
+            && matches!(layer.paint, Paint::Amounts { ramp, .. } if ramp == self.ramp)
+    }
+
+    pub fn tone_at(&self, share: f64) -> Tone {
+        // Marks are drawn colour by colour, so theirs are fewer.
+        let steps = if self.avoids_pale { 32.0 } else { 254.0 };
+        let share = (share.clamp(0.0, 1.0) * steps).round() / steps;
+        let start = if self.avoids_pale && self.ramp == Ramp::Rising { 0.22 } else { 0.0 };
+        Tone {
+            role: Role::Level((255.0 * share) as u8),
+            color: self.ramp.color(start + (1.0 - start) * share),
+        }
+    }
+
+    fn tone(&self, value: f64) -> Tone {
+        self.tone_at((value / 2.0 - self.low / 2.0) / (self.high / 2.0 - self.low / 2.0))
+    }
+}
+
+/// A layer with its paint settled.
+pub struct Painted<'a> {
+    pub layer: &'a Layer,
+    /// Of all items if they are alike, and otherwise of those without a group or an amount.
+    tone: Tone,
+    gradient: Option<Gradient>,
+    /// The symbol of all its points, unless that goes by group.
+    symbol: Option<Symbol>,
+}
+
+impl<'a> Painted<'a> {
+    pub fn all(chart: &'a Chart, gradients: &[Gradient], medium: Medium) -> Vec<Painted<'a>> {
+        let is_taken = |index: usize| {
+            chart.layers.iter().any(|layer| match &layer.paint {
+                Paint::Series(series) => *series == index,
+                Paint::Groups { names, .. } => index < names.len(),
+                Paint::Exact(color) => *color == Tone::series(index).color,
+                _ => false,
+            })
+        };
+        let mut free = (0..).filter(|&index| !is_taken(index));
+        let mut shapes = (0..).map(Symbol::of_series);
+        let paint = |layer: &'a Layer| {
+            let tone = match layer.paint {
+                Paint::Next => Tone::series(free.next().unwrap_or(0)),
+                Paint::Series(index) => Tone::series(index),
+                Paint::Ink => Tone::INK,
+                Paint::Exact(color) => Tone::exact(color),
+                _ => Tone::MUTED,
+            };
+            let is_grouped = matches!(layer.paint, Paint::Groups { .. });
+            let is_keyed = layer.label.is_some() || matches!(layer.paint, Paint::Amounts { .. });
+            let symbol = match &layer.mark {
+                Mark::Points { marker: Marker::Ring, .. } => Some(Symbol::Ring),
+                Mark::Points { marker: Marker::Cross, .. } => Some(Symbol::Cross),
+                Mark::Points { x, .. } if x.len() > CROWD && !medium.is_terminal() => {
+                    Some(Symbol::Circle)
+                }
+                Mark::Points { .. } if is_grouped => None,
+                Mark::Points { x, .. } if medium.is_terminal() && x.len() > 100 && !is_keyed => {
+                    Some(Symbol::Speck)
+                }
+                Mark::Points { .. } => shapes.next(),
+                _ => None,
+            };
+            let gradient = gradients.iter().find(|gradient| gradient.serves(layer)).cloned();
+            Painted { layer, tone, gradient, symbol }
+        };
+        chart.layers.iter().map(paint).collect()
+    }
+
+    pub fn tone(&self, item: usize) -> Tone {
+        let own = match &self.layer.paint {
+            Paint::Groups { codes, names } => codes
+                .get(item)
+                .map(|&code| code as usize)
+                .filter(|&code| code < names.len())
+                .map(Tone::series),
+            Paint::Amounts { values, .. } => (values.get(item).filter(|value| !value.is_nan()))
+                .and_then(|&value| Some(self.gradient.as_ref()?.tone(value))),
+            Paint::Pixels(colors) => colors.get(item).copied().map(Tone::pixel),
+            _ => None,
+        };
+        own.unwrap_or(self.tone)
+    }
+
+    pub fn symbol(&self, tone: Tone) -> Symbol {
+        self.symbol.unwrap_or(match tone.role {
+            Role::Series(index) => Symbol::of_series(index as usize),
+            _ => Symbol::Speck,
+        })
+    }
+
+    /// Whether each item has a colour of its own, rather than a group's.
+    pub fn is_graded(&self) -> bool {
+        matches!(self.layer.paint, Paint::Amounts { .. } | Paint::Pixels(_))
+    }
+
+    /// Gathers one thing for each item by tone, muted ones first. `None` is an item left out.
+    pub fn batches<T>(&self, things: impl Iterator<Item = Option<T>>) -> Vec<(Tone, Vec<T>)> {
+        let mut batches: BTreeMap<Tone, Vec<T>> = BTreeMap::new();
+        for (item, thing) in things.enumerate() {
+            if let Some(thing) = thing {
+                batches.entry(self.tone(item)).or_default().push(thing);
+            }
+        }
+        batches.into_iter().collect()
+    }
+}

@@ -1,0 +1,10 @@
+//! A scene in each format.
+
+mod bitmap;
+mod canvas;
+mod characters;
+mod vector;
+
+pub use self::bitmap::png;
+pub use self::characters::terminal;
+pub use self::vector::svg;
