@@ -48,7 +48,10 @@ pub fn main() -> ExitCode {
         action = Action::Run(Script::StandardInput, Vec::new());
     }
     std::panic::set_hook(Box::new(|panic| *last_panic() = panic.to_string()));
-    Session::with_stack(|| perform(action, &options))
+    guarded(|| Ok(Session::with_stack(|| perform(action, &options)))).unwrap_or_else(|errors| {
+        errors.iter().for_each(|error| eprintln!("Error: {}", error.plain_text()));
+        ExitCode::FAILURE
+    })
 }
 
 fn perform(action: Action, options: &Options) -> ExitCode {
