@@ -56,7 +56,7 @@ fn results_follow_their_code_among_the_prose() {
 #[test]
 fn formulas_become_mathml_and_prices_stay_text() {
     let page = report(
-        "#' $x^2$ costs $5 and $6, or $7-$8.\n#'\n#' $$\\frac{a}{b}$$ and $\\frak{$ $\\nosuch x$",
+        "#' $\\operatorname{sign}(x^2) < 1$ costs $5 and $6, or $7-$8.\n#'\n#' $$\\frac{a}{b}$$ and $\\frak{$ $\\nosuch x$",
     );
     assert_in_order(
         &page,
@@ -87,6 +87,7 @@ fn neither_data_nor_prose_becomes_markup() {
 #'
 #' [one](javascript:alert(1)) [two](JAVA&#9;SCRIPT:x) <vbscript:x> [fine](https://example.com/a)
 #' ![far](https://example.com/a.png) $\text{<b>} < b$ $\nosuch <b>$
+#' $\operatorname{<b>}$ $\operatorname{\lt b\gt}$
 tag = "<b>&"
 table([[1]], columns = [tag]) |> mutate(x = tag)
 print(tag)
