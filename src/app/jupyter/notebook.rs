@@ -58,7 +58,7 @@ impl Audience for Notebook {
 pub fn formats(document: &Document) -> Json {
     let mut formats = json!({"text/plain": Page::PLAIN.render(document)});
     if let [Block::Figure(figure)] = &document.blocks[..] {
-        formats["image/svg+xml"] = format!("{:?}", figure.title).into();
+        formats["image/svg+xml"] = figure.svg().into();
     } else if !document.is_plain() {
         let (style, body) = (html::STYLE, html::render(document));
         formats["text/html"] =
