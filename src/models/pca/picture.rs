@@ -10,7 +10,7 @@ use crate::models::shared::inputs::NewRows;
 use crate::models::shared::pictures::strewn;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale, Stroke};
-use crate::view::figures::percent;
+use crate::view::figures::{percent, significant};
 
 /// Only the longest arrows are drawn.
 const MOST_ARROWS: usize = 13;
@@ -78,9 +78,8 @@ fn arrows(model: &Components, reach: Option<f64>) -> [Layer; 2] {
     let ends: Vec<[f64; 4]> = inputs.iter().enumerate().map(arrow).collect();
     let (x, y) = ends.iter().map(|&[_, _, x, y]| (x, y)).unzip();
     let texts = inputs.iter().map(|&input| model.encoder.columns[input].name.to_string()).collect();
-    let label = reach.map_or("loading".to_owned(), |_| {
-        format!("loading × {}", crate::view::figures::significant(stretch, 2))
-    });
+    let label =
+        reach.map_or("loading".to_owned(), |_| format!("loading × {}", significant(stretch, 2)));
     [
         Layer::new(Mark::Segments { ends, stroke: Stroke::Arrow }, Paint::Series(1))
             .labelled(label),

@@ -1,17 +1,17 @@
 //! Linear regression: least squares, penalties and gradient descent.
 
+mod summary;
 mod teaching;
 
 use ndarray::ArrayView2;
 
 use super::shared::explanation::{Explanation, Row};
 use super::shared::selection::select;
-use super::shared::summary::{coefficient_table, equation};
+use super::shared::summary::coefficient_table;
 use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
 use super::shared::teaching::{Picture, usual_pictures};
 use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task};
-use crate::data::number::exact;
 use crate::data::{Table, Text, Unsaved, stored, table};
 use crate::kernels::distributions::{f_upper, t_quantile};
 use crate::kernels::monitor::Monitor;
@@ -252,81 +252,7 @@ impl Estimator for Regression {
     }
 
     fn summary(&self, frame: &Frame) -> Result<Document> {
-        let encoder = &frame.encoder;
-        let mut page = Document::default().paragraph(equation(
-            &frame.target.label(),
-            &self.coefficients,
-            &encoder.terms(),
-            encoder.intercept,
-        ));
-        if let Some(steps) = &self.steps {
-            page = page.table("Selection by AIC", steps);
-        }
-        let heading = if self.inference().is_some() {
-            "Coefficients, with t tests and 95% intervals"
-        } else {
-            "Coefficients"
-        };
-        let r2 = ("R²", figure(self.r2));
-        Ok(page.table(heading, &self.coefficient_table(frame)?).pairs(match &self.method {
-            Method::LeastSquares(fit) => vec![
-                ("R²", format!("{} (adjusted {})", figure(self.r2), figure(fit.adj_r2))),
-                (
-                    "Residual sd",
-                    format!(
-                        "{} on {} of freedom",
-                        figure(fit.sigma),
-                        plural(fit.freedom, "degree")
-                    ),
-                ),
-                (
-                    "F",
-                    format!(
-                        "{} on {} and {} (p = {})",
-                        figure(fit.f),
-                        fit.vif.len(),
-                        fit.freedom,
-                        significant(f_p_value(fit), 4)
-                    ),
-                ),
-                (
-                    "Log-likelihood",
-                    format!(
-                        "{} (AIC {}, BIC {})",
-                        figure(fit.loglik),
-                        figure(fit.aic),
-                        figure(fit.bic)
-                    ),
-                ),
-            ],
-            Method::Penalized { ridge, lasso } => vec![
-                r2,
-                (
-                    "Penalty",
-                    format!(
-                        "ridge {}, lasso {}, on standardised inputs",
-                        exact(*ridge),
-                        exact(*lasso)
-                    ),
-                ),
-            ],
-            Method::Descent { rate, batch, history } => {
-                let rate = rate.map_or("along conjugate directions".to_owned(), |rate| {
-                    format!("at rate {}", exact(rate))
-                });
-                let batch = batch
-                    .map_or(String::new(), |batch| format!(", each on {}", plural(batch, "row")));
-                let last = history.last().map_or(String::new(), |&mse| figure(mse));
-                vec![
-                    r2,
-                    (
-                        "Gradient descent",
-                        format!("{} {rate}{batch}", plural(history.len(), "step")),
-                    ),
-                    ("Final mse", last),
-                ]
-            }
-        }))
+        summary::page(self, frame)
     }
 
     fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {

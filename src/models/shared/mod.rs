@@ -5,6 +5,7 @@ pub mod explanation;
 pub mod forecast;
 pub mod inputs;
 pub mod pictures;
+mod predictions;
 pub mod selection;
 pub mod summary;
 pub mod supervised;

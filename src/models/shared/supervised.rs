@@ -1,19 +1,17 @@
-//! Everything about a model with a target but its arithmetic: reading the data, encoding it, and the
-//! verbs on new rows.
+//! Everything about a model with a target but its arithmetic: reading the data, encoding it, and
+//! handing each verb to the code that all such models share.
 
 use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::evaluation::{self, Known};
+use super::evaluation;
 use super::explanation::{Explanation, Row};
-use super::inputs::NewRows;
 use super::pictures::keep;
 use super::summary::target_sentence;
 use super::teaching::{Picture, usual_pictures};
-use crate::data::design::{Encoded, Encoder, Matrix, Recipe, Response, Rows, Target, Task};
+use crate::data::design::{Encoder, Matrix, Recipe, Response, Rows, Target, Task};
 use crate::data::formula::Factor;
-use crate::data::metrics::positive_class;
 use crate::data::{Cells, Formula, Stored, Table, Text, Tree, Unsaved, stored};
 use crate::kernels::moments::Classes;
 use crate::kernels::monitor::Monitor;
@@ -243,116 +241,6 @@ impl Frame {
 }
 
 impl<E: Estimator> Supervised<E> {
-    fn predict(&self, call: &Call) -> Result<Value> {
-        let new = NewRows::read(call, "data", &self.frame.encoder)?;
-        let (encoded, monitor) = (self.encode(call, "data", &new.rows)?, call.task());
-        let decode = |response| encoded.spread(self.frame.target.decode(response));
-        if call.has("threshold") {
-            return Ok(new.answer(decode(self.cut_off(call, encoded.x.view(), &*monitor)?)));
-        }
-        let response = self.estimator.predict(encoded.x.view(), &*monitor)?;
-        let Some(margins) = self.estimator.margins(encoded.x.view(), call)? else {
-            return Ok(new.answer(decode(response)));
-        };
-        let column = |name, side: f64| {
-            let ends = response
-                .numbers()
-                .iter()
-                .zip(&margins)
-                .map(|(fit, margin)| if side == 0.0 { *fit } else { fit + side * margin });
-            (name, crate::data::Tensor::from(decode(Response::Numbers(ends.collect()))))
-        };
-        Ok(Table::new([column("fit", 0.0), column("lower", -1.0), column("upper", 1.0)])?.into())
-    }
-
-    fn encode<'r>(&self, call: &Call, name: &str, rows: &'r Rows) -> Result<Encoded<'r>> {
-        call.about(name, self.frame.encoder.encode(rows, call.monitor()))
-    }
-
-    /// The verb that ranks rows for a class, if there are two classes.
-    fn ranking_verb(&self) -> Option<Verb> {
-        let verbs = self.estimator.matrix_verbs(&self.frame);
-        [Verb::Probability, Verb::Scores]
-            .into_iter()
-            .find(|verb| verbs.contains(verb))
-            .filter(|_| self.frame.target.class_count() == 2)
-    }
-
-    fn cut_off(&self, call: &Call, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
-        let verb = self.ranking_verb().ok_or_else(|| {
-            call.blame("threshold", error!("a threshold needs a model of two classes"))
-        })?;
-        let threshold = if verb == Verb::Probability {
-            call.share("threshold")?
-        } else {
-            call.finite("threshold")?
-        };
-        let positive = self.estimator.positive();
-        let decide =
-            |&score: &f64| (if score > threshold { positive } else { 1 - positive }) as u32;
-        Ok(Response::Classes(
-            self.estimator.matrix(verb, x, monitor)?.column(positive).iter().map(decide).collect(),
-        ))
-    }
-
-    fn tabulate(&self, verb: Verb, call: &Call) -> Result<Value> {
-        let new = NewRows::read(call, "data", &self.frame.encoder)?;
-        let encoded = self.encode(call, "data", &new.rows)?;
-        let names = if verb == Verb::Transform {
-            self.estimator.axis_names()
-        } else {
-            self.frame.target.class_names()
-        };
-        crate::data::tensor::reserve(&[new.rows.len(), names.len()], call.monitor())?;
-        let matrix = self.estimator.matrix(verb, encoded.x.view(), &*call.task())?;
-        Ok(encoded.spread_table(Table::from_matrix(names, matrix.view())?).into())
-    }
-
-    fn evaluate(&self, call: &Call) -> Result<Value> {
-        let Known { rows, actual } = self.known_rows(call)?;
-        let (encoded, monitor) = (self.encode(call, call.either("data", "x"), &rows)?, call.task());
-        let predicted = encoded
-            .spread(self.frame.target.decode(self.estimator.predict(encoded.x.view(), &*monitor)?));
-        let positive = match (self.ranking_verb(), &self.frame.target.classes) {
-            (Some(verb), Some(classes)) => {
-                let chosen = call.optional("positive", |call, name| {
-                    call.about(name, positive_class(classes, Some(call.get(name)?)))
-                })?;
-                let positive = chosen.unwrap_or(self.estimator.positive());
-                Some((
-                    classes.get(positive),
-                    self.estimator
-                        .matrix(verb, encoded.x.view(), &*monitor)?
-                        .column(positive)
-                        .to_vec(),
-                ))
-            }
-            _ => call.refuse(&["positive"], "needs a model of two classes").map(|()| None)?,
-        };
-        let figures = match self.frame.classifies() {
-            true => evaluation::of_classes(&actual, &predicted, positive, call.monitor()),
-            false => evaluation::of_numbers(&actual, &predicted),
-        };
-        Ok(call.about(call.either("data", "x"), figures)?.into())
-    }
-
-    /// The rows that `evaluate` is given, and their true answers.
-    fn known_rows(&self, call: &Call) -> Result<Known> {
-        let Frame { formula, encoder, target, .. } = &self.frame;
-        if !call.has("data") {
-            return Ok(Known {
-                rows: NewRows::read(call, "x", encoder)?.rows,
-                actual: call.get("y")?,
-            });
-        }
-        call.about("data", Known::of(call.value("data"), encoder, target))?.ok_or_else(|| {
-            match formula {
-                Some(_) => call.wrong("data", "a table with the inputs and the target"),
-                None => evaluation::answers_apart(),
-            }
-        })
-    }
-
     pub fn data_line(&self) -> String {
         let Frame { rows, encoder, target, .. } = &self.frame;
         let sizes = format!(

@@ -3,7 +3,7 @@
 use super::{SupportVectors, worded};
 use crate::data::{Table, Text, table};
 use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::{norm, sum};
+use crate::kernels::statistics::{first_highest, norm, sum};
 use crate::kernels::svm::{Machine, class_pairs};
 use crate::models::shared::explanation::{Abridged, Explanation, Row, Sum, highest_wins};
 use crate::models::shared::supervised::Frame;
@@ -117,7 +117,7 @@ impl Case<'_> {
             if first == winner || last == winner { -decision.abs() } else { f64::NEG_INFINITY }
         });
         let closeness: Vec<f64> = closeness.collect();
-        let closest = crate::kernels::statistics::first_highest(&closeness);
+        let closest = first_highest(&closeness);
         let machines = table! {
             "first" => pairs.iter().map(|pair| name(pair.0)),
             "last" => pairs.iter().map(|pair| name(pair.1)),

@@ -8,11 +8,14 @@ use crate::data::groups::locate;
 use crate::data::{Cells, Table, Tensor, Text, table};
 use crate::kernels::monitor::Monitor;
 use crate::models::shared::inputs::NewRows;
+use crate::models::shared::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, list, list_names, plural};
 use crate::view::Document;
 use crate::view::figures::column;
 
+/// Of more inputs than this, the opening sentence quotes only the first few.
+const VALUES_SHOWN: usize = 10;
 /// The coding of this many text inputs is spelt out.
 const CODINGS_SHOWN: usize = 6;
 
@@ -54,7 +57,7 @@ impl Row {
                 .hint("an incomplete row has no prediction to explain; fill in what it lacks"));
         }
         if encoded.places.as_ref().is_some_and(|places| places.last() == Some(&Cells::ABSENT)) {
-            return Err(crate::models::shared::wording::overflow());
+            return Err(wording::overflow());
         }
         let x = encoded.x.slice(ndarray::s![-1.., ..]);
         let values = x.iter().copied().collect();
@@ -127,7 +130,13 @@ impl Row {
             let others = plural(codings.split_off(CODINGS_SHOWN).len(), "more input");
             codings.push(format!("The same goes for {others}."));
         }
-        [vec![format!("The row has {}.", list(values))], codings].concat().join(" ")
+        let values = match self.given.len() {
+            count if count > VALUES_SHOWN => {
+                format!("{count} inputs, starting with {}", list(values.take(VALUES_SHOWN / 2)))
+            }
+            _ => list(values),
+        };
+        [vec![format!("The row has {values}.")], codings].concat().join(" ")
     }
 }
 

@@ -6,7 +6,7 @@ use ndarray::Array2;
 
 use crate::data::design::{Encoder, Rows, Target};
 use crate::data::groups::locate;
-use crate::data::{Cells, Table, Unsaved};
+use crate::data::{Cells, Kind, Table, Unsaved};
 use crate::models::shared::evaluation::Known;
 use crate::models::shared::supervised::Examples;
 use crate::runtime::{Call, Result, Value, record};
@@ -68,8 +68,8 @@ impl<'m> Shown<'m> {
         encoder: &'m Encoder,
         target: &'m Target,
     ) -> Result<Shown<'m>> {
-        let Known { rows, actual } = known;
-        let expected = target.classes.as_ref().map_or(crate::data::Kind::Number, Cells::kind);
+        let Known { rows, mut actual } = known;
+        let expected = target.classes.as_ref().map_or(Kind::Number, Cells::kind);
         let is_alike = match &target.classes {
             Some(classes) => locate(&actual, classes).is_some(),
             None => actual.numbers().is_some(),
@@ -87,7 +87,6 @@ impl<'m> Shown<'m> {
         }
         let names = encoder.inputs();
         let mut inputs = (names.len() <= 2).then(|| encoder.named(&rows)).transpose()?;
-        let mut actual = actual;
         if let Some(places) = &encoded.places {
             let complete = (0..).zip(places).filter(|(_, place)| **place != Cells::ABSENT);
             let complete: Vec<u32> = complete.map(|(row, _)| row).collect();
