@@ -17,7 +17,11 @@ macro_rules! lessons {
 /// A test finds any that is missing here.
 const LESSONS: &[Lesson] = lessons![
     "01-language",
-    "02-cleaning", "03-regression", "04-discriminant", "05-svm", "06-knn",
+    "02-cleaning",
+    "03-regression",
+    "04-discriminant",
+    "05-svm",
+    "06-knn",
     "03-regression",
     "04-discriminant",
     "05-svm",

@@ -8,8 +8,8 @@ use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Marker, Paint, Scale};
 use crate::view::figures::percent;
 
-/// The bars of the histograms along a single axis.
-const BINS: usize = 30;
+/// The stretches of a single axis in which rows are counted.
+const BINS: usize = 20;
 
 pub fn regions(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
     let shown = model.shown(call)?;
@@ -24,7 +24,7 @@ pub fn projection(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
     let (shown, fit) = (model.shown(call)?, &model.estimator.fit);
     let Some(plane) = plane(&model.estimator) else {
         let places = fit.axes.apply(shown.x.view(), call.monitor())?;
-        return Ok(histograms(&shown, &places.column(0).to_vec()));
+        return Ok(frequencies(&shown, &places.column(0).to_vec()));
     };
     let [x, y] = plane.place(fit.means.view(), call.monitor())?;
     let means = Layer::new(Mark::Points { x, y, marker: Marker::Cross }, Paint::Ink);
@@ -48,7 +48,7 @@ fn plane(Linear { fit, .. }: &Linear) -> Option<Plane> {
     })
 }
 
-fn histograms(shown: &Shown, places: &[f64]) -> Chart {
+fn frequencies(shown: &Shown, places: &[f64]) -> Chart {
     let (low, high) = extent(places);
     let width = if high > low { (high - low) / BINS as f64 } else { 1.0 };
     let names = shown.target.class_names();
@@ -58,15 +58,15 @@ fn histograms(shown: &Shown, places: &[f64]) -> Chart {
             counts[(((place - low) / width) as usize).min(BINS - 1)] += 1.0;
         }
     }
-    let edges: Vec<f64> =
-        (0..BINS).flat_map(|bin| [bin, bin + 1]).map(|edge| low + width * edge as f64).collect();
+    // An empty bin at each end brings the curves down to 0.
+    let middles: Vec<f64> = (0..BINS + 2).map(|bin| low + width * (bin as f64 - 0.5)).collect();
     let chart = Chart::new(Axis::linear("ld1"), Axis::new("rows", Scale::Whole))
         .titled("The rows along the discriminant axis");
     names.iter().zip(counts).enumerate().fold(chart, |chart, (class, (name, counts))| {
-        let upper: Vec<f64> = counts.into_iter().flat_map(|count| [count; 2]).collect();
+        let upper = [&[0.0][..], &counts, &[0.0]].concat();
         let area =
-            Mark::Band { x: edges.clone(), lower: vec![0.0; 2 * BINS], upper: upper.clone() };
-        let outline = Layer::line(edges.clone(), upper).painted(Paint::Series(class));
+            Mark::Band { x: middles.clone(), lower: vec![0.0; BINS + 2], upper: upper.clone() };
+        let outline = Layer::line(middles.clone(), upper).painted(Paint::Series(class));
         chart.with(Layer::new(area, Paint::Series(class))).with(outline.labelled(name.as_str()))
     })
 }

@@ -15,7 +15,7 @@ use crate::view::figures::{percent, significant};
 /// Only the longest arrows are drawn.
 const MOST_ARROWS: usize = 13;
 /// The longest arrow goes this share of the way to the farthest row.
-const ARROW_REACH: f64 = 0.8;
+const ARROW_REACH: f64 = 0.9;
 /// With one component, the arrows lie one above the other, this far apart.
 const ARROW_SPACING: f64 = 0.15;
 const BAR_HALF_WIDTH: f64 = 0.4;
@@ -44,7 +44,9 @@ pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
         } else {
             strewn(&vec![0.0; scores.nrows()], 1)
         };
-        chart = chart.with(Layer::points(scores.column(0).to_vec(), up).labelled("row"));
+        chart = chart.with(
+            Layer::points(scores.column(0).to_vec(), up).painted(Paint::Muted).labelled("row"),
+        );
     }
     let inputs = model.encoder.columns.len();
     let cut = if inputs > MOST_ARROWS {
@@ -54,7 +56,7 @@ pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
     };
     let title = if rows.is_some() { "Biplot" } else { "Loadings" };
     chart.layers.extend(arrows(model, reach.filter(|reach| *reach > 0.0)));
-    Ok(chart.titled(format!("{title} of the principal components{cut}")))
+    Ok(chart.titled(format!("{title}{cut}")))
 }
 
 /// On the first two components at most.
@@ -81,7 +83,7 @@ fn arrows(model: &Components, reach: Option<f64>) -> [Layer; 2] {
     let label =
         reach.map_or("loading".to_owned(), |_| format!("loading × {}", significant(stretch, 2)));
     [
-        Layer::new(Mark::Segments { ends, stroke: Stroke::Arrow }, Paint::Series(1))
+        Layer::new(Mark::Segments { ends, stroke: Stroke::Arrow }, Paint::Series(0))
             .labelled(label),
         Layer::new(Mark::Labels { x, y, texts }, Paint::Ink),
     ]

@@ -10,23 +10,24 @@ use crate::models::shared::supervised::Supervised;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Chart, Layer, Mark, Marker, Paint, Stroke};
 
+/// More rings than this are grey, so that they do not drown the boundary.
+const MOST_DARK_RINGS: usize = 25;
+
 pub fn regions(model: &Supervised<SupportVectors>, call: &Call) -> Result<Chart> {
     let (shown, fit) = (model.shown(call)?, &model.estimator.fit);
     let map = Map::new(&shown, call.monitor())?;
-    if fit.classes > 2 {
-        let mut chart = model.regions_on(&map, call)?;
-        chart.layers.extend(rings(&model.estimator, &shown, &map));
-        return Ok(chart);
-    }
-    let decisions = map.heights(|x| {
-        Ok(fit.decisions(x, &*call.task()).map_err(|error| worded(error, &[]))?.column(0).to_vec())
-    })?;
-    let line = |levels: &[f64], stroke, label| {
-        Some(Layer::new(map.contours(&decisions, levels, stroke)?, Paint::Ink).labelled(label))
-    };
     let mut chart = model.regions_on(&map, call)?;
-    chart.layers.extend(line(&[0.0], Stroke::Solid, "boundary"));
-    chart.layers.extend(line(&[-1.0, 1.0], Stroke::Dashed, "margin"));
+    if fit.classes == 2 {
+        let decisions = map.heights(|x| {
+            let decisions = fit.decisions(x, &*call.task()).map_err(|error| worded(error, &[]))?;
+            Ok(decisions.column(0).to_vec())
+        })?;
+        let line = |levels: &[f64], stroke, label| {
+            Some(Layer::new(map.contours(&decisions, levels, stroke)?, Paint::Ink).labelled(label))
+        };
+        chart.layers.extend(line(&[0.0], Stroke::Solid, "boundary"));
+        chart.layers.extend(line(&[-1.0, 1.0], Stroke::Dashed, "margin"));
+    }
     chart.layers.extend(rings(&model.estimator, &shown, &map));
     Ok(chart)
 }
@@ -38,6 +39,7 @@ fn rings(model: &SupportVectors, shown: &Shown, map: &Map) -> Option<Layer> {
     let rows: Vec<usize> =
         (0..shown.x.nrows()).filter(|&row| vectors.contains(&bits(shown.x.row(row)))).collect();
     let [x, y] = map.places.each_ref().map(|places| rows.iter().map(|&row| places[row]).collect());
-    let rings = Layer::new(Mark::Points { x, y, marker: Marker::Ring }, Paint::Ink);
+    let paint = if rows.len() > MOST_DARK_RINGS { Paint::Muted } else { Paint::Ink };
+    let rings = Layer::new(Mark::Points { x, y, marker: Marker::Ring }, paint);
     (!rows.is_empty()).then(|| rings.labelled("support vector"))
 }

@@ -15,7 +15,7 @@ use crate::view::figures::percent;
 /// `Plane::through(x, …)` chooses it, `axes` label a chart, and `place` puts rows or centres on it.
 pub struct Plane {
     pub axes: [Axis; 2],
-    /// To end a title with, if the axes are not inputs: ", on the two leading axes of 4 inputs".
+    /// To end a title with, if the axes are not inputs: ", on the two leading axes".
     pub note: String,
     onto: Projection,
     /// 2 × columns: how far a row moves for one unit along each axis.
@@ -57,7 +57,7 @@ impl Plane {
 
     /// Two axes of a model's own. `back` has a row for each, which `onto` takes one unit along it.
     pub fn leading(labels: [String; 2], onto: Projection, back: Array2<f64>) -> Plane {
-        let note = format!(", on the two leading axes of {} inputs", back.ncols());
+        let note = ", on the two leading axes".to_owned();
         Plane { axes: labels.map(Axis::linear), note, onto, back }
     }
 

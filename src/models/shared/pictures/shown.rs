@@ -18,7 +18,7 @@ pub fn keep(call: &Call, examples: &Examples) -> Unsaved<Value> {
     Unsaved::new(match (&examples.rows, &examples.formula) {
         (Rows::Table(table), Some(_)) => Value::Table(table.clone()),
         _ => {
-            record! {"x" => call.value(call.first()).clone(), "y" => call.value("y").clone()}.into()
+            record! {"x" => call.value(call.first()).clone(), "y" => call.value(call.either("formula", "y")).clone()}.into()
         }
     })
 }
