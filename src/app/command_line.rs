@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
+use clap_complete::Shell;
 
-use super::report;
+use super::{format, report, test};
+use crate::view::Document;
 
 pub enum Action {
     Prompt,
@@ -22,6 +24,10 @@ pub enum Action {
     InstallKernel(Option<PathBuf>),
     /// With its connection file.
     StartKernel(PathBuf),
+    Format(format::Request),
+    Test(test::Request),
+    LanguageServer,
+    Completions(Shell),
 }
 
 pub enum Script {
@@ -58,14 +64,8 @@ impl Options {
 pub fn parse() -> (Action, Options) {
     let matches = command().get_matches();
     let words = |matches: &ArgMatches| {
-        matches
-            .try_get_many::<String>("words")
-            .ok()
-            .flatten()
-            .into_iter()
-            .flatten()
-            .cloned()
-            .collect::<Vec<_>>()
+        let words = matches.try_get_many::<String>("words").unwrap_or_default();
+        words.into_iter().flatten().cloned().collect::<Vec<_>>()
     };
     let script =
         |path: String| if path == "-" { Script::StandardInput } else { Script::File(path) };
@@ -83,6 +83,14 @@ pub fn parse() -> (Action, Options) {
         ("install", _) => Action::InstallKernel(inner.get_one("prefix").cloned()),
         ("start", _) => Action::StartKernel(words.remove(0).into()),
         ("learn", _) => Action::Learn(words.pop()),
+        ("fmt", _) => {
+            Action::Format(format::Request { paths: words, only_checks: inner.get_flag("check") })
+        }
+        ("test", _) => {
+            Action::Test(test::Request { paths: words, with: inner.get_one("with").cloned() })
+        }
+        ("lsp", _) => Action::LanguageServer,
+        ("completions", _) => Action::Completions(*inner.get_one("shell").expect("it is required")),
         (_, Some(code)) => Action::Run(Script::Code(code.clone()), words),
         _ if words.is_empty() => Action::Prompt,
         _ => Action::Run(script(words.remove(0)), words),
@@ -95,6 +103,22 @@ pub fn parse() -> (Action, Options) {
         writable: inner.get_many("allow-write").into_iter().flatten().cloned().collect(),
     };
     (action, options)
+}
+
+/// The script that teaches a shell to complete the command's arguments.
+pub fn completions(shell: Shell) -> Document {
+    // Given both, zsh would take the first word for a script and the second for a command. So the
+    // generator sees only the commands, and zsh is told of the scripts afterwards.
+    let whole = command();
+    let mut commands = Command::new("mls")
+        .disable_help_subcommand(true)
+        .args(whole.get_arguments().filter(|argument| !argument.is_positional()).cloned())
+        .subcommands(whole.get_subcommands().cloned());
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut commands, "mls", &mut script);
+    let script = String::from_utf8_lossy(&script)
+        .replace(":: :_mls_commands", ":: :{_mls_commands; _files}");
+    Document::default().verbatim(script.trim_end())
 }
 
 fn command() -> Command {
@@ -171,6 +195,7 @@ fn command() -> Command {
                 .about("List the lessons, or write one into this folder")
                 .arg(Arg::new("words").value_name("LESSON").help("Its number or name")),
         )
+        .subcommands(tools())
         .subcommand(kernel_command())
 }
 
@@ -191,6 +216,39 @@ fn kernel_command() -> Command {
         .subcommand(
             Command::new("start").about("Serve a connection file, as Jupyter asks").arg(file),
         )
+}
+
+fn tools() -> [Command; 4] {
+    let paths = Arg::new("words").value_name("PATH").num_args(1..).value_hint(ValueHint::AnyPath);
+    [
+        Command::new("test")
+            .about("Run every `fn test_…()`")
+            .arg(paths.clone().default_value(".").help("Scripts, or folders of them"))
+            .arg(
+                Arg::new("with")
+                    .long("with")
+                    .value_name("FILE")
+                    .help("Run this file's tests on each script, in place of its own"),
+            ),
+        Command::new("fmt")
+            .about("Format scripts")
+            .arg(paths.required(true).help("Scripts, folders of them, or - for standard input"))
+            .arg(
+                Arg::new("check")
+                    .long("check")
+                    .action(ArgAction::SetTrue)
+                    .help("Write nothing, and fail if a script would change"),
+            ),
+        Command::new("lsp").about("Serve an editor, as a language server"),
+        Command::new("completions")
+            .about("Print the script with which a shell completes mls commands")
+            .arg(
+                Arg::new("shell")
+                    .value_name("SHELL")
+                    .required(true)
+                    .value_parser(value_parser!(Shell)),
+            ),
+    ]
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

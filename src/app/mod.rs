@@ -1,17 +1,21 @@
 //! The `mls` command. The only layer that touches the terminal, files and the clock.
 
-pub mod assist;
+mod assist;
 mod command_line;
 mod console;
 mod dialogue;
+mod format;
 mod jupyter;
 mod learn;
+mod lsp;
 mod memory;
 mod progress;
 mod reads;
 mod repl;
 mod report;
+mod scripts;
 mod terminal;
+mod test;
 mod viewer;
 mod watch;
 mod writes;
@@ -98,6 +102,10 @@ fn perform(action: Action, options: &Options) -> ExitCode {
         Action::StartKernel(file) => {
             jupyter::start(file, options).map_err(|error| (vec![error], WRONG_USAGE))
         }
+        Action::Format(request) => format::run(request, &console, &mut session.machine.sources),
+        Action::Test(request) => test::run(request, options, &console, &mut session),
+        Action::LanguageServer => return lsp::serve(),
+        Action::Completions(shell) => answer(Ok(command_line::completions(*shell))),
         Action::Learn(None) => answer(Ok(learn::list())),
         Action::Learn(Some(lesson)) => answer(learn::hand_out(lesson, &console)),
     };
@@ -122,17 +130,19 @@ fn read(script: &Script, console: &Console) -> Result<(String, String), Diagnost
     let (name, bytes) = match script {
         Script::Code(code) => return Ok(("<code>".to_owned(), code.clone())),
         Script::File(path) => (path.clone(), console.read_program(Path::new(path))?),
-        Script::StandardInput => {
-            let mut bytes = Vec::new();
-            std::io::stdin()
-                .take(MAX_PROGRAM_BYTES as u64 + 1)
-                .read_to_end(&mut bytes)
-                .map_err(|cause| error!("cannot read standard input: {cause}"))?;
-            ("<stdin>".to_owned(), bytes)
-        }
+        Script::StandardInput => ("<stdin>".to_owned(), standard_input()?),
     };
     let text = decode_program(&bytes, &name)?;
     Ok((name, text))
+}
+
+fn standard_input() -> Result<Vec<u8>, Diagnostic> {
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(MAX_PROGRAM_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| error!("cannot read standard input: {cause}"))?;
+    Ok(bytes)
 }
 
 /// Turns a panic into an error, so that a bug in mls does not cost the user their session.

@@ -6,7 +6,7 @@ use super::compile::{FileScope, Program, compile_program};
 use super::function::{stack_address, with_frame};
 use super::{Host, Library, Machine, Value};
 use crate::kernels::interrupt;
-use crate::syntax::{Author, Diagnostic};
+use crate::syntax::{Author, Diagnostic, Span};
 use crate::view::Document;
 
 /// The evaluator recurses as the program does. Untouched pages of this cost nothing.
@@ -62,9 +62,7 @@ impl Session {
         let program = self.compile(name, text, &mut scope)?;
         self.scope = scope;
         let machine = &mut self.machine;
-        let room = stacker::remaining_stack().unwrap_or(0);
-        machine.stack_floor = stack_address().saturating_sub(room - STACK_RESERVE.min(room / 2));
-        (machine.depth, machine.is_tracing) = (0, false);
+        start_afresh(machine);
         let mut last = None;
         let outcome = with_frame(program.slots, |frame| {
             for (index, (statement, span)) in program.statements.iter().enumerate() {
@@ -86,6 +84,12 @@ impl Session {
         machine.settle(outcome).map(|_| last).map_err(|error| vec![error])
     }
 
+    /// Calls a function without arguments, as if a script did at `span`.
+    pub fn call(&mut self, function: &Value, span: Span) -> Result<Value, Diagnostic> {
+        start_afresh(&mut self.machine);
+        self.machine.apply(function, &[], span)
+    }
+
     fn compile(
         &mut self,
         name: &str,
@@ -98,6 +102,11 @@ impl Session {
         });
         let source = self.machine.sources.add(name, text, Author::User);
         compile_program(&mut self.machine, &source, scope)
+    }
+
+    /// Makes a name a variable of which the early checks know nothing, not even whether it is set.
+    pub fn declare(&mut self, name: &str) {
+        self.scope.declare(name, &mut self.machine.globals);
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
@@ -119,4 +128,11 @@ impl Session {
             .slots()
             .filter_map(|(name, slot)| Some((name, self.machine.globals[slot].as_ref()?)))
     }
+}
+
+/// Forgets the calls that an earlier run was stopped in, and measures the stack that is left.
+fn start_afresh(machine: &mut Machine) {
+    let room = stacker::remaining_stack().unwrap_or(0);
+    machine.stack_floor = stack_address().saturating_sub(room - STACK_RESERVE.min(room / 2));
+    (machine.depth, machine.is_tracing) = (0, false);
 }

@@ -34,6 +34,7 @@ pub fn hint_for_name(name: &str) -> Option<&'static str> {
 }
 
 const BUILT_IN: &str = "the library is built in, so no import or prefix is needed: write `mean(x)`";
+const SEVERAL_NAMES: &str = "several names go in brackets: `for [a, b] in pairs { … }`";
 
 /// For the token at `index`, which the grammar did not expect.
 pub(super) fn hint_for_token(
@@ -100,7 +101,12 @@ pub(super) fn hint_for_token(
             "move the `{` up to the end of this line"
         }
         (_, "{") if line_has("function") => "a function is written `fn(x) { … }`",
-        (_, "in") if line_has("for") => "write the loop without parentheses: `for x in xs { … }`",
+        ("for", "(") if text(index + 2) == "," => SEVERAL_NAMES,
+        ("for", "(") if text(index + 4) == ":" => {
+            "write `for i in range(1, 4) { … }`, which stops before 4"
+        }
+        ("for", "(") => "write the loop without parentheses: `for x in xs { … }`",
+        (_, ",") if text(before.wrapping_sub(1)) == "for" => SEVERAL_NAMES,
         (_, "/" | "%" | "//") if line_has("~") => {
             "a formula's terms are joined by `+`, `-`, `*` and `:`; make other columns with `mutate` first"
         }

@@ -1,21 +1,9 @@
 //! The `mls` command: its ways to take a script, its options and its exit status.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use crate::runner::{Folder, Run};
-
-fn piped(folder: &Folder, arguments: &[&str], input: &str) -> Run {
-    let mut child = folder
-        .command(arguments)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-    child.wait_with_output().unwrap().into()
-}
 
 #[test]
 fn a_script_comes_from_a_file_a_line_or_standard_input() {
@@ -24,8 +12,8 @@ fn a_script_comes_from_a_file_a_line_or_standard_input() {
     assert_eq!(folder.mls(&["s.mls", "a", "--seed", "doc"]).out, "[\"a\", \"--seed\", \"doc\"]\n");
     assert_eq!(folder.mls(&["--seed", "3", "run", "s.mls", "a"]).out, "[\"a\"]\n");
     assert_eq!(folder.mls(&["-e", "-6 * 7"]).out, "-42\n");
-    assert_eq!(piped(&folder, &[], "x = [1,\n  2]\nsum(x)").out, "3\n");
-    assert_eq!(piped(&folder, &["-", "a"], "args[0]").out, "a\n");
+    assert_eq!(folder.piped(&[], "x = [1,\n  2]\nsum(x)").out, "3\n");
+    assert_eq!(folder.piped(&["-", "a"], "args[0]").out, "a\n");
 }
 
 #[test]

@@ -3,10 +3,13 @@
 mod charts;
 mod command;
 mod contract;
+mod editors;
 mod examples;
+mod format;
 mod kernel;
 mod lessons;
 mod limits;
+mod marking;
 #[cfg(unix)]
 mod prompt;
 mod properties;

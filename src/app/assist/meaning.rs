@@ -81,7 +81,7 @@ impl Cursor {
         let Binding::Import(path) = &self.local(alias)?.binding else { return None };
         let path = self.source.beside(path);
         let name = path.display().to_string();
-        let text = decode_program(&session.machine.host.read(&path).ok()?, &name).ok()?;
+        let text = decode_program(&session.machine.host.read_program(&path).ok()?, &name).ok()?;
         Some(Source::named(&name, &text))
     }
 

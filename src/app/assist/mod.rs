@@ -6,7 +6,7 @@ mod context;
 mod meaning;
 mod usage;
 
-pub use self::complete::{Completions, Offer, OfferKind};
+pub use self::complete::{Offer, OfferKind};
 pub use self::context::{OpenCall, Word, WordKind};
 pub use self::usage::{Parameter, Usage};
 

@@ -98,6 +98,13 @@ impl Reduction {
             (Reduction::Min | Reduction::Max, Cells::Dates(dates)) => {
                 Ok((dates.into(), Kind::Date))
             }
+            (Reduction::Min | Reduction::Max, Cells::Texts(_)) => {
+                let (end, position) =
+                    if self == Reduction::Min { ("first", 0) } else { ("last", -1) };
+                let hint =
+                    format!("for the {end} text in sorted order, write `sort(x)[{position}]`");
+                Ok((tensor.numbers().map_err(|error| error.hint(hint))?, Kind::Number))
+            }
             (Reduction::ArgMin | Reduction::ArgMax, Cells::Dates(dates)) => {
                 Ok((dates.into(), Kind::Number))
             }

@@ -8,7 +8,7 @@ use super::{Compiler, Operand};
 use crate::runtime::signature::Mismatch;
 use crate::runtime::{Builtin, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
-use crate::syntax::{Node, Operator, Span, error};
+use crate::syntax::{Node, Operator, Span, error, spell_name};
 
 impl Compiler<'_> {
     pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span) -> Operand {
@@ -166,10 +166,11 @@ impl Compiler<'_> {
         let mut items = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let Argument { label, value } = argument;
-            let is_of_columns =
-                reads_columns && may_name_columns(index, argument) && self.mentions_column(value);
-            let code =
-                if is_of_columns { self.column_expression(value) } else { self.expression(value) };
+            let code = if reads_columns && may_name_columns(index, argument) {
+                self.argument_of_verb(value)
+            } else {
+                self.expression(value)
+            };
             let passing = match label {
                 Label::Positional => Passing::Position,
                 Label::Named(name) => Passing::Name(name.text.as_str().into()),
@@ -181,6 +182,38 @@ impl Compiler<'_> {
             items,
             arity: arguments.iter().all(is_positional).then_some(arguments.len()),
         }
+    }
+
+    /// An argument in which `$name` is a column. In R the bare name would be, so a mistake at one
+    /// gets that hint.
+    fn argument_of_verb(&mut self, value: &Expr) -> Operand {
+        let earlier = self.mistakes.len();
+        let code = if self.mentions_column(value) {
+            self.column_expression(value)
+        } else {
+            self.expression(value)
+        };
+        if self.mistakes.len() == earlier {
+            return code;
+        }
+        let mut callees = Vec::new();
+        Node::Expr(value).walk(&mut |node| {
+            let Node::Expr(expr) = node else { return true };
+            match &expr.kind {
+                ExprKind::Call(callee, _) => callees.push(callee.span),
+                ExprKind::Name(name) if !callees.contains(&expr.span) => {
+                    let hint = format!("for the table's column, write `${}`", spell_name(name));
+                    for mistake in &mut self.mistakes[earlier..] {
+                        if mistake.span == Some(expr.span) && !mistake.hints.contains(&hint) {
+                            mistake.hints.insert(0, hint.clone());
+                        }
+                    }
+                }
+                _ => {}
+            }
+            true
+        });
+        code
     }
 
     /// Whether an expression has a `$` that no inner verb claims.
