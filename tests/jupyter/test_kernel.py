@@ -74,7 +74,7 @@ class KernelTest(unittest.TestCase):
 
     def start_endless_cell(self) -> str:
         """Returns once its first line is printed, which shows that output is streamed."""
-        request = self.client.execute(ENDLESS)
+        request: str = self.client.execute(ENDLESS)
         self.outputs(request, until="stream")
         return request
 

@@ -38,9 +38,9 @@ fn results_follow_their_code_among_the_prose() {
         &[
             "<h1 id=\"sums\">Sums</h1>",
             "<em>words</em>",
+            "<a href=\"#more\">More</a>",
             "<span class=\"call\">twice</span>",
             ">42<",
-            "<a href=\"#more\">More</a>",
             "<h2 id=\"more\">",
             "}</code>",
             ">100<",

@@ -58,11 +58,7 @@ impl<'r> Article<'r> {
             [first, rest @ ..] if first.level == HeadingLevel::H1 => (first.text.as_str(), rest),
             all => (name, all),
         };
-        // The contents come after the title and its opening words.
-        let opening = sections.first().and_then(|first| {
-            self.body.find(&format!("<{} id=\"{}\">", first.level, first.anchor))
-        });
-        let (opening, rest) = self.body.split_at(opening.unwrap_or(0));
+        let (opening, rest) = self.body.split_at(self.end_of_opening(sections));
         let warning = match self.has_error {
             true => {
                 "<p class=\"error\">The script stopped at <a href=\"#_error\">an error</a>, so results are missing.</p>\n"
@@ -89,6 +85,14 @@ impl<'r> Article<'r> {
             escape(title),
             contents(sections, label),
         )
+    }
+
+    /// The contents follow the title and its opening words, before any code or section.
+    fn end_of_opening(&self, sections: &[Heading]) -> usize {
+        let start_of = |heading: &Heading| self.body.find(&heading.opening_tag());
+        let section = sections.first().and_then(start_of).unwrap_or(0);
+        let title = self.prose.headings.first().and_then(start_of).unwrap_or(0).min(section);
+        self.body[title..section].find("<pre class").map_or(section, |code| title + code)
     }
 }
 

@@ -29,6 +29,12 @@ pub struct Heading {
     pub text: String,
 }
 
+impl Heading {
+    pub fn opening_tag(&self) -> String {
+        format!("<{} id=\"{}\">", self.level, self.anchor)
+    }
+}
+
 impl<'r> Prose<'r> {
     pub fn new(read_file: ReadFile<'r>) -> Prose<'r> {
         Prose {
@@ -76,8 +82,8 @@ impl<'r> Prose<'r> {
                     event
                 }
                 Event::End(TagEnd::Heading(level)) => {
-                    let anchor = self.note_heading(level, words(&safe[open_heading..]));
-                    safe[open_heading] = Event::Html(format!("<{level} id=\"{anchor}\">").into());
+                    let tag = self.note_heading(level, words(&safe[open_heading..]));
+                    safe[open_heading] = Event::Html(tag.into());
                     event
                 }
                 other => other,
@@ -94,7 +100,7 @@ impl<'r> Prose<'r> {
         html.replace(JOINER, "")
     }
 
-    /// Gives its anchor: its words in lower case, numbered if they have been used.
+    /// Gives its opening tag. Its anchor is its words in lower case, numbered if they have been used.
     fn note_heading(&mut self, level: HeadingLevel, text: String) -> String {
         let lower = text.to_lowercase();
         let words =
@@ -103,8 +109,7 @@ impl<'r> Prose<'r> {
         while anchor.is_empty() || !self.anchors.insert(anchor.clone()) {
             anchor = format!("{anchor}-{}", self.headings.len());
         }
-        self.headings.push(Heading { level, anchor: anchor.clone(), text });
-        anchor
+        self.headings.push_mut(Heading { level, anchor, text }).opening_tag()
     }
 
     /// One on the web becomes a link, since the page loads nothing.
