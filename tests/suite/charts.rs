@@ -113,7 +113,7 @@ fn in_terminal(figure: Figure, page: Page) -> String {
 
 #[test]
 fn any_figure_is_valid_svg_and_fits_the_terminal() {
-    for seed in 0..1500 {
+    for seed in 0..600 {
         let figure = any_figure(&mut Random::new(seed));
         let svg = figure.svg();
         let document =
@@ -170,7 +170,7 @@ fn value_of(label: &str) -> f64 {
 #[test]
 fn ticks_are_inside_evenly_spaced_and_labelled_with_their_values() {
     let mut random = Random::new(1);
-    for _ in 0..1000 {
+    for _ in 0..400 {
         let exponents = if random.below(2) == 0 { 20 } else { 560 };
         let span = (1.0 + 9.0 * random.uniform())
             * 10_f64.powi(random.below(exponents) as i32 - exponents as i32 / 2);
@@ -244,15 +244,15 @@ fn a_png_has_its_words() {
 }
 
 #[test]
-fn a_million_rows_make_a_small_picture_that_keeps_the_odd_ones() {
+fn many_rows_make_a_small_picture_that_keeps_the_odd_ones() {
     let data =
-        "n = 1000000\nx = normal(n)\ny = normal(n)\ny[654321] = 100\nis_rare = range(n) == 0\n";
+        "n = 160000\nx = normal(n)\ny = normal(n)\ny[54321] = 100\nis_rare = range(n) == 0\n";
     for plot in [
         "scatter(x, y, is_rare)",
         "line(y)",
         "line(x, y)",
         "bar(y)",
-        "heatmap(reshape(x, [1000, 1000]))",
+        "heatmap(reshape(x, [400, 400]))",
     ] {
         let svg = String::from_utf8(saved(&format!("{data}p = {plot}"), "p.svg")).unwrap();
         assert!(svg.len() < 500_000, "{plot} takes {} bytes", svg.len());

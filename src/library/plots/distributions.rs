@@ -1,6 +1,6 @@
 //! How one variable is spread: `histogram` and `boxplot`.
 
-use super::inputs::{Inputs, Variable, color, complete_rows, layer, number_scale};
+use super::inputs::{Inputs, Variable, color, complete_rows, layer, number_scale, wrong};
 use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
 use crate::data::Kind;
 use crate::kernels::statistics::{extent, quantile};
@@ -92,10 +92,13 @@ fn edges(call: &Call, bins: Option<&str>, values: &[f64], scale: &Scale) -> Resu
         let is_sound = is_rising
             && (2..=MOST_BINS + 1).contains(&edges.len())
             && axis.scale.contents() == scale.contents();
-        return if is_sound { Ok(edges) } else { Err(call.wrong(name, &expected)) };
+        return if is_sound { Ok(edges) } else { Err(wrong(call, name, "bins", &expected)) };
     }
-    let is_count = |count: f64| count.fract() == 0.0 && (1.0..=MOST_BINS as f64).contains(&count);
-    let count = bins.map(|name| call.number_where(name, &expected, is_count)).transpose()?;
+    let count = |name: &str| match call.count(name) {
+        Ok(count @ ..=MOST_BINS) => Ok(count as f64),
+        _ => Err(wrong(call, name, "bins", &expected)),
+    };
+    let count = bins.map(count).transpose()?;
     let usual = (2.0 * (values.len() as f64).cbrt()).clamp(5.0, 50.0).ceil();
     let (low, high) = extent(values);
     if call.get("log_x")? && high > 0.0 {

@@ -83,11 +83,7 @@ impl<'a, 'm> Inputs<'a, 'm> {
         let column = vector(call, parameter).map_err(|_| {
             let expected =
                 if self.table.is_some() { "a column's name or a vector" } else { "a vector" };
-            let found = call.value(parameter).describe();
-            call.blame(
-                parameter,
-                error!("`{}` needs {expected} for `{role}`, but got {found}", call.name()),
-            )
+            wrong(call, parameter, role, expected)
         })?;
         let rows = *self.rows.get_or_insert(column.len());
         if column.len() != rows {
@@ -137,6 +133,12 @@ impl<'a, 'm> Inputs<'a, 'm> {
             _ => Ok(self.variable("color")?.map_or(Coloring::Plain(Paint::Next), Coloring::By)),
         }
     }
+}
+
+/// Like `Call::wrong`, for an argument that may have moved up into another parameter.
+pub fn wrong(call: &Call, parameter: &str, role: &str, expected: &str) -> Diagnostic {
+    let (name, found) = (call.name(), call.value(parameter).describe());
+    call.blame(parameter, error!("`{name}` needs {expected} for `{role}`, but got {found}"))
 }
 
 /// `data`, if it is a table or a matrix.

@@ -27,7 +27,7 @@ pub enum Shape {
     Bars {
         rects: Vec<Rect>,
         tone: Tone,
-        is_lying: bool,
+        growth: Growth,
         is_sheer: bool,
     },
     Symbols {
@@ -55,6 +55,15 @@ pub enum Shape {
         ticks: Vec<f64>,
     },
     Words(Words),
+}
+
+/// Where bars have their free end.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Growth {
+    Up,
+    Right,
+    /// Some stand on others.
+    Stacked,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -63,10 +63,13 @@ impl Ruler {
     fn graduate(&mut self, scale: &Scale, domain: Domain, length: f64) {
         let (medium, is_lying) = (self.medium, self.edge == Edge::Bottom);
         let of_label = |label: &str| match is_lying {
-            true => medium.widest(label.lines(), Font::Small) + medium.pick(12.0, 2.0 * COLUMN),
+            true => {
+                medium.widest(label.lines(), Font::Small)
+                    + medium.pick((length / 20.0).clamp(8.0, 24.0), 2.0 * COLUMN)
+            }
             false => medium.line_height(Font::Small),
         };
-        let spacing = if is_lying { medium.pick(62.0, 72.0) } else { 44.0 };
+        let spacing = if is_lying { medium.pick(62.0, 72.0) } else { medium.pick(44.0, 40.0) };
         let spacing = f64::min(spacing, length / 4.0);
         self.ticks = ticks(scale, domain, &Room { length, spacing, of_label: &of_label });
         self.has_grid = true;

@@ -56,10 +56,10 @@ impl Plot<'_> {
             ((last.x - first.x) / columns as f64, (last.y - first.y) / rows as f64);
         let is_tall_enough = height.abs() + 0.1 >= self.medium.pick(Font::Small.size(), ROW);
         if !is_tall_enough
-            || self.medium.widest(texts, Font::Small) + self.medium.pick(1.0, COLUMN - 0.1)
+            || self.medium.widest(texts, Font::Small) + self.medium.pick(1.0, COLUMN / 2.0)
                 > width.abs()
         {
-            return self.note_omitted(texts.len(), "value", "too long to write in the cells");
+            return self.note_omitted(texts.len(), "value", "as text, for want of room");
         }
         for (item, text) in texts.iter().enumerate() {
             let (column, row) = ((item % columns) as f64 + 0.5, (item / columns) as f64 + 0.5);

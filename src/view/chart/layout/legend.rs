@@ -5,7 +5,9 @@ use super::paint::{Gradient, Painted};
 use super::scale::{Domain, Projection};
 use crate::view::chart::color::Tone;
 use crate::view::chart::medium::{COLUMN, Font, Medium};
-use crate::view::chart::scene::{Anchor, Edge, Pen, Point, Rect, Shape, Symbol, Words, point};
+use crate::view::chart::scene::{
+    Anchor, Edge, Growth, Pen, Point, Rect, Shape, Symbol, Words, point,
+};
 use crate::view::chart::{Axis, Mark, Paint, Scale, Stroke};
 
 const MOST_ENTRIES: usize = 30;
@@ -182,7 +184,9 @@ impl Key {
                     [left, right].map(|x| [point(x, rect.top + 0.5), point(x, rect.bottom - 0.5)]);
                 Shape::Band { slices: slices.into(), tone }
             }
-            Key::Bar => Shape::Bars { rects: vec![rect], tone, is_lying: false, is_sheer: false },
+            Key::Bar => {
+                Shape::Bars { rects: vec![rect], tone, growth: Growth::Up, is_sheer: false }
+            }
             Key::Line(pen) => Shape::Lines {
                 runs: vec![vec![point(left, center.y), point(right, center.y)]],
                 tone,

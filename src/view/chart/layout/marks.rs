@@ -8,8 +8,8 @@ use super::scale::Projection;
 use super::{contours, thinning};
 use crate::syntax::plural;
 use crate::view::chart::color::Tone;
-use crate::view::chart::medium::{COLUMN, Medium};
-use crate::view::chart::scene::{Pen, Point, Rect, Shape, Symbol, point};
+use crate::view::chart::medium::{COLUMN, Medium, ROW};
+use crate::view::chart::scene::{Growth, Pen, Point, Rect, Shape, Symbol, point};
 use crate::view::chart::{Chart, Mark, Scale, Stroke};
 
 /// A layer has at most one point or vertex for this many square pixels.
@@ -123,31 +123,23 @@ impl Plot<'_> {
         let radius = (1.4 * crowding.powf(-0.2)).clamp(1.7, 3.6);
         let is_crowded = x.len() > self.budget().max(1000);
         let most = if is_crowded { self.budget() / batches.len().max(1) } else { usize::MAX };
-        for (tone, points) in batches {
-            let radius =
-                if is_crowded && points.len() < 100 && !painted.is_graded() { 2.6 } else { radius };
-            self.scatter(thinning::points(points, most), painted.symbol(tone), tone, radius);
+        // Crowded groups take turns to lie on top, spot by spot, so that all of them show.
+        let (mut on_top, medium) = (Vec::new(), self.medium);
+        let turns = if is_crowded && !painted.is_graded() { batches.len() } else { 1 };
+        for (turn, (tone, points)) in batches.into_iter().enumerate() {
+            let is_rare = turns > 1 && points.len() < 100;
+            let (radius, points) =
+                (if is_rare { 2.6 } else { radius }, thinning::points(points, most));
+            let densest = points.iter().map(|&(_, count)| count).max().unwrap_or(1);
+            let is_on_top =
+                |at: Point| turns == 1 || is_rare || spot_number(at, medium) % turns == turn;
+            let (above, below): (Vec<_>, Vec<_>) =
+                points.into_iter().partition(|&(at, _)| is_on_top(at));
+            let draw = |points: &[_]| shaded(points, densest, painted.symbol(tone), tone, radius);
+            self.shapes.extend(draw(&below));
+            on_top.extend(draw(&above));
         }
-    }
-
-    /// A point that stands for many is darker.
-    fn scatter(&mut self, points: Vec<(Point, usize)>, symbol: Symbol, tone: Tone, radius: f64) {
-        let densest = points.iter().map(|&(_, count)| count).max().unwrap_or(1);
-        let opacities: &[f64] = if densest < 8 { &[0.82] } else { &[0.45, 0.6, 0.75, 0.9] };
-        let tier = |count: usize| {
-            ((count as f64 / (densest + 1) as f64).sqrt() * opacities.len() as f64) as usize
-        };
-        for (index, &opacity) in opacities.iter().enumerate() {
-            let points =
-                points.iter().filter(|&&(_, count)| tier(count) == index).map(|&(at, _)| at);
-            self.shapes.push(Shape::Symbols {
-                points: points.collect(),
-                symbol,
-                tone,
-                radius,
-                opacity,
-            });
-        }
+        self.shapes.extend(on_top);
     }
 
     fn line(&mut self, painted: &Painted, x: &[f64], y: &[f64], stroke: Stroke, is_marked: bool) {
@@ -247,19 +239,49 @@ impl Plot<'_> {
             is_seen.then(|| Rect::between(self.area.nearest(a), self.area.nearest(b)))
         }));
         self.note_omitted(below, "bar", "at or below 0, which a log axis cannot show");
-        let stands_on_y = corners.len() > 1 && corners.iter().all(|corners| corners[0] == 0.0);
-        let is_lying = stands_on_y || matches!(self.chart.y.scale, Scale::Categories(_));
+        let all_start_at_0 = |axis: usize| corners.iter().all(|corners| corners[axis] == 0.0);
+        let growth = match self.chart.y.scale {
+            Scale::Categories(_) => Growth::Right,
+            _ if all_start_at_0(1) => Growth::Up,
+            _ if all_start_at_0(0) => Growth::Right,
+            _ => Growth::Stacked,
+        };
         let is_sheer =
             self.chart.marks().filter(|mark| matches!(mark, Mark::Rectangles(_))).count() > 1;
         for (tone, rects) in batches {
             self.shapes.push(Shape::Bars {
                 rects: thinning::bars(rects, 1000),
                 tone,
-                is_lying,
+                growth,
                 is_sheer,
             });
         }
     }
+}
+
+/// A point that stands for many is darker.
+fn shaded(
+    points: &[(Point, usize)],
+    densest: usize,
+    symbol: Symbol,
+    tone: Tone,
+    radius: f64,
+) -> Vec<Shape> {
+    let opacities: &[f64] = if densest < 8 { &[0.82] } else { &[0.45, 0.6, 0.75, 0.9] };
+    let tier = |count: usize| {
+        ((count as f64 / (densest + 1) as f64).sqrt() * opacities.len() as f64) as usize
+    };
+    let shape = |(index, &opacity): (usize, &f64)| {
+        let points = points.iter().filter(|&&(_, count)| tier(count) == index).map(|&(at, _)| at);
+        Shape::Symbols { points: points.collect(), symbol, tone, radius, opacity }
+    };
+    opacities.iter().enumerate().map(shape).collect()
+}
+
+/// Differs between neighbouring pixels, or characters.
+fn spot_number(at: Point, medium: Medium) -> usize {
+    let (width, height) = medium.pick((1.0, 1.0), (COLUMN, ROW));
+    (at.x / width) as usize + (at.y / height) as usize
 }
 
 fn arrowhead(from: Point, tip: Point) -> Option<Vec<Point>> {

@@ -248,7 +248,7 @@ fn has_no_axes(chart: &Chart) -> bool {
 }
 
 fn is_same_axis(a: &Axis, b: &Axis) -> bool {
-    a.label == b.label && a.scale == b.scale
+    a.label.is_some() && a.label == b.label && a.scale == b.scale
 }
 
 /// Writes wrapped text from `corner` down, and gives the height that it takes.

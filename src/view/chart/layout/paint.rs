@@ -60,8 +60,10 @@ impl Gradient {
         let steps = if self.avoids_pale { 32.0 } else { 254.0 };
         let share = (share.clamp(0.0, 1.0) * steps).round() / steps;
         let start = if self.avoids_pale && self.ramp == Ramp::Rising { 0.22 } else { 0.0 };
+        // Without colour, the lowest fifth of the levels is blank.
+        let level = if self.avoids_pale { 52.0 + 203.0 * share } else { 255.0 * share };
         Tone {
-            role: Role::Level((255.0 * share) as u8),
+            role: Role::Level(level as u8),
             color: self.ramp.color(start + (1.0 - start) * share),
         }
     }

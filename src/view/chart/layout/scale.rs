@@ -38,10 +38,12 @@ impl Domain {
         }
     }
 
-    /// The layers' extent, with a margin except at the foot of bars and the edge of cells.
+    /// The layers' extent, with a margin except at the foot of bars and the edge of a grid.
     fn covering(self, chart: &Chart, direction: Direction) -> Domain {
         let (mut low, mut high, mut walls) = (f64::INFINITY, f64::NEG_INFINITY, Vec::new());
-        let mut margins = [0.04; 2];
+        // Boxes get the room that they need in pixels.
+        let has_boxes = chart.marks().any(|mark| matches!(mark, Mark::Boxes { .. }));
+        let mut margins = [if has_boxes { 0.0 } else { 0.04 }; 2];
         for mark in chart.marks() {
             mark.each_position(direction, |&position| {
                 if position.is_finite() && (position > 0.0 || !self.is_log) {
@@ -49,10 +51,12 @@ impl Domain {
                 }
             });
             match mark {
-                Mark::Cells { .. } => mark.each_position(direction, |&edge| walls.push(edge)),
+                Mark::Cells { .. } | Mark::Contours { .. } => {
+                    mark.each_position(direction, |&edge| walls.push(edge))
+                }
                 Mark::Rectangles(_) if self.is_log => margins[0] = 0.12,
                 Mark::Rectangles(_) => walls.push(0.0),
-                Mark::Labels { .. } => margins = [0.09; 2],
+                Mark::Labels { .. } if !has_boxes => margins = [0.09; 2],
                 _ => {}
             }
         }

@@ -114,7 +114,8 @@ fn logarithmic(low: f64, high: f64) -> Vec<Vec<Tick>> {
             .collect()
     };
     let sparse = [1, 2, 3, 5, 10, 20, 50, 100, 200].map(|stride| choice(&[1], stride));
-    [choice(&[1, 2, 5], 1), choice(&[1, 3], 1)].into_iter().chain(sparse).collect()
+    let dense = (high / low < 1e4).then(|| [choice(&[1, 2, 5], 1), choice(&[1, 3], 1)]);
+    dense.into_iter().flatten().chain(sparse).collect()
 }
 
 fn dates(low: f64, high: f64) -> Vec<Vec<Tick>> {

@@ -8,7 +8,7 @@ use super::canvas::Canvas;
 use crate::view::chart::color::{Role, Tone};
 use crate::view::chart::medium::{COLUMN, Font, ROW};
 use crate::view::chart::scene::{
-    Anchor, Edge, Pen, Point, Rect, Scene, Shape, Symbol, Words, point,
+    Anchor, Edge, Growth, Pen, Point, Rect, Scene, Shape, Symbol, Words, point,
 };
 use crate::view::terminal::Page;
 
@@ -34,7 +34,7 @@ pub fn terminal(scene: &Scene, page: Page) -> Vec<String> {
             (strip.iter().position(is_drawn), strip.iter().rposition(is_drawn))
         {
             if start > 0 {
-                lines.extend([String::new(), "(continued to the right)".to_owned()]);
+                lines.extend([String::new(), "(continued)".to_owned()]);
             }
             lines.extend_from_slice(&strip[first..=last]);
         }
@@ -58,8 +58,8 @@ impl Screen {
             Shape::Band { slices, tone } => {
                 slices.windows(2).for_each(|pair| self.band(pair[0], pair[1], *tone))
             }
-            Shape::Bars { rects, tone, is_lying, .. } => {
-                rects.iter().for_each(|&rect| self.bar(rect, *tone, *is_lying))
+            Shape::Bars { rects, tone, growth, .. } => {
+                rects.iter().for_each(|&rect| self.bar(rect, *tone, *growth))
             }
             Shape::Symbols { points, symbol, tone, .. } => {
                 points.iter().for_each(|&at| self.symbol(at, *symbol, *tone))
@@ -101,11 +101,11 @@ impl Screen {
     }
 
     /// Its far end is drawn to an eighth of a character, where it grows up or to the right.
-    fn bar(&mut self, rect: Rect, tone: Tone, is_lying: bool) {
+    fn bar(&mut self, rect: Rect, tone: Tone, growth: Growth) {
         let filling = match tone.role {
             _ if self.has_color => '█',
             Role::Series(index) => BAR_FILLINGS[index as usize % BAR_FILLINGS.len()],
-            Role::Level(level) => shade(level.max(64)),
+            Role::Level(level) => shade(level),
             Role::Ink => '█',
             _ => '░',
         };
@@ -116,11 +116,15 @@ impl Screen {
         }
         let eighths = |share: f64| ((8.0 * share).round() as usize).clamp(1, 8) - 1;
         let (column, row) = (place(rect.right, COLUMN), place(rect.top, ROW));
-        if filling == '█' && is_lying && rect.left <= column as f64 * COLUMN + 0.1 {
+        if filling == '█' && growth == Growth::Right && rect.left <= column as f64 * COLUMN + 0.1
+        {
             let end = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█']
                 [eighths(rect.right / COLUMN - column as f64)];
             rows.for_each(|row| self.canvas.fill(column, row, end, tone));
-        } else if filling == '█' && !is_lying && rect.bottom >= (row + 1) as f64 * ROW - 0.1 {
+        } else if filling == '█'
+            && growth == Growth::Up
+            && rect.bottom >= (row + 1) as f64 * ROW - 0.1
+        {
             let end = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█']
                 [eighths((row + 1) as f64 - rect.top / ROW)];
             columns.for_each(|column| self.canvas.fill(column, row, end, tone));
@@ -129,7 +133,7 @@ impl Screen {
 
     fn symbol(&mut self, at: Point, symbol: Symbol, tone: Tone) {
         let glyph = match (symbol, tone.role) {
-            (_, Role::Level(level)) if !self.has_color => shade(level.max(64)),
+            (_, Role::Level(level)) if !self.has_color => shade(level),
             (Symbol::Speck, _) => return self.dot(at, tone),
             (Symbol::Circle, _) => '●',
             (Symbol::Triangle, _) => '▲',
