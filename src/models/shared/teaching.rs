@@ -1,12 +1,15 @@
 //! `explain` and `plot` for every `Estimator`: all but the steps and pictures that are its own.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Axis};
 
 use super::explanation::Row;
 use super::pictures::{self, Map, Shown, chosen_kind};
 use super::supervised::{Estimator, Frame, Supervised};
 use crate::runtime::{Call, Result, Value};
 use crate::view::chart::Chart;
+
+/// Regions are classified in parts, since `knn` holds all the neighbours of what it is asked about.
+const CELLS_AT_ONCE: usize = 4096;
 
 /// A `kind` of `plot`, and what draws it.
 pub type Picture<E> = (&'static str, fn(&Supervised<E>, &Call) -> Result<Chart>);
@@ -49,9 +52,13 @@ impl<E: Estimator> Supervised<E> {
     }
 
     pub fn regions_on(&self, map: &Map, call: &Call) -> Result<Chart> {
-        let classify =
-            |x: ArrayView2<f64>| Ok(self.estimator.predict(x, &*call.task())?.codes().to_vec());
-        map.regions(&self.caption(), classify)
+        map.regions(&self.caption(), |x| {
+            let mut classes = Vec::with_capacity(x.nrows());
+            for cells in x.axis_chunks_iter(Axis(0), CELLS_AT_ONCE) {
+                classes.extend(self.estimator.predict(cells, call.monitor())?.codes());
+            }
+            Ok(classes)
+        })
     }
 
     fn draw_regions(&self, call: &Call) -> Result<Chart> {
