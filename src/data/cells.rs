@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::number::{self, MISSING};
+use super::texts::TEXT_COST;
 use super::{Result, Text, Texts, date, parallel};
 use crate::kernels::interrupt;
 use crate::syntax::error;
@@ -198,8 +199,25 @@ impl Cells {
         }
     }
 
+    /// `convert` of whether each cell is missing.
+    pub fn gaps<T: Send>(&self, convert: impl Fn(bool) -> T + Sync) -> Vec<T> {
+        match self {
+            Cells::Numbers(floats) | Cells::Dates(floats) => {
+                parallel::map(floats, |float| convert(float.is_nan()))
+            }
+            Cells::Bools(flags) => parallel::map(flags, |flag| convert(flag.is_none())),
+            Cells::Texts(texts) => {
+                parallel::map(texts.codes(), |code| convert(code == Texts::MISSING))
+            }
+        }
+    }
+
     pub fn count_missing(&self) -> usize {
-        (0..self.len()).filter(|&position| self.is_missing(position)).count()
+        match self {
+            Cells::Numbers(floats) | Cells::Dates(floats) => count_where(floats, f64::is_nan),
+            Cells::Bools(flags) => count_where(flags, |flag| flag.is_none()),
+            Cells::Texts(texts) => count_where(texts.codes(), |code| code == Texts::MISSING),
+        }
     }
 
     /// Empty or all missing, and so free to take any kind.
@@ -224,7 +242,8 @@ impl Cells {
         match self {
             Cells::Texts(texts) => Cow::Borrowed(texts),
             other => {
-                Cow::Owned(other.iter().map(|cell| cell.kind().map(|_| cell.to_text())).collect())
+                let spelling = |row| (!other.is_missing(row)).then(|| other.get(row).to_text());
+                Cow::Owned(Texts::of(&parallel::generate(other.len(), TEXT_COST, spelling)))
             }
         }
     }
@@ -273,6 +292,15 @@ impl Cells {
         }
     }
 
+    /// A copy that can be extended to `count` cells without moving.
+    pub fn with_room(&self, count: usize) -> Cells {
+        rearranged!(self, |cells, _| {
+            let mut copy = Vec::with_capacity(count);
+            copy.extend_from_slice(cells);
+            copy
+        })
+    }
+
     /// Appends cells of the same kind. On an error nothing has changed.
     pub fn extend(&mut self, other: &Cells) -> Result<()> {
         match (&mut *self, other) {
@@ -305,8 +333,12 @@ impl Cells {
 
     /// Each cell moved `steps` places on, with missing cells in the places left.
     pub fn lagged(&self, steps: i64) -> Cells {
-        let source = |position: i64| u32::try_from(position - steps).unwrap_or(Cells::ABSENT);
-        self.take(&(0..self.len() as i64).map(source).collect::<Vec<_>>())
+        let kept = self.len().saturating_sub(steps.unsigned_abs() as usize);
+        rearranged!(self, |cells, missing| {
+            let blanks = &vec![missing; cells.len() - kept][..];
+            if steps > 0 { [blanks, &cells[..kept]] } else { [&cells[blanks.len()..], blanks] }
+                .concat()
+        })
     }
 
     /// `length` neighbouring cells from each start.
@@ -337,4 +369,10 @@ impl Cells {
                 _ => self.is_blank() && other.is_blank(),
             }
     }
+}
+
+/// Counts in single bytes, so that one instruction serves many cells.
+pub fn count_where<T: Copy>(cells: &[T], holds: impl Fn(T) -> bool) -> usize {
+    let count = |run: &[T]| run.iter().map(|&cell| u8::from(holds(cell))).sum::<u8>();
+    cells.chunks(128).map(|run| usize::from(count(run))).sum()
 }

@@ -2,7 +2,8 @@
 //! and go missing as numbers do.
 
 use jiff::civil::{Date, DateTime};
-use jiff::{SignedDuration, ToSpan};
+use jiff::tz::Offset;
+use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::Result;
 use super::number::MISSING;
@@ -29,9 +30,12 @@ pub fn from_civil(civil: DateTime) -> f64 {
 
 /// `None` for a missing date.
 pub fn to_civil(moment: f64) -> Option<DateTime> {
-    RANGE
-        .contains(&moment)
-        .then(|| EPOCH.saturating_add(SignedDuration::from_millis(moment as i64)))
+    let milliseconds = RANGE.contains(&moment).then_some(moment as i64)?;
+    // Timestamps convert quickest, but stop short of the calendar's last day.
+    Some(match Timestamp::from_millisecond(milliseconds) {
+        Ok(stamp) => Offset::UTC.to_datetime(stamp),
+        Err(_) => EPOCH.saturating_add(SignedDuration::from_millis(milliseconds)),
+    })
 }
 
 /// Rounds to a millisecond, and refuses what the calendar cannot hold. Missing stays missing.

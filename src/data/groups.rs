@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Cells, Kind, Text, number, parallel};
+use super::{Cells, Kind, Text, number, parallel, repeats};
 use crate::kernels::interrupt;
 use crate::kernels::statistics;
 
@@ -42,6 +42,19 @@ impl Ranks {
             }
             Cells::Numbers(floats) | Cells::Dates(floats) => Ranks::of_small_integers(floats)
                 .unwrap_or_else(|| Ranks::of_keys(floats.len(), |row| sort_key(floats[row]))),
+        }
+    }
+
+    /// Codes that only tell keys apart, if there are such without hashing.
+    fn unordered(cells: &Cells) -> Option<Ranks> {
+        match cells {
+            Cells::Bools(_) => Some(Ranks::of(cells)),
+            Cells::Texts(texts) => {
+                let count = texts.dictionary().len();
+                let codes = parallel::map(texts.codes(), |code| code.min(count as u32));
+                Some(Ranks { codes, bound: count + 1 })
+            }
+            Cells::Numbers(floats) | Cells::Dates(floats) => Ranks::of_small_integers(floats),
         }
     }
 
@@ -236,11 +249,45 @@ impl Groups {
         let order = self.order();
         self.offsets().windows(2).map(|ends| order[ends[0]..ends[1]].to_vec()).collect()
     }
+}
 
-    /// Each group's first row, in order of appearance.
-    pub fn first_appearances(self) -> Vec<u32> {
-        interrupt::sorted(self.firsts, <[u32]>::sort_unstable)
+/// The rows whose keys no earlier row has. Unlike groups, these need no sorting.
+pub fn first_appearances(keys: &[&Cells], rows: usize) -> Vec<u32> {
+    let ranks = keys.iter().try_fold(Ranks { codes: vec![0; rows], bound: 1 }, |so_far, cells| {
+        let next = Ranks::unordered(cells)?;
+        (so_far.bound.saturating_mul(next.bound) <= affordable(rows)).then(|| so_far.then(next))
+    });
+    if let Some(Ranks { codes, bound }) = ranks {
+        let mut is_new = vec![true; bound];
+        let is_first = |&row: &u32| std::mem::take(&mut is_new[codes[row as usize] as usize]);
+        return (0..rows as u32).filter(is_first).collect();
     }
+    let identity = |cells: &Cells, row: usize| match cells {
+        Cells::Numbers(floats) | Cells::Dates(floats) => sort_key(floats[row]),
+        Cells::Bools(flags) => flags[row].map_or(2, u64::from),
+        Cells::Texts(texts) => texts.codes()[row].into(),
+    };
+    let hashes = parallel::generate(rows, keys.len(), |row| {
+        keys.iter().fold(0, |hash, cells| repeats::hash((hash, identity(cells, row))))
+    });
+    let are_equal = |a, b| keys.iter().all(|cells| identity(cells, a) == identity(cells, b));
+    let earliest = repeats::earliest(&hashes, are_equal);
+    (0..rows as u32).filter(|&row| earliest[row as usize] == row).collect()
+}
+
+/// The numbers from the least to the greatest, or the other way round, with `missing` last.
+pub fn sorted_numbers(numbers: &[f64], descending: bool) -> Vec<f64> {
+    let flip = if descending { u64::MAX } else { 0 };
+    let key = |number: f64| if number.is_nan() { u64::MAX } else { sort_key(number) ^ flip };
+    let mut keys = parallel::map(numbers, key);
+    parallel::sort_by(&mut keys, u64::cmp);
+    keys.truncate(keys.partition_point(|&key| key != u64::MAX));
+    let number = |key: u64| f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key });
+    let mut sorted: Vec<f64> = keys.into_iter().map(|key| number(key ^ flip)).collect();
+    if sorted.len() < numbers.len() {
+        sorted.extend(numbers.iter().filter(|number| number.is_nan()));
+    }
+    sorted
 }
 
 /// For each of `needles`, its position among the `distinct` cells, or `Cells::ABSENT`. A missing

@@ -7,7 +7,7 @@ use super::number::MISSING;
 use super::tensor::reduce::refuse_missing;
 use super::{Cell, Cells, Groups, Result, Table, Tensor, table};
 use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::{average_ranks, mean, variance};
+use crate::kernels::statistics::{average_ranks, mean, sum_of, variance};
 use crate::syntax::{error, list, plural};
 
 /// Both have one length, at least one cell and no gaps.
@@ -233,19 +233,12 @@ impl Errors {
         })
     }
 
-    fn mean_of(&self, term: impl Fn(f64, f64) -> f64) -> f64 {
-        mean(
-            &self
-                .misses
-                .iter()
-                .zip(&self.actual)
-                .map(|(&miss, &actual)| term(miss, actual))
-                .collect::<Vec<_>>(),
-        )
+    fn mean_of(&self, term: impl Fn(f64) -> f64 + Copy + Send + Sync) -> f64 {
+        sum_of(&self.misses, term) / self.misses.len() as f64
     }
 
     pub fn mse(&self) -> f64 {
-        self.mean_of(|miss, _| miss * miss)
+        self.mean_of(|miss| miss * miss)
     }
 
     pub fn rmse(&self) -> f64 {
@@ -253,7 +246,7 @@ impl Errors {
     }
 
     pub fn mae(&self) -> f64 {
-        self.mean_of(|miss, _| miss.abs())
+        self.mean_of(f64::abs)
     }
 
     /// In percent. `missing` if an actual value is 0.
@@ -261,7 +254,8 @@ impl Errors {
         if self.actual.contains(&0.0) {
             MISSING
         } else {
-            100.0 * self.mean_of(|miss, actual| (miss / actual).abs())
+            let shares = self.misses.iter().zip(&self.actual).map(|(miss, actual)| miss / actual);
+            100.0 * mean(&shares.map(f64::abs).collect::<Vec<_>>())
         }
     }
 

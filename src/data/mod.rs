@@ -3,6 +3,7 @@
 
 pub mod calendar;
 mod cells;
+mod characters;
 pub mod date;
 pub mod design;
 mod error;
@@ -14,6 +15,7 @@ mod names;
 pub mod number;
 pub mod parallel;
 mod permutation;
+pub mod repeats;
 pub mod spelling;
 pub mod stored;
 pub mod table;
@@ -23,6 +25,7 @@ pub mod tree;
 
 pub use crate::syntax::composed;
 pub use cells::{Cell, Cells, Kind};
+pub use characters::Characters;
 pub use error::{Result, byte_size};
 pub use formula::Formula;
 pub use groups::Groups;

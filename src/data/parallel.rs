@@ -1,6 +1,8 @@
 //! Cell-by-cell loops that use all threads when there are enough cells to pay for them.
 //! Such a loop can be interrupted.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 
 use crate::kernels::interrupt;
@@ -50,4 +52,24 @@ pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + 
         };
         (0..count).into_par_iter().with_min_len(block).map(make).collect()
     }
+}
+
+/// An unstable sort, so cells that `order` cannot tell apart must be interchangeable.
+pub fn sort_by<T: Send>(cells: &mut [T], order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync) {
+    fn in_parts<T: Send>(
+        cells: &mut [T],
+        parts: usize,
+        order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync,
+    ) {
+        interrupt::checkpoint();
+        if parts < 2 || cells.len() < BLOCK {
+            return cells.sort_unstable_by(order);
+        }
+        let (low, _, high) = cells.select_nth_unstable_by(cells.len() / 2, order);
+        let parts = parts.div_ceil(2);
+        rayon::join(|| in_parts(low, parts, order), || in_parts(high, parts, order));
+    }
+    // Asking for the number of threads would start them.
+    let threads = if cells.len() < BLOCK { 1 } else { rayon::current_num_threads() };
+    in_parts(cells, threads.max(cells.len() / interrupt::LONG_SORT), order);
 }

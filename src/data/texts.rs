@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Names, Text};
+use super::{Names, Text, parallel, repeats};
 use crate::kernels::interrupt;
+
+/// Work on a text costs about as much as that on this many numbers.
+pub const TEXT_COST: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct Texts {
@@ -26,6 +29,33 @@ impl Texts {
 
     pub fn category(codes: Vec<u32>, levels: Names) -> Self {
         Self { codes, dictionary: Arc::new(levels), is_category: true }
+    }
+
+    /// Codes many cells at once, on all threads.
+    pub fn of<T: AsRef<str> + Clone + Into<Text> + Sync>(cells: &[Option<T>]) -> Self {
+        const FEW: usize = 256;
+        let owned = |row: usize| cells[row].clone().map(T::into);
+        if cells.len() <= FEW {
+            return (0..cells.len()).map(owned).collect();
+        }
+        let text = |row: usize| cells[row].as_ref().map(T::as_ref);
+        let hashes = parallel::generate(cells.len(), TEXT_COST, |row| repeats::hash(text(row)));
+        let mut codes = repeats::earliest(&hashes, |a, b| text(a) == text(b));
+        let mut firsts = Vec::new();
+        for row in 0..codes.len() {
+            interrupt::at_step(row);
+            codes[row] = match codes[row] as usize {
+                first if first < row => codes[first],
+                _ if cells[row].is_none() => Self::MISSING,
+                _ => {
+                    firsts.push(row as u32);
+                    firsts.len() as u32 - 1
+                }
+            };
+        }
+        let distinct = |code: usize| owned(firsts[code] as usize).unwrap_or_default();
+        let dictionary = Names::of_distinct(parallel::generate(firsts.len(), TEXT_COST, distinct));
+        Self::coded(codes, Arc::new(dictionary))
     }
 
     /// Other cells over the same dictionary.
@@ -83,7 +113,7 @@ impl Texts {
         missing: T,
         mut convert: impl FnMut(&Text) -> T,
     ) -> Vec<T> {
-        if self.dictionary.len() > self.codes.len() {
+        if self.is_sparse() {
             return self
                 .iter()
                 .map(|text| text.map_or_else(|| missing.clone(), &mut convert))
@@ -102,44 +132,82 @@ impl Texts {
     }
 
     /// New texts, each made from the cell in its place.
-    pub fn map_texts(&self, mut convert: impl FnMut(&Text) -> Text) -> Texts {
-        let mut dictionary = Names::default();
-        let codes =
-            self.map_distinct(Self::MISSING, |text| dictionary.insert(convert(text)) as u32);
-        Texts::coded(codes, Arc::new(dictionary))
+    pub fn map_texts(&self, convert: impl Fn(&Text) -> Text + Sync) -> Texts {
+        let old = self.trimmed();
+        let converted = |code: usize| Some(convert(&old.dictionary[code]));
+        let new = Texts::of(&parallel::generate(old.dictionary.len(), TEXT_COST, converted));
+        let recoded = |code| new.codes.get(code as usize).copied().unwrap_or(Self::MISSING);
+        new.with_codes(parallel::map(&old.codes, recoded))
+    }
+
+    /// `combine` of each pair of cells, where a single cell pairs with all of the other side's.
+    pub fn zip<T: Clone + Send>(
+        &self,
+        other: &Texts,
+        combine: impl Fn(&Text, &Text) -> T + Sync,
+    ) -> Vec<Option<T>> {
+        match (self.codes.len(), other.codes.len()) {
+            (_, 1) => self.map_distinct(None, |text| Some(combine(text, other.get(0)?))),
+            (1, _) => other.map_distinct(None, |text| Some(combine(self.get(0)?, text))),
+            (count, _) => parallel::generate(count, TEXT_COST, |row| {
+                Some(combine(self.get(row)?, other.get(row)?))
+            }),
+        }
     }
 
     /// The same cells, over a dictionary of only the texts in use, in order of appearance.
     pub fn compacted(&self) -> Texts {
-        self.map_texts(Text::clone)
+        if self.is_sparse() {
+            return self.iter().map(Option::<&Text>::cloned).collect();
+        }
+        let mut used = Vec::new();
+        let codes = self.map_distinct(Self::MISSING, |text| {
+            used.push(text.clone());
+            used.len() as u32 - 1
+        });
+        Texts::coded(codes, Arc::new(Names::of_distinct(used)))
+    }
+
+    /// The same cells, over a dictionary that is no longer than they are.
+    fn trimmed(&self) -> Cow<'_, Texts> {
+        if self.is_sparse() { Cow::Owned(self.compacted()) } else { Cow::Borrowed(self) }
+    }
+
+    fn is_sparse(&self) -> bool {
+        self.dictionary.len() > self.codes.len()
     }
 
     /// Each cell's place in the sort order, and a bound on those places. A missing cell gets the
     /// last place.
     pub fn ranks(&self) -> (Vec<u32>, usize) {
-        let is_sparse = !self.is_category && self.dictionary.len() > self.codes.len();
-        let texts = if is_sparse { Cow::Owned(self.compacted()) } else { Cow::Borrowed(self) };
+        let texts = if self.is_category { Cow::Borrowed(self) } else { self.trimmed() };
         let count = texts.dictionary.len() as u32;
         if self.is_category {
             return (self.codes.iter().map(|&code| code.min(count)).collect(), count as usize + 1);
         }
-        let dictionary = texts.dictionary.clone();
-        // Comparing texts costs several times what comparing numbers does.
-        let sorted =
-            interrupt::abandonable(dictionary.len() > interrupt::LONG_SORT / 8, move || {
-                let mut sorted: Vec<(&Text, usize)> = dictionary.iter().zip(0..).collect();
-                sorted.sort_unstable();
-                sorted.into_iter().map(|(_, code)| code).collect::<Vec<usize>>()
-            });
         let mut rank_of = vec![count; count as usize + 1];
-        for (rank, code) in (0..).zip(sorted) {
+        for (rank, code) in (0..).zip(sorted_positions(texts.dictionary.as_slice())) {
             rank_of[code] = rank;
         }
-        (
-            super::parallel::map(&texts.codes, |code| rank_of[code.min(count) as usize]),
-            rank_of.len(),
-        )
+        (parallel::map(&texts.codes, |code| rank_of[code.min(count) as usize]), rank_of.len())
     }
+}
+
+/// Most pairs are told apart by the eight bytes after the start that all share, which spares
+/// fetching the texts.
+fn sorted_positions(distinct: &[Text]) -> impl Iterator<Item = usize> {
+    let shared = distinct.iter().fold(usize::MAX, |shared, text| {
+        text.bytes().zip(distinct[0].bytes()).take(shared).take_while(|(a, b)| a == b).count()
+    });
+    let mut keys = parallel::generate(distinct.len(), TEXT_COST, |position| {
+        let mut head = [0; 8];
+        head.iter_mut().zip(&distinct[position].as_bytes()[shared..]).for_each(|(to, &b)| *to = b);
+        (u64::from_be_bytes(head), position)
+    });
+    parallel::sort_by(&mut keys, |a, b| {
+        a.0.cmp(&b.0).then_with(|| distinct[a.1].cmp(&distinct[b.1]))
+    });
+    keys.into_iter().map(|(_, position)| position)
 }
 
 impl FromIterator<Option<Text>> for Texts {

@@ -29,11 +29,16 @@ impl Random {
 
     /// Standard normal, by Marsaglia's polar method.
     pub fn normal(&mut self) -> f64 {
+        self.in_disc().normal()
+    }
+
+    /// The part of `normal` that must be done in turn.
+    pub fn in_disc(&mut self) -> InDisc {
         loop {
             let (u, v) = (2.0 * self.uniform() - 1.0, 2.0 * self.uniform() - 1.0);
             let radius = u * u + v * v;
             if radius > 0.0 && radius < 1.0 {
-                return u * (-2.0 * radius.ln() / radius).sqrt();
+                return InDisc { u, radius };
             }
         }
     }
@@ -61,5 +66,18 @@ impl Random {
         let mut positions: Vec<usize> = (0..count).collect();
         self.shuffle(&mut positions);
         positions
+    }
+}
+
+/// A point of the unit disc: one coordinate, and the square of its distance from the centre.
+#[derive(Clone, Copy)]
+pub struct InDisc {
+    u: f64,
+    radius: f64,
+}
+
+impl InDisc {
+    pub fn normal(self) -> f64 {
+        self.u * (-2.0 * self.radius.ln() / self.radius).sqrt()
     }
 }

@@ -1,5 +1,7 @@
 //! Summaries of one run of numbers.
 
+use std::ops::Add;
+
 use super::elementary::Elementary;
 
 /// Runs up to this long are added in eight interleaved sums; longer ones are halved first.
@@ -8,13 +10,10 @@ const LEAF: usize = 512;
 const PARALLEL: usize = 1 << 16;
 
 /// The pairwise sum of `term` over the numbers, whose rounding error grows only with log n.
-fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64 + Copy + Send + Sync) -> f64 {
+pub fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64 + Copy + Send + Sync) -> f64 {
     if numbers.len() > LEAF {
         let (left, right) = numbers.split_at(numbers.len() / 2);
-        if left.len() < PARALLEL {
-            return sum_of(left, term) + sum_of(right, term);
-        }
-        let (left, right) = rayon::join(|| sum_of(left, term), || sum_of(right, term));
+        let (left, right) = both(left.len(), || sum_of(left, term), || sum_of(right, term));
         return left + right;
     }
     let (blocks, rest) = numbers.as_chunks::<8>();
@@ -25,43 +24,50 @@ fn sum_of(numbers: &[f64], term: impl Fn(f64) -> f64 + Copy + Send + Sync) -> f6
     rest.iter().fold(sums.iter().sum(), |sum, &number| sum + term(number))
 }
 
-/// Likewise down the columns of whole rows, where `term` is also given its column's `origin`.
-fn column_sums_of(
+/// Likewise down the columns of one whole row or more, where `term` is also given its column's
+/// `origin`, and the terms are put together by `combine`.
+fn fold_column_terms(
     rows: &[f64],
     origins: &[f64],
     term: impl Fn(f64, f64) -> f64 + Copy + Send + Sync,
+    combine: impl Fn(f64, f64) -> f64 + Copy + Send + Sync,
 ) -> Vec<f64> {
     let width = origins.len();
     if rows.len() > LEAF / 8 * width {
         let (upper, lower) = rows.split_at(rows.len() / width / 2 * width);
-        let half = |rows| move || column_sums_of(rows, origins, term);
-        let (mut sums, others) = match upper.len() < PARALLEL {
-            true => (half(upper)(), half(lower)()),
-            false => rayon::join(half(upper), half(lower)),
-        };
-        sums.iter_mut().zip(others).for_each(|(sum, other)| *sum += other);
-        return sums;
+        let half = |rows| move || fold_column_terms(rows, origins, term, combine);
+        let (upper, lower) = both(upper.len(), half(upper), half(lower));
+        return upper.into_iter().zip(lower).map(|(a, b)| combine(a, b)).collect();
     }
-    let mut sums = vec![0.0; width];
-    for row in rows.chunks_exact(width) {
-        for ((sum, &number), &origin) in sums.iter_mut().zip(row).zip(origins) {
-            *sum += term(number, origin);
+    let mut totals: Vec<f64> =
+        rows.iter().zip(origins).map(|(&number, &origin)| term(number, origin)).collect();
+    for row in rows[width..].chunks_exact(width) {
+        for ((total, &number), &origin) in totals.iter_mut().zip(row).zip(origins) {
+            *total = combine(*total, term(number, origin));
         }
     }
-    sums
+    totals
+}
+
+pub fn fold_columns(
+    rows: &[f64],
+    width: usize,
+    combine: impl Fn(f64, f64) -> f64 + Copy + Send + Sync,
+) -> Vec<f64> {
+    fold_column_terms(rows, &rows[..width], |number, _| number, combine)
 }
 
 pub fn column_sums(rows: &[f64], width: usize) -> Vec<f64> {
-    column_sums_of(rows, &vec![0.0; width], |number, _| number)
+    fold_columns(rows, width, f64::add)
 }
 
 /// Over n − 1, of two rows or more. Exactly 0 for a constant column.
 pub fn column_variances(rows: &[f64], width: usize) -> Vec<f64> {
     let (count, firsts) = ((rows.len() / width) as f64, &rows[..width]);
-    let shifts = column_sums_of(rows, firsts, |number, first| number - first);
+    let shifts = fold_column_terms(rows, firsts, |number, first| number - first, f64::add);
     let means: Vec<f64> =
         firsts.iter().zip(shifts).map(|(first, sum)| first + sum / count).collect();
-    let squares = column_sums_of(rows, &means, |number, mean| (number - mean).powi(2));
+    let squares = fold_column_terms(rows, &means, |number, mean| (number - mean).powi(2), f64::add);
     squares.into_iter().map(|sum| sum / (count - 1.0)).collect()
 }
 
@@ -83,9 +89,12 @@ pub fn variance(numbers: &[f64]) -> f64 {
 /// The Euclidean length, also where the squares would overflow or vanish.
 pub fn norm(numbers: &[f64]) -> f64 {
     let squares = sum_of(numbers, |number| number * number);
+    if (1e-290..f64::INFINITY).contains(&squares) {
+        return squares.sqrt();
+    }
     let (low, high) = extent(numbers);
     let size = high.max(-low);
-    if (1e-290..f64::INFINITY).contains(&squares) || !size.is_normal() {
+    if !size.is_normal() {
         return squares.sqrt();
     }
     size * sum_of(numbers, |number| (number / size).powi(2)).sqrt()
@@ -96,10 +105,36 @@ pub fn all_finite(numbers: &[f64]) -> bool {
     sum_of(numbers, |number| number * 0.0) == 0.0
 }
 
+/// Unlike `f64::min`, this keeps a NaN.
+#[inline]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if b < a || b.is_nan() { b } else { a }
+}
+
+#[inline]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if b > a || b.is_nan() { b } else { a }
+}
+
+/// The results of two halves of some work, each of about `size` numbers.
+#[inline]
+fn both<T: Send>(
+    size: usize,
+    a: impl FnOnce() -> T + Send,
+    b: impl FnOnce() -> T + Send,
+) -> (T, T) {
+    if size < PARALLEL { (a(), b()) } else { rayon::join(a, b) }
+}
+
 /// The least and the greatest number, passing over NaN.
 pub fn extent(numbers: &[f64]) -> (f64, f64) {
     let lesser = |a: f64, b: f64| if b < a { b } else { a };
     let greater = |a: f64, b: f64| if b > a { b } else { a };
+    if numbers.len() >= 2 * PARALLEL {
+        let (left, right) = numbers.split_at(numbers.len() / 2);
+        let (left, right) = rayon::join(|| extent(left), || extent(right));
+        return (lesser(left.0, right.0), greater(left.1, right.1));
+    }
     let (blocks, rest) = numbers.as_chunks::<8>();
     let (mut lows, mut highs) = ([f64::INFINITY; 8], [f64::NEG_INFINITY; 8]);
     for block in blocks {
@@ -116,7 +151,34 @@ pub fn extent(numbers: &[f64]) -> (f64, f64) {
 pub fn quantile(numbers: &mut [f64], share: f64) -> f64 {
     let place = share * (numbers.len() - 1) as f64;
     let (_, &mut below, above) = numbers.select_nth_unstable_by(place as usize, f64::total_cmp);
-    let (fraction, next) = (place.fract(), extent(above).0);
+    between(below, extent(above).0, place.fract())
+}
+
+/// `quantile` of each share, for little more than the price of one.
+pub fn quantiles(numbers: &mut [f64], shares: &[f64]) -> Vec<f64> {
+    let last = numbers.len() - 1;
+    let places = shares.iter().map(|share| share * last as f64);
+    let around = |place: f64| [place as usize, last.min(place as usize + 1)];
+    let mut ranks: Vec<usize> = places.clone().flat_map(around).collect();
+    ranks.sort_unstable();
+    ranks.dedup();
+    settle(numbers, 0, &ranks);
+    let read = |place: f64| {
+        let [below, next] = around(place);
+        between(numbers[below], numbers[next], place.fract())
+    };
+    places.map(read).collect()
+}
+
+/// Puts the numbers of some rising `ranks` in their sorted places. The least here has rank `first`.
+fn settle(numbers: &mut [f64], first: usize, ranks: &[usize]) {
+    let (lower, [middle, higher @ ..]) = ranks.split_at(ranks.len() / 2) else { return };
+    let (below, _, above) = numbers.select_nth_unstable_by(middle - first, f64::total_cmp);
+    let size = below.len().min(above.len());
+    both(size, || settle(below, first, lower), || settle(above, middle + 1, higher));
+}
+
+fn between(below: f64, next: f64, fraction: f64) -> f64 {
     if fraction == 0.0 || next == below {
         below
     } else if (next - below).is_finite() {

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::data::Tensor;
 use crate::data::tensor::{self, Shape};
+use crate::data::{Characters, Tensor};
 use crate::runtime::{Call, List, Result, Value};
 
 /// A shape that the memory budget has room for, and its number of cells.
@@ -64,14 +64,7 @@ pub fn take(sequence: &Value, positions: &[u32]) -> Value {
             .map(|&position| list[position as usize].clone())
             .collect::<List>()
             .into(),
-        Value::Text(text) => {
-            let characters: Vec<char> = text.chars().collect();
-            positions
-                .iter()
-                .map(|&position| characters[position as usize])
-                .collect::<String>()
-                .into()
-        }
+        Value::Text(text) => Characters::of(text).take(positions).into(),
         other => other.clone(),
     }
 }

@@ -11,7 +11,7 @@ use crate::data::{Cells, Table, Tensor};
 use crate::kernels::elementary::Elementary::{
     self, Ceil, Exp, Floor, Log, Log1p, Sigmoid, Sqrt, Tanh,
 };
-use crate::kernels::statistics;
+use crate::kernels::statistics::{self, greater, lesser};
 use crate::runtime::Derivative::{Flat, Slope};
 use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Pullback, Result, Value, chain};
 use crate::syntax::{Arithmetic, error};
@@ -110,15 +110,6 @@ fn sign(x: f64) -> f64 {
     if x == 0.0 || x.is_nan() { x + 0.0 } else { x.signum() }
 }
 
-/// Unlike `f64::min`, this keeps a missing value.
-fn lesser(a: f64, b: f64) -> f64 {
-    if b < a || b.is_nan() { b } else { a }
-}
-
-fn greater(a: f64, b: f64) -> f64 {
-    if b > a || b.is_nan() { b } else { a }
-}
-
 /// The slope of `maximum(own, other)` for `own`. A tie is shared.
 fn winning_share(own: f64, other: f64) -> f64 {
     if own == other { 0.5 } else { f64::from(own > other) }
@@ -187,9 +178,7 @@ fn if_else(call: &mut Call) -> Result<Tensor> {
 }
 
 fn is_missing(call: &mut Call) -> Result<Value> {
-    let gaps = |cells: &Cells| {
-        Cells::Bools((0..cells.len()).map(|position| Some(cells.is_missing(position))).collect())
-    };
+    let gaps = |cells: &Cells| Cells::Bools(cells.gaps(Some));
     Ok(match call.value("x") {
         Value::Tensor(tensor) => tensor.with_cells(gaps(tensor.cells())).into(),
         Value::Table(table) => table.map_columns(gaps).into(),

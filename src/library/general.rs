@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::help;
-use crate::data::{Formula, Text};
+use crate::data::{Characters, Formula, Text};
 use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Result, Value, formula_from_text};
 use crate::syntax::Diagnostic;
 use crate::view::Document;
@@ -87,7 +87,7 @@ fn len(value: &Value) -> Option<Value> {
         Value::List(list) => list.len(),
         Value::Table(table) => table.len(),
         Value::Record(record) => record.len(),
-        Value::Text(text) => text.chars().count(),
+        Value::Text(text) => Characters::count_in(text),
         _ => return None,
     }))
 }

@@ -1,8 +1,9 @@
 //! Random draws.
 
 use super::arguments::{length, shape, take};
-use crate::data::{Cells, Tensor, tensor};
+use crate::data::{Cells, Tensor, parallel, tensor};
 use crate::kernels::random::Random;
+use crate::kernels::share::blocks;
 use crate::runtime::{Builtin, Call, Result, SEED, Value};
 use crate::syntax::{error, plural};
 
@@ -58,7 +59,13 @@ fn uniform(call: &mut Call) -> Result<Tensor> {
 
 fn normal(call: &mut Call) -> Result<Tensor> {
     let (mean, sd) = (call.finite("mean")?, call.non_negative("sd")?);
-    draw(call, |random| mean + sd * random.normal())
+    let ((shape, count), mut random) = (shape(call)?, call.random()?);
+    let mut numbers = Vec::with_capacity(count);
+    for block in blocks(count, 8 * parallel::BLOCK) {
+        let points: Vec<_> = block.map(|_| random.in_disc()).collect();
+        numbers.extend(parallel::map(&points, |point| mean + sd * point.normal()));
+    }
+    Ok(Tensor::new(&shape, Cells::Numbers(numbers)))
 }
 
 fn integers(call: &mut Call) -> Result<Tensor> {
@@ -84,17 +91,28 @@ fn sample(call: &mut Call) -> Result<Value> {
     };
     tensor::reserve(&[wanted, width], call.monitor())?;
     let mut random = call.random()?;
-    // A shuffle that stops early, and notes only the places that it has disturbed.
+    let positions = match replace {
+        true => (0..wanted).map(|_| random.below(available) as u32).collect(),
+        false => distinct_draws(&mut random, wanted, available),
+    };
+    Ok(take(call.value("xs"), &positions))
+}
+
+/// A shuffle that stops early. For a few of many, it notes only the places that it has disturbed.
+fn distinct_draws(random: &mut Random, wanted: usize, available: usize) -> Vec<u32> {
+    let places = (0..wanted).map(|index| (index, index + random.below(available - index)));
+    if wanted > available / 64 {
+        let mut positions: Vec<u32> = (0..available as u32).collect();
+        places.for_each(|(index, place)| positions.swap(index, place));
+        positions.truncate(wanted);
+        return positions;
+    }
     let mut moved = foldhash::HashMap::default();
-    let positions = (0..wanted).map(|index| {
-        if replace {
-            return random.below(available) as u32;
-        }
-        let place = index + random.below(available - index);
+    let draw = |(index, place): (usize, usize)| {
         let displaced = moved.get(&index).copied().unwrap_or(index);
         moved.insert(place, displaced).unwrap_or(place) as u32
-    });
-    Ok(take(call.value("xs"), &positions.collect::<Vec<_>>()))
+    };
+    places.map(draw).collect()
 }
 
 fn shuffle(call: &mut Call) -> Result<Value> {

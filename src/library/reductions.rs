@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use ndarray::{Array2, Axis, concatenate, s};
+use ndarray::{Array2, aview_mut1, s};
 
 use super::arguments::take_tensor;
 use crate::data::design::{Matrix, Rows};
+use crate::data::table::matrix_of;
 use crate::data::tensor::arithmetic::combine;
-use crate::data::tensor::reduce::{Reduction, Scope, map_lanes, reduce, refuse_missing};
+use crate::data::tensor::reduce::{Reduction, Scope, map_lanes, quantiles, reduce, refuse_missing};
 use crate::data::{Cells, Table, Tensor};
 use crate::kernels::distances::pairwise;
 use crate::kernels::moments::{self, Moments, Sample};
@@ -28,7 +29,7 @@ const SCOPE: [(&str, &str); 3] = [
     ("skip_missing = false", "Leave missing cells out. Otherwise one is an error."),
 ];
 
-pub const REDUCTIONS: [(&str, Reduction, &str, &str); 12] = [
+const REDUCTIONS: [(&str, Reduction, &str, &str); 12] = [
     (
         "sum(x)",
         Reduction::Sum,
@@ -110,6 +111,12 @@ pub fn builtins() -> Vec<Builtin> {
     reductions.into_iter().chain(others).collect()
 }
 
+/// What the library's function of this name does, if it is a reduction.
+pub fn reduction_named(name: &str) -> Option<Reduction> {
+    let found = REDUCTIONS.iter().find(|(usage, ..)| usage.strip_suffix("(x)") == Some(name));
+    found.map(|&(_, reduction, ..)| reduction)
+}
+
 fn scope(call: &Call, tensor: &Tensor) -> Result<Scope> {
     let axis =
         call.optional("axis", |call, name| call.about(name, tensor.axis(call.get(name)?)))?;
@@ -187,13 +194,8 @@ fn quantile(call: &mut Call) -> Result<Value> {
     let are_shares = |shares: &Vec<f64>| shares.iter().all(|share| (0.0..=1.0).contains(share));
     if let Some(shares) = call.get::<Vec<f64>>("q").ok().filter(are_shares) {
         let tensor = take_tensor(call, "x")?;
-        let scope = scope(call, &tensor)?;
-        return shares
-            .into_iter()
-            .map(|share| {
-                Ok(call.about("x", reduce(&tensor, Reduction::Quantile(share), scope))?.into())
-            })
-            .collect();
+        let results = call.about("x", quantiles(&tensor, &shares, scope(call, &tensor)?))?;
+        return Ok(results.into_iter().map(Value::from).collect());
     }
     reduce_argument(call, Reduction::Quantile(call.share("q")?))
 }
@@ -247,7 +249,12 @@ fn relate(call: &mut Call, measure: fn(&Moments) -> Array2<f64>) -> Result<Value
     }
     let width = x.ncols();
     let both: Matrix = match &y {
-        Some(y) => concatenate![Axis(1), x, *y].as_standard_layout().into_owned().into(),
+        Some(y) => matrix_of(x.nrows(), width + y.ncols(), &|column, first, cells| {
+            let source = if column < width { x.column(column) } else { y.column(column - width) };
+            let rows = first..first + cells.len();
+            aview_mut1(cells).assign(&source.slice(s![rows]));
+        })
+        .into(),
         None => x,
     };
     crate::data::tensor::reserve(&[both.ncols(), both.ncols()], call.monitor())?;

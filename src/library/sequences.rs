@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use super::arguments::{length, take, vector};
+use crate::data::groups::{first_appearances, sort_key, sorted_numbers};
+use crate::data::repeats::{Index, hash};
 use crate::data::table::stack::stack_rows;
 use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::tensor::reduce::refuse_missing;
-use crate::data::{Groups, Table, Tensor, tensor};
+use crate::data::{Cells, Groups, Table, Tensor, tensor};
 use crate::kernels::statistics::average_ranks;
 use crate::runtime::{
     Builtin, Call, Derivative, FromValue, Intrinsic, List, Record, Result, Steps, Value,
@@ -42,7 +44,7 @@ pub fn builtins() -> Vec<Builtin> {
             .example("concat([[1, 2], [3]])")
             .surplus_hint("put the parts in brackets: `concat([a, b])`")
             .derivative(Derivative::Moves(&["parts"])),
-        Builtin::new("sort(xs)", |call| Ok(take(call.value("xs"), &sort_order(call)?)))
+        Builtin::new("sort(xs)", sort)
             .about("The elements in order: texts by code point, a category by its levels, `missing` last. For a table, see `sort_by`.")
             .options(&[DESCENDING])
             .example("sort([3, 1, 2])"),
@@ -160,6 +162,17 @@ fn concat(call: &mut Call) -> Result<Value> {
     Ok(parts.iter().flat_map(|part| part.elements().into_iter().flatten()).collect::<List>().into())
 }
 
+fn sort(call: &mut Call) -> Result<Value> {
+    match call.value("xs") {
+        Value::Tensor(tensor)
+            if let (Cells::Numbers(numbers), 1) = (tensor.cells(), tensor.axes()) =>
+        {
+            Ok(sorted_numbers(numbers, call.get("descending")?).into())
+        }
+        other => Ok(take(other, &sort_order(call)?)),
+    }
+}
+
 fn sort_order(call: &Call) -> Result<Vec<u32>> {
     let keys = vector(call, "xs").map_err(|mut error| {
         if matches!(call.value("xs"), Value::Table(_)) {
@@ -179,25 +192,40 @@ fn unique(call: &mut Call) -> Result<Value> {
             };
             let columns: Vec<_> =
                 (0..width).map(|column| tensor.cells().take(&cells_of(column))).collect();
-            Groups::by(&columns, tensor.len()).first_appearances()
+            first_appearances(&Vec::from_iter(&columns), tensor.len())
         }
         Value::List(list) if vector(call, "xs").is_err() => {
-            let mut firsts: Vec<u32> = Vec::new();
-            for (position, element) in (0..).zip(list.iter()) {
+            let (mut firsts, mut seen) = (Vec::new(), Index::with_room(list.len()));
+            for (position, element) in list.iter().enumerate() {
                 call.monitor().check()?;
-                firsts.extend(
-                    (!firsts.iter().any(|&first| list[first as usize].equals(element)))
-                        .then_some(position),
-                );
+                let is_match = |known: usize| list[known].equals(element);
+                if seen.find_or_add(digest(element, 0), position, is_match) == position {
+                    firsts.push(position as u32);
+                }
             }
             firsts
         }
         Value::Table(_) => {
             return Err(call.wrong("xs", "a sequence").hint("for a table's rows, use `distinct`"));
         }
-        _ => Groups::of(vector(call, "xs")?.cells()).first_appearances(),
+        _ => vector(call, "xs").map(|keys| first_appearances(&[keys.cells()], keys.len()))?,
     };
     Ok(take(call.value("xs"), &firsts))
+}
+
+/// The same for equal values. What lies deep inside them is left to the comparison.
+fn digest(value: &Value, depth: usize) -> u32 {
+    match value.plain() {
+        Value::Number(number) | Value::Date(number) => hash(sort_key(number.get())),
+        Value::Text(text) => hash(text.as_str()),
+        Value::True => 1,
+        _ if depth == 3 => 0,
+        Value::Record(record) => record
+            .iter()
+            .fold(0, |sum, (key, field)| sum ^ hash((key.as_str(), digest(field, depth + 1)))),
+        other => (other.elements().into_iter().flatten())
+            .fold(0, |so_far, element| hash((so_far, digest(&element, depth + 1)))),
+    }
 }
 
 fn which(call: &mut Call) -> Result<Tensor> {

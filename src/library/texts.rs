@@ -91,7 +91,7 @@ fn recased(text: &str, ascii: fn(&mut [u8]), any: fn(&str) -> String) -> Text {
         .unwrap_or_else(|| any(text).into())
 }
 
-fn change(call: &mut Call, convert: impl Fn(&Text) -> Text) -> Result<Value> {
+fn change(call: &mut Call, convert: impl Fn(&Text) -> Text + Sync) -> Result<Value> {
     if let Value::Text(text) = call.value("s") {
         return Ok(convert(text).into());
     }
@@ -168,12 +168,13 @@ fn reserve_replaced(call: &Call, old: &str, new: &str) -> Result<()> {
 fn split_text(call: &mut Call) -> Result<Value> {
     let separator: Text = call.get("sep")?;
     let pieces = |text: &Text| -> Value {
-        text.split(&*separator)
-            .filter(|piece| !separator.is_empty() || !piece.is_empty())
-            .map(Text::from)
-            .collect::<Tensor>()
-            .into()
+        let pieces =
+            text.split(&*separator).filter(|piece| !separator.is_empty() || !piece.is_empty());
+        Tensor::from(Texts::of(&pieces.map(Some).collect::<Vec<_>>())).into()
     };
+    if let Value::Text(text) = call.value("s") {
+        return Ok(pieces(text));
+    }
     let (tensor, texts) = texts_of(call, "s")?;
     let mut split = texts.map_distinct(Value::MISSING, pieces);
     Ok(if tensor.axes() == 0 { split.remove(0) } else { List::from_iter(split).into() })
@@ -186,7 +187,8 @@ fn join_text(call: &mut Call) -> Result<String> {
         refuse_missing(parts.cells())
             .map_err(|error| error.hint("leave them out first: `xs[not is_missing(xs)]`")),
     )?;
-    let parts: Vec<Text> = parts.cells().iter().map(|cell| cell.to_text()).collect();
+    let texts = parts.cells().texts();
+    let parts: Vec<&str> = texts.iter().flatten().map(Text::as_str).collect();
     let length = parts.iter().map(|part| (part.len() + separator.len()) as f64).sum();
     reserve_text(length, call.monitor())?;
     Ok(parts.join(&*separator))

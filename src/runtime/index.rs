@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::{FromValue, List, Record, Result, Value, gradient};
 use crate::data::tensor::compare::true_positions;
 use crate::data::tensor::{Selector, Slice, position};
-use crate::data::{Cells, Kind, Table, Tensor, Text};
+use crate::data::{Cells, Characters, Kind, Table, Tensor, Text};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -145,14 +145,8 @@ fn index_other(value: &Value, keys: &[Key]) -> Result<Value> {
             .collect::<List>()
             .into()),
         (Value::Text(text), [key]) => {
-            let characters: Vec<char> = text.chars().collect();
-            Ok(key
-                .selector(characters.len())?
-                .positions()
-                .iter()
-                .map(|&at| characters[at as usize])
-                .collect::<String>()
-                .into())
+            let characters = Characters::of(text);
+            Ok(characters.take(&key.selector(characters.count())?.positions()).into())
         }
         (Value::Table(table), [key]) => index_table(table, key),
         (Value::Record(_) | Value::Model(_), [Key::Value(key)]) => {

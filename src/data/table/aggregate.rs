@@ -1,13 +1,12 @@
-//! The usual summaries of a column by group, in one pass and without gathering the groups.
+//! The usual summaries of a column for all groups at once.
 
 use crate::data::tensor::reduce::Reduction;
 use crate::data::{Groups, parallel};
-use crate::kernels::statistics::all_finite;
+use crate::kernels::statistics::{all_finite, greater, lesser};
 
-/// `None` where the general way is needed: for another reduction, or to complain about gaps.
+/// `None` where the general way is needed: for a result that is no number, or to complain about gaps.
 pub fn aggregate(numbers: &[f64], groups: &Groups, reduction: Reduction) -> Option<Vec<f64>> {
     let sums = || fold(numbers, groups, 0.0, |a, b| a + b);
-    // Both keep a NaN once they have met one.
     let results = match reduction {
         Reduction::Sum => sums(),
         Reduction::Mean => sums()
@@ -15,13 +14,10 @@ pub fn aggregate(numbers: &[f64], groups: &Groups, reduction: Reduction) -> Opti
             .zip(&groups.sizes)
             .map(|(sum, &size)| sum / f64::from(size))
             .collect(),
-        Reduction::Min => {
-            fold(numbers, groups, f64::INFINITY, |a, b| if b < a || b.is_nan() { b } else { a })
-        }
-        Reduction::Max => {
-            fold(numbers, groups, f64::NEG_INFINITY, |a, b| if b > a || b.is_nan() { b } else { a })
-        }
-        _ => return None,
+        Reduction::Min => fold(numbers, groups, f64::INFINITY, lesser),
+        Reduction::Max => fold(numbers, groups, f64::NEG_INFINITY, greater),
+        Reduction::Any | Reduction::All => return None,
+        _ => return all_finite(numbers).then(|| gathered(numbers, groups, reduction)),
     };
     all_finite(&results).then_some(results)
 }
@@ -46,4 +42,13 @@ fn fold(
     let merge =
         |a: Vec<f64>, b: Vec<f64>| a.into_iter().zip(b).map(|(a, b)| combine(a, b)).collect();
     partials.into_iter().reduce(merge).unwrap_or_default()
+}
+
+/// For a reduction that needs each group's numbers side by side.
+fn gathered(numbers: &[f64], groups: &Groups, reduction: Reduction) -> Vec<f64> {
+    let sorted = parallel::map(&groups.order(), |row| numbers[row as usize]);
+    let (offsets, size) = (groups.offsets(), numbers.len() / groups.len().max(1));
+    parallel::generate(groups.len(), size, |group| {
+        reduction.of(&sorted[offsets[group]..offsets[group + 1]], false)
+    })
 }

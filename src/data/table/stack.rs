@@ -56,7 +56,7 @@ pub fn unpivot(table: &Table, keep: &[Text], monitor: &dyn Monitor) -> Result<Ta
 
 /// There is at least one column.
 fn end_to_end(columns: Vec<(&str, &Cells)>) -> Result<Cells> {
-    let mut cells = columns[0].1.clone();
+    let mut cells = columns[0].1.with_room(columns.iter().map(|(_, cells)| cells.len()).sum());
     for (name, column) in &columns[1..] {
         cells.extend(column).map_err(|_| {
             error!(

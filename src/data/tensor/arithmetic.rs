@@ -148,11 +148,13 @@ fn join_texts(
             .hint("make both texts with `text(x)`, or use an f-string: f\"n = {n}\""));
     }
     let shape = flat_shape(a, b, monitor)?;
-    let (left, right) = (broadcast::spread(a, &shape), broadcast::spread(b, &shape));
-    let (left, right) = (left.texts(), right.texts());
-    let joined =
-        left.iter().zip(right.iter()).map(|(a, b)| Some(Text::from([a?.as_str(), b?].concat())));
-    Ok(Tensor { shape, cells: Cells::Texts(joined.collect::<Texts>()) })
+    let (left, right) = (a.cells.texts(), b.cells.texts());
+    let join = |a: &Text, b: &Text| Text::from([a.as_str(), b].concat());
+    let joined = match right.iter().next() {
+        Some(Some(end)) if b.cells.len() == 1 => left.map_texts(|start| join(start, end)),
+        _ => Texts::of(&left.zip(&right, join)),
+    };
+    Ok(Tensor { shape, cells: Cells::Texts(joined) })
 }
 
 fn shift_dates(

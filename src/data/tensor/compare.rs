@@ -1,13 +1,15 @@
 //! Operations that give or take masks: comparison, three-valued logic, membership, choosing.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use foldhash::HashSet;
 
 use super::Tensor;
 use super::broadcast::{self, common_shape};
+use crate::data::cells::{count_where, rearranged};
 use crate::data::number::MISSING;
-use crate::data::{Cells, Kind, Result, Texts, parallel};
+use crate::data::{Cells, Kind, Names, Result, Text, Texts, parallel};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Comparison, Diagnostic, Logic, error, plural};
 
@@ -54,10 +56,10 @@ pub fn compare(
     let shape = common_shape(a.shape(), b.shape(), monitor)?;
     let (left, right): (Cow<[f64]>, Cow<[f64]>) = match (&a.cells, &b.cells) {
         (Cells::Dates(a), Cells::Dates(b)) => (a.into(), b.into()),
-        (Cells::Texts(a), Cells::Texts(b)) => {
-            let (a, b) = places(operator, a, b)?;
-            (a.into(), b.into())
-        }
+        (Cells::Texts(a), Cells::Texts(b)) => match levels(operator, a, b) {
+            Some(levels) => (places(a, levels)?.into(), places(b, levels)?.into()),
+            None => return Ok(Tensor::new(&shape, Cells::Bools(by_code_point(operator, a, b)))),
+        },
         (left, right) => match (left.numbers(), right.numbers()) {
             (Some(left), Some(right)) => (left, right),
             _ if left.is_blank() || right.is_blank() => {
@@ -73,36 +75,29 @@ pub fn compare(
     Ok(Tensor::new(&shape, Cells::Bools(flags)))
 }
 
-/// Numbers that compare as the texts do: by level where one side is a category.
-fn places(operator: Comparison, a: &Texts, b: &Texts) -> Result<(Vec<f64>, Vec<f64>)> {
+/// Where one side is a category, its levels decide what is less.
+fn levels<'a>(operator: Comparison, a: &'a Texts, b: &'a Texts) -> Option<&'a Names> {
     let is_equality = matches!(operator, Comparison::Equal | Comparison::NotEqual);
-    let guide = match [a, b].into_iter().find(|texts| texts.is_category()) {
-        Some(category) if !is_equality => Cow::Borrowed(category.dictionary()),
-        _ if is_equality => {
-            let fewer = if a.codes().len() < b.codes().len() { a } else { b };
-            Cow::Owned(fewer.compacted().dictionary().clone())
-        }
-        _ => {
-            let mut texts = [a, b].map(|texts| texts.compacted().dictionary().to_vec()).concat();
-            texts.sort_unstable();
-            Cow::Owned(texts.into_iter().collect())
-        }
-    };
+    [a, b].into_iter().find(|texts| texts.is_category() && !is_equality).map(Texts::dictionary)
+}
+
+/// Each text's place among the levels.
+fn places(texts: &Texts, levels: &Names) -> Result<Vec<f64>> {
     let mut stranger = None;
-    let [a, b] = [a, b].map(|texts| {
-        texts.map_distinct(MISSING, |text| {
-            let place = guide.position(text);
-            stranger = stranger.take().or(place.is_none().then(|| text.clone()));
-            place.map_or(-1.0, |place| place as f64)
-        })
+    let places = texts.map_distinct(MISSING, |text| {
+        let place = levels.position(text);
+        stranger = stranger.take().or(place.is_none().then(|| text.clone()));
+        place.unwrap_or_default() as f64
     });
-    match stranger {
-        Some(text) if !is_equality => Err(error!(
-            "\"{text}\" has no place in this category's order"
-        )
-        .choices(&text, "levels", &guide.to_vec())),
-        _ => Ok((a, b)),
-    }
+    stranger.map_or(Ok(places), |text| {
+        let error = error!("\"{text}\" has no place in this category's order");
+        Err(error.choices(&text, "levels", levels.as_slice()))
+    })
+}
+
+fn by_code_point(operator: Comparison, a: &Texts, b: &Texts) -> Vec<Option<bool>> {
+    let answers = with_comparison!(operator, test => [-1.0, 0.0, 1.0].map(|sign| test(sign, 0.0)));
+    a.zip(b, |a: &Text, b: &Text| answers[(a.cmp(b) as i8 + 1) as usize])
 }
 
 fn incomparable(a: &Tensor, b: &Tensor) -> Diagnostic {
@@ -126,13 +121,14 @@ pub fn flags<'a>(tensor: &'a Tensor, purpose: &str) -> Result<Cow<'a, [Option<bo
 
 /// The positions at which a mask is true. A missing cell is an error unless skipped.
 pub fn true_positions(flags: &[Option<bool>], skip_missing: bool) -> Result<Vec<u32>> {
-    if !skip_missing && let Some(first) = flags.iter().position(Option::is_none) {
-        let count = plural(flags.iter().filter(|flag| flag.is_none()).count(), "missing cell");
+    if !skip_missing && let gaps @ 1.. = count_where(flags, |flag| flag.is_none()) {
+        let first = flags.iter().position(Option::is_none).unwrap_or_default();
+        let count = plural(gaps, "missing cell");
         return Err(error!("the mask has {count}, the first at position {first}")
             .hint("rule them out, as in `not is_missing(x) and x > 0`"));
     }
     // Writing every position and advancing on `true` avoids a branch that cannot be predicted.
-    let mut positions = vec![0; flags.iter().filter(|&&flag| flag == Some(true)).count() + 1];
+    let mut positions = vec![0; count_where(flags, |flag| flag == Some(true)) + 1];
     let mut count = 0;
     for (position, &flag) in (0..).zip(flags) {
         positions[count] = position;
@@ -146,9 +142,11 @@ pub fn logic(operator: Logic, a: &Tensor, b: &Tensor, monitor: &dyn Monitor) -> 
     let purpose = format!("`{}`", operator.symbol());
     let (left, right) = (flags(a, &purpose)?, flags(b, &purpose)?);
     let shape = common_shape(a.shape(), b.shape(), monitor)?;
-    let deciding = Some(operator.deciding());
-    let flags = broadcast::zip(&shape, (a.shape(), &left), (b.shape(), &right), |a, b| {
-        if a == deciding || b == deciding { deciding } else { a.and(b) }
+    let deciding = operator.deciding();
+    // `|` has no branch, unlike `||`, so many cells are done at once.
+    let flags = broadcast::zip(&shape, (a.shape(), &left), (b.shape(), &right), move |a, b| {
+        let is_decided = (a == Some(deciding)) | (b == Some(deciding));
+        (is_decided | (a.is_some() & b.is_some())).then_some(is_decided == deciding)
     });
     Ok(Tensor::new(&shape, Cells::Bools(flags)))
 }
@@ -160,8 +158,7 @@ pub fn not(tensor: &Tensor) -> Result<Tensor> {
 
 /// Which cells of `needles` occur in `haystack`. `missing` matches `missing`.
 pub fn membership(needles: &Tensor, haystack: &Tensor) -> Result<Tensor> {
-    let has_missing =
-        || (0..haystack.cells.len()).any(|position| haystack.cells.is_missing(position));
+    let has_missing = || haystack.cells.count_missing() > 0;
     let found = match (&needles.cells, &haystack.cells) {
         (Cells::Texts(needles), Cells::Texts(haystack)) if needles.codes().len() == 1 => {
             let code = needles
@@ -193,8 +190,9 @@ pub fn membership(needles: &Tensor, haystack: &Tensor) -> Result<Tensor> {
 fn floats_among(needles: &[f64], haystack: &[f64]) -> Vec<Option<bool>> {
     let key = crate::data::groups::sort_key;
     if needles.len().min(haystack.len()) <= 4 {
+        let has_missing = LazyLock::new(|| haystack.iter().any(|known| known.is_nan()));
         return parallel::map(needles, |needle| {
-            Some(haystack.iter().any(|&known| key(known) == key(needle)))
+            Some(if needle.is_nan() { *has_missing } else { haystack.contains(&needle) })
         });
     }
     let known: HashSet<u64> = haystack.iter().map(|&number| key(number)).collect();
@@ -205,19 +203,44 @@ fn floats_among(needles: &[f64], haystack: &[f64]) -> Vec<Option<bool>> {
 pub fn if_else(mask: &Tensor, yes: &Tensor, no: &Tensor, monitor: &dyn Monitor) -> Result<Tensor> {
     let shape =
         common_shape(&common_shape(yes.shape(), no.shape(), monitor)?, mask.shape(), monitor)?;
-    let mut both = yes.cells.clone();
-    both.extend(&no.cells).map_err(|error| error.hint("both choices must be of one kind"))?;
-    super::reshape::check_axes(both.kind(), &shape)?;
-    let offset = yes.cells.len() as u32;
-    let (from_yes, from_no) = (broadcast::sources(yes, &shape), broadcast::sources(no, &shape));
-    let pairs = broadcast::zip(&shape, (&shape, &from_yes), (&shape, &from_no), |yes, no| {
-        [offset + no, yes]
+    flags(mask, "a mask")?;
+    let [mask, yes, no] = [mask, yes, no].map(|tensor| {
+        let fits = tensor.shape() == &shape[..] || tensor.cells.len() == 1;
+        if fits {
+            Cow::Borrowed(&tensor.cells)
+        } else {
+            Cow::Owned(broadcast::spread(tensor, &shape))
+        }
     });
-    let positions = broadcast::zip(
-        &shape,
-        (mask.shape(), &flags(mask, "a mask")?),
-        (&shape, &pairs),
-        |flag, pair| flag.map_or(Cells::ABSENT, |flag| pair[usize::from(flag)]),
-    );
-    Ok(Tensor::new(&shape, both.take(&positions)))
+    let count = shape.iter().product();
+    let cells = match (&*mask, &*yes, &*no) {
+        (Cells::Bools(flags), Cells::Numbers(yes), Cells::Numbers(no)) => {
+            Cells::Numbers(choose(count, flags, [no, yes], MISSING))
+        }
+        _ => {
+            // End to end, the two have one kind and one dictionary.
+            let mut both = yes.with_room(yes.len() + no.len());
+            both.extend(&no).map_err(|error| error.hint("both choices must be of one kind"))?;
+            let flags = if let Cells::Bools(flags) = &*mask { &flags[..] } else { &[None] };
+            rearranged!(&both, |cells, missing| {
+                let (yes, no) = cells.split_at(yes.len());
+                choose(count, flags, [no, yes], missing)
+            })
+        }
+    };
+    super::reshape::check_axes(cells.kind(), &shape)?;
+    Ok(Tensor::new(&shape, cells))
+}
+
+/// The flags and both choices have `count` cells, or one that stands for all.
+fn choose<T: Copy + Send + Sync>(
+    count: usize,
+    flags: &[Option<bool>],
+    [no, yes]: [&[T]; 2],
+    missing: T,
+) -> Vec<T> {
+    parallel::generate(count, 1, |cell| {
+        let choices = [no[cell.min(no.len() - 1)], yes[cell.min(yes.len() - 1)], missing];
+        choices[flags[cell.min(flags.len() - 1)].map_or(2, usize::from)]
+    })
 }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::{Shape, Tensor};
+use crate::data::cells::count_where;
 use crate::data::number::{MISSING, is_gap_in_data};
-use crate::data::{Cells, Kind, Result, parallel};
-use crate::kernels::statistics;
+use crate::data::{Cell, Cells, Kind, Result, parallel};
+use crate::kernels::statistics::{self, greater, lesser};
 use crate::syntax::{Diagnostic, error, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,14 +32,13 @@ pub struct Scope {
     pub skip_missing: bool,
 }
 
+/// From the cells of a row-major matrix and its width, a result for each column.
+type OfColumns = fn(&[f64], usize) -> Vec<f64>;
+
 impl Reduction {
     /// The result for one run of numbers. It is `missing` when too few are known.
     pub fn of(self, numbers: &[f64], skip_missing: bool) -> f64 {
-        let known: Cow<[f64]> = if skip_missing {
-            numbers.iter().copied().filter(|number| !number.is_nan()).collect()
-        } else {
-            numbers.into()
-        };
+        let known = if skip_missing { known(numbers) } else { numbers.into() };
         let position_of =
             |best: f64| numbers.iter().position(|&x| x == best).map_or(MISSING, |at| at as f64);
         match self {
@@ -58,6 +58,45 @@ impl Reduction {
         }
     }
 
+    /// The result for a whole mask, if counting tells it.
+    fn of_mask(self, flags: &[Option<bool>]) -> Option<Cell> {
+        let count = |wanted: bool| count_where(flags, |flag| flag == Some(wanted));
+        Some(match self {
+            Reduction::Sum => Cell::Number(count(true) as f64),
+            Reduction::Mean if flags.iter().any(Option::is_some) => {
+                let hits = count(true);
+                Cell::Number(hits as f64 / (hits + count(false)) as f64)
+            }
+            Reduction::Any => Cell::Bool(count(true) > 0),
+            Reduction::All => Cell::Bool(count(false) == 0),
+            _ => return None,
+        })
+    }
+
+    /// For the reductions that can take in one whole row after another.
+    fn of_columns(self) -> Option<OfColumns> {
+        Some(match self {
+            Reduction::Sum => statistics::column_sums,
+            Reduction::Mean => |cells, width| {
+                let rows = (cells.len() / width) as f64;
+                statistics::column_sums(cells, width).into_iter().map(|sum| sum / rows).collect()
+            },
+            Reduction::Variance => statistics::column_variances,
+            Reduction::Deviation => |cells, width| {
+                statistics::column_variances(cells, width).into_iter().map(f64::sqrt).collect()
+            },
+            Reduction::Min => |cells, width| statistics::fold_columns(cells, width, lesser),
+            Reduction::Max => |cells, width| statistics::fold_columns(cells, width, greater),
+            _ => return None,
+        })
+    }
+
+    /// Whether a missing cell makes the result missing, so that only then need one be looked for.
+    fn shows_gaps(self) -> bool {
+        use Reduction::{Deviation, Mean, Product, Sum, Variance};
+        matches!(self, Sum | Mean | Product | Variance | Deviation)
+    }
+
     fn fewest_values(self) -> usize {
         match self {
             Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All => 0,
@@ -66,92 +105,142 @@ impl Reduction {
         }
     }
 
-    /// The usual cases that would otherwise start with a copy: counting a mask, and adding down
-    /// the columns of a matrix.
-    fn in_place(self, tensor: &Tensor, scope: Scope) -> Option<Vec<f64>> {
-        let (mut results, count) = match (self, &tensor.cells, scope.axis) {
-            _ if scope.skip_missing || tensor.cells.len() < 2 => return None,
-            (Reduction::Sum | Reduction::Mean, Cells::Bools(flags), None) => {
-                (vec![flags.iter().filter(|&&flag| flag == Some(true)).count() as f64], flags.len())
-            }
-            (_, Cells::Numbers(rows), Some(0)) if tensor.axes() > 1 && tensor.len() > 1 => {
-                let down = match self {
-                    Reduction::Sum | Reduction::Mean => statistics::column_sums,
-                    Reduction::Variance | Reduction::Deviation => statistics::column_variances,
-                    _ => return None,
-                };
-                (down(rows, rows.len() / tensor.len()), tensor.len())
-            }
-            _ => return None,
-        };
-        match self {
-            Reduction::Mean => results.iter_mut().for_each(|sum| *sum /= count as f64),
-            Reduction::Deviation => results.iter_mut().for_each(|square| *square = square.sqrt()),
-            _ => {}
-        }
-        Some(results)
-    }
-
-    /// The numbers that the reduction works on, and the kind of its result.
-    fn input(self, tensor: &Tensor) -> Result<(Cow<'_, [f64]>, Kind)> {
+    /// The numbers that the reduction works on.
+    fn input(self, tensor: &Tensor) -> Result<Cow<'_, [f64]>> {
+        use Reduction::{All, Any, ArgMax, ArgMin, Max, Min};
         match (self, &tensor.cells) {
-            (Reduction::Min | Reduction::Max, Cells::Dates(dates)) => {
-                Ok((dates.into(), Kind::Date))
-            }
-            (Reduction::Min | Reduction::Max, Cells::Texts(_)) => {
-                let (end, position) =
-                    if self == Reduction::Min { ("first", 0) } else { ("last", -1) };
+            (Min | Max | ArgMin | ArgMax, Cells::Dates(dates)) => Ok(dates.into()),
+            (Min | Max, Cells::Texts(_)) => {
+                let (end, position) = if self == Min { ("first", 0) } else { ("last", -1) };
                 let hint =
                     format!("for the {end} text in sorted order, write `sort(x)[{position}]`");
-                Ok((tensor.numbers().map_err(|error| error.hint(hint))?, Kind::Number))
+                tensor.numbers().map_err(|error| error.hint(hint))
             }
-            (Reduction::ArgMin | Reduction::ArgMax, Cells::Dates(dates)) => {
-                Ok((dates.into(), Kind::Number))
-            }
-            (Reduction::Any | Reduction::All, _) => {
+            (Any | All, _) => {
                 let flags = super::compare::flags(tensor, "this")?;
-                Ok((
-                    parallel::map(&flags, |flag| flag.map_or(MISSING, f64::from)).into(),
-                    Kind::Bool,
-                ))
+                Ok(parallel::map(&flags, |flag| flag.map_or(MISSING, f64::from)).into())
             }
-            _ => Ok((tensor.numbers()?, Kind::Number)),
+            _ => tensor.numbers(),
+        }
+    }
+
+    /// The results for an input of some kind, as cells.
+    fn output(self, results: Vec<f64>, input: Kind) -> Cells {
+        match (self, input) {
+            (Reduction::Any | Reduction::All, _) => {
+                Cells::Bools(results.into_iter().map(|flag| Some(flag != 0.0)).collect())
+            }
+            (Reduction::Min | Reduction::Max, Kind::Date) => Cells::Dates(results),
+            _ => Cells::Numbers(results),
         }
     }
 }
 
-pub fn reduce(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Tensor> {
-    if !scope.skip_missing {
+impl Scope {
+    fn refuse_gaps(self, tensor: &Tensor) -> Result<()> {
+        if self.skip_missing {
+            return Ok(());
+        }
         refuse_missing(&tensor.cells)
-            .map_err(|error| error.hint("pass `skip_missing = true` to leave them out"))?;
+            .map_err(|error| error.hint("pass `skip_missing = true` to leave them out"))
     }
-    let length = scope.axis.map_or(tensor.cells.len(), |axis| tensor.shape[axis]);
-    if length == 0 && reduction.fewest_values() > 0 {
-        return Err(error!("there are no values to work on: this is {}", tensor.describe()));
+
+    /// The shape of the result.
+    fn remaining(self, tensor: &Tensor) -> Shape {
+        let is_reduced = |axis: usize| self.axis.is_none_or(|reduced| reduced == axis);
+        let kept = |(axis, &length): (usize, &usize)| {
+            if is_reduced(axis) { self.keep_axis.then_some(1) } else { Some(length) }
+        };
+        tensor.shape.iter().enumerate().filter_map(kept).collect()
     }
-    let is_reduced = |axis: usize| scope.axis.is_none_or(|reduced| reduced == axis);
-    let lengths = tensor.shape.iter().enumerate();
-    let shape: Shape = lengths
-        .filter_map(
-            |(axis, &length)| {
-                if is_reduced(axis) { scope.keep_axis.then_some(1) } else { Some(length) }
-            },
-        )
-        .collect();
-    if let Some(results) = reduction.in_place(tensor, scope) {
-        return Ok(Tensor { shape, cells: Cells::Numbers(results) });
+
+    /// `work` of each run of numbers that the reduction makes one result of.
+    fn each_lane<T: Send>(
+        self,
+        tensor: &Tensor,
+        reduction: Reduction,
+        work: impl Fn(&[f64]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let lanes = self.axis.map_or(Cow::Borrowed(tensor), |axis| with_axis_last(tensor, axis));
+        let numbers = reduction.input(&lanes)?;
+        let length = self.axis.map_or(numbers.len(), |axis| tensor.shape[axis]);
+        if length == 0 && reduction.fewest_values() > 0 {
+            return Err(error!("there are no values to work on: this is {}", tensor.describe()));
+        }
+        let lane = |index: usize| work(&numbers[index * length..][..length]);
+        Ok(match self.remaining(tensor).iter().product() {
+            1 => vec![lane(0)],
+            count => parallel::generate(count, length, lane),
+        })
     }
-    let lanes = scope.axis.map_or(Cow::Borrowed(tensor), |axis| with_axis_last(tensor, axis));
-    let (numbers, kind) = reduction.input(&lanes)?;
-    let lane =
-        |index: usize| reduction.of(&numbers[index * length..][..length], scope.skip_missing);
-    let results = parallel::generate(shape.iter().product(), length, lane);
-    let cells = match kind {
-        Kind::Bool => Cells::Bools(results.into_iter().map(|flag| Some(flag != 0.0)).collect()),
-        Kind::Date => Cells::Dates(results),
-        _ => Cells::Numbers(results),
+}
+
+pub fn reduce(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Tensor> {
+    let shape = scope.remaining(tensor);
+    if let (Cells::Bools(flags), None) = (&tensor.cells, scope.axis)
+        && let Some(result) = reduction.of_mask(flags)
+    {
+        scope.refuse_gaps(tensor)?;
+        return Ok(Tensor { shape, cells: Cells::repeated(result, 1) });
+    }
+    let (results, shows_gaps) = match row_by_row(tensor, reduction, scope)? {
+        Some(results) => (results, true),
+        None => {
+            let of_lane = |lane: &[f64]| reduction.of(lane, scope.skip_missing);
+            (scope.each_lane(tensor, reduction, of_lane)?, reduction.shows_gaps())
+        }
     };
-    Ok(Tensor { shape, cells })
+    if !shows_gaps || !statistics::all_finite(&results) {
+        scope.refuse_gaps(tensor)?;
+    }
+    Ok(Tensor { shape, cells: reduction.output(results, tensor.kind()) })
+}
+
+/// Along any axis but the last, the simplest reductions need not gather their lanes.
+fn row_by_row(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Option<Vec<f64>>> {
+    let Some((axis, of_columns)) = scope.axis.zip(reduction.of_columns()) else { return Ok(None) };
+    let width: usize = tensor.shape[axis + 1..].iter().product();
+    if width == 1 || tensor.shape[axis] < 2 || tensor.cells.is_empty() || scope.skip_missing {
+        return Ok(None);
+    }
+    let (numbers, size) = (tensor.numbers()?, tensor.shape[axis] * width);
+    let matrix = |index: usize| of_columns(&numbers[index * size..][..size], width);
+    Ok(Some(parallel::generate(numbers.len() / size, size, matrix).concat()))
+}
+
+/// A result for each of several shares.
+pub fn quantiles(tensor: &Tensor, shares: &[f64], scope: Scope) -> Result<Vec<Tensor>> {
+    scope.refuse_gaps(tensor)?;
+    let of_lane = |lane: &[f64]| known_quantiles(lane, shares);
+    let lanes = scope.each_lane(tensor, Reduction::Quantile(0.5), of_lane)?;
+    let result = |share: usize| Tensor {
+        shape: scope.remaining(tensor),
+        cells: Cells::Numbers(lanes.iter().map(|lane| lane[share]).collect()),
+    };
+    Ok((0..shares.len()).map(result).collect())
+}
+
+/// The quantiles of the numbers that are not missing.
+pub fn known_quantiles(numbers: &[f64], shares: &[f64]) -> Vec<f64> {
+    match &mut known(numbers).into_owned()[..] {
+        [] => vec![MISSING; shares.len()],
+        known => statistics::quantiles(known, shares),
+    }
+}
+
+/// The numbers that are not missing.
+fn known(numbers: &[f64]) -> Cow<'_, [f64]> {
+    if statistics::all_finite(numbers) {
+        return numbers.into();
+    }
+    // Writing every number and advancing on a known one avoids a branch that cannot be predicted.
+    let (mut known, mut count) = (vec![0.0; numbers.len()], 0);
+    for &number in numbers {
+        known[count] = number;
+        count += usize::from(!number.is_nan());
+    }
+    known.truncate(count);
+    known.into()
 }
 
 /// Changes each lane along an axis in place, as `softmax` does.

@@ -1,7 +1,5 @@
 //! Moving cells about: reshaping, transposing, joining.
 
-use ndarray::ArrayViewD;
-
 use super::{Shape, Tensor, reserve, show_shape};
 use crate::data::cells::rearranged;
 use crate::data::{Kind, Result, number, parallel};
@@ -44,13 +42,27 @@ impl Tensor {
             ([1, 0], &[rows, columns]) => {
                 rearranged!(&self.cells, |cells, blank| transposed(cells, rows, columns, blank))
             }
-            _ => rearranged!(&self.cells, |cells, _| {
-                let view = ArrayViewD::from_shape(self.shape(), cells)
-                    .expect("the shape counts the cells");
-                view.permuted_axes(order).iter().copied().collect()
-            }),
+            _ if self.cells.is_empty() => self.cells.clone(),
+            _ => {
+                // A cell's place is the sum of two offsets, each from a short table.
+                let size = |axes: usize| shape[axes..].iter().product::<usize>();
+                let leading = (0..order.len()).rfind(|&axes| size(axes) >= 256).unwrap_or(0);
+                let (outer, inner) = order.split_at(leading);
+                let (outer, inner) = (self.offsets(outer), self.offsets(inner));
+                rearranged!(&self.cells, |cells, blank| gathered(cells, &outer, &inner, blank))
+            }
         };
         Tensor { shape, cells }
+    }
+
+    /// Where each cell lies when these axes are walked, the last fastest, and the others stay at 0.
+    fn offsets(&self, axes: &[usize]) -> Vec<u32> {
+        axes.iter().fold(vec![0], |starts, &axis| {
+            let stride = self.shape[axis + 1..].iter().product::<usize>() as u32;
+            let steps =
+                |start: u32| (0..self.shape[axis] as u32).map(move |at| start + at * stride);
+            starts.into_iter().flat_map(steps).collect()
+        })
     }
 
     /// Joins tensors end to end along an axis. `[]` joins with anything.
@@ -74,25 +86,12 @@ impl Tensor {
             }
             shape[axis] += part.shape[axis];
         }
-        reserve(&shape, monitor)?;
-        let mut cells = first.cells.clone();
+        let mut cells = first.cells.with_room(reserve(&shape, monitor)?);
         parts[1..].iter().try_for_each(|part| cells.extend(&part.cells))?;
-        let (outer, run) =
-            (shape[..axis].iter().product::<usize>(), shape[axis + 1..].iter().product::<usize>());
-        if outer > 1 {
-            // The parts lie one after another; deal their slices out in turn.
-            let mut starts = Vec::with_capacity(outer * shape[axis]);
-            for slice in 0..outer {
-                let mut offset = 0;
-                for part in &parts {
-                    let length = part.shape[axis];
-                    starts.extend(
-                        (0..length).map(|index| (offset + (slice * length + index) * run) as u32),
-                    );
-                    offset += part.cells.len();
-                }
-            }
-            cells = cells.take_runs(&starts, run);
+        let slices: usize = shape[..axis].iter().product();
+        if slices > 1 && !cells.is_empty() {
+            let runs: Vec<usize> = parts.iter().map(|part| part.cells.len() / slices).collect();
+            cells = rearranged!(&cells, |cells, blank| interleaved(cells, &runs, blank));
         }
         Ok(Tensor { shape, cells })
     }
@@ -110,6 +109,35 @@ fn transposed<T: Copy + Send + Sync>(cells: &[T], rows: usize, columns: usize, b
                 let source = cells[top * columns + column..].iter().step_by(columns);
                 line[top..bottom].iter_mut().zip(source).for_each(|(out, &cell)| *out = cell);
             }
+        }
+    });
+    out
+}
+
+fn gathered<T: Copy + Send + Sync>(cells: &[T], outer: &[u32], inner: &[u32], blank: T) -> Vec<T> {
+    let mut out = vec![blank; cells.len()];
+    parallel::for_blocks(&mut out, inner.len(), &|first, line| {
+        let source = &cells[outer[first / inner.len()] as usize..];
+        line.iter_mut().zip(inner).for_each(|(out, &offset)| *out = source[offset as usize]);
+    });
+    out
+}
+
+/// The parts lie one after another in `cells`; deals out a run of each in turn.
+fn interleaved<T: Copy + Send + Sync>(cells: &[T], runs: &[usize], blank: T) -> Vec<T> {
+    let width: usize = runs.iter().sum();
+    let (mut out, slices) = (vec![blank; cells.len()], cells.len() / width);
+    parallel::for_blocks(&mut out, parallel::BLOCK.next_multiple_of(width), &|first, block| {
+        let mut before = 0;
+        for &run in runs.iter().filter(|&&run| run > 0) {
+            let source = cells[before * slices + first / width * run..].chunks_exact(run);
+            for (slice, source) in block.chunks_exact_mut(width).zip(source) {
+                match source {
+                    [only] => slice[before] = *only,
+                    _ => slice[before..before + run].copy_from_slice(source),
+                }
+            }
+            before += run;
         }
     });
     out

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::broadcast::{common_shape, sources};
 use super::compare::true_positions;
 use super::{Shape, Tensor, reserve, show_shape};
-use crate::data::{Cell, Cells, Kind, Result, number};
+use crate::data::{Cell, Cells, Kind, Result, number, parallel};
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -87,10 +87,15 @@ impl Selector {
                     plural(flags.len(), "cell")
                 ));
             }
-            Cells::Numbers(indices) => indices
-                .iter()
-                .map(|&index| Ok(position(index, length)? as u32))
-                .collect::<Result<_>>()?,
+            Cells::Numbers(indices) => {
+                let positions = parallel::map(indices, |index| {
+                    position_within(index, length).map_or(Cells::ABSENT, |position| position as u32)
+                });
+                if positions.contains(&Cells::ABSENT) {
+                    indices.iter().try_for_each(|&index| position(index, length).map(drop))?;
+                }
+                positions
+            }
             _ => {
                 return Err(error!(
                     "positions must be numbers or a mask, not {}",
@@ -243,10 +248,21 @@ impl Tensor {
             texts.iter().flatten().try_for_each(|text| self.check_level(text))?;
         }
         self.admit((!value.cells.is_blank()).then(|| value.kind()))?;
-        let targets =
-            region.starts.iter().flat_map(|&start| start as usize..start as usize + region.run);
-        for (target, source) in targets.zip(sources(value, &region.shape)) {
-            self.cells.set(target, value.cells.get(source as usize));
+        let runs = region.starts.iter().map(|&start| start as usize..start as usize + region.run);
+        match (&mut self.cells, &value.cells) {
+            (Cells::Numbers(cells), Cells::Numbers(new)) if new.len() == 1 => {
+                runs.for_each(|run| cells[run].fill(new[0]));
+            }
+            (Cells::Numbers(cells), Cells::Numbers(new)) if value.shape == region.shape => {
+                for (run, new) in runs.zip(new.chunks(region.run.max(1))) {
+                    cells[run].copy_from_slice(new);
+                }
+            }
+            (cells, new) => {
+                for (target, source) in runs.flatten().zip(sources(value, &region.shape)) {
+                    cells.set(target, new.get(source as usize));
+                }
+            }
         }
         Ok(())
     }
@@ -267,9 +283,11 @@ impl Tensor {
                 run *= count;
             } else {
                 let positions = selector.positions();
-                let offsets =
-                    |start: u32| positions.iter().map(move |position| start + position * stride);
-                starts = starts.into_iter().flat_map(offsets).collect();
+                let mut finer = Vec::with_capacity(starts.len() * positions.len());
+                for start in starts {
+                    finer.extend(positions.iter().map(|position| start + position * stride));
+                }
+                starts = finer;
             }
         }
         Ok(Region { shape, starts, run })

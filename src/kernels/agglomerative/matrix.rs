@@ -1,18 +1,22 @@
 //! Complete and average linkage, which hold each cluster's distances to all the others.
 //!
 //! A row of the data is measured only when the chain first reaches it, and a merge frees a line of
-//! the matrix. So few lines are held at once, and nearly all the work runs along them, not across.
+//! the matrix. A line learns of other clusters' merges only when it is next needed, by replaying
+//! them. So few lines are held at once, and all the work runs along them, never across.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::ArrayView2;
 
 use super::chain::{Clusters, Nearest};
-use super::pool::Pool;
 use crate::kernels::distances::Metric;
 use crate::kernels::monitor::{Halt, Monitor};
-use crate::kernels::panels::{Strip, WIDTH, at_most, lanes_of, row};
+use crate::kernels::panels::{Panels, Strip, WIDTH, at_most, lanes_of, row};
+use crate::kernels::share::share;
 use crate::kernels::simd::vectorized;
+
+/// Panels that one job measures.
+const BLOCK: usize = 64;
 
 /// A merged cluster's distance to a third, from the distances and the sizes of its two parts.
 pub trait Blend: Fn([f64; 2], [f64; 2]) -> f64 {}
@@ -21,7 +25,7 @@ impl<F: Fn([f64; 2], [f64; 2]) -> f64> Blend for F {}
 
 #[inline(always)]
 pub fn farthest([a, b]: [f64; 2], _sizes: [f64; 2]) -> f64 {
-    a.max(b)
+    if a > b { a } else { b }
 }
 
 #[inline(always)]
@@ -31,18 +35,28 @@ pub fn mean([a, b]: [f64; 2], [m, n]: [f64; 2]) -> f64 {
 
 pub struct Matrix<'a, B> {
     x: ArrayView2<'a, f64>,
-    /// The rows that have no line yet.
-    unmeasured: Pool,
-    /// In the order of their clusters.
-    lines: Vec<Line>,
+    panels: Panels,
+    /// By cluster; none before it is measured, or once it is merged away.
+    lines: Vec<Option<Line>>,
+    held: usize,
+    /// By cluster; 0 once it is merged away.
+    sizes: Vec<f64>,
+    merges: Vec<Merge>,
     blend: B,
 }
 
 struct Line {
-    cluster: usize,
-    size: f64,
     /// Infinite to the cluster itself, and to those merged away.
     distances: Vec<Strip<f64>>,
+    /// How many of the merges these take into account.
+    known: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Merge {
+    early: usize,
+    late: usize,
+    sizes: [f64; 2],
 }
 
 impl Line {
@@ -50,50 +64,54 @@ impl Line {
     fn to(&mut self, cluster: usize) -> &mut f64 {
         &mut self.distances[cluster / WIDTH].0[cluster % WIDTH]
     }
+
+    /// Every line makes the same steps in the same order, so the matrix stays exactly symmetric.
+    fn catch_up(&mut self, merges: &[Merge], blend: &impl Blend) {
+        for &Merge { early, late, sizes } in &merges[self.known..] {
+            let to_early = std::mem::replace(self.to(early), f64::INFINITY);
+            let to_late = self.to(late);
+            *to_late = blend([to_early, *to_late], sizes);
+        }
+        self.known = merges.len();
+    }
 }
 
 impl<'a, B: Blend> Matrix<'a, B> {
     pub fn new(x: ArrayView2<'a, f64>, blend: B, monitor: &dyn Monitor) -> Result<Self, Halt> {
-        let matrix = Self { x, unmeasured: Pool::new(x, 0.0), lines: Vec::new(), blend };
+        let count = x.nrows();
         // If the rows merge in pairs there are this many lines. Better to be refused now than then.
-        matrix.reserve(x.nrows() / 2, monitor)?;
-        Ok(matrix)
+        reserve(count / 2, count, monitor)?;
+        let (lines, sizes) = ((0..count).map(|_| None).collect(), vec![1.0; count]);
+        Ok(Self { x, panels: Panels::of(x), lines, held: 0, sizes, merges: Vec::new(), blend })
     }
 
-    fn reserve(&self, lines: usize, monitor: &dyn Monitor) -> Result<(), Halt> {
-        monitor.reserve(8.0 * lines as f64 * self.x.nrows() as f64)
-    }
-
-    fn find(&self, cluster: usize) -> Result<usize, usize> {
-        self.lines.binary_search_by_key(&cluster, |line| line.cluster)
-    }
-
-    #[simd]
-    fn measure<S: Simd>(&mut self, simd: S, position: usize) -> Line {
-        self.unmeasured.remove(position, self.x);
-        let distances = vec![Strip([f64::INFINITY; WIDTH]); self.x.nrows().div_ceil(WIDTH)];
-        let mut line = Line { cluster: position, size: 1.0, distances };
-        let point = row(self.x, position);
-        for (index, rows) in self.unmeasured.rows.chunks(WIDTH).enumerate() {
-            let [low, high] =
-                Metric::Euclidean.keys(simd, self.unmeasured.panels.panel(index), point);
-            for (&other, distance) in
-                rows.iter().zip(Strip::from_halves([low.sqrt(), high.sqrt()]).0)
-            {
-                *line.to(other.unwrap_or(position)) = distance;
-            }
+    /// A row's distances to all rows.
+    fn measure(&self, position: usize, monitor: &dyn Monitor) -> Result<Line, Halt> {
+        let (panels, point) = (&self.panels, row(self.x, position));
+        reserve(self.held + 1, panels.rows(), monitor)?;
+        let mut line = Line { distances: vec![Strip::default(); panels.count()], known: 0 };
+        share(
+            line.distances.chunks_mut(BLOCK).enumerate(),
+            2 * self.x.len(),
+            |(block, strips)| {
+                vectorized!(simd => fill(simd, strips, panels, block * BLOCK, point));
+                Ok::<_, Halt>(())
+            },
+        )?;
+        for unreachable in (panels.rows()..panels.count() * WIDTH).chain([position]) {
+            *line.to(unreachable) = f64::INFINITY;
         }
-        for other in &mut self.lines {
-            *line.to(other.cluster) = *other.to(position);
-        }
-        line
+        Ok(line)
     }
+}
+
+fn reserve(lines: usize, length: usize, monitor: &dyn Monitor) -> Result<(), Halt> {
+    monitor.reserve(8.0 * lines as f64 * length as f64)
 }
 
 impl<B: Blend> Clusters for Matrix<'_, B> {
     fn first(&self) -> usize {
-        let measured = self.lines.first().map(|line| line.cluster);
-        measured.into_iter().chain(self.unmeasured.first()).min().expect("a cluster is left")
+        self.sizes.iter().position(|&size| size > 0.0).expect("a cluster is left")
     }
 
     fn search(
@@ -102,26 +120,36 @@ impl<B: Blend> Clusters for Matrix<'_, B> {
         nearest: &mut Nearest,
         monitor: &dyn Monitor,
     ) -> Result<(), Halt> {
-        let (Ok(index) | Err(index)) = self.find(from);
-        if self.find(from).is_err() {
-            self.reserve(self.lines.len() + 1, monitor)?;
-            let line = vectorized!(simd => self.measure(simd, from));
-            self.lines.insert(index, line);
-        }
-        vectorized!(simd => scan(simd, &self.lines[index], nearest));
+        let mut line = match self.lines[from].take() {
+            Some(line) => line,
+            None => self.measure(from, monitor).inspect(|_| self.held += 1)?,
+        };
+        line.catch_up(&self.merges, &self.blend);
+        vectorized!(simd => scan(simd, &line, nearest));
+        self.lines[from] = Some(line);
         Ok(())
     }
 
     fn merge(&mut self, early: usize, late: usize) {
-        let [gone, kept] =
-            [early, late].map(|cluster| self.find(cluster).expect("both were searched"));
-        let (mut kept, gone, index) = (self.lines.remove(kept), self.lines.remove(gone), kept - 1);
-        vectorized!(simd => absorb(simd, &mut kept, &gone, &self.blend));
-        for other in &mut self.lines {
-            *other.to(early) = f64::INFINITY;
-            *other.to(late) = *kept.to(other.cluster);
-        }
-        self.lines.insert(index, kept);
+        let [gone, mut kept] = [early, late].map(|cluster| {
+            let mut line = self.lines[cluster].take().expect("both were searched");
+            line.catch_up(&self.merges, &self.blend);
+            line
+        });
+        let sizes = [self.sizes[early], self.sizes[late]];
+        vectorized!(simd => absorb(simd, &mut kept, &gone, sizes, &self.blend));
+        (self.sizes[early], self.sizes[late]) = (0.0, sizes[0] + sizes[1]);
+        self.merges.push(Merge { early, late, sizes });
+        self.lines[late] = Some(kept);
+        self.held -= 1;
+    }
+}
+
+#[simd]
+fn fill<S: Simd>(simd: S, strips: &mut [Strip<f64>], panels: &Panels, first: usize, point: &[f64]) {
+    for (index, strip) in (first..).zip(strips) {
+        let [low, high] = Metric::Euclidean.keys(simd, panels.panel(index), point);
+        *strip = Strip::from_halves([low.sqrt(), high.sqrt()]);
     }
 }
 
@@ -135,10 +163,8 @@ fn scan<S: Simd>(simd: S, line: &Line, nearest: &mut Nearest) {
 }
 
 #[simd]
-fn absorb<S: Simd, B: Blend>(_simd: S, kept: &mut Line, gone: &Line, blend: &B) {
-    let sizes = [gone.size, kept.size];
+fn absorb<S: Simd, B: Blend>(_simd: S, kept: &mut Line, gone: &Line, sizes: [f64; 2], blend: &B) {
     for (Strip(kept), Strip(gone)) in kept.distances.iter_mut().zip(&gone.distances) {
         *kept = std::array::from_fn(|lane| blend([gone[lane], kept[lane]], sizes));
     }
-    kept.size += gone.size;
 }

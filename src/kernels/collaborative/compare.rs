@@ -3,7 +3,7 @@
 //! Walking the row's columns reaches only the rows that share one. Nothing is kept from one row to
 //! the next, so memory is a few numbers for each row.
 
-use std::sync::{Mutex, PoisonError};
+use std::cell::Cell;
 
 use super::Similarity;
 use crate::kernels::cosine::rounded;
@@ -15,6 +15,11 @@ use crate::kernels::sparse::SparseRows;
 /// Rows whose results are held at once.
 pub(super) const ROUND: usize = 128;
 
+thread_local! {
+    /// Kept between calls, since making room for all rows can cost more than comparing one.
+    static SPARE: Cell<Similarities> = Cell::default();
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Comparison<'a> {
     pub similarity: Similarity,
@@ -24,10 +29,13 @@ pub(super) struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
-    pub fn of(&self, row: usize) -> Similarities {
-        let mut similarities = Similarities::new(self.rows.row_count());
+    /// What `visit` makes of one row's similarities.
+    pub fn look<T>(&self, row: usize, visit: impl FnOnce(&Similarities) -> T) -> T {
+        let mut similarities = SPARE.take();
         similarities.measure(self, row);
-        similarities
+        let result = visit(&similarities);
+        SPARE.set(similarities);
+        result
     }
 
     /// Has `visit` look at the similarities of each `wanted` row, on any thread, and hands the
@@ -39,17 +47,9 @@ impl Comparison<'_> {
         visit: impl Fn(usize, &Similarities) -> T + Sync,
         mut collect: impl FnMut(usize, T),
     ) -> Result<(), Halt> {
-        let spares = Mutex::new(Vec::new());
-        let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
         let run = |position: usize| {
             monitor.check()?;
-            let spare = spares().pop();
-            let mut similarities =
-                spare.unwrap_or_else(|| Similarities::new(self.rows.row_count()));
-            similarities.measure(self, wanted[position] as usize);
-            let result = visit(position, &similarities);
-            spares().push(similarities);
-            Ok::<_, Halt>(result)
+            Ok::<_, Halt>(self.look(wanted[position] as usize, |found| visit(position, found)))
         };
         for round in blocks(wanted.len(), ROUND) {
             let results = share(round.clone(), round.len() * self.rows.values().len(), run)?;
@@ -61,6 +61,7 @@ impl Comparison<'_> {
 }
 
 /// Those of one row to every row, itself included.
+#[derive(Default)]
 pub(super) struct Similarities {
     pub row: usize,
     /// NaN where undefined.
@@ -72,11 +73,6 @@ pub(super) struct Similarities {
 }
 
 impl Similarities {
-    fn new(count: usize) -> Self {
-        let (values, sums) = (vec![f64::NAN; count], vec![Sums::default(); count]);
-        Self { row: 0, values, met: Vec::new(), sums }
-    }
-
     /// The other rows whose similarity is defined, in no particular order.
     pub fn others(&self) -> impl Iterator<Item = Scored> {
         let entries =
@@ -87,6 +83,8 @@ impl Similarities {
     fn measure(&mut self, comparison: &Comparison, row: usize) {
         self.row = row;
         self.met.drain(..).for_each(|other| self.values[other as usize] = f64::NAN);
+        self.values.resize(comparison.rows.row_count(), f64::NAN);
+        self.sums.resize(comparison.rows.row_count(), Sums::default());
         for (column, own) in comparison.rows.cells(row) {
             for (other, theirs) in comparison.columns.cells(column) {
                 let sums = &mut self.sums[other];

@@ -135,7 +135,7 @@ impl Collaborative {
 
     /// The `n` most similar other users or items, among those whose similarity is defined.
     pub fn similar(&self, kind: Kind, code: u32, n: usize) -> Vec<Scored> {
-        Best::among(self.comparison(kind).of(code as usize).others(), n)
+        self.comparison(kind).look(code as usize, |found| Best::among(found.others(), n))
     }
 
     /// Of all pairs of neighbours; NaN where undefined, on the diagonal too.

@@ -2,6 +2,7 @@
 //!
 //! Parameters are functions × terms, and apply to rows less a centre.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -67,6 +68,8 @@ impl Objective<'_> {
             self.sweep(&parameters, &mut records, &|block, scores, records, tally| {
                 let rows =
                     scores.chunks_exact_mut(classes - 1).zip(records.chunks_exact_mut(width));
+                // One logarithm serves many rows. A factor is at most the number of classes.
+                let mut product = 1.0;
                 for (position, (scores, record)) in block.zip(rows) {
                     let (probabilities, kept) = record.split_at_mut(classes);
                     kept.iter_mut().zip(&*scores).for_each(|(kept, score)| *kept = *score);
@@ -76,8 +79,12 @@ impl Objective<'_> {
                             scores,
                         );
                     }
-                    tally.score_row(codes[position] as usize, scores, probabilities);
+                    product *= tally.score_row(codes[position] as usize, scores, probabilities);
+                    if product > 1e200 {
+                        tally.loss += std::mem::replace(&mut product, 1.0).ln();
+                    }
                 }
+                tally.loss += product.ln();
             })?;
         let pull = self.penalty_gradient(&parameters);
         let value = tally.loss + (&pull * &parameters).sum() / 2.0;
@@ -221,25 +228,34 @@ impl Tally {
         }
     }
 
-    /// Replaces the scores by the loss's derivatives in them. Small probabilities are never found
-    /// as the difference of large ones, so they keep their digits.
+    /// Replaces the scores by the loss's derivatives in them, and gives the sum of the odds, whose
+    /// logarithm the loss still lacks. Small probabilities are never found as the difference of large
+    /// ones, so they keep their digits. Classes are indexed, not tested for: no branch could guess them.
     #[inline(always)]
-    fn score_row(&mut self, class: usize, scores: &mut [f64], probabilities: &mut [f64]) {
-        let highest = scores.iter().fold(0.0, |highest: f64, &score| highest.max(score));
-        let (mut others, mut own_gap) = (0.0, 0.0);
-        for (index, (odds, score)) in
-            probabilities.iter_mut().zip([0.0].iter().chain(&*scores)).enumerate()
-        {
-            *odds = (score - highest).exp();
-            others += if index == class { 0.0 } else { *odds };
-            own_gap += if index == class { highest - score } else { 0.0 };
+    fn score_row(&mut self, class: usize, scores: &mut [f64], probabilities: &mut [f64]) -> f64 {
+        let (mut top, mut highest) = (0, 0.0);
+        probabilities[0] = 0.0;
+        for (index, &score) in (1..).zip(&*scores) {
+            probabilities[index] = score;
+            top = select_unpredictable(score > highest, index, top);
+            highest = if score > highest { score } else { highest };
         }
-        let total = others + probabilities[class];
-        self.loss += own_gap + total.ln();
-        probabilities.iter_mut().for_each(|odds| *odds /= total);
+        self.loss += highest - probabilities[class];
+        for index in (0..scores.len()).map(|index| index + usize::from(index >= top)) {
+            probabilities[index] = (probabilities[index] - highest).exp();
+        }
+        probabilities[top] = 1.0;
+        let own = std::mem::take(&mut probabilities[class]);
+        let others: f64 = probabilities.iter().sum();
+        let total = others + own;
+        probabilities[class] = -others;
+        probabilities[0] /= total;
+        for (slope, odds) in scores.iter_mut().zip(&mut probabilities[1..]) {
+            *odds /= total;
+            *slope = *odds;
+        }
+        probabilities[class] = own / total;
         self.doubtful += usize::from(probabilities[class] < CLEAR_MAJORITY);
-        for (index, slope) in (1..).zip(scores) {
-            *slope = if index == class { -others / total } else { probabilities[index] };
-        }
+        total
     }
 }

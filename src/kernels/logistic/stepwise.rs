@@ -48,6 +48,11 @@ impl Akaike<'_> {
 impl Criterion for Akaike<'_> {
     type Error = Error;
 
+    fn cost(&self) -> usize {
+        // Each of several Newton steps takes an exponential and a logarithm for every row.
+        100 * self.problem.x.nrows() * (1 + self.chosen.len())
+    }
+
     fn value(&self) -> f64 {
         self.aic
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 pub use self::basis::{Basis, Volume};
 use super::monitor::{Halt, Monitor};
+use super::share::share;
 
 /// Criteria that differ by less are equal but for rounding, and the earlier group is taken.
 const TIE: f64 = 1e-10;
@@ -63,8 +64,13 @@ pub struct Offer {
 }
 
 /// A model that columns can enter and leave. It starts with none.
-pub trait Criterion {
-    type Error: From<Halt>;
+pub trait Criterion: Sync {
+    type Error: From<Halt> + Send;
+
+    /// About how many arithmetic steps `consider` takes, if that is enough to be worth threads.
+    fn cost(&self) -> usize {
+        0
+    }
 
     /// Lower is better.
     fn value(&self) -> f64;
@@ -115,10 +121,15 @@ fn best_step<C: Criterion>(
     direction: Direction,
     monitor: &dyn Monitor,
 ) -> Result<Option<Step>, C::Error> {
-    let mut best: Option<(usize, Offer)> = None;
-    for group in (0..groups.len()).filter(|&group| may_change(group, groups, kept, direction)) {
+    let candidates = (0..groups.len()).filter(|&group| may_change(group, groups, kept, direction));
+    // Errors wait for their turn, so that the one reported does not depend on the threads.
+    let offers = share(candidates, groups.len() * model.cost(), |group| {
         monitor.check()?;
-        if let Some(offer) = model.consider(groups[group].columns.clone(), !kept[group])?
+        Ok::<_, Halt>((group, model.consider(groups[group].columns.clone(), !kept[group])))
+    })?;
+    let mut best: Option<(usize, Offer)> = None;
+    for (group, offer) in offers {
+        if let Some(offer) = offer?
             && best.is_none_or(|(_, best)| offer.beats(&best))
         {
             best = Some((group, offer));

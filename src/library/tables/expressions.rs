@@ -7,7 +7,7 @@ use crate::data::table::aggregate::aggregate;
 use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::{Cells, Column, Groups, Kind, Table, Tensor, Text};
 use crate::library::arguments::{length, take};
-use crate::library::reductions::REDUCTIONS;
+use crate::library::reductions::reduction_named;
 use crate::runtime::{Builtin, Call, ColumnUse, FromValue, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -90,9 +90,8 @@ impl Grouping {
         if function == "len" {
             return Some(self.groups.sizes.iter().copied().collect::<Tensor>().into_cells());
         }
-        let (_, reduction, ..) =
-            REDUCTIONS.iter().find(|(usage, ..)| usage.strip_suffix("(x)") == Some(function))?;
-        aggregate(&cells.numbers()?, &self.groups, *reduction).map(Cells::Numbers)
+        let reduction = reduction_named(function)?;
+        aggregate(&cells.numbers()?, &self.groups, reduction).map(Cells::Numbers)
     }
 
     /// Evaluates an expression on each group, and hands each result to `keep` with the group's size.

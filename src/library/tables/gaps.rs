@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{named_or_all, subject};
+use crate::data::tensor::compare::true_positions;
 use crate::data::tensor::reduce::Reduction;
 use crate::data::{Cell, Cells, Groups, Table, Text};
 use crate::library::arguments::vector;
@@ -46,18 +47,13 @@ fn on_table_or_vector(call: &Call, verb: fn(&Call, &Table) -> Result<Table>) -> 
 }
 
 fn drop_missing(call: &Call, table: &Table) -> Result<Table> {
-    let mut is_complete = vec![true; table.len()];
+    let mut is_complete = vec![Some(true); table.len()];
     for column in named_or_all(call, table, "columns")?.columns() {
-        is_complete
-            .iter_mut()
-            .enumerate()
-            .for_each(|(row, is_complete)| *is_complete &= !column.cells().is_missing(row));
+        for (is_complete, is_gap) in is_complete.iter_mut().zip(column.cells().gaps(bool::from)) {
+            *is_complete = Some((*is_complete == Some(true)) & !is_gap);
+        }
     }
-    let rows: Vec<u32> = (0..)
-        .zip(is_complete)
-        .filter(|(_, is_complete)| *is_complete)
-        .map(|(row, _)| row)
-        .collect();
+    let rows = true_positions(&is_complete, true)?;
     Ok(if rows.len() == table.len() { table.clone() } else { table.take(&rows) })
 }
 
@@ -140,8 +136,8 @@ fn with_value(name: &Text, cells: &Cells, value: Cell) -> Result<Cells> {
         )
         .hint("name the columns with `columns =`, or give a record with a value for each"));
     }
-    (0..cells.len())
-        .filter(|&row| cells.is_missing(row))
-        .for_each(|row| filled.set(row, value.clone()));
+    for row in true_positions(&cells.gaps(Some), true)? {
+        filled.set(row as usize, value.clone());
+    }
     Ok(filled)
 }

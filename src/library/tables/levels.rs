@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{named, subject};
 use crate::data::groups::locate;
 use crate::data::number::{MISSING, exact};
-use crate::data::tensor::reduce::Reduction;
+use crate::data::tensor::reduce::known_quantiles;
 use crate::data::{Cells, Groups, Kind, Names, Table, Tensor, Text, Texts, tensor};
 use crate::library::arguments::vector;
 use crate::runtime::{Builtin, Call, Result};
@@ -91,9 +91,8 @@ fn cut(call: &mut Call) -> Result<Tensor> {
         }
         (Some(_), None) => return Err(call.wrong("breaks", "two or more rising numbers")),
         (None, Some(bands)) => {
-            let ends = (0..=bands.min(numbers.len()))
-                .map(|band| Reduction::Quantile(band as f64 / bands as f64).of(&numbers, true));
-            Some(ends.collect::<Vec<_>>())
+            let shares = (0..=bands.min(numbers.len())).map(|band| band as f64 / bands as f64);
+            Some(known_quantiles(&numbers, &shares.collect::<Vec<_>>()))
                 .filter(|ends| bands < ends.len() && ends.windows(2).all(|ends| ends[0] < ends[1]))
                 .ok_or_else(|| {
                     call.blame(

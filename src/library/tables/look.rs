@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use super::{groups_of, named, subject};
+use crate::data::groups::first_appearances;
 use crate::data::number::MISSING;
-use crate::data::tensor::reduce::Reduction;
-use crate::data::{Cells, Groups, Table, Tensor, Text, table};
+use crate::data::tensor::reduce::{Reduction, known_quantiles};
+use crate::data::{Cells, Table, Tensor, Text, table};
 use crate::library::arguments::{length, take};
 use crate::runtime::{Builtin, Call, Result, Value};
 
@@ -41,17 +42,26 @@ fn describe(call: &mut Call) -> Result<Table> {
             if let Cells::Numbers(numbers) = cells { reduction.of(numbers, true) } else { MISSING }
         })
     };
+    let of_column = |cells: &Cells| {
+        let numbers = if let Cells::Numbers(numbers) = cells { &numbers[..] } else { &[] };
+        known_quantiles(numbers, &[0.25, 0.5, 0.75])
+    };
+    let quartiles: Vec<Vec<f64>> = cells().map(of_column).collect();
+    let quartile = |which: usize| quartiles.iter().map(move |column| column[which]);
+    let distinct = |cells: &Cells| {
+        first_appearances(&[cells], cells.len()).len() - usize::from(cells.count_missing() > 0)
+    };
     table! {
         "column" => table.names().iter().cloned(),
         "kind" => cells().map(|cells| Text::from(cells.kind().to_string())),
         "missing" => cells().map(Cells::count_missing),
-        "distinct" => cells().map(|cells| Groups::of(cells).len() - usize::from(cells.count_missing() > 0)),
+        "distinct" => cells().map(distinct),
         "mean" => figure(Reduction::Mean),
         "sd" => figure(Reduction::Deviation),
         "min" => figure(Reduction::Min),
-        "q1" => figure(Reduction::Quantile(0.25)),
-        "median" => figure(Reduction::Quantile(0.5)),
-        "q3" => figure(Reduction::Quantile(0.75)),
+        "q1" => quartile(0),
+        "median" => quartile(1),
+        "q3" => quartile(2),
         "max" => figure(Reduction::Max),
     }
 }

@@ -3,9 +3,12 @@
 use std::rc::Rc;
 
 use super::{groups_of, named, named_or_all, one_named, subject};
+use crate::data::groups::first_appearances;
+use crate::data::table::aggregate::aggregate;
 use crate::data::table::join::{self, Join};
 use crate::data::table::stack;
 use crate::data::{Cell, Cells, Groups, Table, Tensor, Text, tensor};
+use crate::library::reductions::reduction_named;
 use crate::runtime::{Builtin, Call, FromValue, List, Result, Value};
 use crate::syntax::error;
 
@@ -34,8 +37,10 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn distinct(call: &mut Call) -> Result<Table> {
     let table = subject(call)?;
-    Ok(table
-        .take(&groups_of(&named_or_all(call, &table, "columns")?, table.len()).first_appearances()))
+    let keys = named_or_all(call, &table, "columns")?;
+    let keys: Vec<&Cells> = keys.columns().iter().map(|column| column.cells()).collect();
+    let firsts = first_appearances(&keys, table.len());
+    Ok(table.take(&firsts))
 }
 
 fn join(call: &mut Call) -> Result<Table> {
@@ -96,6 +101,12 @@ fn cell_values(call: &mut Call, table: &Table, cells: &Groups) -> Result<Cells> 
         }
         return Ok(values.take(&cells.firsts));
     };
+    if let Value::Builtin(builtin) = &function
+        && let Some((reduction, numbers)) = reduction_named(builtin.name).zip(values.numbers())
+        && let Some(results) = aggregate(&numbers, cells, reduction)
+    {
+        return Ok(Cells::Numbers(results));
+    }
     let results: Value = cells
         .members()
         .iter()

@@ -108,6 +108,9 @@ impl Writer {
     }
 
     fn text(&mut self, text: &str) {
+        if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+            return self.out.extend(["\"", text, "\""]);
+        }
         // Only a map or a failing sink makes the serialiser fail.
         self.out.push_str(&serde_json::to_string(text).unwrap_or_default());
     }
