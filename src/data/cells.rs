@@ -55,6 +55,7 @@ impl Cell {
     pub fn to_text(&self) -> Text {
         match self {
             Cell::Text(text) => text.clone(),
+            Cell::Number(value) => number::exact(*value).into(),
             other => other.to_string().into(),
         }
     }

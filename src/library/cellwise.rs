@@ -152,7 +152,17 @@ fn pairwise(call: &mut Call, function: impl Fn(f64, f64) -> f64 + Sync) -> Resul
     Ok(combine(take_tensor(call, "a")?, take_tensor(call, "b")?, function, call.monitor())?.into())
 }
 
-fn clip(call: &mut Call) -> Result<Tensor> {
+fn clip(call: &mut Call) -> Result<Value> {
+    if let (Value::Number(low), Value::Number(high)) = (call.value("low"), call.value("high"))
+        && let (low, high) = (low.get(), high.get())
+        && low <= high
+    {
+        let clipped = move |x: f64| lesser(greater(x, low), high);
+        if let Value::Number(x) = call.value("x") {
+            return Ok(clipped(x.get()).into());
+        }
+        return Ok(map(call, clipped)?.into());
+    }
     let (x, low, high) =
         (take_tensor(call, "x")?, take_tensor(call, "low")?, take_tensor(call, "high")?);
     if combine(low.clone(), high.clone(), |low, high| high - low, call.monitor())?
@@ -162,7 +172,8 @@ fn clip(call: &mut Call) -> Result<Tensor> {
     {
         return Err(call.blame("low", error!("`low` is above `high`")));
     }
-    combine(Rc::new(combine(x, low, greater, call.monitor())?), high, lesser, call.monitor())
+    let raised = Rc::new(combine(x, low, greater, call.monitor())?);
+    Ok(combine(raised, high, lesser, call.monitor())?.into())
 }
 
 /// 1 for whichever of `x`, `low` and `high` is the result; at a bound, that is `x`.

@@ -27,10 +27,16 @@ pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("text(x)", text)
             .about("A value as a text. A vector is converted cell by cell, and anything else gives what showing it prints.")
-            .example("text([1, 2.5])"),
+            .example("text([1, 2.5])")
+            .intrinsic(Intrinsic::Shortcut(|value| {
+                value.as_cell().filter(|cell| cell.kind().is_some()).map(|cell| cell.to_text().into())
+            })),
         Builtin::new("number(x)", number)
             .about("The number that a text spells; a bool gives 1 or 0. A text that is no number is an error.")
-            .example(r#"number(["1.5", "-2e3"])"#),
+            .example(r#"number(["1.5", "-2e3"])"#)
+            .intrinsic(Intrinsic::Shortcut(|value| {
+                if let Value::Text(text) = value { parse_number(text).map(Value::from) } else { None }
+            })),
         conversion!("upper(s)", |text| recased(text, <[u8]>::make_ascii_uppercase, str::to_uppercase))
             .about("In capital letters.")
             .example(r#"upper("seoul")"#),

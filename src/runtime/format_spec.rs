@@ -103,7 +103,7 @@ impl Spec {
         if let Some(base @ ('b' | 'x' | 'X' | 'o')) = self.kind.filter(|_| self.alternate) {
             prefix.extend(['0', base]);
         }
-        let digits = self.grouped(&self.digits(number.abs())?, prefix.len());
+        let digits = self.grouped(self.digits(number.abs())?, prefix.len());
         Some(if self.zero {
             self.pad(&prefix, &digits, '=', '0')
         } else {
@@ -138,8 +138,8 @@ impl Spec {
     }
 
     /// Padding zeros are grouped like any other digit.
-    fn grouped(&self, digits: &str, prefix_length: usize) -> String {
-        let Some(mark) = self.grouping else { return digits.to_owned() };
+    fn grouped(&self, digits: String, prefix_length: usize) -> String {
+        let Some(mark) = self.grouping else { return digits };
         let is_decimal = !matches!(self.kind, Some('b' | 'x' | 'X' | 'o'));
         let end = digits
             .find(|digit: char| is_decimal && !digit.is_ascii_digit())
@@ -162,6 +162,9 @@ impl Spec {
 
     fn pad(&self, prefix: &str, body: &str, usual_align: char, usual_fill: char) -> String {
         let room = self.width.saturating_sub(prefix.len() + body.chars().count());
+        if room == 0 {
+            return [prefix, body].concat();
+        }
         let fill = |count: usize| self.fill.unwrap_or(usual_fill).to_string().repeat(count);
         match self.align.unwrap_or(usual_align) {
             '<' => format!("{prefix}{body}{}", fill(room)),

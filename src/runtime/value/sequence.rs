@@ -74,7 +74,7 @@ impl Value {
                 .chars()
                 .enumerate()
                 .inspect(|&(step, _)| interrupt::at_step(step))
-                .map(|(_, character)| Value::from(character.to_string()))
+                .map(|(_, character)| Value::from(&*character.encode_utf8(&mut [0; 4])))
                 .collect::<List>()
                 .into(),
             other => other.clone(),
