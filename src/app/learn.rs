@@ -22,10 +22,10 @@ const LESSONS: &[Lesson] = lessons![
     "04-discriminant",
     "05-svm",
     "06-knn",
-    "03-regression",
-    "04-discriminant",
-    "05-svm",
-    "06-knn",
+    "10-recommenders",
+    "11-perceptron",
+    "12-cnn",
+    "13-recurrent",
     "14-korean"
 ];
 

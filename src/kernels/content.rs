@@ -154,12 +154,25 @@ impl Content {
         let ratings = data.row(user).1;
         let mean = (!ratings.is_empty()).then(|| statistics::mean(ratings))?;
         let (mut pull, mut total) = (0.0, 0.0);
-        for (other, rating) in data.cells(user).filter(|&(other, _)| other != item) {
-            let weight = self.items.cosine(other, self.items.0.row(item)).max(0.0);
+        for (Scored { score: weight, .. }, rating) in self.rated_alike(data, user, item) {
             pull += weight * (rating - mean);
             total += weight;
         }
         Some(if total > 0.0 { mean + pull / total } else { mean })
+    }
+
+    /// The user's other items that have a positive cosine with `item`, and the rating of each.
+    pub fn rated_alike(
+        &self,
+        data: &SparseRows,
+        user: usize,
+        item: usize,
+    ) -> impl Iterator<Item = (Scored, f64)> {
+        let others = data.cells(user).filter(move |&(other, _)| other != item);
+        others.filter_map(move |(other, rating)| {
+            let score = self.items.cosine(other, self.items.0.row(item));
+            (score > 0.0).then_some((Scored { item: other as u32, score }, rating))
+        })
     }
 
     /// For each of `users`, the `n` items of the highest `score` that are not in its row of `seen`.

@@ -10,7 +10,7 @@ mod side;
 #[cfg(test)]
 mod tests;
 
-use ndarray::{Array1, Array2, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 pub use self::newcomers::Picks;
 use self::side::Side;
@@ -158,11 +158,19 @@ impl Als {
 
     /// Users × factors, such that a score is `mean`, plus any biases, plus the product of factors.
     pub fn user_factors(&self) -> Array2<f64> {
-        self.factors_in(&self.user_vectors)
+        self.factors_in(self.user_vectors.view())
     }
 
     pub fn item_factors(&self) -> Array2<f64> {
-        self.factors_in(&self.item_vectors)
+        self.factors_in(self.item_vectors.view())
+    }
+
+    /// One row of `user_factors` and one of `item_factors`.
+    pub fn factors_of(&self, user: usize, item: usize) -> (Array1<f64>, Array1<f64>) {
+        let row = |vectors: &Array2<f32>, at: usize| {
+            self.factors_in(vectors.slice(s![at..=at, ..])).remove_axis(Axis(0))
+        };
+        (row(&self.user_vectors, user), row(&self.item_vectors, item))
     }
 
     /// The users' biases and the items', in the ratings' units. Implicit feedback has none.
@@ -175,7 +183,7 @@ impl Als {
         })
     }
 
-    fn factors_in(&self, vectors: &Array2<f32>) -> Array2<f64> {
+    fn factors_in(&self, vectors: ArrayView2<f32>) -> Array2<f64> {
         let unit = self.scale.sqrt();
         vectors.slice(s![.., ..self.factors]).mapv(|cell| unit * f64::from(cell))
     }

@@ -59,6 +59,25 @@ pub struct Side {
     pub means: Vec<f64>,
 }
 
+/// What lies behind one prediction.
+pub struct Neighbourhood {
+    /// The user, or the item, whose neighbours these are, and its mean rating.
+    pub own: u32,
+    pub mean: f64,
+    /// How many others have the rating.
+    pub candidates: usize,
+    /// The most similar first.
+    pub neighbours: Vec<Neighbour>,
+    pub prediction: f64,
+}
+
+pub struct Neighbour {
+    pub code: u32,
+    pub similarity: f64,
+    pub rating: f64,
+    pub mean: f64,
+}
+
 /// This rating is too large, or too close to zero, to compute with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct OutOfRange {
@@ -96,6 +115,24 @@ impl Collaborative {
             |_, made| made.into_iter().for_each(|(place, value)| predictions[place] = value),
         )?;
         Ok(predictions)
+    }
+
+    pub fn neighbourhood(&self, pair: (u32, u32)) -> Neighbourhood {
+        let (own, column) = self.cell(pair);
+        let similarities = self.comparison(self.settings.neighbours).of(own as usize);
+        let mut predictor = Predictor::new(self, &similarities);
+        let prediction = predictor.predict(column as usize);
+        let Predictor { columns, means, mut neighbours, .. } = predictor;
+        neighbours.sort_unstable_by_key(Neighbour::rank);
+        let candidates = columns.row(column as usize).0.iter().filter(|&&row| row != own).count();
+        Neighbourhood { own, mean: means[own as usize], candidates, neighbours, prediction }
+    }
+
+    /// How many ratings the similarity of two neighbours rests on.
+    pub fn common_ratings(&self, own: u32, other: u32) -> usize {
+        let ratings = &self.sides(self.settings.neighbours).0.ratings;
+        let columns = ratings.row(other as usize).0.iter();
+        columns.filter(|&&column| ratings.is_observed(own as usize, column as usize)).count()
     }
 
     /// For each of `users`, the `n` unrated items of the highest prediction.
@@ -140,14 +177,23 @@ impl Collaborative {
 
     /// Of all pairs of neighbours; NaN where undefined, on the diagonal too.
     pub fn similarities(&self, monitor: &dyn Monitor) -> Result<Array2<f64>, Halt> {
-        let comparison = self.comparison(self.settings.neighbours);
-        let count = comparison.rows.row_count();
+        let count = self.sides(self.settings.neighbours).0.means.len();
+        self.similarities_among(&all_codes(count), monitor)
+    }
+
+    /// The same for just these neighbours.
+    pub fn similarities_among(
+        &self,
+        codes: &[u32],
+        monitor: &dyn Monitor,
+    ) -> Result<Array2<f64>, Halt> {
+        let count = codes.len();
         monitor.reserve(8.0 * count as f64 * (count + ROUND) as f64)?;
         let mut matrix = Array2::zeros((count, count));
-        comparison.sweep(
-            &all_codes(count),
+        self.comparison(self.settings.neighbours).sweep(
+            codes,
             monitor,
-            |_, similarities| similarities.values.clone(),
+            |_, all| codes.iter().map(|&other| all.values[other as usize]).collect::<Vec<_>>(),
             |row, values| matrix.row_mut(row).assign(&aview1(&values)),
         )?;
         Ok(matrix)
@@ -246,13 +292,6 @@ impl Collaborative {
 
 fn all_codes(count: usize) -> Vec<u32> {
     (0..count as u32).collect()
-}
-
-struct Neighbour {
-    code: u32,
-    similarity: f64,
-    rating: f64,
-    mean: f64,
 }
 
 impl Neighbour {

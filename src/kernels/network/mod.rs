@@ -12,6 +12,7 @@ mod replica;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod training;
 
 use ndarray::{ArrayD, ArrayViewD};
@@ -27,6 +28,7 @@ pub use self::loss::Targets;
 pub use self::optimizer::Optimizer;
 use self::stack::Stack;
 pub use self::stack::{LayerSummary, summarize};
+pub use self::trace::{Course, Trace, lines};
 use crate::kernels::monitor::{Halt, Monitor};
 use crate::kernels::random::Random;
 

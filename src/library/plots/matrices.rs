@@ -8,11 +8,11 @@ use crate::data::{Kind, Table};
 use crate::kernels::statistics::{all_finite, extent};
 use crate::runtime::{Builtin, Call, FromValue, Result, Value};
 use crate::syntax::{error, plural};
-use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Ramp, Scale, Stroke, round_numbers};
+use crate::view::chart::{
+    self, Axis, Chart, Mark, Paint, Ramp, Scale, Stroke, matrix_cells, round_numbers,
+};
 use crate::view::figures::significant;
 
-/// A larger matrix has no room for its values as text.
-const MOST_WRITTEN: (usize, usize) = (16, 11);
 /// Points along each side, when `contour` is given only the ends.
 const FINENESS: usize = 81;
 
@@ -47,17 +47,15 @@ fn heatmap(call: &mut Call) -> Result<Chart> {
             call.blame("matrix", error!("this has no finite numbers, so there is nothing to draw"))
         );
     }
-    let has_room = rows <= MOST_WRITTEN.0 && columns <= MOST_WRITTEN.1;
-    let texts = if has_room { written(&values) } else { Vec::new() };
-    let extent = [-0.5, -0.5, columns as f64 - 0.5, rows as f64 - 0.5];
+    let mark = matrix_cells(&values, (rows, columns));
     let values =
         values.into_iter().map(|value| if value.is_finite() { value } else { f64::NAN }).collect();
-    let cells = layer(call, Mark::Cells { extent, columns, texts }, amounts(values), "")?;
+    let cells = layer(call, mark, amounts(values), "")?;
     let notes = Vec::from_iter(
         (gaps > 0)
             .then(|| format!("Grey: {} with a missing or infinite value.", plural(gaps, "cell"))),
     );
-    Ok(Chart { notes, ..Chart::new(across, down.between(extent[3], extent[1])).with(cells) })
+    Ok(Chart { notes, ..Chart::new(across, down.between(rows as f64 - 0.5, -0.5)).with(cells) })
 }
 
 /// A table's numbers, and axes that name its columns and rows.
@@ -71,25 +69,6 @@ fn labelled(table: &Table) -> Result<(Array2<f64>, Axis, Axis)> {
         None => Axis::new("", Scale::Whole),
     };
     Ok((table.select(&names)?.matrix()?, Axis::new("", Scale::Categories(names)), down))
-}
-
-/// With as many decimals as give the largest value about three digits.
-fn written(values: &[f64]) -> Vec<String> {
-    let finite = || values.iter().filter(|value| value.is_finite());
-    let largest = finite().fold(0.0, |largest, value| value.abs().max(largest));
-    let is_whole = finite().all(|value| value.fract() == 0.0);
-    let decimals = if is_whole {
-        0
-    } else {
-        (2.0 - (largest * 0.999).log10().floor().max(0.0)).max(0.0) as usize
-    };
-    let write = |&value: &f64| match value {
-        _ if !value.is_finite() => String::new(),
-        _ if !(0.1..1e9).contains(&largest) => significant(value, 2),
-        _ if value.abs() < 0.5 / 10_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
-        _ => format!("{value:.decimals$}"),
-    };
-    values.iter().map(|value| write(value).replace('-', "−")).collect()
 }
 
 fn image(call: &mut Call) -> Result<Chart> {
@@ -120,15 +99,7 @@ fn image(call: &mut Call) -> Result<Chart> {
     let pixel = |place: usize| {
         [0, 1, 2].map(|channel| level(values[channel % channels * rows * columns + place]))
     };
-    let extent = [-0.5, -0.5, columns as f64 - 0.5, rows as f64 - 0.5];
-    let cells = Layer::new(
-        Mark::Cells { extent, columns, texts: Vec::new() },
-        Paint::Pixels((0..rows * columns).map(pixel).collect()),
-    );
-    let hidden = Axis::new("", Scale::Hidden);
-    Ok(Chart::new(hidden.clone(), hidden.between(extent[3], extent[1]))
-        .with(cells)
-        .with_equal_units())
+    Ok(chart::image((0..rows * columns).map(pixel).collect(), columns))
 }
 
 fn contour(call: &mut Call) -> Result<Chart> {

@@ -6,7 +6,8 @@ use super::inputs::{Batch, Inputs, Layout};
 use super::outputs::Outputs;
 use crate::data::design::{Response, Rows, Target, Task};
 use crate::data::formula::Factor;
-use crate::data::{Tensor, Text};
+use crate::data::{Tensor, Text, Unsaved};
+use crate::models::shared::pictures::keep;
 use crate::models::shared::supervised::{Examples, asked_task};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
@@ -25,6 +26,7 @@ pub struct Prepared<'d> {
     pub outputs: Outputs,
     pub batch: Batch<'d>,
     pub response: Response,
+    pub kept: Unsaved<Value>,
 }
 
 impl Data {
@@ -69,6 +71,7 @@ impl Data {
             outputs: Outputs { target, shape: self.target_shape.clone(), scaling: None },
             batch,
             response,
+            kept: keep(call, &self.examples),
         })
     }
 }

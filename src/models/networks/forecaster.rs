@@ -9,12 +9,13 @@ use super::model::NeuralNetwork;
 use crate::data::calendar::Calendar;
 use crate::data::design::Rows;
 use crate::data::tensor::reserve;
-use crate::data::{Tensor, stored};
+use crate::data::{Tensor, Unsaved, stored};
 use crate::kernels::series::Forecast;
 use crate::models::series::observed::{Observed, future_dates};
-use crate::models::shared::forecast::Horizon;
+use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
+use crate::view::chart::Figure;
 use crate::view::figures::significant;
 
 pub const OPTIONS: [(&str, &str); 2] = [
@@ -36,8 +37,9 @@ pub struct Series {
     /// The root mean squared error of forecasts 1, 2, … steps ahead within the training series.
     errors: Vec<f64>,
     calendar: Option<Calendar>,
+    history: Unsaved<History>,
 }
-stored!(Series { recent, errors, calendar });
+stored!(Series { recent, errors, calendar, history });
 
 impl Series {
     pub fn new(call: &Call, observed: &Observed) -> Result<Series> {
@@ -53,6 +55,7 @@ impl Series {
             recent: values[values.len() - window..].to_vec(),
             errors: Vec::new(),
             calendar: observed.calendar.clone(),
+            history: Unsaved::new(observed.history()),
         })
     }
 
@@ -89,15 +92,30 @@ impl Series {
     }
 
     pub fn forecast(&self, model: &NeuralNetwork, call: &Call) -> Result<Value> {
-        let horizon = Horizon::read(call)?;
-        let mut window = Array2::from_shape_fn((1, self.recent.len()), |(_, at)| self.recent[at]);
+        self.outlook(model, call, Horizon::read(call)?)?.into_value()
+    }
+
+    /// The window stands in for the length of the seasons.
+    pub fn picture(&self, model: &NeuralNetwork, call: &Call) -> Result<Figure> {
+        let horizon = Horizon::pictured(model.rows + self.recent.len(), self.recent.len());
+        Ok(self.outlook(model, call, horizon)?.chart()?.into())
+    }
+
+    /// As a matrix of one row.
+    pub fn last_window(&self) -> Array2<f64> {
+        Array2::from_shape_fn((1, self.recent.len()), |(_, at)| self.recent[at])
+    }
+
+    fn outlook(&self, model: &NeuralNetwork, call: &Call, horizon: Horizon) -> Result<Outlook> {
+        let mut window = self.last_window();
         let mut means = Vec::with_capacity(horizon.steps);
         for _ in 0..horizon.steps {
             means.extend(advance(model, call, &mut window)?);
         }
         let standard_errors = (1..=horizon.steps).map(|step| self.error_at(step)).collect();
         let dates = future_dates(&self.calendar, horizon.steps)?;
-        horizon.dated(dates).outlook(&Forecast { means, standard_errors }).into_value()
+        let horizon = horizon.dated(dates).after(self.history.get().ok());
+        Ok(horizon.outlook(&Forecast { means, standard_errors }))
     }
 
     /// Beyond the steps that were measured, it grows as a random walk's does.

@@ -3,6 +3,7 @@
 
 pub mod cnn;
 mod examples;
+mod explanation;
 mod forecaster;
 mod inputs;
 mod layers;
@@ -10,7 +11,9 @@ pub mod mlp;
 mod model;
 pub mod network;
 mod outputs;
+mod pass;
 pub mod perceptron;
+mod pictures;
 pub mod recurrent;
 mod summary;
 mod tokens;

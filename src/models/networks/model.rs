@@ -6,15 +6,15 @@ use ndarray::{Array2, ArrayD};
 
 use super::forecaster::Series;
 use super::inputs::{Axes, Batch, Inputs};
-use super::outputs::{Outputs, by_unit, probabilities};
+use super::outputs::{Outputs, probabilities};
 use super::training::Schedule;
-use super::{summary, wording};
+use super::{explanation, pictures, summary, wording};
 use crate::data::design::Response;
 use crate::data::metrics::positive_class;
 use crate::data::tensor::show_shape;
-use crate::data::{Stored, Table, Tensor, Text, Tree, number, stored};
+use crate::data::{Stored, Table, Tensor, Text, Tree, Unsaved, number, stored};
 use crate::kernels::monitor::Monitor;
-use crate::kernels::network::{self, History, Network, NetworkError};
+use crate::kernels::network::{self, History, Network, NetworkError, lines};
 use crate::models::shared::evaluation;
 use crate::models::shared::inputs::NewRows;
 use crate::runtime::{Call, Fields, FromValue, Model, Record, Result, Value, Verb};
@@ -42,6 +42,8 @@ pub struct NeuralNetwork {
     pub(super) schedule: Schedule,
     /// Only a forecaster has one.
     pub(super) series: Option<Series>,
+    /// The training data, for pictures.
+    pub(super) kept: Unsaved<Value>,
 }
 
 stored!(
@@ -54,7 +56,7 @@ stored!(
         Gru,
     }
 );
-stored!(NeuralNetwork { preset, formula, rows, inputs, outputs, network, schedule, series });
+stored!(NeuralNetwork { preset, formula, rows, inputs, outputs, network, schedule, series, kept });
 stored!(History { loss, validation_loss, kept_epoch });
 
 impl Stored for Network {
@@ -115,7 +117,8 @@ impl Model for NeuralNetwork {
             None if self.outputs.classifies() => &[Verb::Probability, Verb::Scores],
             None => &[],
         };
-        [&[Verb::Predict], own, &[Verb::Transform, Verb::Evaluate]].concat()
+        [&[Verb::Predict], own, &[Verb::Transform, Verb::Evaluate, Verb::Explain, Verb::Plot]]
+            .concat()
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
@@ -126,6 +129,8 @@ impl Model for NeuralNetwork {
         match (verb, &self.series) {
             (Verb::Forecast, Some(series)) => series.forecast(self, call),
             (Verb::Evaluate, _) => Ok(self.evaluate(call)?.into()),
+            (Verb::Explain, _) => explanation::explain(self, call),
+            (Verb::Plot, _) => Ok(pictures::plot(self, call)?.into()),
             _ => self.answer_for_rows(verb, call),
         }
     }
@@ -153,7 +158,7 @@ impl NeuralNetwork {
                 let cells = Tensor::from(probabilities(&raw)).into_cells();
                 batch.spread(cells, &raw.shape()[1..])
             }
-            _ if raw.ndim() == 2 => return self.by_class(&batch, &by_unit(&raw).to_owned()),
+            _ if raw.ndim() == 2 => return self.by_class(&batch, &lines(&raw).to_owned()),
             _ => spread_numbers(&batch, raw),
         };
         let row_shape = answers.shape()[1..].to_vec();
@@ -193,7 +198,12 @@ impl NeuralNetwork {
         output.map_err(|error| wording::of_prediction(error, batch))
     }
 
-    fn predictions(&self, call: &Call, batch: &Batch, raw: &ArrayD<f64>) -> Result<Tensor> {
+    pub(super) fn predictions(
+        &self,
+        call: &Call,
+        batch: &Batch,
+        raw: &ArrayD<f64>,
+    ) -> Result<Tensor> {
         let Outputs { target, shape, .. } = &self.outputs;
         let cells = match call.optional("threshold", Call::share)? {
             None => self.outputs.decode(raw),

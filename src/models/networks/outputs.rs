@@ -1,9 +1,10 @@
 //! What a network's last layer stands for, and the way from its raw output to an answer.
 
-use ndarray::{Array2, ArrayD, ArrayView2};
+use ndarray::{Array2, ArrayD};
 
 use crate::data::design::{Response, Scaling, Target};
 use crate::data::{Cells, stored};
+use crate::kernels::network::lines;
 
 pub struct Outputs {
     pub target: Target,
@@ -32,10 +33,15 @@ impl Outputs {
         }
     }
 
-    /// The answers, on the target's own scale and of its kind. A tie goes to the earlier class.
+    /// The answers, on the target's own scale and of its kind.
     pub fn decode(&self, raw: &ArrayD<f64>) -> Cells {
-        let lines = by_unit(raw);
-        let response = if self.classifies() {
+        self.target.decode(self.response(raw))
+    }
+
+    /// The winning classes, or the numbers with their scaling undone. A tie goes to the earlier class.
+    pub fn response(&self, raw: &ArrayD<f64>) -> Response {
+        let lines = lines(raw);
+        if self.classifies() {
             let winners = lines.outer_iter().map(|scores| {
                 let better = |best, class| if scores[class] > scores[best] { class } else { best };
                 (1..scores.len()).fold(0, better) as u32
@@ -46,20 +52,13 @@ impl Outputs {
                 Some(scaling) => scaling.undo(lines).into_iter().collect(),
                 None => lines.iter().copied().collect(),
             })
-        };
-        self.target.decode(response)
+        }
     }
 }
 
-/// A line for each row or step, and a column for each unit of the last layer.
-pub fn by_unit(raw: &ArrayD<f64>) -> ArrayView2<'_, f64> {
-    let units = raw.shape()[raw.ndim() - 1];
-    raw.view().into_shape_with_order((raw.len() / units, units)).expect("outputs are row-major")
-}
-
-/// The softmax of each line of `by_unit`.
+/// The softmax of the last layer's units, in a line for each row or step.
 pub fn probabilities(raw: &ArrayD<f64>) -> Array2<f64> {
-    let mut lines = by_unit(raw).to_owned();
+    let mut lines = lines(raw).to_owned();
     for mut line in lines.rows_mut() {
         let highest = line.fold(f64::NEG_INFINITY, |highest, &score| highest.max(score));
         line.mapv_inplace(|score| (score - highest).exp());

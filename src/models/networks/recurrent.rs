@@ -16,7 +16,7 @@ use crate::syntax::{error, plural};
 
 const USES: &str = "x is rows × steps × features (or rows × steps), and y has one value for each sequence or one for each step. x may also be texts, or a table's column of them as in `mood ~ review`: they are split as by `tokenize` and go through an embedding, and the field `vocabulary` lists the tokens.
 
-    Given only a series, it learns each value from the `window` before it, and `forecast` feeds it its own forecasts. The intervals come from its errors on the training series, so they are optimistic, and it cannot follow a trend beyond the values that it has seen: judge it with `backtest`, against `ets` or `arima`.";
+    Given only a series, it learns each value from the `window` before it, and `forecast` feeds it its own forecasts. The intervals come from its errors on the training series, so they are optimistic, and it cannot follow a trend beyond the values that it has seen: judge it with `backtest`, against `ets` or `arima`. `explain(m)` and the picture of its \"states\" take the last window.";
 
 const TEXT_OPTIONS: [&str; 3] = ["embedding", "length", "unit"];
 

@@ -36,22 +36,33 @@ pub fn history(history: &History) -> Result<Table> {
     Ok(table)
 }
 
-fn title(model: &NeuralNetwork) -> String {
-    let kind = match model.preset {
+pub fn kind(preset: Preset) -> &'static str {
+    match preset {
         Preset::Network => "Neural network",
         Preset::Mlp => "Multilayer perceptron",
         Preset::Cnn => "Convolutional network",
         Preset::Rnn => "Recurrent network",
         Preset::Lstm => "LSTM network",
         Preset::Gru => "GRU network",
-    };
+    }
+}
+
+pub fn loss_name(model: &NeuralNetwork) -> &'static str {
+    match model.outputs.scaling {
+        _ if model.outputs.classifies() => "softmax cross-entropy",
+        Some(_) => "mean squared error of the standardised target",
+        None => "mean squared error",
+    }
+}
+
+fn title(model: &NeuralNetwork) -> String {
     let task = match model.series {
         Some(_) => "forecasting",
         None if model.outputs.classifies() => "classification",
         None => "regression",
     };
     let formula = model.formula.as_ref().map_or(String::new(), |formula| format!(": {formula}"));
-    format!("{kind} for {task}{formula}")
+    format!("{} for {task}{formula}", kind(model.preset))
 }
 
 fn data_sentences(model: &NeuralNetwork) -> String {
@@ -79,11 +90,6 @@ fn layer_table(network: &Network) -> Result<Table> {
 fn settings(model: &NeuralNetwork) -> Vec<(&'static str, String)> {
     let Schedule { epochs, batch, rate, optimizer, validation, clip } = model.schedule;
     let History { loss, kept_epoch, .. } = &model.network.history;
-    let loss_name = match model.outputs.scaling {
-        _ if model.outputs.classifies() => "softmax cross-entropy",
-        Some(_) => "mean squared error of the standardised target",
-        None => "mean squared error",
-    };
     let clipping = clip.map_or(String::new(), |clip| format!(", gradient clipped to {clip}"));
     let optimizer = word_for(&OPTIMIZERS, &optimizer);
     let length = match *kept_epoch == epochs {
@@ -92,7 +98,7 @@ fn settings(model: &NeuralNetwork) -> Vec<(&'static str, String)> {
     };
     let mut pairs = vec![
         ("Parameters", model.network.parameters.len().to_string()),
-        ("Loss", loss_name.to_owned()),
+        ("Loss", loss_name(model).to_owned()),
         (
             "Optimiser",
             format!(

@@ -38,6 +38,8 @@ const OPTIONS: [(&str, &str); 13] = [
 
 const SHARED_HELP: &str = "The summary lists each layer's output shape and parameter count, then the loss by epoch: softmax cross-entropy for classes, and mean squared error for numbers. A training loss that falls while the validation loss rises is overfitting. `transform(m, x, layer = i)` gives a layer's output, and `scores` the last one's, before the softmax.
 
+    `explain(m, row)` follows one row through the layers, to the softmax or the amount. `plot` draws the \"history\" of the loss. On a table's columns it also has the kinds \"regions\" for classes, \"fit\" and \"residuals\" for numbers, and \"layers\", a diagram of dense layers. A convolution adds \"filters\" and \"maps\", a recurrent layer \"states\", and a series \"forecast\". \"maps\" and \"states\" follow the row in `data`, or else the first training row.
+
     Starting weights, optimisers and losses are PyTorch's defaults. Unlike there, the data is standardised unless `scale = false`.
 
     Fields: history (epoch, loss, validation_loss), parameters (their count), weights (named and laid out as PyTorch's, by layer position), classes.";
@@ -68,7 +70,7 @@ stored!(
 
 impl Prepared<'_> {
     pub fn train(self, call: &mut Call, preset: Preset, layers: &[Layer]) -> Result<NeuralNetwork> {
-        let Prepared { formula, inputs, mut outputs, batch, response } = self;
+        let Prepared { formula, inputs, mut outputs, batch, response, kept } = self;
         let settings = read_settings(call)?;
         let start = call.optional("start", Call::get::<Rc<Record>>)?;
         let start = call.about("start", start.as_deref().map(named_weights).transpose())?;
@@ -117,6 +119,7 @@ impl Prepared<'_> {
             network,
             schedule,
             series: None,
+            kept,
         })
     }
 }

@@ -17,6 +17,8 @@ pub fn builtins() -> Vec<Builtin> {
 
             In the summary, the last iteration should hardly change the loss. The training rmse flatters: choose `factors` and `reg` with `evaluate` on held-out rows.
 
+            `explain(m, {user, item})` gives the biases and each factor's product. `plot` draws the \"history\" of the loss; other kinds are \"items\" (a map of their factors, which names the most popular or those in `data`), \"similarity\" (of items), and \"matrix\" and \"tail\" as for `popular`.
+
             Fields: user_factors and item_factors (a row for each of user_ids and item_ids), history (the loss after each iteration), and for ratings mean, user_biases and item_biases.",
         )
         .option("factors = 20", "How many hidden factors.")

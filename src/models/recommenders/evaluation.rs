@@ -17,7 +17,7 @@ pub fn evaluate(model: &Recommender, call: &Call) -> Result<Record> {
                 .hint("write `evaluate(m, test, n = 10)`"),
         ));
     }
-    let (n, (table, _)) = (call.count("n")?, pairs_table(model, call)?);
+    let (n, (table, _)) = (call.count("n")?, pairs_table(model, call, "data")?);
     let asked = call.about("data", Asked::in_table(model, &table))?;
     let (history, monitor) = (&model.history, call.task());
     call.about("data", require_complete(&history.users.column, asked.users))?;

@@ -23,6 +23,8 @@ pub fn builtins() -> Vec<Builtin> {
 
             \"sgd\" fits the model of `als` one rating at a time; it is what Simon Funk and the Surprise library call SVD. \"svd\" is the true decomposition: the gaps are filled with each item's mean, and the deviations from those means are cut down to `factors` dimensions. It takes the filling for data, so on sparse ratings it stays close to the means.
 
+            `explain` and `plot` are those of `als`, with the kinds \"history\", \"items\" (the default for \"svd\"), \"similarity\", \"matrix\" and \"tail\".
+
             Fields: user_factors and item_factors (a row for each of user_ids and item_ids), mean, user_biases, item_biases, history (the squared errors of each pass).",
         )
         .option("method = \"sgd\"", "Or \"svd\".")

@@ -176,9 +176,10 @@ impl Described {
     /// For a summary.
     pub fn preparation(&self) -> String {
         let scaling = match self.encoder.scaling {
-            Some(_) => "standardised unless they are 0/1",
-            None => "used as they are",
+            Some(_) => " (standardised, unless 0/1)",
+            None if self.values.iter().all(|&cell| cell == 0.0 || cell == 1.0) => " (0/1)",
+            None => " (in the table's own units)",
         };
-        format!("{}, {scaling}", list_names(&self.names()))
+        format!("{}{scaling}", list_names(&self.names()))
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::features::Descriptions;
 use super::ids::{Ids, UNKNOWN};
-use super::{Pair, Shortlist};
+use super::{Pair, Shortlist, Side};
 use crate::data::design::refuse_gaps;
 use crate::data::formula::Factor;
 use crate::data::{Cells, Formula, Stored, Table, Text, Tree};
@@ -118,6 +118,16 @@ impl History {
         self.rating.is_some()
     }
 
+    pub fn ids(&self, side: Side) -> &Ids {
+        if side == Side::Users { &self.users } else { &self.items }
+    }
+
+    /// The rating or the number of events, if there is one. Either code may be `UNKNOWN`.
+    pub fn value(&self, (user, item): Pair) -> Option<f64> {
+        let place = self.items_of(user).binary_search(&item).ok()?;
+        Some(self.matrix.row(user as usize).1[place])
+    }
+
     /// Ascending; none for an `UNKNOWN` user.
     pub fn items_of(&self, user: u32) -> &[u32] {
         if user == UNKNOWN { &[] } else { self.matrix.row(user as usize).0 }
@@ -186,10 +196,8 @@ impl History {
         );
         let filled = significant(100.0 * cells as f64 / (users as f64 * items as f64), 3);
         if !self.has_ratings() {
-            return format!(
-                "{sizes}, with events for {} ({filled}% of all). Repeated events are summed.",
-                plural(cells, "pair")
-            );
+            let pairs = plural(cells, "pair");
+            return format!("{sizes}, which meet in {pairs} ({filled}% of all).");
         }
         let Means { overall, range: (lowest, highest), .. } = *self.means();
         format!(

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::ids::Ids;
 use super::verbs::scores_table;
-use super::{Recommender, Shortlist, Side};
+use super::{Recommender, Shortlist, Side, noun_for};
 use crate::data::groups::sort_key;
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Table, Tensor};
@@ -48,15 +48,15 @@ pub enum Likeness<'m> {
 }
 
 fn similar(call: &mut Call) -> Result<Table> {
-    let (side, noun) = match (call.has("item"), call.has("user")) {
-        (true, false) => (Side::Items, "item"),
-        (false, true) => (Side::Users, "user"),
+    let side = match (call.has("item"), call.has("user")) {
+        (true, false) => Side::Items,
+        (false, true) => Side::Users,
         _ => {
             return Err(error!("`similar` needs either an item or a user")
                 .hint("write `similar(m, item)` or `similar(m, user = id)`"));
         }
     };
-    let model = recommender_in(call)?;
+    let (model, noun) = (recommender_in(call)?, noun_for(side));
     let (likeness, ids) = model.compared(call, side)?;
     let id = Cells::repeated(call.get::<Cell>(noun)?, 1);
     let code = call.about(noun, ids.known_codes(&id, noun))?[0];
@@ -65,17 +65,17 @@ fn similar(call: &mut Call) -> Result<Table> {
 
 fn similarities(call: &mut Call) -> Result<Table> {
     let model = recommender_in(call)?;
-    let (side, noun) = match model.method.likeness(Side::Users) {
-        Some(Likeness::Ratings(fit, _)) if fit.settings.neighbours == Side::Users => {
-            (Side::Users, "user")
-        }
-        _ => (Side::Items, "item"),
-    };
+    let side = model.usual_side();
     let (likeness, ids) = model.compared(call, side)?;
     // The matrix, and then the table.
     call.monitor().reserve(16.0 * (ids.len() as f64).powi(2))?;
     let names = ids.cells.iter().map(|id| id.to_text());
-    Table::labelled(noun, ids.cells.clone(), names, likeness.matrix(&*call.task())?.view())
+    Table::labelled(
+        noun_for(side),
+        ids.cells.clone(),
+        names,
+        likeness.matrix(&*call.task())?.view(),
+    )
 }
 
 fn gray_sheep(call: &mut Call) -> Result<Table> {
@@ -100,12 +100,20 @@ fn recommender_in(call: &Call) -> Result<Recommender> {
 }
 
 impl Recommender {
+    /// Whom it compares, if nothing else is said: the users only for `user_cf`.
+    pub(super) fn usual_side(&self) -> Side {
+        match self.method.likeness(Side::Items) {
+            Some(Likeness::Ratings(fit, _)) => fit.settings.neighbours,
+            _ => Side::Items,
+        }
+    }
+
     fn compared(&self, call: &Call, side: Side) -> Result<(Likeness<'_>, &Ids)> {
         let likeness = self.method.likeness(side).ok_or_else(|| {
             let error = error!("a model from `{}` has no measure of similarity", self.method.name());
             call.blame("m", error.hint("use one from `user_cf`, `item_cf`, `content`, `als` or `factorize`; a hybrid's are in `m.models`"))
         })?;
-        Ok((likeness, if side == Side::Users { &self.history.users } else { &self.history.items }))
+        Ok((likeness, self.history.ids(side)))
     }
 }
 
@@ -121,6 +129,17 @@ impl Likeness<'_> {
         Ok(match self {
             Likeness::Ratings(fit, _) => fit.similarities(monitor)?,
             Likeness::Cosine(directions) => directions.similarities(monitor)?,
+        })
+    }
+
+    /// The part of `matrix` that has these rows and columns.
+    pub fn among(&self, codes: &[u32], monitor: &dyn Monitor) -> Result<Array2<f64>> {
+        Ok(match self {
+            Likeness::Ratings(fit, _) => fit.similarities_among(codes, monitor)?,
+            Likeness::Cosine(directions) => {
+                let rows: Vec<usize> = codes.iter().map(|&code| code as usize).collect();
+                Directions(directions.0.select(Axis(0), &rows)).similarities(monitor)?
+            }
         })
     }
 

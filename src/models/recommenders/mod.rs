@@ -5,6 +5,7 @@ pub mod als;
 pub mod collaborative;
 pub mod content;
 mod evaluation;
+mod explanation;
 pub mod factorize;
 mod factors;
 mod features;
@@ -12,14 +13,17 @@ mod history;
 pub mod hybrid;
 mod ids;
 mod likeness;
+mod pictures;
 pub mod popular;
 mod verbs;
 
 use std::rc::Rc;
 
+use self::explanation::Working;
 use self::history::History;
 use self::ids::UNKNOWN;
 use self::likeness::Likeness;
+use self::pictures::Picture;
 use crate::data::{Stored, Tree};
 use crate::kernels::collaborative::Kind as Side;
 use crate::kernels::monitor::Monitor;
@@ -89,6 +93,14 @@ trait Method {
         monitor: &dyn Monitor,
     ) -> Result<Shortlist>;
 
+    /// The steps to one of `ratings`, or to one of `scores` if the history has events.
+    fn explain(&self, history: &History, pair: Pair, monitor: &dyn Monitor) -> Result<Working>;
+
+    /// Those of its own, which come before the ones that all recommenders have.
+    fn pictures(&self) -> Vec<Picture<'_>> {
+        Vec::new()
+    }
+
     /// How it compares two users, or two items, if it does.
     fn likeness(&self, _side: Side) -> Option<Likeness<'_>> {
         None
@@ -115,17 +127,21 @@ impl Recommender {
             true => method.ratings(history, &known, monitor)?,
             false => method.scores(history, &known, monitor)?,
         };
-        let guess = |pair: Pair| match pair {
-            _ if history.has_ratings() => history.mean_rating(pair),
-            (_, UNKNOWN) => 0.0,
-            (_, item) => method.stranger_score(history, item),
-        };
         let mut modelled = modelled.into_iter();
         let predict = |&pair: &Pair| {
             let prediction = if is_known(pair) { modelled.next() } else { None };
-            history.clip(prediction.unwrap_or_else(|| guess(pair)))
+            history.clip(prediction.unwrap_or_else(|| self.guess(pair)))
         };
         Ok(pairs.iter().map(predict).collect())
+    }
+
+    /// For a pair with an unknown user or item.
+    fn guess(&self, pair: Pair) -> f64 {
+        match pair {
+            _ if self.history.has_ratings() => self.history.mean_rating(pair),
+            (_, UNKNOWN) => 0.0,
+            (_, item) => self.method.stranger_score(&self.history, item),
+        }
     }
 
     fn knows_taste(&self, user: u32) -> bool {
@@ -151,6 +167,10 @@ impl Recommender {
     }
 }
 
+fn noun_for(side: Side) -> &'static str {
+    if side == Side::Users { "user" } else { "item" }
+}
+
 fn is_known((user, item): Pair) -> bool {
     user != UNKNOWN && item != UNKNOWN
 }
@@ -174,7 +194,7 @@ impl Model for Recommender {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        vec![Verb::Predict, Verb::Recommend, Verb::Evaluate]
+        vec![Verb::Predict, Verb::Recommend, Verb::Evaluate, Verb::Explain, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
@@ -185,6 +205,8 @@ impl Model for Recommender {
         match verb {
             Verb::Recommend => verbs::recommend(self, call).map(Value::from),
             Verb::Evaluate => evaluation::evaluate(self, call).map(Value::from),
+            Verb::Explain => explanation::explain(self, call),
+            Verb::Plot => pictures::plot(self, call).map(Value::from),
             _ => verbs::predict(self, call),
         }
     }

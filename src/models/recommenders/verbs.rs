@@ -11,7 +11,7 @@ use crate::runtime::{Call, Result, Value};
 use crate::syntax::error;
 
 pub fn predict(model: &Recommender, call: &Call) -> Result<Value> {
-    let (table, is_single) = pairs_table(model, call)?;
+    let (table, is_single) = pairs_table(model, call, "data")?;
     let asked = call.about("data", Asked::in_table(model, &table))?;
     let mut predictions = model.predict(&asked.pairs, &*call.task())?;
     for (row, prediction) in predictions.iter_mut().enumerate() {
@@ -22,17 +22,17 @@ pub fn predict(model: &Recommender, call: &Call) -> Result<Value> {
     Ok(if is_single { predictions[0].into() } else { predictions.into() })
 }
 
-/// The argument `data` as a table, and whether it was given as one row.
-pub fn pairs_table(model: &Recommender, call: &Call) -> Result<(Rc<Table>, bool)> {
-    match call.value("data") {
+/// An argument as a table, and whether it was given as one row.
+pub fn pairs_table(model: &Recommender, call: &Call, name: &str) -> Result<(Rc<Table>, bool)> {
+    match call.value(name) {
         Value::Table(table) => Ok((table.clone(), false)),
         Value::Record(record) => {
-            let table = call.about("data", record.to_table())?;
+            let table = call.about(name, record.to_table())?;
             Ok((table.into(), record.values().iter().all(|value| value.as_cell().is_some())))
         }
         _ => {
             let (user, item) = (&model.history.users.column, &model.history.items.column);
-            Err(call.wrong("data", &format!("a table or a record with `{user}` and `{item}`")))
+            Err(call.wrong(name, &format!("a table or a record with `{user}` and `{item}`")))
         }
     }
 }

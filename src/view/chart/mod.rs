@@ -3,6 +3,7 @@
 
 mod color;
 mod description;
+mod heatmap;
 mod layout;
 mod medium;
 mod overlay;
@@ -12,6 +13,7 @@ mod scene;
 
 pub use self::color::{COLOR_NAMES, named_color};
 pub use self::description::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Ramp, Scale, Stroke};
+pub use self::heatmap::{heatmap, image, matrix_cells};
 pub use self::layout::round_numbers;
 use self::medium::Medium;
 use super::terminal::Page;

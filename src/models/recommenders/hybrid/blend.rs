@@ -1,11 +1,13 @@
 //! A weighted mean of several models' scores, each first brought to the range from 0 to 1.
 
 use super::member::{self, Member};
-use crate::data::{Stored, Text, Tree, table};
+use crate::data::{Stored, Tree, table};
 use crate::kernels::monitor::Monitor;
 use crate::kernels::ranking::{Best, Scored};
 use crate::kernels::statistics;
+use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
+use crate::models::recommenders::pictures::Picture;
 use crate::models::recommenders::{Method, Pair, Shortlist, is_known};
 use crate::runtime::{Fields, Result};
 use crate::view::Document;
@@ -58,18 +60,19 @@ fn add_scores(
     blends: &mut [Means],
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let (history, method) = (&member.model.history, &member.model.method);
-    let items = 0..history.items.len() as u32;
-    let known: Vec<(&u32, &mut Means)> =
-        users.iter().zip(blends).filter(|(user, _)| member.knows_taste(**user)).collect();
-    let pairs_of = |user: u32| items.clone().map(move |item| (user, item));
-    let pairs: Vec<Pair> =
-        known.iter().flat_map(|(user, _)| pairs_of(member.users.own(**user))).collect();
-    let scores = method.scores(history, &pairs, monitor)?;
-    for ((_, blend), scores) in known.into_iter().zip(scores.chunks(items.len())) {
+    let items = 0..member.model.history.items.len() as u32;
+    let (known, blends): (Vec<u32>, Vec<&mut Means>) =
+        users.iter().copied().zip(blends).filter(|(user, _)| member.knows_taste(*user)).unzip();
+    let scores = member.score_all_items(&known, monitor)?;
+    for (blend, scores) in blends.into_iter().zip(scores.chunks(items.len())) {
         blend.add_stretched(items.clone().map(|item| member.items.joint(item)), scores, weight);
     }
     Ok(())
+}
+
+/// The lowest of a model's scores counts as 0, and the highest as 1.
+pub fn stretched(score: f64, (lowest, highest): (f64, f64)) -> f64 {
+    if highest > lowest { (score - lowest) / (highest - lowest) } else { 0.5 }
 }
 
 impl Means {
@@ -82,13 +85,10 @@ impl Means {
         self.weights[place] += weight;
     }
 
-    /// The lowest of the scores counts as 0, and the highest as 1.
     fn add_stretched(&mut self, items: impl Iterator<Item = u32>, scores: &[f64], weight: f64) {
-        let (lowest, highest) = statistics::extent(scores);
-        for (item, score) in items.zip(scores) {
-            let stretched =
-                if highest > lowest { (score - lowest) / (highest - lowest) } else { 0.5 };
-            self.add(item as usize, stretched, weight);
+        let range = statistics::extent(scores);
+        for (item, &score) in items.zip(scores) {
+            self.add(item as usize, stretched(score, range), weight);
         }
     }
 
@@ -117,7 +117,7 @@ impl Method for Blend {
     }
 
     fn summary(&self, history: &History) -> Result<Document> {
-        let names = self.members.iter().map(|member| Text::from(member.model.method.name()));
+        let names = self.members.iter().map(Member::name);
         let ratings = if history.has_ratings() {
             " A predicted rating is the weighted mean of theirs."
         } else {
@@ -205,5 +205,16 @@ impl Method for Blend {
             }
         }
         Ok(blend.best(liked, n))
+    }
+
+    fn explain(&self, history: &History, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
+        match history.has_ratings() {
+            true => self.work_out_rating(history, pair, monitor),
+            false => self.work_out_score(pair, monitor),
+        }
+    }
+
+    fn pictures(&self) -> Vec<Picture<'_>> {
+        vec![Picture::new("parts", |scene| self.best_items_by_model(scene))]
     }
 }

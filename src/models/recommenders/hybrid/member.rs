@@ -1,6 +1,6 @@
 //! A model within a hybrid. Each has codes of its own, since their ids may differ.
 
-use crate::data::{Stored, Tree};
+use crate::data::{Stored, Text, Tree};
 use crate::kernels::monitor::Monitor;
 use crate::kernels::sparse::{SparseRows, Triples};
 use crate::models::recommenders::history::History;
@@ -82,6 +82,10 @@ impl Member {
         Ok(Member { model, users, items })
     }
 
+    pub fn name(&self) -> Text {
+        self.model.method.name().into()
+    }
+
     pub fn own(&self, (user, item): Pair) -> Pair {
         (self.users.own(user), self.items.own(item))
     }
@@ -101,6 +105,15 @@ impl Member {
         monitor: &dyn Monitor,
     ) -> Result<Vec<f64>> {
         self.model.predict(&pairs.map(|pair| self.own(pair)).collect::<Vec<_>>(), monitor)
+    }
+
+    /// For one user after another, the score of each of its own items. It knows the users.
+    pub fn score_all_items(&self, users: &[u32], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let Recommender { history, method } = &self.model;
+        let pairs_of = |user: u32| (0..history.items.len() as u32).map(move |item| (user, item));
+        let pairs: Vec<Pair> =
+            users.iter().flat_map(|&user| pairs_of(self.users.own(user))).collect();
+        method.scores(history, &pairs, monitor)
     }
 
     /// Its list for those of the `liked` items that it knows, if there are any.
@@ -127,9 +140,21 @@ impl Member {
     }
 
     fn has(&self, pair: Pair) -> bool {
-        let (user, item) = self.own(pair);
-        self.model.history.items_of(user).binary_search(&item).is_ok()
+        self.model.history.value(self.own(pair)).is_some()
     }
+}
+
+/// For a legend: their names, with their places if two have the same.
+pub fn labels(members: &[Member]) -> Vec<String> {
+    let label = |(place, member): (usize, &Member)| match members
+        .iter()
+        .filter(|other| other.name() == member.name())
+        .count()
+    {
+        1 => member.name().to_string(),
+        _ => format!("{} (model {place})", member.name()),
+    };
+    members.iter().enumerate().map(label).collect()
 }
 
 /// The field `models`.

@@ -2,6 +2,7 @@
 
 mod blend;
 mod member;
+mod shares;
 mod switch;
 
 use std::rc::Rc;
@@ -22,7 +23,9 @@ pub fn builtins() -> Vec<Builtin> {
 
             A blend stretches each model's scores for a user to run from 0 to 1 over its items, and takes their weighted mean among the models that know the user and the item. If all the models predict the same column of ratings, so does the hybrid: `predict` then gives the weighted mean of their ratings. A switch hands each user to one model.
 
-            The summary shows each model's part. Fields: models, weights or switch_below, user_ids, item_ids.",
+            The summary shows each model's part, and `explain(m, {user, item})` its part in one prediction. `plot` draws the \"parts\": for a blend, what each model adds to the best items of one user (the most active, or as in `data = {user: 7}`), and for a switch, who gets which model. Other kinds are \"matrix\" and \"tail\", as for `popular`.
+
+            Fields: models, weights or switch_below, user_ids, item_ids.",
         )
         .option("blend = none", "A weight for each model; by default they count alike. A model with a weight of 0 is left out.")
         .option("switch_below = none", "With two models: use the second for users with fewer than this many different items in the first one's data.")

@@ -3,10 +3,18 @@
 use super::member::{self, Member};
 use crate::data::{Stored, Text, Tree, table};
 use crate::kernels::monitor::Monitor;
+use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
+use crate::models::recommenders::pictures::{Picture, Scene};
 use crate::models::recommenders::{Method, Pair, Shortlist};
-use crate::runtime::{Fields, Result};
+use crate::models::shared::pictures::refuse_data;
+use crate::runtime::{Fields, Result, record};
+use crate::syntax::plural;
 use crate::view::Document;
+use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale};
+
+/// About the most bars in the picture of the users.
+const BARS: usize = 40;
 
 pub struct Switch {
     pub members: [Member; 2],
@@ -24,6 +32,42 @@ impl Switch {
         } else {
             due
         }
+    }
+
+    /// The users by their number of items, and by the model that they get.
+    fn users_by_model(&self, scene: &Scene) -> Result<Figure> {
+        refuse_data(scene.call)?;
+        let users = scene.history.users.all_codes();
+        let count = |user| self.members[0].item_count(user);
+        let most = users.iter().map(|&user| count(user)).max().unwrap_or(0);
+        // One bar begins at the threshold.
+        let width = (most + 1).div_ceil(BARS);
+        let shift = (width - self.below % width) % width;
+        let mut heights = vec![[0.0; 2]; (most + shift) / width + 1];
+        users
+            .iter()
+            .for_each(|&user| heights[(count(user) + shift) / width][self.choice(user)] += 1.0);
+
+        let edge = |bar: usize| (bar * width).saturating_sub(shift) as f64 - 0.5;
+        let bars = |place: usize| {
+            let filled = heights.iter().enumerate().filter(|(_, users)| users[place] > 0.0);
+            let bars = filled.map(|(bar, users)| {
+                let base: f64 = users[..place].iter().sum();
+                [edge(bar), base, edge(bar + 1), base + users[place]]
+            });
+            Layer::new(Mark::Rectangles(bars.collect()), Paint::Series(place))
+                .labelled(member::labels(&self.members).swap_remove(place))
+        };
+        let across = Axis::new("items that the user has", Scale::Whole);
+        Ok(Chart::new(across, Axis::new("users", Scale::Whole))
+            .titled(format!(
+                "Who gets which model: the switch is at {}",
+                plural(self.below, "item")
+            ))
+            .with(bars(0))
+            .with(bars(1))
+            .with(Layer::new(Mark::Vertical(self.below as f64 - 0.5), Paint::Ink))
+            .into())
     }
 
     /// Has each member `answer` its users' questions in one go, and puts the answers back in order.
@@ -55,7 +99,7 @@ impl Method for Switch {
     }
 
     fn summary(&self, history: &History) -> Result<Document> {
-        let names = self.members.iter().map(|member| Text::from(member.model.method.name()));
+        let names = self.members.iter().map(Member::name);
         let rules = [format!("{} or more", self.below), format!("fewer than {}", self.below)];
         let mut users = [0usize; 2];
         (0..history.users.len() as u32).for_each(|user| users[self.choice(user)] += 1);
@@ -128,5 +172,28 @@ impl Method for Switch {
             Some(list) => list,
             None => self.members[1 - due].recommend_liked(liked, n, monitor)?.unwrap_or_default(),
         })
+    }
+
+    fn explain(&self, _: &History, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
+        let (items, place) = (self.members[0].item_count(pair.0), self.choice(pair.0));
+        let (is_short, member) = (items < self.below, &self.members[place]);
+        let reason = match usize::from(is_short) == place {
+            true => "so",
+            false => "but the model that is due knows nothing of their taste, so",
+        };
+        let opening = Document::default().paragraph(format!(
+            "The user has {} in the first model's data. That is {} {}, {reason} model {place}, `{}`, answers.",
+            plural(items, "item"),
+            if is_short { "fewer than" } else { "at least" },
+            self.below,
+            member.name()
+        ));
+        let Working { steps, result } = member.model.work_out(member.own(pair), monitor)?;
+        let parts = record! {"items" => items, "model" => place, "part" => steps.parts};
+        Ok(Working::new(opening.then(steps.page), parts, result))
+    }
+
+    fn pictures(&self) -> Vec<Picture<'_>> {
+        vec![Picture::new("parts", |scene| self.users_by_model(scene))]
     }
 }

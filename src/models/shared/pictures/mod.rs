@@ -22,3 +22,8 @@ use crate::runtime::{Call, Result};
 pub fn chosen_kind<T: Copy>(call: &Call, kinds: &[(&str, T)]) -> Result<T> {
     Ok(call.optional("kind", |call, name| call.choice(name, kinds))?.unwrap_or(kinds[0].1))
 }
+
+/// For a picture of the model itself.
+pub fn refuse_data(call: &Call) -> Result<()> {
+    call.refuse(&["data"], "does not apply to this picture, which shows no rows")
+}

@@ -232,11 +232,13 @@ impl<'a> Sheet<'a> {
         let mut bottom = top;
         for ((panel, fit), left) in panels.iter().zip(fits).zip(lefts) {
             let subject = panel.title.filter(|_| self.panels.len() > 1);
-            let about =
-                |note: &str| subject.map_or_else(String::new, |title| format!("{title}. ")) + note;
-            notes.extend(
-                panel.draw(fit, point(left, top), shapes).iter().map(|note| about(note.as_str())),
-            );
+            let is_general =
+                |note: &String| self.panels.iter().all(|panel| panel.chart.notes.contains(note));
+            let about = |note: String| match subject {
+                Some(title) if !is_general(&note) => format!("{title}. {note}"),
+                _ => note,
+            };
+            notes.extend(panel.draw(fit, point(left, top), shapes).into_iter().map(about));
             bottom = bottom.max(top + fit.height + fit.margins.bottom);
         }
         bottom

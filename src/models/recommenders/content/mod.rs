@@ -1,8 +1,13 @@
 //! Content-based recommendation: items whose features resemble those of the user's own.
 
+mod explanation;
+mod picture;
+
+use super::explanation::Working;
 use super::features::{Described, Descriptions};
 use super::history::{Accepts, History, IMPLICIT};
 use super::likeness::Likeness;
+use super::pictures::Picture;
 use super::{Method, Pair, Recommender, Shortlist, Side};
 use crate::data::{Stored, Text, Tree, stored};
 use crate::kernels::content::{self, Content, Settings, Users};
@@ -21,6 +26,8 @@ pub fn builtins() -> Vec<Builtin> {
             `items` is a table with the data's item column; every other column is a feature, and a text becomes a 0/1 column for each level. A user's profile is the sum of their items' features, each scaled to length 1 and weighted by the number of events, or by the rating less the mean of all ratings. A score is the cosine of profile and item. With ratings, `predict` gives the mean of the user's ratings, weighted by their items' positive cosines with this one.
 
             The summary lists the features, and counts the items that lack them and are therefore like no other.
+
+            `explain(m, {user, item})` gives each feature's part in the score, and for a rating the user's items that share features with this one. `plot` draws the \"features\" of users and items side by side; other kinds are \"similarity\" (of items), and \"matrix\" and \"tail\" as for `popular`. `data` chooses the users and items.
 
             Fields: features (their names), item_vectors and profiles (a row for each id), loadings (features × components, if compressed), user_ids, item_ids.",
         )
@@ -115,9 +122,11 @@ fn components(call: &Call, items: &Described) -> Result<Option<usize>> {
 }
 
 pub(super) fn load(saved: &Tree, history: &History) -> Option<ContentBased> {
-    ContentBased::restore(saved).filter(|ContentBased { fit, .. }| {
+    ContentBased::restore(saved).filter(|model| {
+        let fit = &model.fit;
         fit.items.0.nrows() == history.items.len()
             && fit.profiles.0.dim() == (history.users.len(), fit.items.0.ncols())
+            && model.axis_names().len() == fit.items.0.ncols()
     })
 }
 
@@ -197,6 +206,14 @@ impl Method for ContentBased {
             .hint("describe it in `items`, or add another pick"));
         }
         Ok(self.fit.recommend_liked(liked, n, monitor)?)
+    }
+
+    fn explain(&self, history: &History, pair: Pair, _: &dyn Monitor) -> Result<Working> {
+        self.work_out(history, pair)
+    }
+
+    fn pictures(&self) -> Vec<Picture<'_>> {
+        vec![Picture::new("features", |scene| self.profiles_and_items(scene))]
     }
 
     fn likeness(&self, side: Side) -> Option<Likeness<'_>> {

@@ -1,9 +1,14 @@
 //! A vector of hidden factors for each user and item: the fitted form of `als` and `factorize`.
 
+mod explanation;
+mod picture;
+
 use std::cell::OnceCell;
 
+use super::explanation::Working;
 use super::history::History;
 use super::likeness::Likeness;
+use super::pictures::Picture;
 use super::{Method, Pair, Shortlist, Side};
 use crate::data::{Stored, Text, Tree, parallel, stored};
 use crate::kernels::als::{Als, Feedback, Picks};
@@ -65,7 +70,10 @@ impl Factors {
                     Feedback::Explicit => settings.push(weighted(reg)),
                     Feedback::Implicit { alpha } => settings.extend([
                         ("Penalty", figure(reg)),
-                        ("Confidence", format!("1 + {}·events", figure(alpha))),
+                        (
+                            "Confidence",
+                            format!("1 + {}·(the pair's events, summed)", figure(alpha)),
+                        ),
                     ]),
                 }
                 settings.push(("Loss", self.progress(&plural(rounds, "iteration"))));
@@ -194,6 +202,17 @@ impl Method for Factors {
             Err(FeatureError::Halted(halt)) => Err(halt.into()),
             Err(_) => Err(wording::overflow()),
         }
+    }
+
+    fn explain(&self, history: &History, pair: Pair, _: &dyn Monitor) -> Result<Working> {
+        self.work_out(history, pair)
+    }
+
+    fn pictures(&self) -> Vec<Picture<'_>> {
+        let loss = Picture::new("history", |scene| self.loss_by_round(scene));
+        let items = Picture::new("items", |scene| self.item_map(scene));
+        // A decomposition is often exact in one pass, which makes no curve.
+        if matches!(self.training, Training::Svd) { vec![items, loss] } else { vec![loss, items] }
     }
 
     fn likeness(&self, side: Side) -> Option<Likeness<'_>> {

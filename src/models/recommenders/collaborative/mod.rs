@@ -1,5 +1,8 @@
 //! Collaborative filtering by neighbours: `user_cf` and `item_cf`.
 
+mod explanation;
+
+use super::explanation::Working;
 use super::features::Descriptions;
 use super::history::{Accepts, History};
 use super::likeness::{self, Likeness};
@@ -40,6 +43,8 @@ pub fn user_builtins() -> Vec<Builtin> {
 
             The means inside Pearson's correlation are those of the common ratings, and a deviation is from the neighbour's overall mean. Two common ratings are enough for a correlation of ±1, so sparse data gives confident nonsense. Similarities are worked out for each request: ask about many users or pairs at once.
 
+            `explain(m, {user, item})` lists the neighbours with their similarities, ratings and deviations. `plot` draws the \"similarity\" of the most active users, or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.
+
             Fields: means (one for each user), user_ids, item_ids. See also `similar`, `similarities` and `gray_sheep`.",
         )
         .options(&OPTIONS)
@@ -55,6 +60,8 @@ pub fn item_builtins() -> Vec<Builtin> {
             It is `user_cf` with the roles exchanged. A prediction is the item's mean, plus the user's deviations from the means of the neighbouring items, weighted by similarity; without a neighbour it is the item's mean. Nothing is estimated, so the summary restates the rule: judge it with `evaluate` on held-out ratings.
 
             The cosine is that of the plain ratings, and not the \"adjusted\" one. Similarities are worked out for each request: ask about many users or pairs at once.
+
+            `explain(m, {user, item})` lists the neighbouring items with their similarities, ratings and deviations. `plot` draws the \"similarity\" of the most popular items, or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.
 
             Fields: means (one for each item), user_ids, item_ids. See also `similar` and `similarities`.",
         )
@@ -171,6 +178,10 @@ impl Method for Collaborative {
         monitor: &dyn Monitor,
     ) -> Result<Shortlist> {
         Ok(Collaborative::recommend_liked(self, liked, n, monitor)?)
+    }
+
+    fn explain(&self, history: &History, pair: Pair, _: &dyn Monitor) -> Result<Working> {
+        explanation::of(self, history, pair)
     }
 
     fn likeness(&self, side: Side) -> Option<Likeness<'_>> {

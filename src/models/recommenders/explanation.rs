@@ -1,0 +1,121 @@
+//! `explain` for every recommender: the pair, the method's own steps, strangers and clipping.
+
+use super::history::History;
+use super::ids::{Ids, UNKNOWN};
+use super::verbs::{Asked, pairs_table};
+use super::{Pair, Recommender, is_known};
+use crate::kernels::monitor::Monitor;
+use crate::models::shared::explanation::Explanation;
+use crate::runtime::{Call, Record, Result, Value, record};
+use crate::syntax::{error, plural};
+use crate::view::Document;
+use crate::view::figures::figure;
+
+/// How a rating or a score came about.
+pub struct Working {
+    pub steps: Explanation,
+    /// What the steps come to.
+    pub result: f64,
+}
+
+pub fn explain(model: &Recommender, call: &Call) -> Result<Value> {
+    let (history, monitor) = (&*model.history, call.task());
+    let (table, _) = pairs_table(model, call, "row")?;
+    if table.len() != 1 {
+        let error = error!("`explain` takes one row, but got {}", plural(table.len(), "row"));
+        return Err(call.blame("row", error.hint("choose one, as in `test[0]`")));
+    }
+    let asked = call.about("row", Asked::in_table(model, &table))?;
+    for (cells, Ids { column, .. }) in
+        [(asked.users, &history.users), (asked.items, &history.items)]
+    {
+        if cells.is_missing(0) {
+            let error = error!("this row's `{column}` is missing, so it has no prediction");
+            return Err(call.blame("row", error.hint("name both a user and an item")));
+        }
+    }
+    let Working { steps, .. } = model.work_out(asked.pairs[0], &*monitor)?;
+    let prediction = model.predict(&asked.pairs, &*monitor)?[0];
+
+    let (user, item) = (asked.users.get(0).quoted(), asked.items.get(0).quoted());
+    let title = match history.has_ratings() {
+        true => format!("How user {user} would rate item {item}"),
+        false => format!("How item {item} scores for user {user}"),
+    };
+    let page = Document::titled(title)
+        .paragraph(format!("{}.{}", model.method.title(history), past(history, asked.pairs[0])))
+        .then(steps.page)
+        .pairs([("Prediction", figure(prediction))]);
+    Ok(Explanation { page, ..steps }.into_value(prediction))
+}
+
+/// A sentence on the pair, if the training data has it.
+fn past(history: &History, pair: Pair) -> String {
+    match history.value(pair).map(figure) {
+        None => String::new(),
+        Some(rating) if history.has_ratings() => {
+            format!(" In the training data, the user has rated this item {rating}.")
+        }
+        Some(_) => " The user has this item already, so `recommend` leaves it out.".to_owned(),
+    }
+}
+
+impl Recommender {
+    /// The steps of `predict`. Either code may be `UNKNOWN`.
+    pub(super) fn work_out(&self, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
+        let history = &*self.history;
+        let Working { mut steps, result } = match is_known(pair) {
+            true => self.method.explain(history, pair, monitor)?,
+            false => self.work_out_guess(pair),
+        };
+        let clipped = history.clip(result);
+        // A sum may pass the end of the range by rounding alone.
+        if figure(clipped) != figure(result) {
+            let (result, end) = (figure(result), figure(clipped));
+            steps = steps.paragraph(format!(
+                "{result} lies outside the range of the ratings, so it is clipped to {end}."
+            ));
+        }
+        Ok(Working { steps, result: clipped })
+    }
+
+    fn work_out_guess(&self, pair: Pair) -> Working {
+        let (guess, has_ratings) = (self.guess(pair), self.history.has_ratings());
+        let (unknown, stand_in) = match pair {
+            (UNKNOWN, UNKNOWN) => ("user and item", "the mean of all ratings"),
+            (UNKNOWN, _) => ("user", "the item's mean rating"),
+            _ => ("item", "the user's mean rating"),
+        };
+        let stand_in = match has_ratings {
+            true => stand_in,
+            false if guess == 0.0 => "a neutral score",
+            false => "the item's number of users",
+        };
+        let reason = format!("The model has not seen this {unknown}");
+        Working::fallback(&reason, stand_in, guess).with("unknown", unknown)
+    }
+}
+
+impl Working {
+    pub fn new(page: Document, parts: Record, result: f64) -> Working {
+        Working { steps: Explanation { page, parts }, result }
+    }
+
+    /// Where the method has nothing to go by.
+    pub fn fallback(reason: &str, stand_in: &str, value: f64) -> Working {
+        let sentence = format!("{reason}, so it falls back on {stand_in}, {}.", figure(value));
+        let page = Document::default().paragraph(sentence);
+        Working::new(page, record! {"fallback" => value}, value)
+    }
+
+    pub fn with(self, name: &str, part: impl Into<Value>) -> Working {
+        Working { steps: self.steps.part(name, part), ..self }
+    }
+}
+
+/// `rating = 3.2 + 1.5 / 2 = 3.95`, under the `rule` in words.
+pub fn weighted_deviations(rule: &str, mean: f64, pull: f64, weight: f64) -> String {
+    let sign = if pull < 0.0 { '−' } else { '+' };
+    let [mean, pull, weight, rating] = [mean, pull.abs(), weight, mean + pull / weight].map(figure);
+    format!("rating = {rule}\n       = {mean} {sign} {pull} / {weight}\n       = {rating}")
+}
