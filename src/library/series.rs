@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::data::{Cells, Table, Tensor, table, tensor};
+use crate::data::{Cells, Table, Tensor, Text, table, tensor};
 use crate::kernels::monitor::Monitor;
 use crate::kernels::series::{self, Correlogram, Error, Method, Parts, Seasonality, Test};
-use crate::models::{Observed, SEASONALITIES};
-use crate::runtime::{Builtin, Call, Record, Result, Value, record};
+use crate::models::{Observed, SEASONALITIES, correlogram, stacked_parts};
+use crate::runtime::{Builtin, Call, Origin, Record, Result, Value, record};
 use crate::syntax::{Diagnostic, error, plural};
 
 /// A kernel that works on a series and a number of lags.
@@ -28,12 +28,12 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("windows(x, size, horizon = 1)", windows)
             .about("Turns a series into examples for any model: `{x, y}`, where each row of x is `size` values in a row and y is the value `horizon` steps after its last. The rows of a matrix are taken as steps, and give an x of windows × size × columns.")
             .example("windows([3, 5, 4, 9, 12, 10], 3)"),
-        Builtin::new("acf(x)", |call| correlations(call, series::acf, 0))
-            .about("Autocorrelations: how a series correlates with itself 0, 1, 2, … steps earlier, as a table `lag value bound`. Pure noise stays within ± bound at 95% of lags. A slow decay suggests a difference, and a cut-off after lag q suggests q ma terms.")
+        Builtin::new("acf(x)", |call| correlations(call, series::acf, 0, "autocorrelation"))
+            .about("Autocorrelations: how a series correlates with itself 0, 1, 2, … steps earlier, as a table `lag value bound`. Pure noise stays within ± bound at 95% of lags. A slow decay suggests a difference, and a cut-off after lag q suggests q ma terms. `plot` draws it.")
             .options(&[CORRELATION_LAGS])
             .example("acf(dataset(\"nile\").flow, lags = 5)"),
-        Builtin::new("pacf(x)", |call| correlations(call, series::pacf, 1))
-            .about("Partial autocorrelations, from lag 1: what each lag adds to the shorter ones, as a table `lag value bound`. A cut-off after lag p suggests p ar terms. They come from `acf` by Durbin and Levinson's recursion, as in R.")
+        Builtin::new("pacf(x)", |call| correlations(call, series::pacf, 1, "partial autocorrelation"))
+            .about("Partial autocorrelations, from lag 1: what each lag adds to the shorter ones, as a table `lag value bound`. A cut-off after lag p suggests p ar terms. They come from `acf` by Durbin and Levinson's recursion, as in R. `plot` draws them.")
             .options(&[CORRELATION_LAGS])
             .example("pacf(dataset(\"nile\").flow, lags = 5)"),
         Builtin::new("adf(x)", |call| test(call, series::adf, 0))
@@ -49,10 +49,11 @@ pub fn builtins() -> Vec<Builtin> {
             .option("lags = none", "How many autocorrelations to test; by default 10, or a fifth of a short series.")
             .example("ljung_box(diff(dataset(\"nile\").flow))"),
         Builtin::new("decompose(x, period)", decompose)
-            .about("Splits a series into a table `observed trend seasonal remainder`. `period` is the steps in one round of seasons, such as 12 for months.")
+            .about("Splits a series into a table `observed trend seasonal remainder`. `period` is the steps in one round of seasons, such as 12 for months. `plot` draws the parts one above another.")
             .option("kind = \"additive\"", "The parts add up to the series; or \"multiplicative\", for seasons that grow with the level.")
             .option("method = \"classical\"", "A centred moving average, `missing` for half a period at each end, and fixed seasons, as R's `decompose`. \"stl\" reaches both ends and lets the seasons change slowly, as R's `stl` with s.window = 11.")
             .option("cycle = false", "Split the trend into its straight line, `trend`, and the swings about that, `cycle`. The two add up to the plain trend.")
+            .option("dates = none", "Each value's date. They are checked for order and gaps, and label the picture.")
             .example("decompose(dataset(\"airpassengers\").passengers, 12, kind = \"multiplicative\")"),
     ]
 }
@@ -81,10 +82,20 @@ fn windows(call: &mut Call) -> Result<Record> {
     })
 }
 
-fn correlations(call: &Call, kernel: Lagged<Correlogram>, first_lag: usize) -> Result<Table> {
+fn correlations(
+    call: &Call,
+    kernel: Lagged<Correlogram>,
+    first_lag: usize,
+    measure: &'static str,
+) -> Result<Value> {
     let Correlogram { values, bound } = over_lags(call, kernel, first_lag)?;
     let count = values.len();
-    table! {"lag" => first_lag..first_lag + count, "value" => values, "bound" => vec![bound; count]}
+    let table = table! {"lag" => first_lag..first_lag + count, "value" => values.clone(), "bound" => vec![bound; count]}?;
+    let title = format!("The {measure} at each lag");
+    let draw = move |_: &Value, _: &mut Call| {
+        Ok(correlogram(first_lag, &values, bound, measure).titled(&title).into())
+    };
+    Ok(Origin::drawing(draw).of_table(table))
 }
 
 fn test(call: &Call, kernel: Lagged<Test>, least_lags: usize) -> Result<Record> {
@@ -127,7 +138,16 @@ fn decompose(call: &mut Call) -> Result<Value> {
         columns.push(("trend", trend));
     }
     columns.extend([("seasonal", seasonal), ("remainder", remainder)]);
-    Ok(Table::new(columns.into_iter().map(|(name, part)| (name, Tensor::from(part))))?.into())
+    let table = Table::new(columns.into_iter().map(|(name, part)| (name, Tensor::from(part))))?;
+    let (history, parts) = (series.history(), table.clone());
+    let title =
+        format!("The parts of the series, with {period} {} seasons", call.get::<Text>("kind")?);
+    let draw = move |_: &Value, _: &mut Call| {
+        let part = |name| Ok((Text::as_str(name), parts.numbers(name)?.into_owned()));
+        let parts = parts.iter().map(|(name, _)| part(name)).collect::<Result<_>>()?;
+        Ok(stacked_parts(&history, parts)?.titled(&title))
+    };
+    Ok(Origin::drawing(draw).of_table(table))
 }
 
 fn worded(call: &Call, error: Error, series: &Observed) -> Diagnostic {

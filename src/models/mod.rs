@@ -20,6 +20,7 @@ use self::networks::NeuralNetwork;
 pub use self::networks::{FILLS, POOLS};
 use self::recommenders::Recommender;
 pub use self::series::observed::{Observed, SEASONALITIES};
+pub use self::series::pictures::{correlogram, stacked_parts};
 pub use self::shared::METRICS;
 pub use self::shared::pictures::measures;
 use self::shared::supervised::Supervised;

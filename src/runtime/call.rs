@@ -42,6 +42,13 @@ impl Call<'_> {
             .map_or(Value::None, |place| std::mem::replace(&mut self.values[place], Value::None))
     }
 
+    /// Puts another value in an argument's place, for a routine that reads it from the call.
+    pub fn replace(&mut self, name: &str, value: Value) {
+        if let Some(place) = self.signature.position(name) {
+            self.values[place] = value;
+        }
+    }
+
     /// The first argument, whatever its name.
     pub fn first(&self) -> &str {
         &self.signature.parameters[0].name

@@ -92,6 +92,18 @@ pub fn fit(
     Ok(Agglomerative { labels, sizes: numbering.sizes, merges: dendrogram(&links) })
 }
 
+impl Agglomerative {
+    /// The merges that make the clusters.
+    pub fn merges_below_cut(&self) -> usize {
+        self.labels.len() - self.sizes.len()
+    }
+
+    /// The rows beneath a node.
+    pub fn size_of(&self, node: usize) -> usize {
+        node.checked_sub(self.labels.len()).map_or(1, |merge| self.merges[merge].size)
+    }
+}
+
 fn dendrogram(links: &[Link]) -> Vec<Merge> {
     let count = links.len() + 1;
     let sets = Sets::new(count);

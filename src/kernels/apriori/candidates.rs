@@ -36,14 +36,14 @@ impl Sets {
         range.start
     }
 
-    /// Offers, in order, each set one larger whose subsets are all here. Returns how many were
-    /// joined, and how many of those pruned.
+    /// Offers, in order, each set one larger that two of these make. If one of its subsets is not
+    /// here, it comes with the place of the item which that subset leaves out, and is to be pruned.
     pub fn join<E: From<Halt>>(
         &self,
         monitor: &dyn Monitor,
-        mut offer: impl FnMut(&[u32]) -> Result<(), E>,
-    ) -> Result<(u64, u64), E> {
-        let (last, mut joined, mut pruned) = (self.size - 1, 0, 0);
+        mut offer: impl FnMut(&[u32], Option<usize>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let last = self.size - 1;
         let mut candidate = vec![0; self.size + 1];
         for first in 0..self.len() {
             monitor.check()?;
@@ -62,16 +62,11 @@ impl Sets {
                     let place = self.first_not(range.clone(), |set| set[last] < item);
                     place < range.end && self.get(place)[last] == item
                 };
-                joined += 1;
-                if subsets.iter().all(has_item) {
-                    candidate[self.size] = item;
-                    offer(&candidate)?;
-                } else {
-                    pruned += 1;
-                }
+                candidate[self.size] = item;
+                offer(&candidate, subsets.iter().position(|subsets| !has_item(subsets)))?;
             }
         }
-        Ok((joined, pruned))
+        Ok(())
     }
 
     fn starting_with(&self, prefix: &[u32]) -> Range<usize> {

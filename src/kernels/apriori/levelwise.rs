@@ -51,8 +51,10 @@ pub fn search(
             Variant::Apriori => None,
             Variant::Dhp => Buckets::fill(&transactions, candidates.size, monitor)?,
         };
-        frequent.join(monitor, |set| {
-            if buckets.as_ref().is_none_or(|buckets| buckets.count(set) >= min_count) {
+        frequent.join(monitor, |set, gap| {
+            if gap.is_none()
+                && buckets.as_ref().is_none_or(|buckets| buckets.count(set) >= min_count)
+            {
                 candidates.items.extend(set);
             }
             // With room for their counts, and for the list to grow.
@@ -90,7 +92,7 @@ fn count(
 
 /// Lists the candidates that a basket holds, by walking them as a prefix tree. Those in `range`
 /// share `depth` items, which the basket has before `rest`.
-fn find_held(
+pub fn find_held(
     sets: &Sets,
     mut range: Range<usize>,
     depth: usize,

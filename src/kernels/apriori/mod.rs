@@ -7,6 +7,7 @@ mod fpgrowth;
 mod itemsets;
 mod layout;
 mod levelwise;
+mod replay;
 mod rules;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ mod transactions;
 use self::allowance::{Allowance, Stop};
 pub use self::itemsets::Itemsets;
 use self::levelwise::Variant;
+pub use self::replay::{Candidate, Level, Outcome, replay};
 pub use self::rules::Rule;
 use crate::kernels::monitor::{Halt, Monitor};
 

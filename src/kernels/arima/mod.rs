@@ -7,6 +7,7 @@ mod filter;
 mod likelihood;
 mod peak;
 mod process;
+mod recall;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,7 @@ pub use self::auto::{AutoSettings, Selection, Trial, select};
 use self::likelihood::Likelihood;
 use self::peak::Peak;
 use self::process::{Polynomial, Process};
+pub use self::recall::{Echo, Recall};
 use self::search::Effort;
 use crate::kernels::monitor::{Halt, Monitor};
 pub use crate::kernels::series::Forecast;
@@ -224,7 +226,7 @@ impl Arima {
 
 impl Settings {
     /// The constant's column and the inputs, for the times that follow the first `elapsed`.
-    fn regressors(&self, inputs: ArrayView2<f64>, elapsed: usize) -> Array2<f64> {
+    pub fn regressors(&self, inputs: ArrayView2<f64>, elapsed: usize) -> Array2<f64> {
         let is_drift = self.orders.differences() > 0;
         let offset = usize::from(self.constant);
         Array2::from_shape_fn((inputs.nrows(), offset + inputs.ncols()), |(t, column)| match column

@@ -27,6 +27,11 @@ impl Polynomial {
         factors.fold(Self::default(), |product, factor| product.times(&factor))
     }
 
+    /// Each lag from 1 up with its weight.
+    pub fn terms(&self) -> &[(usize, f64)] {
+        &self.terms
+    }
+
     pub fn degree(&self) -> usize {
         self.terms.last().map_or(0, |term| term.0)
     }

@@ -9,6 +9,7 @@
 //! season = γ (x − base)           + (1 − γ) season
 //! ```
 
+mod course;
 mod descent;
 mod forecast;
 mod objective;
@@ -17,6 +18,7 @@ mod starts;
 #[cfg(test)]
 mod tests;
 
+pub use self::course::Course;
 use self::descent::{Descent, descend};
 use self::objective::Objective;
 use self::recursion::Recursion;
@@ -185,7 +187,7 @@ impl Settings {
     }
 
     /// A series without seasons is smoothed as if it had one, which stays zero.
-    fn period(&self) -> usize {
+    pub fn period(&self) -> usize {
         self.seasons.map_or(1, |seasons| seasons.period)
     }
 

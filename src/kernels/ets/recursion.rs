@@ -11,11 +11,11 @@ pub struct Recursion<'a> {
 
 /// What was known just before one value, and the error made in predicting it.
 #[derive(Clone, Copy, Default)]
-struct Step {
-    slope: f64,
-    base: f64,
-    season: f64,
-    error: f64,
+pub struct Step {
+    pub slope: f64,
+    pub base: f64,
+    pub season: f64,
+    pub error: f64,
 }
 
 impl<'a> Recursion<'a> {
@@ -47,6 +47,10 @@ impl<'a> Recursion<'a> {
         }
         seasons.rotate_left(self.series.len() % period);
         (sse, States { level, slope, seasons })
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
     }
 
     pub fn errors(&self) -> impl Iterator<Item = f64> {

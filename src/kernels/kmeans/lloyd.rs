@@ -12,6 +12,7 @@ use crate::kernels::monitor::Monitor;
 const MOST_ITERATIONS: usize = 100_000;
 
 pub struct Run {
+    pub start: Array2<f64>,
     pub centers: Array2<f64>,
     pub labels: Vec<usize>,
     pub inertia: f64,
@@ -26,7 +27,7 @@ pub fn run(
     progress: impl Fn(usize, f64),
     monitor: &dyn Monitor,
 ) -> Result<Run, Error> {
-    let x = points.rows;
+    let (x, start) = (points.rows, centers.clone());
     let (mut assignment, mut tally) = assign_afresh(points, &mut centers, monitor)?;
     let mut history = Vec::new();
     loop {
@@ -53,7 +54,7 @@ pub fn run(
     }
     let labels = assignment.labels;
     let inertia = Coverage::new(x, centers.view(), |at| labels[at], monitor)?.total();
-    Ok(Run { centers, labels, inertia, history })
+    Ok(Run { start, centers, labels, inertia, history })
 }
 
 /// Assigns every row, leaving no cluster empty. A reseeded centre sits on a row of its own and so

@@ -78,6 +78,16 @@ pub fn fit(
     random: &mut Random,
     monitor: &dyn Monitor,
 ) -> Result<KMeans, Error> {
+    fit_with_start(x, settings, random, monitor).map(|(fit, _)| fit)
+}
+
+/// Also gives the centres from which the best run began.
+pub fn fit_with_start(
+    x: ArrayView2<f64>,
+    settings: &Settings,
+    random: &mut Random,
+    monitor: &dyn Monitor,
+) -> Result<(KMeans, Array2<f64>), Error> {
     let distinct = starts::distinct_rows(x, 0..x.nrows(), settings.k).len();
     if distinct < settings.k {
         return Err(Error::TooFewDistinctRows { distinct });
@@ -105,7 +115,9 @@ pub fn fit(
         })?;
     }
     let best = best.into_inner().expect("no run panics");
-    Ok(KMeans::numbered(best.leader.expect("there is at least one restart").1))
+    let (_, run) = best.leader.expect("there is at least one restart");
+    let start = run.start.clone();
+    Ok((KMeans::numbered(run), start))
 }
 
 /// The run of least inertia, and of equals the earliest, in whatever order they finish.

@@ -22,6 +22,8 @@ pub fn builtins() -> Vec<Builtin> {
 
             The kernel is flat, and of two centres within the bandwidth the denser is kept, as in scikit-learn. Clusters are numbered from 0 in order of first appearance.
 
+            `explain(m, row)` works out the row's distance to each centre. `plot(m)` draws the rows by cluster, with the centres; its one kind is \"clusters\".
+
             Fields: labels, sizes, centers (a table, in the data's units), bandwidth, iterations, inputs.",
         )
         .option("bandwidth = none", "The radius to average over. By default, the mean distance within which a row has 30% of the rows.")
@@ -44,7 +46,7 @@ fn fit(call: &mut Call) -> Result<Value> {
     let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
     let fit = meanshift::fit(x.view(), bandwidth, &*call.task())?;
     let method = Peaks { fit, is_bandwidth_given: bandwidth.is_some() };
-    Ok(Value::model(Clustering { encoder, method }))
+    Ok(Clustering::fitted(&rows, encoder, method))
 }
 
 impl From<Error> for Diagnostic {
@@ -88,6 +90,10 @@ impl Method for Peaks {
         Fields::default()
             .with("bandwidth", || self.fit.bandwidth)
             .with("iterations", || self.fit.iterations)
+    }
+
+    fn explain(model: &Clustering<Peaks>, call: &Call) -> Result<Value> {
+        model.explain_by_centres(model.method.fit.centers.view(), call)
     }
 
     fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels> {

@@ -1,20 +1,25 @@
 //! What the clusterings share: their inputs, labels and sizes, and the frame of their summaries.
 
 pub mod agglomerative;
+mod centres;
 pub mod dbscan;
 pub mod kmeans;
 pub mod meanshift;
+mod picture;
 mod silhouette;
 
 use ndarray::{Array2, ArrayView2};
 
+use super::shared::explanation::{Explanation, Row};
 use super::shared::inputs::{NewRows, SCALE};
-use crate::data::design::Encoder;
-use crate::data::{Cells, Stored, Table, Tree, table};
+use super::shared::pictures::chosen_kind;
+use crate::data::design::{Encoder, Rows};
+use crate::data::{Cells, Stored, Table, Tree, Unsaved, table};
 use crate::kernels::monitor::Monitor;
 use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::plural;
 use crate::view::Document;
+use crate::view::chart::Figure;
 
 /// The label of a row that is in no cluster.
 const NOISE: f64 = -1.0;
@@ -25,16 +30,22 @@ const UNSCALED: (&str, &str) = ("scale = false", SCALE.1);
 /// Each row's cluster; noise has none.
 type Labels = Vec<Option<usize>>;
 
+/// A `kind` of `plot`, and what draws it.
+type Picture<M> = (&'static str, fn(&Clustering<M>, &Call) -> Result<Figure>);
+
 pub struct Clustering<M> {
     encoder: Encoder,
     method: M,
+    rows: Unsaved<Rows>,
 }
 
 /// What is particular to one way of clustering. Every matrix here is in the model's own space.
-pub trait Method: Stored + 'static {
+pub trait Method: Stored + Sized + 'static {
     const NAME: &'static str;
     const TITLE: &'static str;
     const PLACES_NEW_ROWS: bool = true;
+    /// The default first.
+    const PICTURES: &[Picture<Self>] = &[("clusters", picture::clusters)];
 
     /// Of the training rows.
     fn labels(&self) -> Labels;
@@ -57,6 +68,8 @@ pub trait Method: Stored + 'static {
 
     /// The labels of these rows. Unless it `PLACES_NEW_ROWS`, any but the training rows are an error.
     fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels>;
+
+    fn explain(model: &Clustering<Self>, call: &Call) -> Result<Value>;
 }
 
 fn without_noise(labels: &[usize]) -> Labels {
@@ -64,11 +77,46 @@ fn without_noise(labels: &[usize]) -> Labels {
 }
 
 fn label_cells(labels: Labels) -> Cells {
-    let number = |label: Option<usize>| label.map_or(NOISE, |label| label as f64);
-    Cells::Numbers(labels.into_iter().map(number).collect())
+    Cells::Numbers(labels.into_iter().map(label_number).collect())
+}
+
+fn label_number(label: Option<usize>) -> f64 {
+    label.map_or(NOISE, |label| label as f64)
 }
 
 impl<M: Method> Clustering<M> {
+    fn fitted(rows: &Rows, encoder: Encoder, method: M) -> Value {
+        Value::model(Clustering { encoder, method, rows: Unsaved::new(rows.clone()) })
+    }
+
+    fn predict(&self, call: &Call) -> Result<Value> {
+        let new = NewRows::read(call, "data", &self.encoder)?;
+        let encoded = call.about("data", self.encoder.encode(&new.rows, call.monitor()))?;
+        let labels = call.about("data", self.method.assign(encoded.x.view(), &*call.task()))?;
+        Ok(new.answer(encoded.spread(label_cells(labels))))
+    }
+
+    /// `steps` leads from the call's row to the label that `predict` gives it.
+    fn explain_row(
+        &self,
+        call: &Call,
+        steps: impl FnOnce(&Row, Option<usize>) -> Result<Explanation>,
+    ) -> Result<Value> {
+        let row = Row::read(call, &self.encoder)?;
+        let label = call.about("row", self.method.assign(row.matrix(), call.monitor()))?[0];
+        let title = format!("{}: one row, step by step", M::TITLE);
+        let mut steps = row.opening(title, &self.encoder)?.then(steps(&row, label)?);
+        let shown = label.map_or(format!("{NOISE} (noise)"), |label| label.to_string());
+        steps.page = steps.page.pairs([("Cluster", shown)]);
+        Ok(steps.into_value(label_number(label)))
+    }
+
+    fn explain_by_centres(&self, centers: ArrayView2<f64>, call: &Call) -> Result<Value> {
+        self.explain_row(call, |row, label| {
+            centres::steps(centers, &self.encoder.names(), row, label.unwrap_or_default())
+        })
+    }
+
     fn in_data_units(&self, centers: ArrayView2<f64>) -> Array2<f64> {
         let scaling = self.encoder.scaling.as_ref();
         scaling.map_or_else(|| centers.to_owned(), |scaling| scaling.undo(centers))
@@ -122,18 +170,23 @@ impl<M: Method> Model for Clustering<M> {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        M::PLACES_NEW_ROWS.then_some(Verb::Predict).into_iter().collect()
+        M::PLACES_NEW_ROWS
+            .then_some(Verb::Predict)
+            .into_iter()
+            .chain([Verb::Explain, Verb::Plot])
+            .collect()
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
         &[]
     }
 
-    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
-        let new = NewRows::read(call, "data", &self.encoder)?;
-        let encoded = call.about("data", self.encoder.encode(&new.rows, call.monitor()))?;
-        let labels = call.about("data", self.method.assign(encoded.x.view(), &*call.task()))?;
-        Ok(new.answer(encoded.spread(label_cells(labels))))
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Explain => M::explain(self, call),
+            Verb::Plot => Ok(chosen_kind(call, M::PICTURES)?(self, call)?.into()),
+            _ => self.predict(call),
+        }
     }
 }
 
@@ -143,6 +196,10 @@ impl<M: Method> Stored for Clustering<M> {
     }
 
     fn restore(tree: &Tree) -> Option<Self> {
-        Some(Clustering { encoder: tree.part("encoder")?, method: tree.part("method")? })
+        Some(Clustering {
+            encoder: tree.part("encoder")?,
+            method: tree.part("method")?,
+            rows: Unsaved::restore(tree)?,
+        })
     }
 }

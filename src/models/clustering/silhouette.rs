@@ -11,15 +11,22 @@ use crate::data::{Cell, Cells, Groups};
 use crate::kernels::neighbors;
 use crate::kernels::silhouette::{self, Error};
 use crate::models::shared::inputs::numbers_only;
-use crate::runtime::{Builtin, Call, Fitted, FromValue, Record, Result, Value, record};
+use crate::runtime::{Builtin, Call, Fitted, FromValue, Origin, Result, Value, record};
 use crate::syntax::{error, plural};
+use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale};
+use crate::view::figures::significant;
 
 const EXPECTED: &str = "a clustering or a vector of labels";
+
+/// Beyond this, a bar stands for several rows.
+const MOST_BARS: usize = 600;
+/// The room between clusters, against that of the bars.
+const SHARE_OF_GAPS: f64 = 0.08;
 
 pub fn builtin() -> Builtin {
     Builtin::new("silhouette(data, m)", score)
         .about(
-            "`{mean, values}`: how well each row sits in its cluster, from -1 to 1. With a its mean distance to the rest of its cluster and b that to the nearest other cluster, a row scores (b - a) / max(a, b). A mean above 0.5 speaks for clear groups, and one below 0.25 for hardly any.
+            "`{mean, values}`: how well each row sits in its cluster, from -1 to 1. With a its mean distance to the rest of its cluster and b that to the nearest other cluster, a row scores (b - a) / max(a, b). A mean above 0.5 speaks for clear groups, and one below 0.25 for hardly any. `plot` draws a bar for each row.
 
             `m` is a clustering, which labels the rows and measures them as it did in its fit, or a vector with a label of any kind for each row.
 
@@ -29,7 +36,7 @@ pub fn builtin() -> Builtin {
         .example("flowers = drop(dataset(\"iris\"), \"species\")\nsilhouette(flowers, kmeans(flowers, 3)).mean")
 }
 
-fn score(call: &mut Call) -> Result<Record> {
+fn score(call: &mut Call) -> Result<Value> {
     let rows: Rows = call.get("data")?;
     let (x, labels) = match call.value("m") {
         Value::Model(model) => {
@@ -55,7 +62,42 @@ fn score(call: &mut Call) -> Result<Record> {
             Error::Halted(halt) => halt.into(),
         })?;
     let values: Vec<f64> = found.values.iter().map(|value| value.unwrap_or(MISSING)).collect();
-    Ok(record! {"mean" => found.mean, "values" => values})
+    let names = Cells::from_value(call.value("m"));
+    let scores = record! {"mean" => found.mean, "values" => values.clone()};
+    let draw = move |_: &Value, _: &mut Call| {
+        Ok(chart(&values, found.mean, &labels, names.as_ref()).into())
+    };
+    Ok(Origin::drawing(draw).of_record(scores))
+}
+
+/// A bar for each row, by cluster and from the highest down. `names` has each row's plain label.
+fn chart(values: &[f64], mean: f64, labels: &Labels, names: Option<&Cells>) -> Chart {
+    let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels[row].is_some()).collect();
+    rows.sort_by(|&a, &b| labels[a].cmp(&labels[b]).then(values[b].total_cmp(&values[a])));
+    let clusters: Vec<&[usize]> = rows.chunk_by(|&a, &b| labels[a] == labels[b]).collect();
+    let gap = SHARE_OF_GAPS * rows.len() as f64 / clusters.len() as f64;
+    let (mut bars, mut codes, mut top) = (Vec::new(), Vec::new(), 0.0);
+    for (members, code) in clusters.iter().zip(0..) {
+        for run in members.chunks(rows.len().div_ceil(MOST_BARS)) {
+            let bottom = top - run.len() as f64;
+            bars.push([0.0, bottom, values[run[run.len() / 2]], top]);
+            codes.push(code);
+            top = bottom;
+        }
+        top -= gap;
+    }
+    let name = |members: &&[usize]| match names {
+        Some(names) => names.get(members[0]).to_string(),
+        None => labels[members[0]].unwrap_or_default().to_string(),
+    };
+    let paint = Paint::Groups { codes, names: clusters.iter().map(name).collect() };
+    Chart::new(Axis::linear("silhouette"), Axis::new("rows", Scale::Hidden))
+        .titled(format!("Silhouettes of {}", plural(rows.len(), "row")))
+        .with(Layer::new(Mark::Rectangles(bars), paint).labelled("cluster"))
+        .with(
+            Layer::new(Mark::Vertical(mean), Paint::Ink)
+                .labelled(format!("mean {}", significant(mean, 2))),
+        )
 }
 
 /// The rows in the model's space and its labels for them, if it is a clustering by `M`.
@@ -64,7 +106,7 @@ fn placed_by<'r, M: Method>(
     model: &Fitted,
     rows: &'r Rows,
 ) -> Option<Result<(Matrix<'r>, Labels)>> {
-    model.downcast::<Clustering<M>>().map(|Clustering { encoder, method }| {
+    model.downcast::<Clustering<M>>().map(|Clustering { encoder, method, .. }| {
         let encoded = encoder.encode(rows, call.monitor())?;
         if let Some(row) = encoded.places.iter().flatten().position(|&place| place == Cells::ABSENT)
         {

@@ -1,12 +1,14 @@
 //! Association rules: the model, its fit and its summary.
 
 mod baskets;
+mod explanation;
+mod picture;
 mod queries;
 mod tables;
 
 use self::baskets::Coded;
 use super::shared::word_for;
-use crate::data::{Cells, Stored, Table, Tree, stored, table};
+use crate::data::{Cells, Stored, Table, Tree, Unsaved, stored, table};
 use crate::kernels::apriori::{self, Associations, Error, Itemsets, Method, Rule, Settings, Stage};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
@@ -31,6 +33,8 @@ pub fn builtins() -> Vec<Builtin> {
 
             Both thresholds are inclusive and exact. Neither side of a rule is empty, and a consequent may have several items, as in mlxtend; `max_consequent = 1` gives the rules of R's arules.
 
+            `explain(m)` shows Apriori's candidates and pruning level by level, whichever method made the fit, and works out one rule. Its table `candidates` has up to 500 of each size and outcome. `plot(m)` draws the rules by support, confidence and lift; the kind \"items\" draws the commonest items.
+
             Fields: itemsets (items, size, count, support, cross_support: the rarest item's support over the commonest's), rules (antecedent, consequent, count, support, confidence, lift, interest_support: sqrt(support * lift), cross_support; by lift), items.",
         )
         .option("support = 0.01", "The least share of the baskets that must hold a set.")
@@ -51,9 +55,11 @@ pub struct RuleSet {
     items: Cells,
     settings: Settings,
     found: Associations,
+    /// For `explain` to count the sets that are too rare.
+    baskets: Unsaved<Coded>,
 }
 
-stored!(RuleSet { items, settings, found });
+stored!(RuleSet { items, settings, found, baskets });
 stored!(Settings { support, confidence, max_len, max_consequent, method });
 stored!(
     enum Method {
@@ -106,7 +112,12 @@ fn fit(call: &mut Call) -> Result<Value> {
             }
             Error::Halted(halt) => halt.into(),
         })?;
-    Ok(Value::model(RuleSet { items: coded.items, settings, found }))
+    Ok(Value::model(RuleSet {
+        items: coded.items.clone(),
+        settings,
+        found,
+        baskets: Unsaved::new(coded),
+    }))
 }
 
 fn too_many(stage: Stage, asked: f64, workable: Option<f64>) -> Diagnostic {
@@ -190,14 +201,18 @@ impl Model for RuleSet {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        vec![Verb::Recommend]
+        vec![Verb::Recommend, Verb::Explain, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
         &[]
     }
 
-    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
-        self.recommend(call).map(Value::from)
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Explain => self.explain(call),
+            Verb::Plot => Ok(self.plot(call)?.into()),
+            _ => Ok(self.recommend(call)?.into()),
+        }
     }
 }

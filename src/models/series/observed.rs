@@ -77,7 +77,7 @@ impl Observed {
     }
 
     pub fn history(&self) -> History {
-        History { name: "value".into(), series: self.x.clone(), calendar: self.calendar.clone() }
+        History::unnamed(self.x.clone(), self.calendar.clone())
     }
 
     /// The one that was given, or else the one that the dates imply.

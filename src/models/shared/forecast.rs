@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use crate::data::calendar::Calendar;
+use crate::data::number::MISSING;
 use crate::data::{Cells, Stored, Table, Tensor, Text, Tree, table};
 use crate::kernels::distributions::{normal_quantile, t_quantile};
 use crate::kernels::series::Forecast;
@@ -18,10 +19,10 @@ const USUAL_LEVEL: f64 = 0.95;
 
 /// A long history would squeeze the forecast out of its picture, so only the end is drawn: this
 /// many values for each step ahead, and no fewer than `LEAST_DRAWN`.
-const DRAWN_PER_STEP: usize = 10;
-const LEAST_DRAWN: usize = 200;
+const DRAWN_PER_STEP: usize = 5;
+const LEAST_DRAWN: usize = 120;
 
-/// A forecast of up to this many steps has a dot for each.
+/// A forecast of up to this many steps has a dot and a bar for each, as its band is too thin to see.
 const DOTTED_STEPS: usize = 6;
 
 pub const OBSERVED_PAINT: Paint = Paint::Series(0);
@@ -55,6 +56,11 @@ pub struct Outlook {
 }
 
 impl History {
+    /// Of a bare vector.
+    pub fn unnamed(series: Rc<Tensor>, calendar: Option<Calendar>) -> History {
+        History { name: "value".into(), series, calendar }
+    }
+
     pub fn values(&self) -> Cow<'_, [f64]> {
         self.series.cells().numbers().unwrap_or_default()
     }
@@ -66,6 +72,20 @@ impl History {
             Some(calendar) => calendar.dates(count),
             None => Ok((0..count).map(|position| position as f64).collect()),
         }
+    }
+
+    /// A column `date` or `position` for some of its places. `None` is before the first.
+    pub fn time_column(
+        &self,
+        places: impl IntoIterator<Item = Option<usize>>,
+    ) -> Result<(&'static str, Tensor)> {
+        let times = self.times()?;
+        let cells: Vec<f64> =
+            places.into_iter().map(|place| place.map_or(MISSING, |t| times[t])).collect();
+        Ok(match self.calendar {
+            Some(_) => ("date", Cells::Dates(cells).into()),
+            None => ("position", cells.into()),
+        })
     }
 
     pub fn time_axis(&self) -> Axis {
@@ -146,6 +166,10 @@ impl Outlook {
         Ok(Origin::drawing(move |_, _| Ok(self.chart()?.into())).of_table(table))
     }
 
+    pub fn first_date(&self) -> Option<f64> {
+        self.horizon.dates.as_ref()?.first().copied()
+    }
+
     /// The history, then the forecast in its band.
     pub fn chart(&self) -> Result<Chart> {
         let Horizon { steps, level, history, .. } = &self.horizon;
@@ -158,22 +182,20 @@ impl Outlook {
         let times = self.times();
         let x: Vec<f64> = start.into_iter().chain(times.iter().copied()).collect();
         let joined = |ahead: &[f64]| value.into_iter().chain(ahead.iter().copied()).collect();
-        let band = match x[..] {
-            [only] => Mark::Segments {
-                ends: vec![[only, self.lower[0], only, self.upper[0]]],
-                stroke: Stroke::Solid,
-            },
-            _ => {
-                Mark::Band { x: x.clone(), lower: joined(&self.lower), upper: joined(&self.upper) }
-            }
-        };
+        let band =
+            Mark::Band { x: x.clone(), lower: joined(&self.lower), upper: joined(&self.upper) };
         let interval = format!("{}% interval", figure(100.0 * level));
         chart = chart
             .with(Layer::line(x, joined(&self.means)).painted(PREDICTED_PAINT).labelled("forecast"))
             .with(Layer::new(band, PREDICTED_PAINT).labelled(interval));
         if *steps <= DOTTED_STEPS {
+            let bar = |step: usize| [times[step], self.lower[step], times[step], self.upper[step]];
+            let bars =
+                Mark::Segments { ends: (0..*steps).map(bar).collect(), stroke: Stroke::Solid };
             let dots = Mark::Points { x: times, y: self.means.clone(), marker: Marker::Dot };
-            chart = chart.with(Layer::new(dots, PREDICTED_PAINT));
+            chart = chart
+                .with(Layer::new(bars, PREDICTED_PAINT))
+                .with(Layer::new(dots, PREDICTED_PAINT));
         }
         Ok(chart.titled(format!("Forecast, {} ahead", plural(*steps, "step"))))
     }

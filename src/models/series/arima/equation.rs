@@ -12,7 +12,7 @@ type Polynomial = BTreeMap<usize, f64>;
 
 pub fn of(model: &ArimaModel) -> Document {
     let regression = regression(model);
-    let subject = if regression.is_some() { "n" } else { "y" };
+    let subject = model.subject();
     let [past, shocks] = factors(model);
     let mut lines: Vec<String> = regression.into_iter().collect();
     let mut legend = "e[t] is the surprise at step t".to_owned();
@@ -69,13 +69,16 @@ fn written(factors: &[Polynomial]) -> Option<String> {
 
 /// `y[t] = y[t−1] + e[t] − 0.7·e[t−1]`, unless that is too long to read.
 fn multiplied_out(subject: &str, past: &[Polynomial], shocks: &[Polynomial]) -> Option<String> {
-    let at = |name: &str, lag: usize| match lag {
-        0 => format!("{name}[t]"),
-        _ => format!("{name}[t−{lag}]"),
-    };
     let earlier = product(past).into_iter().skip(1).map(|(lag, c)| (-c, at(subject, lag)));
     let surprises = product(shocks).into_iter().map(|(lag, c)| (c, at("e", lag)));
     Some(format!("{subject}[t] = {}", sum_of(earlier.chain(surprises))?))
+}
+
+pub fn at(name: &str, lag: usize) -> String {
+    match lag {
+        0 => format!("{name}[t]"),
+        _ => format!("{name}[t−{lag}]"),
+    }
 }
 
 fn product(factors: &[Polynomial]) -> Polynomial {

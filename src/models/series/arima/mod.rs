@@ -1,6 +1,8 @@
 //! ARIMA: its options, its fit and its forecasts.
 
 mod equation;
+mod explanation;
+mod picture;
 mod summary;
 
 use std::borrow::Cow;
@@ -11,7 +13,7 @@ use super::observed::{self, DATES, Observed, PERIOD};
 use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::formula::Function;
 use crate::data::number::MISSING;
-use crate::data::{Cells, Kind, Table, Text, stored};
+use crate::data::{Cells, Kind, Table, Text, Unsaved, stored};
 use crate::kernels::arima::{self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial};
 use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::models::shared::inputs::NewRows;
@@ -32,6 +34,8 @@ pub fn builtins() -> Vec<Builtin> {
 
             Signs and figures are those of R's `arima`, by exact likelihood: ma terms are added, the constant is the mean rather than the equation's intercept, and sigma2 is not corrected for the coefficients. Intervals take the orders and coefficients as known, so on a short series they are too narrow.
 
+            `explain(m)` puts the last values and surprises into the equation, which adds up to the next forecast; with `inputs`, `explain(m, row)` takes the next step's. `plot(m)` draws the history, the forecast and its band; the other kinds are \"fit\" and \"residuals\". With `inputs` it draws the fit, and `plot(forecast(m, steps, inputs = …))` the forecast.
+
             Fields: order, seasonal_order, period, coef (ar, ma, sar, sma, constant, inputs), terms, coefficients, sigma2, loglik, aic, aicc, bic, fitted, residuals, inputs; search when the order was chosen. After a transform, only fitted and the forecasts are in the data's units.",
         )
         .option("order = none", "[p, d, q]: the ar terms, differences and ma terms. By default, tests choose the differences and a stepwise search by AICc the rest.")
@@ -50,10 +54,12 @@ pub struct ArimaModel {
     transform: Option<Function>,
     encoder: Option<Encoder>,
     history: History,
+    /// The last of them stands in when `explain` is given none.
+    inputs: Unsaved<Option<Rows>>,
     search: Option<Vec<Trial>>,
 }
 
-stored!(ArimaModel { fit, transform, encoder, history, search });
+stored!(ArimaModel { fit, transform, encoder, history, inputs, search } if history.series.len() == fit.noise.len());
 stored!(Arima {
     settings,
     coefficients,
@@ -99,7 +105,8 @@ fn fit(call: &mut Call) -> Result<Value> {
             .map(|selection| (selection.model, Some(selection.trials)))
     };
     let (fit, search) = outcome.map_err(|error| worded(error, &encoder))?;
-    Ok(Value::model(ArimaModel { fit, transform, encoder, history: series.history(), search }))
+    let (history, inputs) = (series.history(), Unsaved::new(rows.clone()));
+    Ok(Value::model(ArimaModel { fit, transform, encoder, history, inputs, search }))
 }
 
 fn order(call: &Call, name: &str) -> Result<Order> {
@@ -193,6 +200,15 @@ impl ArimaModel {
         self.transform.and_then(Function::inverse)
     }
 
+    fn fitted(&self) -> Vec<f64> {
+        self.fit.fitted.iter().copied().map(self.undo().unwrap_or(std::convert::identity)).collect()
+    }
+
+    /// What follows the process: the series, or what a constant and inputs leave of it.
+    fn subject(&self) -> &'static str {
+        if self.fit.coefficients.len() > self.orders().arma_count() { "n" } else { "y" }
+    }
+
     fn input_terms(&self) -> Vec<Text> {
         self.encoder.as_ref().map(Encoder::names).unwrap_or_default()
     }
@@ -254,7 +270,7 @@ impl Model for ArimaModel {
     }
 
     fn fields(&self) -> Fields<'_> {
-        let (fit, undo) = (&self.fit, self.undo().unwrap_or(std::convert::identity));
+        let fit = &self.fit;
         let fields = Fields::default()
             .with("order", || counts(self.orders().plain))
             .with("seasonal_order", || counts(self.orders().seasonal))
@@ -267,7 +283,7 @@ impl Model for ArimaModel {
             .with("aic", || fit.aic())
             .with("aicc", || fit.aicc())
             .with("bic", || fit.bic())
-            .with("fitted", move || fit.fitted.iter().copied().map(undo).collect::<Vec<_>>())
+            .with("fitted", || self.fitted())
             .with("residuals", || {
                 // Those lost to differencing are gaps, and no fault of arithmetic.
                 let marked = |&residual: &f64| if residual.is_nan() { MISSING } else { residual };
@@ -281,16 +297,22 @@ impl Model for ArimaModel {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        vec![Verb::Forecast]
+        vec![Verb::Forecast, Verb::Explain, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
         &["level", "inputs"]
     }
 
-    fn answer(&self, _: Verb, call: &mut Call) -> Result<Value> {
-        let horizon = Horizon::read(call)?;
-        let inputs = self.future_inputs(call, horizon.steps)?;
-        self.outlook(horizon, inputs.view(), call)?.into_value()
+    fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
+        match verb {
+            Verb::Explain => self.explain(call),
+            Verb::Plot => Ok(picture::of(self, call)?.into()),
+            _ => {
+                let horizon = Horizon::read(call)?;
+                let inputs = self.future_inputs(call, horizon.steps)?;
+                self.outlook(horizon, inputs.view(), call)?.into_value()
+            }
+        }
     }
 }

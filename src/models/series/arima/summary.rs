@@ -68,7 +68,7 @@ fn aicc(trial: &Trial) -> f64 {
     trial.aicc.unwrap_or(MISSING)
 }
 
-fn title(model: &ArimaModel) -> String {
+pub fn title(model: &ArimaModel) -> String {
     let counts = |Order { ar, differences, ma }| format!("({ar},{differences},{ma})");
     let orders = model.orders();
     let mut title = format!("ARIMA{}", counts(orders.plain));

@@ -4,36 +4,37 @@ use std::rc::Rc;
 
 use ndarray::Array2;
 
-use super::{TimeRegression, as_column, steps_back};
+use super::TimeRegression;
 use crate::data::design::Rows;
 use crate::data::formula::{Factor, Function};
-use crate::data::{Cell, Cells, Table, Tensor, Text, date};
+use crate::data::{Cell, Cells, Names, Table, Tensor, Text, date};
 use crate::kernels::series::{Feedback, Scale};
 use crate::models::series::observed::{self, floats};
-use crate::models::shared::forecast::Horizon;
+use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::models::shared::inputs::NewRows;
 use crate::models::shared::supervised::Supervised;
 use crate::models::shared::wording;
-use crate::runtime::{Call, Result, Value};
+use crate::runtime::{Call, Result};
 use crate::syntax::error;
 
 impl TimeRegression {
-    pub(super) fn forecast(&self, call: &Call) -> Result<Value> {
+    pub(super) fn outlook(&self, horizon: Horizon, call: &Call) -> Result<Outlook> {
         let Supervised { frame, estimator } = &self.regression;
         let (line, inference) = estimator
             .least_squares()
             .ok_or_else(|| error!("a forecast needs a least-squares fit"))?;
-        let horizon = Horizon::read(call)?;
         let dates =
             self.dates.as_ref().map(|(_, calendar)| calendar.future(horizon.steps)).transpose()?;
         let given = self.given(call, horizon.steps, dates.as_deref())?;
         let x = call.about("inputs", self.design(call, given, horizon.steps))?;
 
         let target = &frame.target;
-        let own_lag = |&(variable, _): &(usize, _)| match &frame.encoder.variables[variable].factor
-        {
-            Factor::Lag(name, steps) if *name == target.column => Some(*steps),
-            _ => None,
+        let own_lag = |&(variable, _): &(usize, _)| {
+            let Factor::Column(name) = &frame.encoder.variables[variable].factor else {
+                return None;
+            };
+            let mut own = self.lags.iter().filter(|lag| lag.column == target.column);
+            own.find(|lag| lag.name() == *name).map(|lag| lag.steps)
         };
         let columns = frame.encoder.columns.iter();
         let lags: Vec<Vec<usize>> =
@@ -45,12 +46,29 @@ impl TimeRegression {
         let forecast =
             feedback.forecast(x, call.monitor())?.ok_or_else(wording::runaway_forecast)?;
         let undo = target.transform.and_then(Function::inverse);
-        horizon
-            .with_freedom(inference.freedom)
-            .undoing(undo)
-            .dated(dates)
-            .outlook(&forecast)
-            .into_value()
+        let horizon = horizon.with_freedom(inference.freedom).undoing(undo).dated(dates);
+        Ok(horizon.after(self.history().as_ref()).outlook(&forecast))
+    }
+
+    fn history(&self) -> Option<History> {
+        let name = self.regression.frame.target.column.clone();
+        let series = self.rows.get().ok()?.column(&name).ok()?.clone();
+        Some(History {
+            name,
+            series,
+            calendar: self.dates.as_ref().map(|(_, calendar)| calendar.clone()),
+        })
+    }
+
+    /// The outside columns whose future a forecast of so many steps reads. A lag that reaches back
+    /// into the data at every step needs none.
+    pub(super) fn needed(&self, steps: usize) -> Vec<Text> {
+        let source = |input: Text| match self.lags.iter().find(|lag| lag.name() == input) {
+            Some(lag) => (lag.steps < steps).then(|| lag.column.clone()),
+            None => Some(input),
+        };
+        let sources = self.regression.frame.encoder.inputs().into_iter().filter_map(source);
+        sources.filter(|name| self.outside.contains(name)).collect::<Names>().to_vec()
     }
 
     /// What is known of the future: the caller's inputs, and the dates.
@@ -79,24 +97,18 @@ impl TimeRegression {
     /// The future rows, encoded, with 1 in place of each of the target's lags.
     fn design(&self, call: &Call, mut given: Table, steps: usize) -> Result<Array2<f64>> {
         let frame = &self.regression.frame;
-        let mut encoder = frame.encoder.clone();
-        let is_absent = |name: &&Text| **name != frame.target.column && given.find(name).is_none();
-        // A lag that reaches back into the data at every step needs no future values.
-        let unsettled =
-            encoder.variables.iter().filter(|variable| steps_back(&variable.factor) < steps);
-        let needed = super::columns_of(unsettled.map(|variable| &variable.factor));
-        let absent: Vec<Text> = needed.iter().filter(is_absent).cloned().collect();
+        let encoder = &frame.encoder;
+        let mut absent = self.needed(steps);
+        absent.retain(|name| given.find(name).is_none());
         if !absent.is_empty() {
             return Err(observed::inputs_needed(&absent));
         }
-        for variable in &mut encoder.variables {
-            let Factor::Lag(name, back) = &variable.factor else { continue };
-            let cells = match *name == frame.target.column {
+        for lag in &self.lags {
+            let cells = match lag.column == frame.target.column {
                 true => Cells::repeated(Cell::Number(1.0), steps),
-                false => self.lagged(&given, name, *back, steps)?,
+                false => self.lagged(&given, lag, steps)?,
             };
-            given.set(variable.factor.to_string().into(), Tensor::from(cells).into())?;
-            variable.factor = as_column(&variable.factor);
+            given.set(lag.name(), Tensor::from(cells).into())?;
         }
         if encoder.variables.is_empty() {
             return Ok(Array2::zeros((steps, 0)));
@@ -107,18 +119,6 @@ impl TimeRegression {
             Some(row) => Err(observed::incomplete_inputs(row)),
             None => Ok(encoded.x.into_owned()),
         }
-    }
-
-    /// An outside column `back` steps before each future step.
-    fn lagged(&self, given: &Table, name: &str, back: usize, steps: usize) -> Result<Cells> {
-        let mut cells = self.recent.column(name)?.cells().clone();
-        let first = cells.len().saturating_sub(back);
-        if let Ok(column) = given.column(name) {
-            cells
-                .extend(column.cells())
-                .map_err(|error| error.within(format!("column `{name}`")))?;
-        }
-        Ok(cells.take(&(first..first + steps).map(|row| row as u32).collect::<Vec<_>>()))
     }
 }
 

@@ -1,20 +1,27 @@
 //! Regression on time: trend, calendar, outside inputs and the series' own past.
 
+mod explanation;
 mod future;
+mod lags;
+mod picture;
 
 use std::rc::Rc;
 
+use self::lags::Lag;
 use super::observed::floats;
 use crate::data::calendar::Calendar;
 use crate::data::date::{self, DAY};
 use crate::data::design::{Recipe, Task};
 use crate::data::formula::{Factor, Step};
-use crate::data::{Cells, Formula, Kind, Names, Table, Tensor, Text, stored};
+use crate::data::{Formula, Kind, Names, Table, Text, Unsaved, stored};
 use crate::models::regress::Regression;
+use crate::models::shared::forecast::Horizon;
 use crate::models::shared::supervised::{Estimator, Examples, Supervised, UNSEEN};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{error, list_names, plural};
 use crate::view::Document;
+
+const TITLE: &str = "Time series regression";
 
 pub fn builtins() -> Vec<Builtin> {
     let tsreg = Builtin::new("tsreg(data, formula)", fit)
@@ -23,7 +30,9 @@ pub fn builtins() -> Vec<Builtin> {
 
             The summary reads as that of `regress`, and the figures are those of R's `lm`. The first rows, which lack their lags, are left out. If the residuals follow one another (see `ljung_box`), the p-values look better than they are: add a lag.
 
-            `forecast` continues the dates, takes other columns from `inputs`, and fills the target's lags with its own forecasts. Its prediction intervals allow for the errors that this passes on. `predict` takes lags from the rows that it is given.
+            `forecast` continues the dates, takes other columns from `inputs`, and fills the target's lags with its own forecasts. Its prediction intervals allow for the errors that this passes on. `predict` and `evaluate` look one step ahead: they take lags from the rows that they are given, and from the training rows if the dates follow on. Otherwise the first rows lack their lags; `predict` gives `missing` for them, and `evaluate` leaves them out.
+
+            `explain(m)` adds up the terms of the next forecast, and `explain(m, row)` takes its inputs, or a row of another date. `plot(m)` draws the series and its fit. The other kinds are \"actual\" (against fitted), \"residuals\", and \"forecast\" or \"history\" (the series and what follows, if no inputs are needed).
 
             Fields: those of `regress`; inputs are the columns that `forecast` must be given.",
         )
@@ -35,31 +44,34 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 pub struct TimeRegression {
+    /// It takes each lag as a column of that name.
     regression: Supervised<Regression>,
+    lags: Vec<Lag>,
     /// The column of dates, and their rhythm.
     dates: Option<(Text, Calendar)>,
     /// The formula's columns, but for the target and the dates.
     outside: Vec<Text>,
     /// The last rows of the columns that are lagged, as many as the longest lag.
     recent: Table,
+    rows: Unsaved<Rc<Table>>,
 }
 
-stored!(TimeRegression { regression, dates, outside, recent });
+stored!(TimeRegression { regression, lags, dates, outside, recent, rows } if lags::reach(lags) <= recent.len());
 
 fn fit(call: &mut Call) -> Result<Value> {
     let (table, formula) = (call.get::<Rc<Table>>("data")?, call.get::<Rc<Formula>>("formula")?);
     let dates = dates(call, &table)?;
     let terms = call.about("formula", formula.terms(&table))?;
     let factors = || terms.iter().flatten();
-    let lags: Vec<&Factor> = factors().filter(|factor| matches!(factor, Factor::Lag(..))).collect();
-    let reach = lags.iter().map(|lag| steps_back(lag)).max().unwrap_or(0);
+    let mut lags: Vec<Lag> = factors().filter_map(Lag::of).collect();
 
     let steps = terms.iter().map(|term| Step {
         adds: true,
         factors: term.iter().map(|factor| Some(as_column(factor))).collect(),
     });
     let unlagged = Formula { steps: steps.collect(), ..Formula::clone(&formula) };
-    let rows = call.about("formula", with_lags(&table, &lags, reach))?;
+    let rows = lags::widened(&table, &lags).and_then(|rows| lags::complete_rows(&rows, &lags));
+    let rows = call.about("formula", rows)?;
     let examples = call.about("formula", Examples::of_formula(rows.into(), unlagged.into()))?;
     let recipe = Recipe { drop_first_level: true, ..Recipe::default() };
     let mut training = examples.prepare(call, recipe, Some(Task::Regress))?;
@@ -78,22 +90,21 @@ fn fit(call: &mut Call) -> Result<Value> {
     }
     let estimator = Regression::fit(call, &mut training)?;
 
-    // New rows bring no columns of lags, so the model works them out.
-    let mut frame = training.frame;
-    for variable in &mut frame.encoder.variables {
-        if let Some(&lag) = lags.iter().find(|lag| as_column(lag) == variable.factor) {
-            variable.factor = lag.clone();
-        }
-    }
+    let lagged = columns_of(factors().filter(|factor| Lag::of(factor).is_some()));
+    let recent = lags::rows_from(&table.select(&lagged)?, table.len() - lags::reach(&lags));
+    let used = training.frame.encoder.inputs();
+    lags.retain(|lag| used.contains(&lag.name()));
     let is_outside =
         |name: &Text| *name != target && dates.as_ref().is_none_or(|(date, _)| name != date);
     let outside = columns_of(factors()).into_iter().filter(is_outside).collect();
-    let recent = rows_from(&table.select(&columns_of(lags.iter().copied()))?, table.len() - reach);
+    let regression = Supervised { frame: training.frame, estimator };
     Ok(Value::model(TimeRegression {
-        regression: Supervised { frame, estimator },
+        regression,
+        lags,
         dates,
         outside,
         recent,
+        rows: Unsaved::new(table),
     }))
 }
 
@@ -117,10 +128,6 @@ fn dates(call: &Call, table: &Table) -> Result<Option<(Text, Calendar)>> {
     Ok(Some((name, call.about("data", Calendar::of(floats(column.cells())))?)))
 }
 
-fn steps_back(factor: &Factor) -> usize {
-    if let Factor::Lag(_, steps) = factor { *steps } else { 0 }
-}
-
 /// A lag as a plain column of the same name. Any other factor stays as it is.
 fn as_column(factor: &Factor) -> Factor {
     match factor {
@@ -129,42 +136,13 @@ fn as_column(factor: &Factor) -> Factor {
     }
 }
 
-/// The rows from `reach` on, with a column for each lag.
-fn with_lags(table: &Table, lags: &[&Factor], reach: usize) -> Result<Table> {
-    if reach > 0 && reach >= table.len() {
-        return Err(error!("a lag of {reach} leaves none of the {}", plural(table.len(), "row"))
-            .hint("use shorter lags or more rows"));
-    }
-    let mut widened = table.clone();
-    for lag in lags {
-        let cells: Cells = lag.values(table)?.into_owned();
-        widened.set(lag.to_string().into(), Tensor::from(cells).into())?;
-    }
-    Ok(rows_from(&widened, reach))
-}
-
-fn rows_from(table: &Table, first: usize) -> Table {
-    match first {
-        0 => table.clone(),
-        _ => table.take(&(first as u32..table.len() as u32).collect::<Vec<_>>()),
-    }
-}
-
 fn columns_of<'f>(factors: impl Iterator<Item = &'f Factor>) -> Vec<Text> {
     factors.flat_map(Factor::columns).cloned().collect::<Names>().to_vec()
 }
 
 impl TimeRegression {
-    /// A lag is taken from the rows above, which is right only if no date is skipped.
-    fn check_dates_for_lags(&self, call: &Call) -> Result<()> {
-        if let (Some((name, calendar)), Value::Table(table)) = (&self.dates, call.value("data"))
-            && !self.recent.is_empty()
-            && let Ok(column) = table.column(name)
-            && let Cells::Dates(dates) = column.cells()
-        {
-            call.about("data", calendar.check(dates))?;
-        }
-        Ok(())
+    fn period(&self) -> usize {
+        self.dates.as_ref().and_then(|(_, calendar)| calendar.period()).unwrap_or(1)
     }
 
     fn preparation(&self) -> String {
@@ -196,7 +174,7 @@ impl Model for TimeRegression {
     fn summary(&self) -> Result<Document> {
         let Supervised { frame, estimator } = &self.regression;
         let formula = frame.formula.as_deref().unwrap_or_default();
-        Ok(Document::titled(format!("Time series regression: {formula}"))
+        Ok(Document::titled(format!("{TITLE}: {formula}"))
             .paragraph(self.preparation().trim_end())
             .then(estimator.summary(frame)?))
     }
@@ -206,10 +184,8 @@ impl Model for TimeRegression {
         estimator.fields(frame).with("inputs", || self.outside.clone())
     }
 
-    /// With lags, the first rows of any data have no prediction for `evaluate` to judge.
     fn verbs(&self) -> Vec<Verb> {
-        let evaluate = self.recent.is_empty().then_some(Verb::Evaluate);
-        [Verb::Forecast, Verb::Predict].into_iter().chain(evaluate).collect()
+        vec![Verb::Forecast, Verb::Predict, Verb::Evaluate, Verb::Explain, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
@@ -218,9 +194,11 @@ impl Model for TimeRegression {
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match verb {
-            Verb::Forecast => self.forecast(call),
+            Verb::Forecast => self.outlook(Horizon::read(call)?, call)?.into_value(),
+            Verb::Explain => self.explain(call),
+            Verb::Plot => Ok(picture::of(self, call)?.into()),
             _ => {
-                self.check_dates_for_lags(call)?;
+                self.supply_lags(call, verb == Verb::Evaluate)?;
                 self.regression.answer(verb, call)
             }
         }

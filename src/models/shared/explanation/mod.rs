@@ -69,7 +69,7 @@ impl Explanation {
 }
 
 /// The arithmetic that takes a fitted value back to the target's own scale.
-fn undone(function: Function, fitted: f64) -> String {
+pub fn undone(function: Function, fitted: f64) -> String {
     let number = figure(fitted);
     match function {
         Function::Log => format!("exp({number})"),

@@ -11,7 +11,7 @@ mod regions;
 mod ruler;
 mod shown;
 
-pub use self::fit::{fit, loss_by_round, residuals};
+pub use self::fit::{actual_against_fitted, fit, loss_by_round, residuals};
 pub use self::plane::Plane;
 pub use self::regions::Map;
 pub use self::ruler::strewn;

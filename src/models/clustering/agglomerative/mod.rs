@@ -1,8 +1,11 @@
 //! Agglomerative clustering: a tree of merges, cut into k clusters.
 
+mod dendrogram;
+mod explanation;
+
 use ndarray::ArrayView2;
 
-use super::{Clustering, Labels, Method, without_noise};
+use super::{Clustering, Labels, Method, Picture, picture, without_noise};
 use crate::data::design::Rows;
 use crate::data::{Stored, Tree, stored, table};
 use crate::kernels::agglomerative::{self, Agglomerative, Error, Linkage, Merge, Settings};
@@ -31,6 +34,8 @@ pub fn builtins() -> Vec<Builtin> {
             The summary lists the last merges. A height is the distance between the two clusters that merged, and a great rise in it means that they were well apart: stop before that merge.
 
             Heights and merges are those of SciPy's linkage, and \"ward\" is R's ward.D2, but inputs are standardised by default. There are exactly k clusters, even where heights tie.
+
+            `explain(m, row)` follows a training row, or the row at a position, through its merges up to the cut. `plot(m)` draws the rows by cluster; the kind \"dendrogram\" draws the merges, and of over 200 rows the last of them.
 
             Fields: labels, sizes, heights (lowest first), merges (a table `left right height size`, in which, of n rows, a number below n is a row and n + i is merge i), inputs.",
         )
@@ -88,7 +93,7 @@ fn fit(call: &mut Call) -> Result<Value> {
             }
         })?;
     let method = Hierarchy { fit, linkage, fingerprint: fingerprint(x.view()) };
-    Ok(Value::model(Clustering { encoder, method }))
+    Ok(Clustering::fitted(&rows, encoder, method))
 }
 
 /// A hash of the cells in order. It is saved, so it must not depend on the run or the version.
@@ -104,6 +109,8 @@ impl Method for Hierarchy {
     const NAME: &'static str = "agglomerative";
     const TITLE: &'static str = "Agglomerative clustering";
     const PLACES_NEW_ROWS: bool = false;
+    const PICTURES: &[Picture<Hierarchy>] =
+        &[("clusters", picture::clusters), ("dendrogram", dendrogram::draw)];
 
     fn labels(&self) -> Labels {
         without_noise(&self.fit.labels)
@@ -144,6 +151,10 @@ impl Method for Hierarchy {
                     "size" => merges.iter().map(|merge| merge.size),
                 }
             })
+    }
+
+    fn explain(model: &Clustering<Hierarchy>, call: &Call) -> Result<Value> {
+        explanation::explain(model, call)
     }
 
     fn assign(&self, x: ArrayView2<f64>, _: &dyn Monitor) -> Result<Labels> {

@@ -1,5 +1,7 @@
 //! DBSCAN: clusters of any shape in crowded places, and noise between them.
 
+mod explanation;
+
 use ndarray::ArrayView2;
 
 use super::{Clustering, Labels, Method, UNSCALED};
@@ -24,6 +26,8 @@ pub fn builtins() -> Vec<Builtin> {
             The summary counts the core rows, the border rows (within `eps` of a core row) and the noise, whose label is -1. Mostly noise means that `eps` is too small, and one great cluster that it is too large. `predict` gives the cluster of the nearest core row within `eps`, or -1, so a saved model holds the core rows.
 
             As in scikit-learn, a row counts itself and a row exactly `eps` away is a neighbour. Unlike there, a border row joins its nearest core row, so the order of the rows decides only exact ties.
+
+            `explain(m, row)` lists the row's neighbours within `eps`, and the nearest core row. `plot(m)` draws the rows by cluster, with the noise in grey; its one kind is \"clusters\".
 
             Fields: labels, sizes, kinds (\"core\", \"border\" or \"noise\" for each row), eps, min_points, inputs.",
         )
@@ -53,7 +57,7 @@ fn fit(call: &mut Call) -> Result<Value> {
     let min_points = call.count("min_points")?;
     let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
     let fit = dbscan::fit(x.view(), &Settings { eps, min_points }, &*call.task())?;
-    Ok(Value::model(Clustering { encoder, method: Density { fit, min_points } }))
+    Ok(Clustering::fitted(&rows, encoder, Density { fit, min_points }))
 }
 
 impl Density {
@@ -105,6 +109,10 @@ impl Method for Density {
             .with("kinds", || self.kinds())
             .with("eps", || self.fit.eps)
             .with("min_points", || self.min_points)
+    }
+
+    fn explain(model: &Clustering<Density>, call: &Call) -> Result<Value> {
+        explanation::explain(model, call)
     }
 
     fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels> {

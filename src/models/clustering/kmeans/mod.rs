@@ -1,10 +1,12 @@
 //! k-means: clusters around k centres.
 
+mod steps;
+
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::{Clustering, Labels, Method, silhouette, without_noise};
+use super::{Clustering, Labels, Method, Picture, picture, silhouette, without_noise};
 use crate::data::design::{Encoder, Rows};
-use crate::data::stored;
+use crate::data::{Unsaved, stored};
 use crate::kernels::kmeans::{self, Error, KMeans, Settings, Start};
 use crate::kernels::monitor::Monitor;
 use crate::kernels::neighbors;
@@ -25,6 +27,8 @@ pub fn builtins() -> Vec<Builtin> {
 
             It is Lloyd's method, as in scikit-learn, but it standardises by default and has no tolerance. Clusters are numbered from 0 in order of first appearance, and none is empty.
 
+            `explain(m, row)` works out the row's distance to each centre. `plot(m)` draws the rows by cluster, with the centres; the kind \"steps\" follows the best run from its start.
+
             Fields: labels, sizes, centers (a table, in the data's units), inertia, iterations, history (the inertia after each iteration), inputs.",
         )
         .option("init = \"kmeans++\"", "Where the centres begin: \"kmeans++\" (rows drawn far apart), \"random\" (any rows), \"farthest\" (each the row farthest from those before), or a matrix or table of k centres in the data's units.")
@@ -41,9 +45,11 @@ pub struct Means {
     restarts: usize,
     /// The run used all the iterations that it was allowed.
     is_capped: bool,
+    /// The first centres of the best run. Drawn centres are training rows.
+    start: Unsaved<Array2<f64>>,
 }
 
-/// How the centres began. Where they did is not kept, since drawn centres are training rows.
+/// How the centres began.
 #[derive(Clone, Copy)]
 enum Init {
     PlusPlus,
@@ -52,7 +58,7 @@ enum Init {
     Given,
 }
 
-stored!(Means { fit, init, restarts, is_capped });
+stored!(Means { fit, init, restarts, is_capped, start });
 stored!(KMeans { centers, precedence, labels, sizes, inertia, history });
 stored!(
     enum Init {
@@ -81,12 +87,17 @@ fn fit(call: &mut Call) -> Result<Value> {
     let (restarts, iterations) =
         (call.count("restarts")?, call.optional("iterations", Call::count)?);
     let (settings, mut random) = (Settings { k, start, restarts, iterations }, call.random()?);
-    let fit = match kmeans::fit(x.view(), &settings, &mut random, &*call.task()) {
+    let (fit, start) = match kmeans::fit_with_start(x.view(), &settings, &mut random, &*call.task())
+    {
         Err(error @ Error::TooFewDistinctRows { .. }) => return Err(call.blame("k", error.into())),
         outcome => outcome?,
     };
     let is_capped = iterations == Some(fit.iterations());
-    Ok(Value::model(Clustering { encoder, method: Means { fit, init, restarts, is_capped } }))
+    Ok(Clustering::fitted(
+        &rows,
+        encoder,
+        Means { fit, init, restarts, is_capped, start: Unsaved::new(start) },
+    ))
 }
 
 /// In the model's space.
@@ -141,6 +152,7 @@ impl Means {
 impl Method for Means {
     const NAME: &'static str = "kmeans";
     const TITLE: &'static str = "k-means clustering";
+    const PICTURES: &[Picture<Means>] = &[("clusters", picture::clusters), ("steps", steps::draw)];
 
     fn labels(&self) -> Labels {
         without_noise(&self.fit.labels)
@@ -179,6 +191,10 @@ impl Method for Means {
             .with("inertia", || self.fit.inertia)
             .with("iterations", || self.fit.iterations())
             .with("history", || self.fit.history.clone())
+    }
+
+    fn explain(model: &Clustering<Means>, call: &Call) -> Result<Value> {
+        model.explain_by_centres(model.method.fit.centers.view(), call)
     }
 
     fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels> {

@@ -1,5 +1,8 @@
 //! Exponential smoothing: simple, Holt's and Holt-Winters.
 
+mod explanation;
+mod picture;
+
 use std::mem::take;
 
 use super::observed::{self, DATES, Observed, PERIOD, SEASONALITIES};
@@ -22,6 +25,8 @@ pub fn builtins() -> Vec<Builtin> {
             In the summary, a weight near 0 means that its part hardly changes, and one near 1 that it follows the latest value.
 
             The equations are those of Hyndman and Athanasopoulos and of statsmodels; R's `ets` reports alpha * beta as its beta. The first states, and the weights that are not given, minimise the squared one-step errors, with alpha + gamma at most 1. Intervals take the weights as known.
+
+            `explain(m)` shows how the last values revised each part, and how the parts make the next forecast. `plot(m)` draws the history, the forecast and its band. The other kinds are \"fit\", \"residuals\" and \"states\"; for those, `data =` may give the series again, with or without later values.
 
             Fields: alpha, level, sse, fitted, residuals; beta and slope with a trend; phi if it is damped; gamma, period and seasons with seasons. The states are those after the last value.",
         )
@@ -192,15 +197,19 @@ impl Smoothing {
         }
     }
 
-    /// The prediction of one value, and how that value then revises each part.
-    fn equations(&self) -> String {
-        let Settings { trend, seasons, .. } = self.fit.settings;
-        let slope = if trend == Trend::Damped { "phi·slope" } else { "slope" };
-        let base = if self.has_trend() { format!("(level + {slope})") } else { "level".to_owned() };
-        let signs = seasons.map(|seasons| match seasons.kind {
+    /// The operators that put a season in, and that take it out.
+    fn signs(&self) -> Option<(char, char)> {
+        self.fit.settings.seasons.map(|seasons| match seasons.kind {
             Seasonality::Additive => ('+', '−'),
             Seasonality::Multiplicative => ('×', '/'),
-        });
+        })
+    }
+
+    /// The prediction of one value, and how that value then revises each part.
+    fn equations(&self) -> String {
+        let slope = if self.fit.settings.trend == Trend::Damped { "phi·slope" } else { "slope" };
+        let base = if self.has_trend() { format!("(level + {slope})") } else { "level".to_owned() };
+        let signs = self.signs();
         let (prediction, adjusted) = match signs {
             Some((with, without)) => {
                 (format!("{base} {with} season"), format!("(y {without} season)"))
@@ -279,7 +288,7 @@ impl Model for Smoothing {
     }
 
     fn verbs(&self) -> Vec<Verb> {
-        vec![Verb::Forecast, Verb::Plot]
+        vec![Verb::Forecast, Verb::Explain, Verb::Plot]
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
@@ -288,10 +297,8 @@ impl Model for Smoothing {
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match verb {
-            Verb::Plot => {
-                let period = self.fit.settings.seasons.map_or(1, |seasons| seasons.period);
-                Ok(self.outlook(Horizon::pictured(self.count, period), call)?.chart()?.into())
-            }
+            Verb::Explain => self.explain(call),
+            Verb::Plot => Ok(picture::of(self, call)?.into()),
             _ => self.outlook(Horizon::read(call)?, call)?.into_value(),
         }
     }
