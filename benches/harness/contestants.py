@@ -28,6 +28,8 @@ class Contestants:
     def __post_init__(self) -> None:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: self.threads])
         os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(self.threads)))
+        # NumPy and SciPy each bring an OpenBLAS, whose idle threads would spin in the other's way.
+        os.environ["OPENBLAS_THREAD_TIMEOUT"] = "18"
 
     @contextmanager
     def job(self, name: str, data: str | None, sizes: dict[str, int]) -> Iterator[Job]:
@@ -36,8 +38,9 @@ class Contestants:
             job = Job(name, Path(folder), sizes, self.repeats, self.threads)
             if data:
                 order = replace(job, name="write", sizes={**sizes, "seed": self.seed}, code=[data])
-                if failures := self.python("harness.data", order):
-                    raise SystemExit(f"cannot make the data for {name}: {failures[0]}")
+                for outcome in self.python("harness.data", order):
+                    if isinstance(outcome, Failure):
+                        raise SystemExit(f"cannot make the data for {name}: {outcome.reason}")
             yield job
 
     def python(self, module: str, job: Job) -> list[Outcome]:
