@@ -119,13 +119,15 @@ impl Collaborative {
 
     pub fn neighbourhood(&self, pair: (u32, u32)) -> Neighbourhood {
         let (own, column) = self.cell(pair);
-        let similarities = self.comparison(self.settings.neighbours).of(own as usize);
-        let mut predictor = Predictor::new(self, &similarities);
-        let prediction = predictor.predict(column as usize);
-        let Predictor { columns, means, mut neighbours, .. } = predictor;
-        neighbours.sort_unstable_by_key(Neighbour::rank);
-        let candidates = columns.row(column as usize).0.iter().filter(|&&row| row != own).count();
-        Neighbourhood { own, mean: means[own as usize], candidates, neighbours, prediction }
+        self.comparison(self.settings.neighbours).look(own as usize, |similarities| {
+            let mut predictor = Predictor::new(self, similarities);
+            let prediction = predictor.predict(column as usize);
+            let Predictor { columns, means, mut neighbours, .. } = predictor;
+            neighbours.sort_unstable_by_key(Neighbour::rank);
+            let candidates =
+                columns.row(column as usize).0.iter().filter(|&&row| row != own).count();
+            Neighbourhood { own, mean: means[own as usize], candidates, neighbours, prediction }
+        })
     }
 
     /// How many ratings the similarity of two neighbours rests on.
