@@ -284,17 +284,15 @@ stored!(
         Apply(function, inner),
     }
 );
-stored!(
-    enum Factor {
-        Column(name),
-        Computed(quantity),
-        Category(name),
-        Lag(name, steps),
-        Elapsed(name),
-        Month(name),
-        Weekday(name),
-    }
-);
+stored!(enum Factor {
+    Column(name),
+    Computed(quantity),
+    Category(name),
+    Lag(name, steps) if *steps >= 1,
+    Elapsed(name),
+    Month(name),
+    Weekday(name),
+});
 stored!(Step { adds, factors } if !factors.is_empty());
 stored!(Formula { text, target, steps, intercept }
     if target.iter().all(|target| !target.columns().is_empty()));

@@ -1,5 +1,6 @@
 //! One test binary, which keeps linking short. `tests/README.md` describes the layout.
 
+mod arguments;
 mod charts;
 mod command;
 mod contract;
@@ -17,4 +18,6 @@ mod reference;
 mod report;
 mod runner;
 mod scripts;
+mod tampering;
+mod trials;
 mod writes;

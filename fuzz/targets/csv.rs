@@ -1,0 +1,26 @@
+//! Any bytes are refused, or give a table that can be written again.
+
+#![no_main]
+
+use mls::data::files::csv::{self, ReadOptions, WriteOptions};
+use mls_fuzz::Sandbox;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let monitor = Sandbox::default();
+    _ = csv::read_baskets(bytes, None, None, &monitor);
+    let told = ReadOptions {
+        header: Some(false),
+        skip_footer: Some(1),
+        encoding: Some("cp949".to_owned()),
+        ..ReadOptions::default()
+    };
+    for options in [ReadOptions::default(), told] {
+        if let Ok(table) = csv::read(bytes, &options, &monitor) {
+            _ = csv::write(
+                &table,
+                &WriteOptions { bom: None, encoding: None, guard: true },
+                &monitor,
+            );
+        }
+    }
+});
