@@ -146,7 +146,7 @@ fn standard_input() -> Result<Vec<u8>, Diagnostic> {
 }
 
 /// Turns a panic into an error, so that a bug in mls does not cost the user their session.
-fn guarded<T>(work: impl FnOnce() -> Result<T, Vec<Diagnostic>>) -> Result<T, Vec<Diagnostic>> {
+pub fn guarded<T>(work: impl FnOnce() -> Result<T, Vec<Diagnostic>>) -> Result<T, Vec<Diagnostic>> {
     let work = || interrupt::catch(|| Ok(work())).unwrap_or_else(|error| Err(vec![error]));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         let error = error!("this is a bug in mls, not in your script: {}", *last_panic());

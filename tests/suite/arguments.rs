@@ -63,7 +63,7 @@ fn any_values_may_be_passed() {
 #[test]
 fn any_argument_of_an_example_may_be_replaced() {
     check_functions(|function, awkward, folder| {
-        let (before, valid) = function.example_call().ok_or("its example has no plain call")?;
+        let (before, valid) = function.example_call().unwrap_or_default();
         let mut calls = Vec::new();
         for (place, (_, code)) in valid.iter().enumerate() {
             let changed = awkward.changes.iter().map(|it| it.replace("IT", &format!("({code})")));

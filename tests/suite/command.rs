@@ -75,6 +75,30 @@ fn a_closed_pipe_ends_the_script_quietly() {
 }
 
 #[test]
+fn every_subcommand_is_quiet_about_a_closed_pipe() {
+    let folder = Folder::new();
+    folder.write("a.mls", "fn test_a()  =>  assert(true)\nprint(1)");
+    let commands = [
+        "--help",
+        "a.mls",
+        "doc",
+        "doc svm",
+        "learn",
+        "report a.mls",
+        "test a.mls",
+        "fmt a.mls",
+        "completions bash",
+    ];
+    for words in commands {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = folder.command(&Vec::from_iter(words.split(' ')));
+        let run = Run::from(command.stdout(writer).output().unwrap());
+        assert_eq!((run.status, &*run.err), (Some(0), ""), "{words}");
+    }
+}
+
+#[test]
 fn scripts_may_have_a_byte_order_mark_and_windows_line_ends() {
     let folder = Folder::new();
     assert_eq!(folder.run("\u{FEFF}이름 = [1,\r\n  2] # 값\r\n  |> sum()\r\n이름\r\n").out, "3\n");

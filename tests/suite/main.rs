@@ -1,6 +1,7 @@
 //! One test binary, which keeps linking short. `tests/README.md` describes the layout.
 
 mod arguments;
+mod bugs;
 mod charts;
 mod command;
 mod contract;

@@ -9,7 +9,7 @@ use crate::runner::{Folder, Run, check_all};
 /// A call that lacks its path, and the extension.
 type Writer = (&'static str, &'static str);
 
-const WRITERS: [Writer; 7] = [
+const WRITERS: [Writer; 9] = [
     ("write_csv(t", "csv"),
     ("write_excel(t", "xlsx"),
     ("write_parquet(t", "parquet"),
@@ -17,6 +17,8 @@ const WRITERS: [Writer; 7] = [
     ("write_npy(t.x", "npy"),
     ("write_safetensors({x: t.x}", "safetensors"),
     ("save(t", "mlsd"),
+    ("save(histogram(t.x)", "svg"),
+    ("save(histogram(t.x)", "png"),
 ];
 
 /// A writer at work in the folder `work`, beside a folder `outside`.

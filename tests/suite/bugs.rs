@@ -1,0 +1,84 @@
+//! A panic, on whichever thread, is reported as a bug and costs the session no variable.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use mls::app::guarded;
+use mls::data::parallel;
+use mls::kernels::interrupt;
+use mls::kernels::monitor::{Monitor, Unwatched};
+use mls::library;
+use mls::runtime::{Builtin, Host, Result, Session};
+use mls::view::Document;
+
+#[test]
+fn a_session_outlives_a_panic() {
+    let mut library = library::standard(&[]);
+    let faulty = vec![
+        Builtin::new("on_this_thread()", |_| Ok(fault())),
+        Builtin::new("in_the_pool()", |_| Ok(parallel::generate(4, 1 << 20, |_| fault()))),
+        Builtin::new("on_its_own_thread()", |_| Ok(interrupt::abandonable(true, fault))),
+    ];
+    library.add_topic("Faulty", faulty);
+    let mut session = Session::new(Arc::new(Nowhere), library, 0);
+    let mut run = |code: &str| guarded(|| session.run("<prompt>", code).map(drop));
+    run("t = table({x: [1, 2]})").unwrap();
+    for name in ["on_this_thread", "in_the_pool", "on_its_own_thread"] {
+        let errors = run(&format!("t.x[0] = attempt(fn() => {name}())")).unwrap_err();
+        assert!(errors[0].message.contains("a bug in mls"), "{name}: {errors:?}");
+        run("assert_equal(t.x, [1, 2]); assert_equal(sum(ones(1e6) * 2), 2e6)").unwrap();
+    }
+}
+
+fn fault() -> f64 {
+    panic!("on purpose")
+}
+
+struct Nowhere;
+
+impl Monitor for Nowhere {
+    fn should_stop(&self) -> bool {
+        false
+    }
+
+    fn memory_budget(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
+}
+
+impl Host for Nowhere {
+    fn show(&self, _: &Document) -> Result<()> {
+        Ok(())
+    }
+
+    fn read(&self, _: &Path) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    fn stream(&self, _: &Path) -> Result<(Box<dyn std::io::Read>, u64)> {
+        Ok((Box::new(std::io::empty()), 0))
+    }
+
+    fn write(&self, _: &Path, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn identify(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    fn clock(&self) -> f64 {
+        0.0
+    }
+
+    fn stop_flag(&self) -> Arc<AtomicBool> {
+        Arc::default()
+    }
+
+    fn task(self: Arc<Self>, _: &str) -> Box<dyn Monitor> {
+        Box::new(Unwatched)
+    }
+}
