@@ -185,10 +185,7 @@ impl Cells {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Cell> + DoubleEndedIterator {
-        (0..self.len()).map(|position| {
-            interrupt::at_step(position);
-            self.get(position)
-        })
+        interrupt::steps(self.len()).map(|position| self.get(position))
     }
 
     #[inline]

@@ -321,6 +321,7 @@ impl Locator {
             present.for_each(|(float, at)| places[(float - low) as usize] = at);
             return Locator::Ids(distinct.kind(), low, places);
         }
+        let present = present.inspect(|&(_, at)| interrupt::at_step(at as usize));
         Locator::Others(
             distinct.kind(),
             present.map(|(&float, at)| (sort_key(float), at)).collect(),

@@ -51,6 +51,17 @@ pub fn at_step(step: usize) {
     }
 }
 
+/// `0..count`, with checkpoints.
+#[inline(always)]
+pub fn steps(count: usize) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator {
+    // Unlike `inspect`, `map` lets `collect` trust the length.
+    #[allow(clippy::manual_inspect)]
+    (0..count).map(|step| {
+        at_step(step);
+        step
+    })
+}
+
 /// Runs work that cannot be polled. If it `is_long` it gets a thread of its own, where it is left to
 /// finish unheard after an interruption.
 pub fn abandonable<T: Send + 'static>(

@@ -4,6 +4,8 @@
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
+use super::interrupt;
+
 #[derive(Clone, Debug)]
 pub struct Random(Pcg64Mcg);
 
@@ -57,6 +59,7 @@ impl Random {
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
+            interrupt::at_step(last);
             items.swap(last, self.below(last + 1));
         }
     }

@@ -2,6 +2,7 @@
 
 use super::arguments::{length, shape, take};
 use crate::data::{Cells, Tensor, parallel, tensor};
+use crate::kernels::interrupt;
 use crate::kernels::random::Random;
 use crate::kernels::share::blocks;
 use crate::runtime::{Builtin, Call, Result, SEED, Value};
@@ -46,7 +47,8 @@ fn seed(call: &mut Call) -> Result<()> {
 
 fn draw(call: &mut Call, one: impl Fn(&mut Random) -> f64) -> Result<Tensor> {
     let ((shape, count), mut random) = (shape(call)?, call.random()?);
-    Ok(Tensor::new(&shape, Cells::Numbers((0..count).map(|_| one(&mut random)).collect())))
+    let numbers = interrupt::steps(count).map(|_| one(&mut random));
+    Ok(Tensor::new(&shape, Cells::Numbers(numbers.collect())))
 }
 
 fn uniform(call: &mut Call) -> Result<Tensor> {
@@ -92,7 +94,7 @@ fn sample(call: &mut Call) -> Result<Value> {
     tensor::reserve(&[wanted, width], call.monitor())?;
     let mut random = call.random()?;
     let positions = match replace {
-        true => (0..wanted).map(|_| random.below(available) as u32).collect(),
+        true => interrupt::steps(wanted).map(|_| random.below(available) as u32).collect(),
         false => distinct_draws(&mut random, wanted, available),
     };
     Ok(take(call.value("xs"), &positions))
@@ -100,7 +102,8 @@ fn sample(call: &mut Call) -> Result<Value> {
 
 /// A shuffle that stops early. For a few of many, it notes only the places that it has disturbed.
 fn distinct_draws(random: &mut Random, wanted: usize, available: usize) -> Vec<u32> {
-    let places = (0..wanted).map(|index| (index, index + random.below(available - index)));
+    let places =
+        interrupt::steps(wanted).map(|index| (index, index + random.below(available - index)));
     if wanted > available / 64 {
         let mut positions: Vec<u32> = (0..available as u32).collect();
         places.for_each(|(index, place)| positions.swap(index, place));

@@ -82,7 +82,7 @@ fn ctrl_c_abandons_a_decomposition_and_a_sort() {
     let folder = Folder::new();
     let mut prompt = Prompt::open(&folder, false);
     prompt.ask("t = table({x: uniform(4e6)}); len(t) + 1", "4000001");
-    for work in ["_ = order(t.x)", "t.x[:] *= 1", "_ = svd(reshape(t.x, [2000, -1]))"] {
+    for work in ["_ = order(t.x)", "t.x[:] *= 1", "t.x += 0", "_ = svd(reshape(t.x, [2000, -1]))"] {
         prompt.keys(&format!("print(6 * 7); while true {{ {work} }}\r")).expect("42");
         std::thread::sleep(std::time::Duration::from_millis(200));
         prompt.keys("\x03").expect("interrupted").expect("mls> ").ask("len(t.x) + 2", "4000002");

@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use super::Matrix;
 use crate::data::{Result, parallel};
+use crate::kernels::interrupt;
 use crate::syntax::error;
 
 #[derive(Clone, Debug)]
@@ -20,11 +21,13 @@ impl Scaling {
         let (rows, first) = (x.nrows() as f64, x.row(0));
         let (mut shifts, mut squares) =
             (Array1::<f64>::zeros(x.ncols()), Array1::<f64>::zeros(x.ncols()));
-        for row in x.rows() {
+        for (step, row) in x.rows().into_iter().enumerate() {
+            interrupt::at_step(step);
             ndarray::azip!((shift in &mut shifts, &cell in row, &first in first) *shift += cell - first);
         }
         shifts /= rows;
-        for row in x.rows() {
+        for (step, row) in x.rows().into_iter().enumerate() {
+            interrupt::at_step(step);
             ndarray::azip!((square in &mut squares, &cell in row, &first in first, &shift in &shifts) {
                 *square += (cell - first - shift).powi(2);
             });

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::Table;
 use crate::data::groups::Locator;
 use crate::data::{Cells, Groups, Result, Text, parallel};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::syntax::error;
 
@@ -105,6 +106,7 @@ fn matches(
     (1..ends.len()).for_each(|code| ends[code] += ends[code - 1]);
     let (mut rows_of_b, mut starts) = (vec![0; ends[keys.count] as usize], ends);
     for (row, &code) in known().rev() {
+        interrupt::at_step(row);
         starts[code as usize] -= 1;
         rows_of_b[starts[code as usize] as usize] = row as u32;
     }
@@ -171,6 +173,7 @@ fn pair_up<'b>(
     })?;
     let (mut from_a, mut from_b) = (Vec::with_capacity(count), Vec::with_capacity(count));
     for (row, &code) in (0..).zip(codes_a) {
+        interrupt::at_step(row as usize);
         let found = partners(code);
         for &partner in if found.is_empty() { &[Cells::ABSENT][..least] } else { found } {
             from_a.push(row);

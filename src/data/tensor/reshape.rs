@@ -3,6 +3,7 @@
 use super::{Shape, Tensor, reserve, show_shape};
 use crate::data::cells::rearranged;
 use crate::data::{Kind, Result, number, parallel};
+use crate::kernels::interrupt;
 use crate::kernels::monitor::Monitor;
 use crate::syntax::{error, plural};
 
@@ -87,7 +88,10 @@ impl Tensor {
             shape[axis] += part.shape[axis];
         }
         let mut cells = first.cells.with_room(reserve(&shape, monitor)?);
-        parts[1..].iter().try_for_each(|part| cells.extend(&part.cells))?;
+        for part in &parts[1..] {
+            interrupt::checkpoint();
+            cells.extend(&part.cells)?;
+        }
         let slices: usize = shape[..axis].iter().product();
         if slices > 1 && !cells.is_empty() {
             let runs: Vec<usize> = parts.iter().map(|part| part.cells.len() / slices).collect();

@@ -1,5 +1,7 @@
 //! Means over a sliding window.
 
+use crate::kernels::interrupt;
+
 /// The mean of each value and those before it, `window` in all, which is at least 1. NaN until the
 /// window is full, and while it holds a NaN.
 pub fn moving_average(series: &[f64], window: usize) -> Vec<f64> {
@@ -19,6 +21,7 @@ pub fn window_means(series: &[f64], window: usize) -> Vec<f64> {
     let divisor = window as f64 * shrink;
     let mut means = vec![0.0; (last_start + 1).next_multiple_of(window)];
     for (block, sums) in means.chunks_exact_mut(window).enumerate() {
+        interrupt::at_step(block);
         let (own, later) = series[block * window..].split_at(window);
         let (mut tail, mut head) = (0.0, 0.0);
         for (sum, value) in sums.iter_mut().zip(own).rev() {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::inputs::{Coloring, Inputs, Variable, complete_rows, layer, number_scale};
 use super::options::{LABEL, NAMES, SCALES, TITLE, plotting};
+use crate::data::parallel;
 use crate::data::{Cell, Cells, Groups, Kind, Tensor};
 use crate::runtime::{Builtin, Call, Record, Result, Value};
 use crate::syntax::error;
@@ -112,7 +113,7 @@ fn places(x: &Variable) -> (Vec<f64>, Axis) {
 /// Each bar's two sides. Groups stand side by side only if some share a place.
 fn sides(places: &[f64], paint: &Paint) -> impl Iterator<Item = (f64, f64)> {
     let mut sorted = places.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
+    parallel::sort_by(&mut sorted, f64::total_cmp);
     let distances = || sorted.windows(2).map(|pair| pair[1] - pair[0]);
     let width =
         FILLED * distances().filter(|&distance| distance > 0.0).reduce(f64::min).unwrap_or(1.0);

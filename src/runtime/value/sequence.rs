@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut, Range};
 use std::rc::Rc;
 
 use super::{Record, Value, release};
+use crate::data::parallel;
 use crate::data::tensor;
 use crate::data::{Result, Tensor, number};
 use crate::kernels::interrupt;
@@ -173,7 +174,7 @@ impl Steps {
     }
 
     pub fn to_tensor(self) -> Tensor {
-        (0..self.count).map(|index| self.get(index)).collect()
+        parallel::generate(self.count, 1, |index| self.get(index)).into()
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::data::spelling::bool_name;
 use crate::data::spelling::numbers::write_number;
 use crate::data::{Cell, Cells, Result, Tree, date};
+use crate::kernels::interrupt;
 use crate::syntax::error;
 
 /// A date becomes a text, and both `none` and `missing` become `null`.
@@ -66,6 +67,7 @@ impl Writer {
         self.out.push_str(&brackets[..1]);
         self.depth += 1;
         for (index, item) in items.enumerate() {
+            interrupt::at_step(index);
             if index > 0 {
                 self.out.push_str(if is_tall { "," } else { ", " });
             }
