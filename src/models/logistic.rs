@@ -50,7 +50,8 @@ pub struct LogisticRegression {
 }
 
 stored!(LogisticRegression { fit, ridge, positive, steps });
-stored!(Logistic { coefficients, standard_errors, log_odds, loglik, null_loglik, aic, iterations });
+stored!(Logistic { coefficients, standard_errors, log_odds, loglik, null_loglik, aic, iterations }
+    if standard_errors.iter().all(|errors| errors.dim() == coefficients.dim()));
 
 fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
@@ -174,6 +175,14 @@ impl LogisticRegression {
 
 impl Estimator for LogisticRegression {
     const NAME: &'static str = "logistic";
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        classes >= 2
+            && self.positive < 2
+            && self.fit.log_odds.weights.dim() == (classes, inputs)
+            && self.fit.coefficients.dim() == (classes - 1, frame.encoder.terms().len())
+    }
 
     fn title(&self, frame: &Frame) -> String {
         if frame.target.class_count() == 2 {

@@ -8,6 +8,7 @@ use crate::data::stored;
 use crate::kernels::meanshift::{self, Error, MeanShift};
 use crate::kernels::monitor::Monitor;
 use crate::kernels::neighbors;
+use crate::models::clustering::are_centers;
 use crate::models::shared::inputs::numbers_only;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
@@ -38,7 +39,8 @@ pub struct Peaks {
 }
 
 stored!(Peaks { fit, is_bandwidth_given });
-stored!(MeanShift { bandwidth, centers, precedence, labels, sizes, iterations });
+stored!(MeanShift { bandwidth, centers, precedence, labels, sizes, iterations }
+    if are_centers(centers, precedence, sizes.len()));
 
 fn fit(call: &mut Call) -> Result<Value> {
     let (rows, bandwidth) =

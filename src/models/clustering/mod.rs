@@ -47,6 +47,11 @@ pub trait Method: Stored + Sized + 'static {
     /// The default first.
     const PICTURES: &[Picture<Self>] = &[("clusters", picture::clusters)];
 
+    /// Whether a loaded one measures rows of this many inputs.
+    fn suits(&self, inputs: usize) -> bool {
+        self.centers().is_none_or(|centers| centers.ncols() == inputs)
+    }
+
     /// Of the training rows.
     fn labels(&self) -> Labels;
 
@@ -196,10 +201,29 @@ impl<M: Method> Stored for Clustering<M> {
     }
 
     fn restore(tree: &Tree) -> Option<Self> {
-        Some(Clustering {
+        let model = Self {
             encoder: tree.part("encoder")?,
             method: tree.part("method")?,
             rows: Unsaved::restore(tree)?,
-        })
+        };
+        let (method, inputs) = (&model.method, model.encoder.columns.len());
+        (inputs > 0 && method.suits(inputs) && are_tallied(&method.labels(), method.sizes()))
+            .then_some(model)
     }
+}
+
+/// Whether `sizes` counts the rows of each label.
+fn are_tallied(labels: &Labels, sizes: &[usize]) -> bool {
+    let mut tally = vec![0; sizes.len()];
+    let mut count = |&label: &usize| tally.get_mut(label).map(|rows| *rows += 1).is_some();
+    !labels.is_empty() && labels.iter().flatten().all(&mut count) && tally == sizes
+}
+
+/// Whether there is a centre for each cluster, and `precedence` lists each cluster once.
+fn are_centers(centers: &Array2<f64>, precedence: &[usize], clusters: usize) -> bool {
+    let mut listed = precedence.to_vec();
+    listed.sort_unstable();
+    centers.nrows() == clusters
+        && centers.iter().all(|cell| cell.is_finite())
+        && listed.into_iter().eq(0..clusters)
 }

@@ -14,6 +14,7 @@ use super::shared::teaching::Picture;
 use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task, numbered};
 use crate::data::number::exact;
+use crate::data::stored::agree;
 use crate::data::{Table, Tensor, Text, stored, table};
 use crate::kernels::discriminant::{self, Error, Lda, Qda, Settings};
 use crate::kernels::monitor::Monitor;
@@ -96,9 +97,19 @@ struct Options {
 
 stored!(Linear { fit, options, steps });
 stored!(Quadratic { fit, options });
-stored!(Options { priors, costs, shrink, sizes });
-stored!(Lda { priors, means, covariance, functions, contrasts, axes, eigenvalues, explained });
-stored!(Qda { priors, shapes, log_determinants });
+stored!(Options { priors, costs, shrink, sizes }
+    if priors.iter().all(|priors| priors.len() == sizes.len())
+        && costs.iter().all(|costs| costs.dim() == (sizes.len(), sizes.len())));
+stored!(Lda { priors, means, covariance, functions, contrasts, axes, eigenvalues, explained }
+    if [functions, contrasts].iter().all(|projection| projection.weights.dim() == means.dim())
+        && priors.len() == means.nrows()
+        && covariance.dim() == (means.ncols(), means.ncols())
+        && axes.weights.dim() == (eigenvalues.len(), means.ncols())
+        && explained.len() == eigenvalues.len()
+        && !explained.is_empty()
+        && !means.is_empty());
+stored!(Qda { priors, shapes, log_determinants }
+    if !shapes.is_empty() && agree([priors.len(), shapes.len(), log_determinants.len()]));
 
 fn prepare<'e>(call: &Call, examples: &'e Examples) -> Result<(Training<'e>, Options)> {
     let training = examples.prepare(
@@ -264,6 +275,13 @@ impl Linear {
 impl Estimator for Linear {
     const NAME: &'static str = "lda";
 
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        frame.encoder.intercept
+            && self.fit.means.dim() == (classes, inputs)
+            && self.options.sizes.len() == classes
+    }
+
     fn title(&self, _: &Frame) -> String {
         "Linear discriminant analysis".to_owned()
     }
@@ -332,6 +350,13 @@ impl Estimator for Linear {
 
 impl Estimator for Quadratic {
     const NAME: &'static str = "qda";
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        inputs > 0
+            && agree([classes, self.fit.shapes.len(), self.options.sizes.len()])
+            && self.fit.shapes.iter().all(|shape| shape.centre.len() == inputs)
+    }
 
     fn title(&self, _: &Frame) -> String {
         "Quadratic discriminant analysis".to_owned()

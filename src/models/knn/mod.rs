@@ -12,6 +12,7 @@ use super::shared::supervised::{Estimator, Examples, Frame, Supervised, TASK, Tr
 use super::shared::{METRICS, word_for};
 use crate::data::design::{Recipe, Response};
 use crate::data::number::MISSING;
+use crate::data::stored::are_below;
 use crate::data::{Cells, Stored, Tree, stored, table};
 use crate::kernels::monitor::{Monitor, Unwatched};
 use crate::kernels::neighbors::{Index, Weighting};
@@ -63,8 +64,9 @@ enum Outcomes {
     Numbers(Vec<f64>),
 }
 
-stored!(NearestNeighbors { index, k, weighting, outcomes });
-stored!(enum Outcomes { Classes { labels, count }, Numbers(values) });
+stored!(NearestNeighbors { index, k, weighting, outcomes }
+    if (1..=index.rows().nrows()).contains(k));
+stored!(enum Outcomes { Classes { labels, count } if are_below(*count, labels), Numbers(values) });
 stored!(
     enum Weighting {
         Uniform,
@@ -82,7 +84,9 @@ impl Stored for Index {
     }
 
     fn restore(tree: &Tree) -> Option<Index> {
-        let rows = tree.part::<Array2<f64>>("rows").filter(|rows| !rows.is_empty())?;
+        let rows = tree
+            .part::<Array2<f64>>("rows")
+            .filter(|rows| !rows.is_empty() && rows.iter().all(|cell| cell.is_finite()))?;
         Index::new(rows, tree.part("metric")?, &Unwatched).ok()
     }
 }
@@ -139,6 +143,15 @@ fn neighbors(call: &mut Call) -> Result<Record> {
 
 impl Estimator for NearestNeighbors {
     const NAME: &'static str = "knn";
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        let (rows, count) = match &self.outcomes {
+            Outcomes::Classes { labels, count } => (labels.len(), *count),
+            Outcomes::Numbers(values) => (values.len(), 0),
+        };
+        count == classes && rows == frame.rows && self.index.rows().dim() == (rows, inputs)
+    }
 
     fn title(&self, frame: &Frame) -> String {
         format!("Nearest-neighbour {}", frame.task_name())

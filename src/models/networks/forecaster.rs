@@ -6,11 +6,13 @@ use ndarray::{Array2, s};
 
 use super::examples::Data;
 use super::model::NeuralNetwork;
+use super::outputs::Outputs;
 use crate::data::calendar::Calendar;
 use crate::data::design::Rows;
 use crate::data::tensor::reserve;
 use crate::data::{Tensor, Unsaved, stored};
 use crate::kernels::series::Forecast;
+use crate::kernels::statistics::all_finite;
 use crate::models::series::observed::{Observed, future_dates};
 use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::runtime::{Call, Result, Value};
@@ -39,9 +41,14 @@ pub struct Series {
     calendar: Option<Calendar>,
     history: Unsaved<History>,
 }
-stored!(Series { recent, errors, calendar, history });
+stored!(Series { recent, errors, calendar, history } if !recent.is_empty() && all_finite(recent));
 
 impl Series {
+    /// Whether a loaded network takes its window, and gives the one number that follows.
+    pub fn suits(&self, input: &[usize], outputs: &Outputs) -> bool {
+        input == [self.recent.len(), 1] && outputs.is_one_a_row() && !outputs.classifies()
+    }
+
     pub fn new(call: &Call, observed: &Observed) -> Result<Series> {
         let (window, values) = (call.count("window")?, observed.values());
         if values.len() < window + 2 {

@@ -67,6 +67,23 @@ pub struct Batch<'r> {
 }
 
 impl Inputs {
+    /// Whether they give rows of the shape that a loaded network takes.
+    pub fn suit(&self, shape: &[usize]) -> bool {
+        match self {
+            Inputs::Columns { encoder } => shape == [encoder.columns.len()],
+            Inputs::Texts { tokenizer, .. } => shape == [tokenizer.length],
+            Inputs::Cells { axes, rank, scaling } => {
+                let is_rank =
+                    *rank == shape.len() || *axes == Axes::Steps && rank + 1 == shape.len();
+                let is_small =
+                    shape.iter().all(|&length| (1..=u32::MAX as usize).contains(&length));
+                is_rank
+                    && is_small
+                    && scaling.iter().all(|scaling| scaling.centers.len() == axes.groups(shape).0)
+            }
+        }
+    }
+
     pub fn learn<'e>(
         call: &Call,
         examples: &'e Examples,

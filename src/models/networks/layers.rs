@@ -86,14 +86,14 @@ stored!(
         Repeat(repeat),
     }
 );
-stored!(Dense { units, activation });
-stored!(Conv { filters, kernel, sliding, activation });
-stored!(Sliding { stride, padding, fill });
-stored!(Pool { size, kind });
-stored!(Dropout { rate });
-stored!(Embedding { count, size });
-stored!(Recurrent { hidden, sequences });
-stored!(Repeat { steps });
+stored!(Dense { units, activation } if *units >= 1);
+stored!(Conv { filters, kernel, sliding, activation } if *filters >= 1 && *kernel >= 1);
+stored!(Sliding { stride, padding, fill } if *stride >= 1);
+stored!(Pool { size, kind } if *size >= 1);
+stored!(Dropout { rate } if (0.0..1.0).contains(rate));
+stored!(Embedding { count, size } if *count >= 1 && *size >= 1);
+stored!(Recurrent { hidden, sequences } if *hidden >= 1);
+stored!(Repeat { steps } if *steps >= 1);
 stored!(
     enum Activation {
         None,

@@ -56,8 +56,12 @@ stored!(
         Gru,
     }
 );
-stored!(NeuralNetwork { preset, formula, rows, inputs, outputs, network, schedule, series, kept });
-stored!(History { loss, validation_loss, kept_epoch });
+stored!(NeuralNetwork { preset, formula, rows, inputs, outputs, network, schedule, series, kept }
+    if inputs.suit(&network.input)
+        && outputs.suit(network)
+        && series.iter().all(|series| series.suits(&network.input, outputs)));
+stored!(History { loss, validation_loss, kept_epoch }
+    if (1..=loss.len()).contains(kept_epoch) && [0, loss.len()].contains(&validation_loss.len()));
 
 impl Stored for Network {
     fn store(&self) -> Tree {
@@ -77,7 +81,7 @@ impl Stored for Network {
             history: tree.part("history")?,
         };
         let stages = network::summarize(&restored.input, &restored.layers).ok()?;
-        let count: usize = stages.iter().map(|stage| stage.parameters).sum();
+        let count = stages.iter().map(|stage| stage.parameters).fold(0, usize::saturating_add);
         (count > 0 && count == restored.parameters.len()).then_some(restored)
     }
 }

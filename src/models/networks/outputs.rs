@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayD};
 use crate::data::design::{Response, Scaling, Target};
 use crate::data::{Cells, stored};
 use crate::kernels::network::lines;
+use crate::kernels::network::{Network, summarize};
 
 pub struct Outputs {
     pub target: Target,
@@ -16,6 +17,19 @@ pub struct Outputs {
 stored!(Outputs { target, shape, scaling });
 
 impl Outputs {
+    /// Whether a loaded network's last layer gives what they stand for.
+    pub fn suit(&self, network: &Network) -> bool {
+        let stages = summarize(&network.input, &network.layers).unwrap_or_default();
+        let Some(output @ [.., units]) = stages.last().map(|stage| &stage.output[..]) else {
+            return false;
+        };
+        let cells = |shape: &[usize]| shape.iter().copied().fold(1, usize::saturating_mul);
+        let classes = self.target.class_count();
+        (classes == 0 || classes == *units)
+            && cells(output) == cells(&self.shape).saturating_mul(classes.max(1))
+            && self.scaling.iter().all(|scaling| scaling.centers.len() == *units)
+    }
+
     pub fn classifies(&self) -> bool {
         self.target.classes.is_some()
     }

@@ -18,7 +18,7 @@ use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
 use crate::view::chart::{Chart, Scale};
 
-stored!(Perceptron { weights, bias, mistakes });
+stored!(Perceptron { weights, bias, mistakes } if !mistakes.is_empty());
 
 pub fn builtins() -> Vec<Builtin> {
     let perceptron = Builtin::new("perceptron(data, formula) | perceptron(x, y)", fit)
@@ -104,6 +104,11 @@ fn outcome(model: &Perceptron) -> String {
 
 impl Estimator for Perceptron {
     const NAME: &'static str = "perceptron";
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        classes == 2 && inputs > 0 && self.weights.len() == inputs
+    }
 
     fn title(&self, _: &Frame) -> String {
         "Perceptron".to_owned()

@@ -56,7 +56,7 @@ pub struct Tokenizer {
     /// A token's position is its id.
     vocabulary: Names,
     unit: Unit,
-    length: usize,
+    pub length: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +65,8 @@ enum Unit {
     Char,
 }
 
-stored!(Tokenizer { vocabulary, unit, length });
+stored!(Tokenizer { vocabulary, unit, length }
+    if *length >= 1 && vocabulary.iter().take(2).eq(&MARKERS));
 stored!(
     enum Unit {
         Word,

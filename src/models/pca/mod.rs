@@ -49,8 +49,13 @@ pub struct Components {
     kept: Unsaved<Rows>,
 }
 
-stored!(Components { encoder, fit, rows, is_scaled, kept });
-stored!(Pca { variances, explained, loadings, spreads, projection });
+stored!(Components { encoder, fit, rows, is_scaled, kept }
+    if fit.spreads.len() == encoder.columns.len());
+stored!(Pca { variances, explained, loadings, spreads, projection }
+    if !loadings.is_empty()
+        && loadings.dim() == (spreads.len(), variances.len())
+        && projection.weights.dim() == (variances.len(), spreads.len())
+        && explained.len() == variances.len());
 
 fn fit(call: &mut Call) -> Result<Value> {
     let (rows, scale) = (call.get::<Rows>("data")?, call.get("scale")?);

@@ -333,9 +333,10 @@ impl Stored for History {
     fn restore(tree: &Tree) -> Option<History> {
         let (users, items): (Ids, Ids) = (tree.part("users")?, tree.part("items")?);
         let (rows, columns): (Vec<u32>, Vec<u32>) = (tree.part("rows")?, tree.part("columns")?);
-        let values = tree
-            .part::<Vec<f64>>("values")
-            .filter(|values| !values.is_empty() && statistics::all_finite(values))?;
+        let values = tree.part::<Vec<f64>>("values").filter(|values| {
+            !values.is_empty()
+                && values.iter().all(|value| value.abs() <= LARGEST_VALUE * f64::from(u32::MAX))
+        })?;
         let are_codes = |codes: &[u32], ids: &Ids| {
             codes.len() == values.len() && codes.iter().all(|&code| (code as usize) < ids.len())
         };

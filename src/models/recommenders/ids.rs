@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use crate::data::groups::Locator;
+use crate::data::stored::are_levels;
 use crate::data::{Cells, Groups, Kind, Stored, Table, Text, Tree};
 use crate::runtime::Result;
 use crate::syntax::{Diagnostic, error};
@@ -95,6 +96,6 @@ impl Stored for Ids {
     }
 
     fn restore(tree: &Tree) -> Option<Ids> {
-        Some(Ids::new(tree.part("column")?, tree.part("ids")?))
+        Some(Ids::new(tree.part("column")?, tree.part("ids").filter(are_levels)?))
     }
 }

@@ -81,7 +81,7 @@ stored!(Inference {
     vif,
     spread,
     central_leverage
-});
+} if vif.len() == spread.centre.len());
 
 fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
@@ -246,6 +246,17 @@ fn f_p_value(inference: &Inference) -> f64 {
 impl Estimator for Regression {
     const NAME: &'static str = "regress";
     const VERB_OPTIONS: &'static [&'static str] = &["interval", "level"];
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        let terms = frame.encoder.terms().len();
+        classes == 0
+            && self.line.weights.dim() == (1, inputs)
+            && self.coefficients.len() == terms
+            && self
+                .inference()
+                .is_none_or(|fit| (fit.vif.len(), fit.standard_errors.len()) == (inputs, terms))
+    }
 
     fn title(&self, _: &Frame) -> String {
         if self.is_weighted { "Weighted linear regression" } else { "Linear regression" }.to_owned()

@@ -8,6 +8,8 @@ mod tables;
 
 use self::baskets::Coded;
 use super::shared::word_for;
+use crate::data::stored::are_below;
+use crate::data::stored::are_levels;
 use crate::data::{Cells, Stored, Table, Tree, Unsaved, stored, table};
 use crate::kernels::apriori::{self, Associations, Error, Itemsets, Method, Rule, Settings, Stage};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
@@ -59,7 +61,8 @@ pub struct RuleSet {
     baskets: Unsaved<Coded>,
 }
 
-stored!(RuleSet { items, settings, found, baskets });
+stored!(RuleSet { items, settings, found, baskets }
+    if are_levels(items) && found.itemsets.item_counts.len() == items.len());
 stored!(Settings { support, confidence, max_len, max_consequent, method });
 stored!(
     enum Method {
@@ -69,8 +72,16 @@ stored!(
         Dhp,
     }
 );
-stored!(Associations { itemsets, rules });
-stored!(Itemsets { offsets, items, counts, item_counts, baskets });
+stored!(Associations { itemsets, rules }
+if rules.iter().all(|rule| {
+    are_below(itemsets.len(), &[rule.antecedent, rule.consequent, rule.itemset])
+}));
+stored!(Itemsets { offsets, items, counts, item_counts, baskets }
+    if offsets.len() == counts.len() + 1
+        && (offsets[0], offsets[counts.len()]) == (0, items.len())
+        && offsets.is_sorted_by(|a, b| a < b)
+        && are_below(item_counts.len(), items)
+        && are_below(baskets + 1, counts.iter().chain(item_counts)));
 
 /// Rules can be millions, so they are saved as one run of numbers, three for each.
 impl Stored for Rule {

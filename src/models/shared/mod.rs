@@ -30,8 +30,8 @@ stored!(
         Cosine,
     }
 );
-stored!(Projection { centre, weights, offsets });
-stored!(Ellipsoid { centre, whitening });
+stored!(Projection { centre, weights, offsets } if weights.dim() == (offsets.len(), centre.len()));
+stored!(Ellipsoid { centre, whitening } if whitening.dim() == (centre.len(), centre.len()));
 
 /// The word that a script uses for a choice.
 pub fn word_for<T: PartialEq>(choices: &[(&'static str, T)], choice: &T) -> &'static str {

@@ -43,6 +43,9 @@ pub trait Estimator: Stored + Sized + 'static {
     const NAME: &'static str;
     const VERB_OPTIONS: &'static [&'static str] = &["threshold", "positive"];
 
+    /// Whether a loaded one has the inputs and classes of the frame that was saved with it.
+    fn suits(&self, frame: &Frame) -> bool;
+
     fn title(&self, frame: &Frame) -> String;
 
     /// What follows the title and the line on the data.
@@ -110,7 +113,7 @@ pub struct Frame {
     /// The rows themselves, for pictures.
     pub kept: Unsaved<Value>,
 }
-stored!(Frame { formula, encoder, target, rows, kept });
+stored!(Frame { formula, encoder, target, rows, kept } if *rows >= 1);
 
 /// The first two arguments of a supervised model: `(data, formula)` or `(x, y)`.
 pub struct Examples {
@@ -231,6 +234,11 @@ impl Training<'_> {
 }
 
 impl Frame {
+    /// The numbers of encoded inputs and of classes.
+    pub fn sizes(&self) -> (usize, usize) {
+        (self.encoder.columns.len(), self.target.class_count())
+    }
+
     pub fn classifies(&self) -> bool {
         self.target.classes.is_some()
     }
@@ -308,6 +316,7 @@ impl<E: Estimator> Stored for Supervised<E> {
     }
 
     fn restore(tree: &Tree) -> Option<Self> {
-        Some(Supervised { frame: tree.part("frame")?, estimator: tree.part("estimator")? })
+        let model = Self { frame: tree.part("frame")?, estimator: tree.part("estimator")? };
+        model.estimator.suits(&model.frame).then_some(model)
     }
 }

@@ -58,10 +58,25 @@ pub struct SupportVectors {
     support_counts: Vec<usize>,
 }
 
-stored!(SupportVectors { fit, c, epsilon, target_scaling, support_counts });
-stored!(Svm { kernel, classes, support, vectors, machines, iterations });
-stored!(Machine { terms, bias, weights });
-stored!(enum Kernel { Linear, Poly { gamma, coef0, degree }, Sigmoid { gamma, coef0 }, Rbf { gamma } });
+stored!(SupportVectors { fit, c, epsilon, target_scaling, support_counts }
+    if support_counts.len() == fit.classes
+        && target_scaling.iter().all(|scaling| scaling.centers.len() == 1));
+stored!(Svm { kernel, classes, support, vectors, machines, iterations }
+    if support.len() == vectors.nrows()
+        && machines.len() == (classes.saturating_mul(classes.saturating_sub(1)) / 2).max(1)
+        && machines.iter().all(|machine| rests_on(machine, vectors.dim())));
+stored!(Machine { terms, bias, weights } if terms.is_sorted_by(|a, b| a.0 < b.0));
+stored!(enum Kernel {
+    Linear,
+    Poly { gamma, coef0, degree } if (1..=100).contains(degree),
+    Sigmoid { gamma, coef0 },
+    Rbf { gamma } if *gamma > 0.0,
+});
+
+fn rests_on(machine: &Machine, (vectors, inputs): (usize, usize)) -> bool {
+    machine.terms.iter().all(|&(vector, _)| vector < vectors)
+        && machine.weights.iter().all(|weights| weights.len() == inputs)
+}
 
 fn fit(call: &mut Call) -> Result<Value> {
     let (examples, scale) = (Examples::read(call)?, call.get("scale")?);
@@ -189,6 +204,11 @@ impl SupportVectors {
 
 impl Estimator for SupportVectors {
     const NAME: &'static str = "svm";
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        inputs > 0 && (self.fit.vectors.ncols(), self.fit.classes) == (inputs, classes)
+    }
 
     fn title(&self, frame: &Frame) -> String {
         format!("Support vector {}", frame.task_name())

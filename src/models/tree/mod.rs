@@ -48,9 +48,20 @@ pub struct DecisionTree {
 }
 
 stored!(DecisionTree { fit, classifies });
-stored!(Tree { nodes, values, importance });
+stored!(Tree { nodes, values, importance }
+    if values.nrows() == nodes.len() && is_a_tree(nodes, importance.len()));
 stored!(Node { rows, impurity, split });
 stored!(Split { column, threshold, left });
+
+/// Every node but the root is the child of exactly one earlier node.
+fn is_a_tree(nodes: &[Node], inputs: usize) -> bool {
+    let splits = || nodes.iter().enumerate().filter_map(|(at, node)| Some((at, node.split?)));
+    let mut lefts: Vec<usize> = splits().map(|(_, split)| split.left).collect();
+    lefts.sort_unstable();
+    nodes.len() % 2 == 1
+        && lefts.into_iter().eq((1..nodes.len()).step_by(2))
+        && splits().all(|(at, split)| split.left > at && split.column < inputs)
+}
 
 fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
@@ -152,6 +163,12 @@ impl DecisionTree {
 
 impl Estimator for DecisionTree {
     const NAME: &'static str = "tree";
+
+    fn suits(&self, frame: &Frame) -> bool {
+        let (inputs, classes) = frame.sizes();
+        self.classifies == (classes > 0)
+            && (self.fit.importance.len(), self.fit.values.ncols()) == (inputs, classes.max(1))
+    }
 
     fn title(&self, _: &Frame) -> String {
         if self.classifies { "Classification tree" } else { "Regression tree" }.to_owned()

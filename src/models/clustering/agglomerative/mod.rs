@@ -53,7 +53,8 @@ pub struct Hierarchy {
 }
 
 stored!(Hierarchy { fit, linkage, fingerprint });
-stored!(Agglomerative { labels, sizes, merges });
+stored!(Agglomerative { labels, sizes, merges }
+    if sizes.len() <= labels.len() && is_a_hierarchy(merges, labels.len()));
 stored!(
     enum Linkage {
         Ward,
@@ -62,6 +63,17 @@ stored!(
         Average,
     }
 );
+
+/// Each merge joins two earlier nodes that nothing else joins, until one is left.
+fn is_a_hierarchy(merges: &[Merge], rows: usize) -> bool {
+    let mut sizes = vec![Some(1); rows];
+    let joins = |merge: &Merge| {
+        let [left, right] = merge.nodes.map(|node| sizes.get_mut(node)?.take());
+        sizes.push(Some(merge.size));
+        left.zip(right).is_some_and(|(left, right)| left + right == merge.size)
+    };
+    merges.len() + 1 == rows && merges.iter().all(joins)
+}
 
 impl Stored for Merge {
     fn store(&self) -> Tree {

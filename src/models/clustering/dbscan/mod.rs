@@ -6,6 +6,7 @@ use ndarray::ArrayView2;
 
 use super::{Clustering, Labels, Method, UNSCALED};
 use crate::data::design::Rows;
+use crate::data::stored::are_below;
 use crate::data::{Cells, Text, Texts, stored};
 use crate::kernels::dbscan::{self, Dbscan, Kind, Settings};
 use crate::kernels::monitor::Monitor;
@@ -43,7 +44,12 @@ pub struct Density {
 }
 
 stored!(Density { fit, min_points });
-stored!(Dbscan { labels, kinds, sizes, eps, cores, core_labels });
+stored!(Dbscan { labels, kinds, sizes, eps, cores, core_labels }
+    if kinds.len() == labels.len()
+        && *eps > 0.0 && eps.is_finite()
+        && cores.nrows() == core_labels.len()
+        && cores.iter().all(|cell| cell.is_finite())
+        && are_below(sizes.len(), core_labels));
 stored!(
     enum Kind {
         Core,
@@ -80,6 +86,10 @@ impl Density {
 impl Method for Density {
     const NAME: &'static str = "dbscan";
     const TITLE: &'static str = "Density clustering (DBSCAN)";
+
+    fn suits(&self, inputs: usize) -> bool {
+        self.fit.cores.ncols() == inputs
+    }
 
     fn labels(&self) -> Labels {
         self.fit.labels.clone()

@@ -10,6 +10,7 @@ use crate::data::{Unsaved, stored};
 use crate::kernels::kmeans::{self, Error, KMeans, Settings, Start};
 use crate::kernels::monitor::Monitor;
 use crate::kernels::neighbors;
+use crate::models::clustering::are_centers;
 use crate::models::shared::inputs::{NewRows, SCALE, numbers_only};
 use crate::runtime::{Builtin, Call, Fields, Result, SEED, Value};
 use crate::syntax::{Diagnostic, error, plural};
@@ -59,7 +60,8 @@ enum Init {
 }
 
 stored!(Means { fit, init, restarts, is_capped, start });
-stored!(KMeans { centers, precedence, labels, sizes, inertia, history });
+stored!(KMeans { centers, precedence, labels, sizes, inertia, history }
+    if are_centers(centers, precedence, sizes.len()) && !history.is_empty());
 stored!(
     enum Init {
         PlusPlus,

@@ -70,7 +70,8 @@ pub fn item_builtins() -> Vec<Builtin> {
     std::iter::once(item_cf).chain(likeness::builtins()).collect()
 }
 
-stored!(Settings { neighbours, similarity, k, min_similarity });
+stored!(Settings { neighbours, similarity, k, min_similarity }
+    if *k != Some(0) && (-1.0..1.0).contains(min_similarity));
 stored!(
     enum Side {
         Users,

@@ -46,7 +46,9 @@ pub(super) struct ContentBased {
     notes: Text,
 }
 
-stored!(ContentBased { fit, features, notes });
+stored!(ContentBased { fit, features, notes }
+    if fit.loadings.as_ref().map_or((fit.items.0.ncols(), fit.items.0.ncols()), |all| all.dim())
+        == (features.len(), fit.items.0.ncols()));
 stored!(Content { items, profiles, loadings });
 
 impl Stored for Directions {
@@ -55,7 +57,9 @@ impl Stored for Directions {
     }
 
     fn restore(tree: &Tree) -> Option<Directions> {
-        Stored::restore(tree).map(Directions)
+        Stored::restore(tree)
+            .map(Directions)
+            .filter(|rows| rows.0.iter().all(|cell| cell.abs() < 2.0))
     }
 }
 

@@ -41,14 +41,21 @@ pub enum Training {
     Svd,
 }
 
-stored!(Als { factors, mean, scale, user_vectors, item_vectors, history });
+stored!(Als { factors, mean, scale, user_vectors, item_vectors, history }
+    if mean.is_finite() && scale.is_finite() && *scale >= 0.0
+        && user_vectors.iter().chain(item_vectors).all(|cell| cell.is_finite()));
 stored!(enum Feedback { Explicit, Implicit { alpha } });
 stored!(enum Training { Alternating { feedback, reg }, Descent { reg, rate }, Svd });
 
 pub fn load(saved: &Tree, history: &History) -> Option<Factors> {
     let model = Factors::new(saved.part("fit")?, saved.part("training")?, saved.part("notes")?);
     let width = model.fit.factors.checked_add(if history.has_ratings() { 2 } else { 0 })?;
-    let is_whole = model.fit.user_vectors.dim() == (history.users.len(), width)
+    let is_explicit = !matches!(
+        model.training,
+        Training::Alternating { feedback: Feedback::Implicit { .. }, .. }
+    );
+    let is_whole = is_explicit == history.has_ratings()
+        && model.fit.user_vectors.dim() == (history.users.len(), width)
         && model.fit.item_vectors.dim() == (history.items.len(), width);
     is_whole.then_some(model)
 }

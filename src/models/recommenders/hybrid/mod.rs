@@ -89,12 +89,16 @@ pub(super) fn load(saved: &Tree, history: &History) -> Option<Rc<dyn Method>> {
     let members: Vec<Member> = models
         .map(|model| Member::new(model, &history.users, &history.items).ok())
         .collect::<Option<_>>()?;
+    if history.has_ratings() && !members.iter().all(|member| member.model.history.has_ratings()) {
+        return None;
+    }
     Some(match saved.part::<Option<usize>>("switch_below")? {
         Some(below) => Rc::new(Switch { members: members.try_into().ok()?, below }),
         None => {
             let weights = saved
                 .part::<Vec<f64>>("weights")
-                .filter(|weights| weights.len() == members.len())?;
+                .filter(|weights| weights.len() == members.len() && !weights.is_empty())
+                .filter(|weights| weights.iter().all(|&weight| weight > 0.0 && weight <= 1.0))?;
             Rc::new(Blend { members, weights })
         }
     })

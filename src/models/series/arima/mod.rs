@@ -13,8 +13,10 @@ use super::observed::{self, DATES, Observed, PERIOD};
 use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::formula::Function;
 use crate::data::number::MISSING;
+use crate::data::stored::agree;
 use crate::data::{Cells, Kind, Table, Text, Unsaved, stored};
 use crate::kernels::arima::{self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial};
+use crate::kernels::statistics::all_finite;
 use crate::models::shared::forecast::{History, Horizon, Outlook};
 use crate::models::shared::inputs::NewRows;
 use crate::models::shared::summary::coefficient_table;
@@ -59,7 +61,12 @@ pub struct ArimaModel {
     search: Option<Vec<Trial>>,
 }
 
-stored!(ArimaModel { fit, transform, encoder, history, inputs, search } if history.series.len() == fit.noise.len());
+stored!(ArimaModel { fit, transform, encoder, history, inputs, search }
+    if history.series.len() == fit.noise.len()
+        && fit.coefficients.len()
+        == fit.settings.orders.arma_count()
+            + usize::from(fit.settings.constant)
+            + encoder.as_ref().map_or(0, |encoder| encoder.columns.len()));
 stored!(Arima {
     settings,
     coefficients,
@@ -70,10 +77,16 @@ stored!(Arima {
     residuals,
     fitted,
     noise,
-});
+}
+    if coefficients.len() == standard_errors.len()
+        && all_finite(coefficients)
+        && *sigma2 >= 0.0
+        && agree([noise.len(), residuals.len(), fitted.len()])
+        && (1..=noise.len()).contains(observations)
+        && settings.orders.suit(noise));
 stored!(Trial { settings, aicc });
 stored!(Settings { orders, constant });
-stored!(Orders { plain, seasonal, period });
+stored!(Orders { plain, seasonal, period } if *period >= 1);
 stored!(Order { ar, differences, ma });
 
 fn fit(call: &mut Call) -> Result<Value> {

@@ -57,9 +57,12 @@ struct Training {
 }
 
 stored!(Smoothing { fit, count, calendar, rows });
-stored!(Ets { settings, weights, initial, last, sse, sigma, fitted, residuals });
+stored!(Ets { settings, weights, initial, last, sse, sigma, fitted, residuals }
+if [initial, last].iter().all(|states| {
+    states.seasons.len() == settings.seasons.map_or(0, |seasons| seasons.period)
+}));
 stored!(Settings { trend, seasons, alpha, beta, gamma });
-stored!(Seasons { kind, period });
+stored!(Seasons { kind, period } if *period >= 2);
 stored!(Weights { alpha, beta, gamma, phi });
 stored!(States { level, slope, seasons });
 stored!(

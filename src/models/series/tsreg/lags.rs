@@ -16,7 +16,7 @@ pub struct Lag {
     pub steps: usize,
 }
 
-stored!(Lag { column, steps });
+stored!(Lag { column, steps } if *steps >= 1);
 
 impl Lag {
     pub fn of(factor: &Factor) -> Option<Lag> {
