@@ -18,7 +18,7 @@ use super::share::{blocks, share};
 use super::simd::vectorized;
 
 /// The rows that are centred and then multiplied together while they are in the cache.
-const BLOCK: usize = 256;
+const BLOCK: usize = 128;
 const MAX_STRIPES: usize = 16;
 /// The rows of each class that the guess at its mean comes from.
 const GUESS_ROWS: usize = 64;
@@ -102,7 +102,7 @@ pub fn pooled(
 
 /// At most a few ranges that cover the rows, each worth a thread and a result of `least` rows.
 pub fn stripes(rows: usize, least: usize) -> impl Iterator<Item = Range<usize>> {
-    let count = (rows / least.max(4 * BLOCK)).clamp(1, MAX_STRIPES);
+    let count = (rows / least.max(8 * BLOCK)).clamp(1, MAX_STRIPES);
     blocks(rows, rows.div_ceil(1 << count.ilog2()).max(1))
 }
 

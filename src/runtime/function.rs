@@ -21,6 +21,8 @@ pub(super) struct Routine {
     pub signature: Rc<Signature>,
     /// The number of arguments that fill the parameters one to one, if there is no rest.
     pub arity: Option<usize>,
+    /// The same if its variables fit a small frame, and otherwise 0.
+    pub small_arity: usize,
     /// With all its arguments given, there is nothing to put in its frame before it runs.
     pub needs_no_preparation: bool,
     pub slots: usize,
@@ -289,26 +291,30 @@ pub(super) fn stack_address() -> usize {
 pub(super) const SMALL_FRAME: usize = 4;
 
 #[inline(always)]
-pub(super) fn with_small_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
+pub(super) fn with_small_frame(run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
     // Emptied by hand, which for numbers is no work, where a drop would be a call for each slot.
-    let mut storage = ManuallyDrop::new([const { None }; SMALL_FRAME]);
-    let frame = &mut storage[..slots];
-    let outcome = run(frame);
-    for slot in frame {
-        if slot.as_ref().is_some_and(Value::owns_memory) {
-            *slot = None;
-        }
+    let mut frame = ManuallyDrop::new([const { None }; SMALL_FRAME]);
+    let outcome = run(&mut *frame);
+    let owns_memory = |slot: &Slot| matches!(slot, Some(value) if value.owns_memory());
+    let [a, b, c, d] = &*frame;
+    if owns_memory(a) || owns_memory(b) || owns_memory(c) || owns_memory(d) {
+        empty(&mut *frame);
     }
     outcome
 }
 
 #[inline(never)]
+fn empty(frame: &mut Frame) {
+    frame.iter_mut().filter_map(Option::take).for_each(Value::discard);
+}
+
+#[inline(never)]
 pub(super) fn with_frame(slots: usize, run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
     if slots <= SMALL_FRAME {
-        return with_small_frame(slots, run);
+        return with_small_frame(run);
     }
     let mut frame: SmallVec<[Slot; 16]> = std::iter::repeat_with(|| None).take(slots).collect();
     let outcome = run(&mut frame);
-    frame.drain(..).flatten().for_each(Value::discard);
+    empty(&mut frame);
     outcome
 }

@@ -7,7 +7,7 @@ use super::operand::Place;
 use super::scope::{FunctionScope, assignments};
 use super::statement::Usage;
 use super::{Compiler, Operand};
-use crate::runtime::function::{ColumnUse, Routine};
+use crate::runtime::function::{ColumnUse, Routine, SMALL_FRAME};
 use crate::runtime::signature::{Parameter, Signature};
 use crate::runtime::{Closure, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Function, Label, Name};
@@ -127,8 +127,10 @@ impl Compiler<'_> {
         let (origins, captures): (Vec<Place>, Vec<usize>) =
             scope.captures.iter().map(|&(_, origin, slot)| (origin, slot)).unzip();
         let own_slot = scope.own.and_then(|(_, slot)| slot);
+        let arity = (!signature.has_rest).then_some(signature.parameters.len());
         let routine = Rc::new(Routine {
-            arity: (!signature.has_rest).then_some(signature.parameters.len()),
+            arity,
+            small_arity: arity.filter(|_| scope.slots <= SMALL_FRAME).unwrap_or(0),
             needs_no_preparation: captures.is_empty() && own_slot.is_none(),
             signature: signature.into(),
             slots: scope.slots,

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::operand::{Operand, Place, unset};
 use crate::data::Text;
-use crate::runtime::function::{Arguments, SMALL_FRAME, with_frame, with_small_frame};
-use crate::runtime::machine::{Frame, Outcome, store};
+use crate::runtime::function::{Arguments, with_frame, with_small_frame};
+use crate::runtime::machine::{Frame, Outcome};
 use crate::runtime::{Builtin, Call, Intrinsic, Machine, Result, Value};
 use crate::syntax::ast::Name;
 use crate::syntax::{Diagnostic, Span, error};
@@ -155,8 +155,9 @@ fn fill(
     machine: &mut Machine,
     frame: &mut Frame,
 ) -> Outcome<()> {
-    for (slot, (_, argument, _)) in inner.iter_mut().zip(items) {
-        store(slot, argument.fetch(machine, frame)?);
+    for (position, (_, argument, _)) in items.iter().enumerate() {
+        // The slot is empty, so there is nothing to free.
+        std::mem::forget(inner[position].replace(argument.fetch(machine, frame)?));
     }
     Ok(())
 }
@@ -184,13 +185,9 @@ impl VariableCall {
     /// The usual call, of a small function with a few positional arguments, has no loop or second call in it.
     fn with_arity<const ARITY: usize>(self) -> Operand {
         Operand::code(move |machine, frame| match self.place.slot(&mut machine.globals, frame) {
-            Some(Value::Function(closure))
-                if closure.routine.arity == Some(ARITY)
-                    && (ARITY..=SMALL_FRAME).contains(&closure.routine.slots) =>
-            {
+            Some(Value::Function(closure)) if closure.routine.small_arity == ARITY => {
                 let closure = closure.clone();
                 with_small_frame(
-                    closure.routine.slots,
                     #[inline(always)]
                     |inner| {
                         fill(inner, &self.arguments.items[..ARITY], machine, frame)?;

@@ -58,9 +58,10 @@ impl Operand {
     #[inline]
     fn fetch_shared(&self, machine: &mut Machine) -> Outcome {
         match self {
-            Operand::Global(variable) => {
-                copy(&machine.globals[variable.slot]).ok_or_else(|| variable.unset(machine))
-            }
+            Operand::Global(variable) => match &machine.globals[variable.slot] {
+                Some(value) => Ok(value.share()),
+                None => Err(variable.unset(machine)),
+            },
             Operand::Constant(value) => Ok(value.clone()),
             _ => unreachable!("`fetch` handles the others"),
         }
@@ -96,14 +97,12 @@ pub fn unset(name: &str) -> Diagnostic {
         .hint("give it one before this line, on every path that leads here")
 }
 
-#[inline(always)]
-fn copy(slot: &Slot) -> Option<Value> {
-    slot.as_ref().map(Value::share)
-}
-
 impl Local {
     #[inline(always)]
     fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
-        copy(&frame[self.0.slot]).ok_or_else(|| self.0.unset(machine))
+        match &frame[self.0.slot] {
+            Some(value) => Ok(value.share()),
+            None => Err(self.0.unset(machine)),
+        }
     }
 }
