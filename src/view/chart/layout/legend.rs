@@ -107,13 +107,19 @@ impl Legend {
     pub fn draw(&self, corner: Point, width: f64, medium: Medium, shapes: &mut Vec<Shape>) -> f64 {
         let (line, space) = (medium.pick(19.0, medium.line_height(Font::Small)), 2.0 * COLUMN);
         let (mut x, mut rows) = (0.0, 0.0);
-        for entry in &self.entries {
+        let measure = |entry: &Entry| {
             let key_width = entry.keys.iter().map(|(key, _)| key.width(medium)).fold(0.0, f64::max);
             let indent =
                 if entry.keys.is_empty() { 0.0 } else { key_width + medium.pick(5.0, COLUMN) };
             let text = medium.shorten(&entry.text, Font::Small, (width - indent).min(400.0));
-            let length = indent + medium.width(&text, Font::Small);
-            if rows == 0.0 || x + length > width {
+            (key_width, indent, indent + medium.width(&text, Font::Small), text)
+        };
+        for (position, entry) in self.entries.iter().enumerate() {
+            let (key_width, indent, length, text) = measure(entry);
+            // A heading stays with the first entry under it.
+            let headed = self.entries.get(position + 1).filter(|_| entry.keys.is_empty());
+            let needed = length + headed.map_or(0.0, |next| COLUMN + measure(next).2);
+            if rows == 0.0 || x > 0.0 && x + needed > width {
                 (x, rows) = (0.0, rows + 1.0);
             }
             let (left, middle) = (corner.x + x, corner.y + (rows - 0.5) * line);
