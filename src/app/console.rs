@@ -151,6 +151,10 @@ impl Host for Console {
         std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
     }
 
+    fn tidy_up(&self) {
+        memory::give_back();
+    }
+
     fn clock(&self) -> f64 {
         self.began.elapsed().as_secs_f64()
     }

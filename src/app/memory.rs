@@ -22,8 +22,11 @@ const OWN_USE: f64 = 4e6;
 /// A thread keeps its own count up to this many bytes, since a shared one would slow allocation.
 const UNREPORTED: isize = 1 << 17;
 const PAGE: usize = 4096;
+const WORTH_GIVING_BACK: isize = 1 << 24;
 
 static HELD: AtomicIsize = AtomicIsize::new(0);
+/// The most that was held since memory was last given back.
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 /// What was held when the running work began; the greatest number while none runs.
 static HELD_AT_START: AtomicIsize = AtomicIsize::new(isize::MAX);
 static WAS_EXCEEDED: AtomicBool = AtomicBool::new(false);
@@ -58,6 +61,16 @@ pub fn watch<T>(work: impl FnOnce() -> T) -> (T, bool) {
     let result = work();
     HELD_AT_START.store(isize::MAX, Relaxed);
     (result, WAS_EXCEEDED.swap(false, Relaxed))
+}
+
+/// Returns freed memory to the system, if there is much. The allocator would keep it for some
+/// seconds, which suits a loop, and at an idle prompt for good.
+pub fn give_back() {
+    let held = HELD.load(Relaxed);
+    if PEAK.load(Relaxed) - held > WORTH_GIVING_BACK {
+        PEAK.store(held, Relaxed);
+        mimalloc::collect(true);
+    }
 }
 
 /// A prompt whose variables fill the memory must still have room for the line that clears one.
@@ -141,7 +154,9 @@ fn count(change: isize, layout: Layout) {
 #[inline(never)]
 fn report() {
     let change = BALANCE.replace(0);
-    let held = HELD.fetch_add(change, Relaxed).wrapping_add(change) as f64;
+    let held = HELD.fetch_add(change, Relaxed).wrapping_add(change);
+    PEAK.fetch_max(held, Relaxed);
+    let held = held as f64;
     // Asking the system allocates, and so comes back here: only the first to get this far asks.
     if held > SURELY_AVAILABLE && !IS_LIMIT_SOUGHT.swap(true, Relaxed) {
         limit();

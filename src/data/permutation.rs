@@ -66,12 +66,12 @@ impl Permutation {
 mod tests {
     use super::*;
     use crate::data::Tensor;
-    use crate::kernels::fixtures::normal;
+    use crate::kernels::random::Random;
 
     #[test]
     fn several_piles_give_the_order_of_the_groups() {
-        let rows = 2 * PILE + 77;
-        let keys: Tensor = normal(rows, 1, 1).iter().map(|key| (key * 900.0).round()).collect();
+        let (rows, mut random) = (2 * PILE + 77, Random::new(1));
+        let keys: Tensor = (0..rows).map(|_| (random.uniform() * 900.0).round()).collect();
         let groups = Groups::of(keys.cells());
         let table = Table::new([("key", keys), ("row", (0..rows).collect())]).unwrap();
         assert!(table.take(&groups.order()).equals(&table.sorted_by(groups)));

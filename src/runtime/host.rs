@@ -35,6 +35,9 @@ pub trait Host: Monitor {
     /// One spelling for all paths that lead to a file.
     fn identify(&self, path: &Path) -> std::path::PathBuf;
 
+    /// Called after each top-level statement.
+    fn tidy_up(&self) {}
+
     /// Seconds since a fixed moment.
     fn clock(&self) -> f64;
 

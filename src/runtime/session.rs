@@ -70,6 +70,7 @@ impl Session {
                 machine.check_interruption(*span)?;
                 let outcome = interrupt::catch(|| Ok(statement.fetch(machine, frame)));
                 let value = machine.locate(outcome, *span)??;
+                machine.host.tidy_up();
                 if !value.is_none() {
                     let shown = match index + 1 == program.statements.len() {
                         true => watcher.conclude(&*machine.host, value.document()),
