@@ -152,7 +152,7 @@ fn command() -> Command {
         )
         .arg(option("timeout", "SECONDS", "Stop a script that runs longer").value_parser(seconds))
         .arg(
-            option("max-memory", "SIZE", "Refuse a step that needs more, such as 500MB or 2GB")
+            option("max-memory", "SIZE", "The most that a script may hold, such as 500MB or 2GB")
                 .value_parser(size),
         )
         .arg(
