@@ -63,5 +63,7 @@ pub fn literal(cell: &Cell) -> String {
 }
 
 fn decimals_for(number: f64, digits: i32) -> usize {
-    (digits - 1 - number.abs().log10().floor() as i32).max(0) as usize
+    // A total that is 1 but for rounding must look the same from either side.
+    let size = number.abs() * (1.0 + 1e-12);
+    (digits - 1 - size.log10().floor() as i32).max(0) as usize
 }
