@@ -76,8 +76,10 @@ fn image(call: &mut Call) -> Result<Chart> {
         || call.wrong("matrix", "a matrix, or channel × height × width with 1 or 3 channels,");
     let Value::Tensor(tensor) = call.value("matrix") else { return Err(wrong()) };
     let (channels, rows, columns) = match *tensor.shape() {
-        [rows, columns] if !tensor.is_empty() => (1, rows, columns),
-        [channels @ (1 | 3), rows, columns] if !tensor.is_empty() => (channels, rows, columns),
+        [rows, columns] if !tensor.cells().is_empty() => (1, rows, columns),
+        [channels @ (1 | 3), rows, columns] if !tensor.cells().is_empty() => {
+            (channels, rows, columns)
+        }
         _ => {
             return Err(wrong().hint(
                 "`reshape` makes a matrix of a row of pixels, and `grid` tiles several images",
