@@ -126,9 +126,9 @@ impl Directions {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernels::monitor::Unwatched;
+    use crate::kernels::monitor::{Strict, Unwatched};
     use crate::kernels::random::Random;
-    use crate::kernels::share::testing::{Interrupting, on_threads};
+    use crate::kernels::share::testing::on_threads;
 
     #[test]
     fn lists_match_a_full_sort_despite_ties() {
@@ -145,6 +145,6 @@ mod tests {
             others.sort();
             assert_eq!(list[..], others[..if all.has_direction(row) { 70 } else { 0 }]);
         }
-        assert_eq!(all.similar(&rows, 1, &Interrupting), Err(Halt::Interrupted));
+        assert_eq!(all.similar(&rows, 1, &Strict::STOPPED), Err(Halt::Interrupted));
     }
 }

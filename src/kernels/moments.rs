@@ -357,8 +357,8 @@ mod tests {
 
     use super::*;
     use crate::kernels::fixtures::{assert_close, normal};
-    use crate::kernels::monitor::Unwatched;
-    use crate::kernels::share::testing::{Interrupting, on_threads};
+    use crate::kernels::monitor::{Strict, Unwatched};
+    use crate::kernels::share::testing::on_threads;
 
     fn plainly(x: &Array2<f64>, weights: &Array1<f64>) -> Array2<f64> {
         let centred = x - weights.dot(x) / weights.sum();
@@ -373,7 +373,7 @@ mod tests {
         let found = on_threads(1, || overall(sample, &Unwatched)).unwrap();
         assert_close(&found.products, &plainly(&concatenate![Axis(1), x, y], &weights), 1e-9);
         assert_eq!(on_threads(2, || overall(sample, &Unwatched)), Ok(found));
-        assert_eq!(overall(sample, &Interrupting), Err(Halt::Interrupted.into()));
+        assert_eq!(overall(sample, &Strict::STOPPED), Err(Halt::Interrupted.into()));
     }
 
     #[test]

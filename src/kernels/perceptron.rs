@@ -102,8 +102,7 @@ mod tests {
     use ndarray::{Array2, array};
 
     use super::*;
-    use crate::kernels::monitor::Unwatched;
-    use crate::kernels::share::testing::Interrupting;
+    use crate::kernels::monitor::{Strict, Unwatched};
 
     const SETTINGS: Settings = Settings { rate: 1.0, epochs: 100 };
 
@@ -129,7 +128,7 @@ mod tests {
     fn overflow_and_interruption_are_errors() {
         let huge = fit((gate() * 1e200).view(), &[0, 0, 0, 1], &SETTINGS, &Unwatched);
         assert_eq!(huge, Err(PerceptronError::Overflow { row: 1 }));
-        let stopped = fit(gate().view(), &[0, 0, 0, 1], &SETTINGS, &Interrupting);
+        let stopped = fit(gate().view(), &[0, 0, 0, 1], &SETTINGS, &Strict::STOPPED);
         assert_eq!(stopped, Err(Halt::Interrupted.into()));
     }
 }

@@ -24,24 +24,9 @@ pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = std::ops::Range
     (0..count).step_by(size).map(move |first| first..count.min(first + size))
 }
 
-/// Monitors and thread pools for tests.
+/// Thread pools for tests.
 #[cfg(test)]
 pub mod testing {
-    use crate::kernels::monitor::Monitor;
-
-    pub struct Interrupting;
-
-    impl Monitor for Interrupting {
-        fn should_stop(&self) -> bool {
-            true
-        }
-
-        fn memory_budget(&self) -> f64 {
-            f64::INFINITY
-        }
-
-        fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-    }
 
     pub fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
         rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(work)

@@ -146,8 +146,8 @@ mod tests {
     use super::*;
     use crate::kernels::distances::{Metric, pairwise};
     use crate::kernels::fixtures::{assert_close, normal};
-    use crate::kernels::monitor::Unwatched;
-    use crate::kernels::share::testing::{Interrupting, on_threads};
+    use crate::kernels::monitor::{Strict, Unwatched};
+    use crate::kernels::share::testing::on_threads;
 
     /// Figures from scikit-learn's `silhouette_samples` without the noise row.
     #[test]
@@ -180,7 +180,7 @@ mod tests {
     fn copes_with_equal_rows_one_cluster_and_interruption() {
         let (x, labels) = (Array2::ones((4, 2)), [0, 0, 1, 1].map(Some));
         assert_eq!(score(x.view(), &labels, &Unwatched).unwrap().mean, 0.0);
-        assert_eq!(score(x.view(), &labels, &Interrupting), Err(Halt::Interrupted.into()));
+        assert_eq!(score(x.view(), &labels, &Strict::STOPPED), Err(Halt::Interrupted.into()));
         let one = score(x.view(), &[Some(0), Some(0), None, None], &Unwatched);
         assert_eq!(one, Err(Error::TooFewClusters { clusters: 1 }));
     }

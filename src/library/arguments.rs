@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::data::tensor::{self, Shape};
-use crate::data::{Characters, Tensor};
+use crate::data::{Characters, Tensor, Text};
 use crate::runtime::{Call, List, Result, Value};
 
 /// A shape that the memory budget has room for, and its number of cells.
@@ -28,6 +28,10 @@ pub fn take_tensor(call: &mut Call, name: &str) -> Result<Rc<Tensor>> {
     })?;
     call.take(name);
     Ok(tensor)
+}
+
+pub fn text_option(call: &Call, name: &str) -> Result<Option<String>> {
+    Ok(call.optional(name, Call::get::<Text>)?.map(|text| text.to_string()))
 }
 
 /// A tensor with one axis.

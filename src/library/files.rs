@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use super::arguments::text_option;
 use super::storage::{from_tree, to_tree};
 use crate::data::files::csv::{self, WriteOptions};
 use crate::data::files::excel::{self, Sheet};
@@ -136,10 +137,6 @@ pub fn write(
     }
     let bytes = encode(&*call.task())?;
     call.about("path", call.machine.host.write(path, &bytes))
-}
-
-fn text_option(call: &Call, name: &str) -> Result<Option<String>> {
-    Ok(call.optional(name, Call::get::<Text>)?.map(|text| text.to_string()))
 }
 
 fn read_options(call: &Call) -> Result<ReadOptions> {

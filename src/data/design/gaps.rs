@@ -32,6 +32,10 @@ impl<'a> Encoded<'a> {
         Encoded { x: x.select(Axis(0), &kept).into(), places: Some(places) }
     }
 
+    pub fn first_incomplete(&self) -> Option<usize> {
+        self.places.as_ref()?.iter().position(|&place| place == Cells::ABSENT)
+    }
+
     /// Results for the complete rows, spread over all rows with `missing` in between.
     pub fn spread(&self, results: Cells) -> Cells {
         match &self.places {

@@ -108,6 +108,11 @@ impl Target {
         }
     }
 
+    /// A value of the column, on the scale that the model is fitted on.
+    pub fn transformed(&self, value: f64) -> f64 {
+        self.transform.map_or(value, |function| function.apply(value))
+    }
+
     /// `y`, or `log(y)`.
     pub fn label(&self) -> String {
         self.transform.map_or_else(

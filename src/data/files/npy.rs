@@ -12,11 +12,11 @@ use crate::syntax::{Diagnostic, error};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
-/// An array without axes gives a vector of one cell.
 /// The bytes that are converted at a time, and the most that a header may have.
 const STRETCH: u64 = 1 << 18;
 
-/// From a `file` of `length` bytes, which is never in memory beside its numbers.
+/// From a `file` of `length` bytes, which is never in memory beside its numbers. An array without
+/// axes gives a vector of one cell.
 pub fn read(mut file: impl Read, length: u64, monitor: &dyn Monitor) -> Result<Tensor> {
     let mut read_more = |bytes: &mut Vec<u8>| {
         let count = file.by_ref().take(STRETCH).read_to_end(bytes);

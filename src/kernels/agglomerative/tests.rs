@@ -4,7 +4,6 @@ use super::*;
 use crate::kernels::distances::{Metric, pairwise};
 use crate::kernels::fixtures::{assert_close, normal, waves};
 use crate::kernels::monitor::{Halt, Strict, Unwatched};
-use crate::kernels::share::testing::Interrupting;
 
 const LINKAGES: [Linkage; 4] =
     [Linkage::Ward, Linkage::Single, Linkage::Complete, Linkage::Average];
@@ -85,7 +84,7 @@ fn gives_up_when_it_must() {
     let x = normal(100, 2, 4);
     for linkage in LINKAGES {
         let settings = Settings { k: 2, linkage };
-        assert_eq!(fit(x.view(), &settings, &Interrupting), Err(Halt::Interrupted.into()));
+        assert_eq!(fit(x.view(), &settings, &Strict::STOPPED), Err(Halt::Interrupted.into()));
         assert_eq!(fit((&x * 1e200).view(), &settings, &Unwatched), Err(Error::OutOfRange));
         let is_lean = matches!(linkage, Linkage::Ward | Linkage::Single);
         assert_eq!(fit(x.view(), &settings, &Strict::with_budget(1e4)).is_ok(), is_lean);

@@ -6,7 +6,7 @@ use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::products::as_faer;
 use crate::kernels::random::Random;
 use crate::kernels::series;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 /// R's `USAccDeaths - 9000`.
 fn deaths() -> Vec<f64> {
@@ -333,6 +333,6 @@ fn selection_continues_exact_patterns() {
 fn selection_ignores_threads_and_stops_when_asked() {
     let [one, two] = [1, 2].map(|threads| on_threads(threads, || select_alone(&deaths(), FREE)));
     assert_eq!(one.trials, two.trials);
-    let stopped = select(&deaths(), no_inputs(72).view(), FREE, &Interrupting);
+    let stopped = select(&deaths(), no_inputs(72).view(), FREE, &Strict::STOPPED);
     assert_eq!(stopped.err(), Some(Error::Halted(Halt::Interrupted)));
 }

@@ -2,9 +2,9 @@
 
 use super::*;
 use crate::kernels::cosine::rounded;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 use crate::kernels::sparse::Triples;
 
 const PLAIN: Settings = Settings {
@@ -99,5 +99,5 @@ fn threads_change_nothing_and_work_can_be_stopped() {
     let model = fit(ratings(150, 140), Settings { neighbours: Kind::Items, ..PLAIN }).unwrap();
     let on = |threads| on_threads(threads, || model.recommend(&[0, 9], 5, &Unwatched));
     assert_eq!(on(1), on(2));
-    assert_eq!(model.predict(&[(0, 0)], &Interrupting), Err(Halt::Interrupted));
+    assert_eq!(model.predict(&[(0, 0)], &Strict::STOPPED), Err(Halt::Interrupted));
 }

@@ -3,8 +3,8 @@ use ndarray::array;
 use super::*;
 use crate::kernels::distances::{Metric, pairwise};
 use crate::kernels::fixtures::normal;
-use crate::kernels::monitor::Unwatched;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::monitor::{Strict, Unwatched};
+use crate::kernels::share::testing::on_threads;
 
 fn cluster(x: &Array2<f64>, eps: f64, min_points: usize) -> Dbscan {
     fit(x.view(), &Settings { eps, min_points }, &Unwatched).unwrap()
@@ -76,7 +76,7 @@ fn copes_with_extremes() {
     assert_eq!(cluster(&x, 1e300, 50).sizes, [50]);
     assert_eq!(cluster(&x, 1e300, 51).predict(x.view(), &Unwatched), Ok(vec![None; 50]));
     assert_eq!(fit((&x * 1e200).view(), &settings, &Unwatched), Err(Error::OutOfRange));
-    assert_eq!(fit(x.view(), &settings, &Interrupting), Err(Halt::Interrupted.into()));
+    assert_eq!(fit(x.view(), &settings, &Strict::STOPPED), Err(Halt::Interrupted.into()));
 }
 
 #[test]

@@ -5,10 +5,10 @@ use ndarray::array;
 use super::*;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, three_classes};
 use crate::kernels::moments::Classes;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::posterior::{TooFar, decide, probabilities};
 use crate::kernels::selection::Direction;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 fn three(codes: &[u32]) -> Classes<'_> {
     Classes { codes, count: 3 }
@@ -91,7 +91,7 @@ fn threads_change_nothing_and_interruption_stops() {
     let (x, codes) = (normal(60_000, 10, 1), [0, 1, 2].repeat(20_000));
     let run = || both_probabilities(&x, &codes, 0.0);
     assert_eq!(on_threads(1, run), on_threads(2, run));
-    let stopped = Lda::fit(x.view(), three(&codes), Settings::default(), &Interrupting);
+    let stopped = Lda::fit(x.view(), three(&codes), Settings::default(), &Strict::STOPPED);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
 }
 

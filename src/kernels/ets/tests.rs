@@ -1,10 +1,10 @@
 use super::*;
 use crate::kernels::fixtures::assert_close;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
 use crate::kernels::series::Seasonality::{Additive, Multiplicative};
 use crate::kernels::series::tests::deaths;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 fn form(trend: Trend, kind: Option<Seasonality>, period: usize) -> Settings {
     Settings { trend, seasons: kind.map(|kind| Seasons { kind, period }), ..Settings::default() }
@@ -138,5 +138,5 @@ fn says_what_cannot_be_done() {
     assert_eq!(failure(&[1.0, 2.0, 3.0]), Error::TooShort { observed: 3, needed: 4 });
     assert_eq!(failure(&[1.0, 2.0, 0.0, 4.0]), Error::NotPositive { position: 2 });
     assert_eq!(failure(&[1e200, 2e200, 9e200, 1e200, 3e200]), Error::Overflow);
-    assert_eq!(fit(&deaths(), settings, &Interrupting), Err(Error::Halted(Halt::Interrupted)));
+    assert_eq!(fit(&deaths(), settings, &Strict::STOPPED), Err(Error::Halted(Halt::Interrupted)));
 }

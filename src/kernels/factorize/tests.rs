@@ -4,9 +4,9 @@ use ndarray::{Array2, s};
 
 use super::*;
 use crate::kernels::linalg;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 use crate::kernels::sparse::Triples;
 
 const SGD: sgd::Settings = sgd::Settings { factors: 5, reg: 0.0, rate: 0.02, epochs: 60, seed: 1 };
@@ -79,6 +79,6 @@ fn failures_are_errors() {
     let hasty = sgd::fit(&data, &sgd::Settings { rate: 5.0, ..SGD }, &Unwatched);
     assert_eq!(hasty, Err(FactorizeError::Diverged { epoch: 1 }));
     assert_eq!(svd::fit(&data.map(|x| x * 1e300), 2, &Unwatched), Err(FactorizeError::Overflow));
-    assert_eq!(sgd::fit(&data, &SGD, &Interrupting), halted);
-    assert_eq!(svd::fit(&data, 2, &Interrupting), halted);
+    assert_eq!(sgd::fit(&data, &SGD, &Strict::STOPPED), halted);
+    assert_eq!(svd::fit(&data, 2, &Strict::STOPPED), halted);
 }

@@ -5,9 +5,9 @@ use ndarray::{Array2, array, s};
 use super::*;
 use crate::kernels::distances::{Metric, pairwise};
 use crate::kernels::fixtures::normal;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::neighbors::screen::Screen;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 const DRAWN: [Start; 3] = [Start::PlusPlus, Start::Random, Start::Farthest];
 
@@ -134,7 +134,7 @@ fn extreme_units_and_interruptions_are_errors() {
         assert_eq!(drawn(&(&x * unit), 2, Start::Random), Err(Error::OutOfRange));
     }
     let settings = Settings { k: 2, start: Start::Random, restarts: 1, iterations: None };
-    let stopped = fit(x.view(), &settings, &mut Random::new(2), &Interrupting);
+    let stopped = fit(x.view(), &settings, &mut Random::new(2), &Strict::STOPPED);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
 }
 

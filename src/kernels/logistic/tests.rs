@@ -2,10 +2,10 @@ use ndarray::array;
 
 use super::*;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, three_classes, waves};
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::posterior::probabilities;
 use crate::kernels::selection::Direction;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 fn problem<'a>(x: &'a Array2<f64>, codes: &'a [u32], ridge: f64) -> Problem<'a> {
     let count = *codes.iter().max().unwrap() as usize + 1;
@@ -150,5 +150,5 @@ fn threads_change_nothing_and_interruption_stops() {
     let (x, codes) = noisy(60_000, 10, 2);
     let run = || fit(&problem(&x, &codes, 0.0), &Unwatched).unwrap();
     assert_eq!(on_threads(1, run), on_threads(2, run));
-    assert_eq!(fit(&problem(&x, &codes, 0.0), &Interrupting), Err(Halt::Interrupted.into()));
+    assert_eq!(fit(&problem(&x, &codes, 0.0), &Strict::STOPPED), Err(Halt::Interrupted.into()));
 }

@@ -2,8 +2,8 @@ use ndarray::{array, s};
 
 use super::*;
 use crate::kernels::fixtures::{assert_close, normal, waves};
-use crate::kernels::monitor::Unwatched;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::monitor::{Strict, Unwatched};
+use crate::kernels::share::testing::on_threads;
 
 fn cluster(x: &Array2<f64>, bandwidth: Option<f64>) -> MeanShift {
     fit(x.view(), bandwidth, &Unwatched).unwrap()
@@ -47,5 +47,5 @@ fn the_default_bandwidth_is_positive_among_repeated_rows() {
 fn threads_change_nothing_and_it_can_be_interrupted() {
     let x = normal(2500, 2, 1);
     assert_eq!(on_threads(1, || cluster(&x, Some(0.2))), on_threads(2, || cluster(&x, Some(0.2))));
-    assert_eq!(fit(x.view(), Some(1.0), &Interrupting), Err(Halt::Interrupted.into()));
+    assert_eq!(fit(x.view(), Some(1.0), &Strict::STOPPED), Err(Halt::Interrupted.into()));
 }

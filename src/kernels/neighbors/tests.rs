@@ -4,9 +4,9 @@ use ndarray::{Array2, array, s};
 
 use super::*;
 use crate::kernels::distances::pairwise;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 const METRICS: [Metric; 3] = [Metric::Euclidean, Metric::Manhattan, Metric::Cosine];
 
@@ -95,7 +95,7 @@ fn extreme_units_and_interruptions_are_errors() {
         };
         assert_eq!(attempt(1e200, &Unwatched), Err(Error::OutOfRange));
         assert_eq!(attempt(1e-200, &Unwatched), Err(Error::OutOfRange));
-        assert_eq!(attempt(1.0, &Interrupting), Err(Halt::Interrupted.into()));
+        assert_eq!(attempt(1.0, &Strict::STOPPED), Err(Halt::Interrupted.into()));
     }
 }
 

@@ -4,9 +4,9 @@ use ndarray::{Array2, concatenate};
 
 use super::*;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, waves};
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::selection::Direction;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 /// Three inputs, a target, and weights of which some are 0.
 fn example() -> (Array2<f64>, Vec<f64>, Vec<f64>) {
@@ -126,7 +126,7 @@ fn both_methods_agree_on_any_threads() {
         let run = || least_squares(&plain(&x, &y), &Unwatched).unwrap();
         let found = on_threads(1, run);
         assert_eq!(on_threads(2, run), found);
-        assert_eq!(least_squares(&plain(&x, &y), &Interrupting), Err(Halt::Interrupted.into()));
+        assert_eq!(least_squares(&plain(&x, &y), &Strict::STOPPED), Err(Halt::Interrupted.into()));
         found.0.fitted
     });
     assert_close(&hard, &easy, 1e-9);

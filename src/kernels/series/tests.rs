@@ -3,8 +3,7 @@
 use super::Seasonality::{Additive, Multiplicative};
 use super::*;
 use crate::kernels::fixtures::{assert_close, normal};
-use crate::kernels::monitor::Unwatched;
-use crate::kernels::share::testing::Interrupting;
+use crate::kernels::monitor::{Strict, Unwatched};
 
 /// R's `USAccDeaths`.
 pub fn deaths() -> Vec<f64> {
@@ -122,7 +121,7 @@ fn says_what_cannot_be_done() {
     assert_eq!(adf(&line, Some(14), &Unwatched), Err(Error::TooManyLags { lags: 14, most: 13 }));
     assert_eq!(kpss(&[0.1; 20], None, &Unwatched), Err(Error::Constant));
     assert_eq!(acf(&[1.0], None, &Unwatched), Err(Error::TooShort { observed: 1, needed: 2 }));
-    assert_eq!(acf(&line, None, &Interrupting), Err(Error::Halted(Halt::Interrupted)));
+    assert_eq!(acf(&line, None, &Strict::STOPPED), Err(Error::Halted(Halt::Interrupted)));
     let failure = |period| decompose(&line, period, Multiplicative, Method::Stl, &Unwatched).err();
     assert_eq!(failure(16), Some(Error::TooShort { observed: 30, needed: 32 }));
     assert_eq!(failure(15), Some(Error::NotPositive { position: 0 }));

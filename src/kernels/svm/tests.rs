@@ -3,10 +3,10 @@
 use ndarray::{Array2, array, s};
 
 use super::*;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::panels::row;
 use crate::kernels::random::Random;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::share::testing::on_threads;
 
 const TOL: f64 = 1e-6;
 const RBF: Kernel = Kernel::Rbf { gamma: 0.5 };
@@ -145,6 +145,6 @@ fn overflow_rounding_and_interruption_are_errors() {
     let far = array![[1e9], [1e9 + 1.0]];
     assert_eq!(fit(&far, &[0, 1], KERNELS[1], 1.0), Err(Error::Imprecise));
     let settings = Settings { kernel: RBF, c: 1.0, tol: TOL };
-    let stopped = fit_classes(x.view(), &labels, &[1.0; 2], &settings, &Interrupting);
+    let stopped = fit_classes(x.view(), &labels, &[1.0; 2], &settings, &Strict::STOPPED);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
 }

@@ -2,8 +2,8 @@ use ndarray::{Array1, Axis, array, aview1};
 
 use super::*;
 use crate::kernels::fixtures::{assert_close, normal};
-use crate::kernels::monitor::Unwatched;
-use crate::kernels::share::testing::{Interrupting, on_threads};
+use crate::kernels::monitor::{Strict, Unwatched};
+use crate::kernels::share::testing::on_threads;
 
 const FULL: Settings = Settings { depth: None, min_leaf: 1 };
 
@@ -101,5 +101,5 @@ fn threads_change_nothing_and_interruption_stops() {
     let run =
         || regress(x.view(), &y, Settings { depth: Some(8), min_leaf: 3 }, &Unwatched).unwrap();
     assert_eq!(on_threads(1, run), on_threads(2, run));
-    assert_eq!(regress(x.view(), &y, FULL, &Interrupting), Err(Halt::Interrupted));
+    assert_eq!(regress(x.view(), &y, FULL, &Strict::STOPPED), Err(Halt::Interrupted));
 }

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use super::options::text;
 use crate::data::{Cells, Groups, Kind, Table, Tensor, Text, number};
-use crate::library::arguments::vector;
+use crate::library::arguments::{text_option, vector};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 use crate::view::chart::{Axis, COLOR_NAMES, Layer, Mark, Paint, Ramp, Scale, named_color};
@@ -169,8 +168,9 @@ pub fn color(call: &Call, parameter: &str, columns: &[Text]) -> Result<Paint> {
 
 /// A layer named by the `label` option, or else by `name`.
 pub fn layer(call: &Call, mark: Mark, paint: Paint, name: &str) -> Result<Layer> {
-    let label =
-        text(call, "label")?.or_else(|| Some(name.to_owned())).filter(|label| !label.is_empty());
+    let label = text_option(call, "label")?
+        .or_else(|| Some(name.to_owned()))
+        .filter(|label| !label.is_empty());
     Ok(Layer { mark, paint, label })
 }
 

@@ -1,6 +1,7 @@
 //! The options that plots share, and what they do to a figure.
 
-use crate::data::{Cells, Text};
+use crate::data::Cells;
+use crate::library::arguments::text_option;
 use crate::runtime::{Builtin, Call, Result};
 use crate::syntax::error;
 use crate::view::chart::{Axis, Figure, Scale};
@@ -35,12 +36,8 @@ pub fn plotting<F: Into<Figure>>(
     Builtin::new(usage, body).options(&options.concat()).by_name().drawing()
 }
 
-pub fn text(call: &Call, name: &str) -> Result<Option<String>> {
-    Ok(call.optional(name, Call::get::<Text>)?.map(|text| text.to_string()))
-}
-
 fn styled(call: &Call, mut figure: Figure) -> Result<Figure> {
-    if let Some(title) = text(call, "title")? {
+    if let Some(title) = text_option(call, "title")? {
         let place = match &mut figure.charts[..] {
             [chart] if figure.title.is_none() => &mut chart.title,
             _ => &mut figure.title,
@@ -61,7 +58,7 @@ fn style_axis(
     [label, log, range]: [&str; 3],
     has_cells: bool,
 ) -> Result<()> {
-    if let Some(label) = text(call, label)? {
+    if let Some(label) = text_option(call, label)? {
         axis.label = Some(label).filter(|label| !label.is_empty());
     }
     if call.was_given(log) {

@@ -5,7 +5,7 @@ use super::options::{LABEL, NAMES, SCALES, TITLE, plotting};
 use crate::data::{Kind, Text};
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
-use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Scale, Stroke};
+use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Stroke};
 
 const MOST_PAIRED: usize = 16;
 
@@ -129,8 +129,7 @@ fn pairs(call: &mut Call) -> Result<Figure> {
             )?);
             charts.push(Chart { notes: notes.clone(), ..chart });
         }
-        let hidden = Axis::new("", Scale::Hidden);
-        charts.resize(side * (row + 1), Chart::new(hidden.clone(), hidden));
+        charts.resize(side * (row + 1), Chart::new(Axis::hidden(), Axis::hidden()));
     }
     Ok(Figure::tiled(charts, side))
 }

@@ -110,10 +110,9 @@ impl<M: Method> Clustering<M> {
         let row = Row::read(call, &self.encoder)?;
         let label = call.about("row", self.method.assign(row.matrix(), call.monitor()))?[0];
         let title = format!("{}: one row, step by step", M::TITLE);
-        let mut steps = row.opening(title, &self.encoder)?.then(steps(&row, label)?);
+        let steps = row.opening(title, &self.encoder)?.then(steps(&row, label)?);
         let shown = label.map_or(format!("{NOISE} (noise)"), |label| label.to_string());
-        steps.page = steps.page.pairs([("Cluster", shown)]);
-        Ok(steps.into_value(label_number(label)))
+        Ok(steps.answer("Cluster", shown).into_value(label_number(label)))
     }
 
     fn explain_by_centres(&self, centers: ArrayView2<f64>, call: &Call) -> Result<Value> {

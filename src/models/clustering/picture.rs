@@ -9,6 +9,7 @@ use crate::data::design::Rows;
 use crate::kernels::monitor::Monitor;
 use crate::kernels::statistics::extent;
 use crate::models::shared::pictures::Plane;
+use crate::models::shared::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Scale};
@@ -28,10 +29,8 @@ pub struct Scene {
 
 pub fn clusters<M: Method>(model: &Clustering<M>, call: &Call) -> Result<Figure> {
     let given = call.optional("data", Call::get::<Rows>)?;
-    let rows = given.as_ref().or(model.rows.get().ok()).ok_or_else(|| {
-        error!("this picture shows rows, and a saved model does not keep them")
-            .hint("pass some, as in `plot(m, data = rows)`")
-    })?;
+    let rows =
+        given.as_ref().or(model.rows.get().ok()).ok_or_else(|| wording::no_rows_to_draw("rows"))?;
     let scene = call.about("data", Scene::new(model, rows, call.monitor()))?;
     let labels = match given {
         Some(_) => call.about("data", model.method.assign(scene.x.view(), &*call.task()))?,

@@ -108,8 +108,7 @@ fn placed_by<'r, M: Method>(
 ) -> Option<Result<(Matrix<'r>, Labels)>> {
     model.downcast::<Clustering<M>>().map(|Clustering { encoder, method, .. }| {
         let encoded = encoder.encode(rows, call.monitor())?;
-        if let Some(row) = encoded.places.iter().flatten().position(|&place| place == Cells::ABSENT)
-        {
+        if let Some(row) = encoded.first_incomplete() {
             return Err(error!(
                 "row {row} has a missing or infinite value, so it has no distances"
             )

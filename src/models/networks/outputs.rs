@@ -6,6 +6,9 @@ use crate::data::design::{Response, Scaling, Target};
 use crate::data::{Cells, stored};
 use crate::kernels::network::lines;
 use crate::kernels::network::{Network, summarize};
+use crate::kernels::statistics::{first_highest, softmax};
+
+const ROW_MAJOR: &str = "a layer's output is row-major";
 
 pub struct Outputs {
     pub target: Target,
@@ -56,10 +59,9 @@ impl Outputs {
     pub fn response(&self, raw: &ArrayD<f64>) -> Response {
         let lines = lines(raw);
         if self.classifies() {
-            let winners = lines.outer_iter().map(|scores| {
-                let better = |best, class| if scores[class] > scores[best] { class } else { best };
-                (1..scores.len()).fold(0, better) as u32
-            });
+            let winners = lines
+                .outer_iter()
+                .map(|scores| first_highest(scores.as_slice().expect(ROW_MAJOR)) as u32);
             Response::Classes(winners.collect())
         } else {
             Response::Numbers(match &self.scaling {
@@ -74,9 +76,7 @@ impl Outputs {
 pub fn probabilities(raw: &ArrayD<f64>) -> Array2<f64> {
     let mut lines = lines(raw).to_owned();
     for mut line in lines.rows_mut() {
-        let highest = line.fold(f64::NEG_INFINITY, |highest, &score| highest.max(score));
-        line.mapv_inplace(|score| (score - highest).exp());
-        line /= line.sum();
+        softmax(line.as_slice_mut().expect(ROW_MAJOR));
     }
     lines
 }

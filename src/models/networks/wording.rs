@@ -6,6 +6,7 @@ use super::outputs::Outputs;
 use crate::data::number::general;
 use crate::data::tensor::show_shape;
 use crate::kernels::network::{Bits, Layer, NetworkError, Settings};
+use crate::kernels::posterior::TooFar;
 use crate::runtime::Call;
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -134,10 +135,7 @@ pub fn plain(error: NetworkError) -> Diagnostic {
             error!("{} is too large to train on", general(value, 6, false)).hint("change its unit")
         }
         NetworkError::Diverged { epoch } => error!("training diverged in epoch {epoch}"),
-        NetworkError::Overflow { row } => {
-            error!("row {row} is too far from the training data to compute with")
-                .hint("check its units")
-        }
+        NetworkError::Overflow { row } => TooFar { row }.into(),
         NetworkError::Halted(halt) => halt.into(),
     }
 }

@@ -32,7 +32,7 @@ pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
         Some(&share) => {
             Axis::linear(format!("pc{} ({} of the variance)", index + 1, percent(share)))
         }
-        None => Axis::new("", Scale::Hidden),
+        None => Axis::hidden(),
     };
     let (mut chart, mut reach) = (Chart::new(axis(0), axis(1)), None);
     chart.has_equal_units = explained.len() > 1;

@@ -5,7 +5,6 @@ use crate::models::shared::explanation::Explanation;
 use crate::models::shared::forecast::Outlook;
 use crate::runtime::{Result, Value};
 use crate::syntax::{Diagnostic, error, list_names};
-use crate::view::Document;
 use crate::view::figures::figure;
 
 pub fn title(model: &str) -> String {
@@ -13,7 +12,7 @@ pub fn title(model: &str) -> String {
 }
 
 pub fn opening(model: &str) -> Explanation {
-    Explanation { page: Document::titled(title(model)), ..Explanation::default() }
+    Explanation::titled(title(model))
 }
 
 /// `outlook` has one step.

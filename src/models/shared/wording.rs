@@ -40,6 +40,12 @@ pub fn runaway_forecast() -> Diagnostic {
     error!("the forecasts grow too large to compute with").hint("forecast fewer steps")
 }
 
+/// `form` is what `data` should be.
+pub fn no_rows_to_draw(form: &str) -> Diagnostic {
+    error!("this picture shows rows, and a saved model does not keep them")
+        .hint(format!("pass some, as in `plot(m, data = {form})`"))
+}
+
 pub fn dependence(dependence: &Dependence, names: &[Text]) -> Diagnostic {
     let involved: Vec<&Text> = dependence.columns.iter().map(|&column| &names[column]).collect();
     match involved[..] {

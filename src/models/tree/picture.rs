@@ -4,7 +4,7 @@ use super::{DecisionTree, branches};
 use crate::models::shared::supervised::{Frame, Supervised};
 use crate::runtime::{Call, Result};
 use crate::syntax::plural;
-use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale, Stroke};
+use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Stroke};
 
 /// The picture stops at the depth that keeps it to this many boxes side by side,
 const MOST_ENDS: usize = 12;
@@ -56,8 +56,7 @@ pub fn diagram(model: &Supervised<DecisionTree>, call: &Call) -> Result<Chart> {
         let (answer, basis) = tree.outcome(node, frame);
         format!("{answer}\n{basis}")
     };
-    let hidden = || Axis::new("", Scale::Hidden);
-    Ok(Chart::new(hidden(), hidden())
+    Ok(Chart::new(Axis::hidden(), Axis::hidden())
         .titled(format!("{} for {}{cut}", model.caption(), frame.target.column))
         .with(Layer::new(
             Mark::Segments { ends: layout.edges.clone(), stroke: Stroke::Solid },

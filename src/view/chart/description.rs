@@ -215,6 +215,10 @@ impl Axis {
         Axis::new(label, Scale::Linear)
     }
 
+    pub fn hidden() -> Axis {
+        Axis::new("", Scale::Hidden)
+    }
+
     pub fn between(self, start: f64, end: f64) -> Axis {
         Axis { range: Some((start, end)), ..self }
     }

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{Axis, Chart, Layer, Mark, Paint, Ramp, Scale};
+use super::{Axis, Chart, Layer, Mark, Paint, Ramp};
 use crate::view::figures::significant;
 
 /// A larger matrix has no room for its values as text.
@@ -27,8 +27,9 @@ pub fn image(pixels: Vec<[u8; 3]>, columns: usize) -> Chart {
     let extent = [-0.5, -0.5, columns as f64 - 0.5, (pixels.len() / columns) as f64 - 0.5];
     let cells =
         Layer::new(Mark::Cells { extent, columns, texts: Vec::new() }, Paint::Pixels(pixels));
-    let hidden = Axis::new("", Scale::Hidden);
-    Chart::new(hidden.clone(), hidden.between(extent[3], extent[1])).with(cells).with_equal_units()
+    Chart::new(Axis::hidden(), Axis::hidden().between(extent[3], extent[1]))
+        .with(cells)
+        .with_equal_units()
 }
 
 /// A cell at each whole position from 0, with its value if there is room.

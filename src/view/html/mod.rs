@@ -10,7 +10,7 @@ pub use self::document::{STYLE, render};
 pub use self::page::Article;
 
 /// Safe between tags and inside a quoted attribute.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         match character {

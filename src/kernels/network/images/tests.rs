@@ -3,9 +3,8 @@
 use ndarray::{Array2, Axis, array, s};
 
 use super::*;
-use crate::kernels::monitor::Unwatched;
+use crate::kernels::monitor::{Strict, Unwatched};
 use crate::kernels::random::Random;
-use crate::kernels::share::testing::Interrupting;
 
 const PLAIN: Sliding = Sliding { stride: 1, padding: 0, fill: Fill::Zero };
 
@@ -136,7 +135,7 @@ fn refusals_carry_the_sizes() {
     let x = Array4::ones((1, 3, 5, 4));
     let refusal = |shape: [usize; 4], padding| {
         let (kernel, sliding) = (Array4::ones(shape), Sliding { padding, ..PLAIN });
-        conv2d(x.view(), kernel.view(), sliding, &Interrupting).unwrap_err()
+        conv2d(x.view(), kernel.view(), sliding, &Strict::STOPPED).unwrap_err()
     };
     assert_eq!(refusal([2, 7, 3, 3], 0), ImageError::ChannelsDiffer { image: 3, kernel: 7 });
     assert_eq!(refusal([2, 3, 0, 3], 0), ImageError::Empty { shape: [2, 3, 0, 3] });

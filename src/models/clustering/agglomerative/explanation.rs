@@ -8,7 +8,6 @@ use crate::models::shared::explanation::{Abridged, Explanation, Row};
 use crate::models::shared::word_for;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
-use crate::view::Document;
 use crate::view::figures::figure;
 
 /// A merge's place among all merges, and the node that the row's group met in it.
@@ -20,19 +19,18 @@ pub fn explain(model: &Clustering<Hierarchy>, call: &Call) -> Result<Value> {
     let (made, undone) =
         path.split_at(path.partition_point(|&(merge, _)| merge < tree.fit.merges_below_cut()));
     let title = format!("Agglomerative clustering: the merges of row {position}");
-    let mut steps = Explanation { page: Document::titled(title), ..Explanation::default() }
-        .paragraph(tree.principle(model.encoder.scaling.is_some()));
+    let mut steps =
+        Explanation::titled(title).paragraph(tree.principle(model.encoder.scaling.is_some()));
     let merges = tree.table(made)?;
     if !made.is_empty() {
         let order: Vec<f64> = (0..made.len()).map(|step| step as f64).collect();
         steps = steps.step("Its merges, lowest first", Abridged::by_rank(&merges, &order).block());
     }
-    let mut steps = steps
+    let steps = steps
         .paragraph(tree.ending(undone.first(), label))
         .part("row", position)
         .part("merges", merges);
-    steps.page = steps.page.pairs([("Cluster", label.to_string())]);
-    Ok(steps.into_value(label))
+    Ok(steps.answer("Cluster", label.to_string()).into_value(label))
 }
 
 /// A bare number is a position. Any other row must be among the training rows.

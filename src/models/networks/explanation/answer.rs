@@ -27,7 +27,7 @@ pub fn unit_names(model: &NeuralNetwork, last: &Trace) -> Vec<Text> {
 pub fn conclude(so_far: Explanation, model: &NeuralNetwork, pass: &Pass) -> Result<Value> {
     let outputs = &model.outputs;
     let ending = if outputs.classifies() { softmax(model, pass) } else { amounts(model, pass) };
-    let mut whole = so_far.then(ending?);
+    let whole = so_far.then(ending?);
     let (label, answer) = match pass.prediction.shape() {
         [] if model.series.is_none() => {
             return Ok(whole.conclude(&outputs.target, outputs.response(&pass.raw)));
@@ -35,8 +35,7 @@ pub fn conclude(so_far: Explanation, model: &NeuralNetwork, pass: &Pass) -> Resu
         [] => ("Next value", figure(pass.prediction.numbers()?[0])),
         shape => ("Prediction", format!("the {} values above", show_shape(shape))),
     };
-    whole.page = whole.page.pairs([(label, answer)]);
-    Ok(whole.into_value(pass.prediction.clone()))
+    Ok(whole.answer(label, answer).into_value(pass.prediction.clone()))
 }
 
 /// Its part `classes` is that of the last step, if there are several.
@@ -83,9 +82,8 @@ fn amounts(model: &NeuralNetwork, pass: &Pass) -> Result<Explanation> {
         let [mean, sd, output, value] =
             [centers[0], spreads[0], raw[[0, 0]], values[0]].map(figure);
         let output = if raw[[0, 0]] < 0.0 { format!("({output})") } else { output };
-        steps.page = steps
-            .page
-            .verbatim(format!("{name} = mean + sd·output = {mean} + {sd}·{output} = {value}"));
+        steps =
+            steps.verbatim(format!("{name} = mean + sd·output = {mean} + {sd}·{output} = {value}"));
     } else {
         steps = steps.step("value = mean + sd·output", by_step(&table));
     }

@@ -54,7 +54,7 @@ pub fn steps(trace: &Trace, sources: Vec<Text>, units: Units) -> Result<Explanat
             equation(&name, function, &terms, &activated(&trace.layer, sums[unit], outputs[unit]))
         };
         let equations: Vec<String> = (0..sums.len()).map(written).collect();
-        steps.page = steps.page.paragraph(rule).verbatim(equations.join("\n"));
+        steps = steps.paragraph(rule).verbatim(equations.join("\n"));
     } else if is_last {
         let which = if sums.len() > 1 { ", the highest" } else { "" };
         let heading = format!("The sum for {}{which}", names[highest]);

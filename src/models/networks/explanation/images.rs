@@ -55,7 +55,7 @@ pub fn convolution(trace: &Trace, conv: Conv) -> Result<Explanation> {
         None => inside,
     });
     let ending = activated(&trace.layer, trace.inner[&cell[..]], trace.output[&cell[..]]);
-    steps.page = steps.page.verbatim(format!("cell = {rule}\n     = {sum}\n     {ending}"));
+    steps = steps.verbatim(format!("cell = {rule}\n     = {sum}\n     {ending}"));
     Ok(steps.part("sums", trace.inner.clone()).part("cell", &cell[..]).part("patch", patch))
 }
 
@@ -77,8 +77,7 @@ pub fn pooling(trace: &Trace, Pool { size, kind }: Pool) -> Result<Explanation> 
         _ => plural(size * size, "value"),
     };
     let result = short(maps(&trace.output)[cell]);
-    steps.page =
-        steps.page.verbatim(format!("cell = {}({cells}) = {result}", word_for(&POOLS, &kind)));
+    steps = steps.verbatim(format!("cell = {}({cells}) = {result}", word_for(&POOLS, &kind)));
     Ok(steps.part("cell", &cell[..]).part("patch", patch.to_owned()))
 }
 

@@ -18,7 +18,7 @@ use crate::models::shared::explanation::{Abridged, Explanation, Row};
 use crate::runtime::{Call, List, Result, Value, record};
 use crate::syntax::plural;
 use crate::view::figures::significant;
-use crate::view::{Block, Document};
+use crate::view::Block;
 
 pub fn explain(model: &NeuralNetwork, call: &Call) -> Result<Value> {
     let title = format!("{}: one prediction, layer by layer", summary::kind(model.preset));
@@ -51,7 +51,7 @@ pub fn explain(model: &NeuralNetwork, call: &Call) -> Result<Value> {
 
 /// How a text, a sequence or an image became the first layer's input.
 fn preparation(model: &NeuralNetwork, pass: &Pass, title: String) -> Result<Explanation> {
-    let opening = Explanation { page: Document::titled(title), ..Explanation::default() };
+    let opening = Explanation::titled(title);
     let shape = pass.input().shape();
     let (steps, size) = (plural(shape[0], "step"), show_shape(shape));
     let Inputs::Cells { axes, scaling, .. } = &model.inputs else {

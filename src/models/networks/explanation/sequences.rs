@@ -60,12 +60,12 @@ pub fn recurrence(
     }
     let (sentences, rule) = rules(trace.layer);
     let passed_on = if trace.output.ndim() == 1 { "The last state goes" } else { "All states go" };
-    let mut steps = Explanation::default().paragraph(format!(
+    let steps = Explanation::default().paragraph(format!(
         "A state of {} starts at 0, and the same weights update it at every step. {sentences}",
         plural(states.ncols(), "number")
     ));
-    steps.page = steps.page.verbatim(rule);
     let steps = steps
+        .verbatim(rule)
         .step(format!("Unit {unit}, which ends the farthest from 0"), by_step(&one))
         .step(heading, by_step(&all))
         .paragraph(format!("{passed_on} on."));

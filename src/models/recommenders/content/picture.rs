@@ -4,9 +4,9 @@ use ndarray::Axis as Along;
 
 use super::ContentBased;
 use crate::kernels::cosine::Directions;
-use crate::kernels::ranking::{Best, Scored};
 use crate::models::recommenders::Side;
 use crate::models::recommenders::pictures::Scene;
+use crate::models::shared::explanation::leading;
 use crate::runtime::Result;
 use crate::view::chart::{Axis, Figure, Ramp, Scale, heatmap};
 
@@ -45,11 +45,6 @@ impl ContentBased {
     /// Those with the largest squares over all items, in their own order.
     fn weightiest_features(&self) -> Vec<usize> {
         let columns = self.fit.items.0.columns().into_iter();
-        let weights =
-            (0..).zip(columns).map(|(item, cells)| Scored { item, score: cells.dot(&cells) });
-        let best = Best::among(weights, FEATURES_DRAWN);
-        let mut features: Vec<usize> = best.iter().map(|feature| feature.item as usize).collect();
-        features.sort_unstable();
-        features
+        leading(&columns.map(|cells| cells.dot(&cells)).collect::<Vec<_>>(), FEATURES_DRAWN)
     }
 }

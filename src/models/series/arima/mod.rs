@@ -14,7 +14,7 @@ use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::formula::Function;
 use crate::data::number::MISSING;
 use crate::data::stored::agree;
-use crate::data::{Cells, Kind, Table, Text, Unsaved, stored};
+use crate::data::{Kind, Table, Text, Unsaved, stored};
 use crate::kernels::arima::{self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial};
 use crate::kernels::statistics::all_finite;
 use crate::models::shared::forecast::{History, Horizon, Outlook};
@@ -266,7 +266,7 @@ impl ArimaModel {
         let new = NewRows::read(call, "inputs", encoder)?;
         observed::check_future_rows(call, &new.rows, steps)?;
         let encoded = call.about("inputs", encoder.encode(&new.rows, call.monitor()))?;
-        match encoded.places.iter().flatten().position(|&place| place == Cells::ABSENT) {
+        match encoded.first_incomplete() {
             Some(row) => Err(call.blame("inputs", observed::incomplete_inputs(row))),
             None => Ok(encoded.x.into_owned()),
         }

@@ -19,9 +19,8 @@ impl Smoothing {
         let weights = self.weights().into_iter();
         let weights = weights
             .filter_map(|weight| Some(format!("{} = {}", weight.name, figure(weight.value?))));
-        let mut steps = next_step::opening(&self.title());
-        steps.page = steps.page.verbatim(self.equations());
-        let steps = steps
+        let steps = next_step::opening(&self.title())
+            .verbatim(self.equations())
             .paragraph(format!("Here {}.", weights.collect::<Vec<_>>().join(", ")))
             .then(self.revisions()?)
             .then(self.prediction_step(outlook.means[0]));

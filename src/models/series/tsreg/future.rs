@@ -115,7 +115,7 @@ impl TimeRegression {
         }
         let rows = Rows::Table(Rc::new(given));
         let encoded = encoder.encode(&rows, call.monitor())?;
-        match encoded.places.iter().flatten().position(|&place| place == Cells::ABSENT) {
+        match encoded.first_incomplete() {
             Some(row) => Err(observed::incomplete_inputs(row)),
             None => Ok(encoded.x.into_owned()),
         }

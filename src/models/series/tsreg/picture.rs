@@ -10,6 +10,7 @@ use crate::models::series::pictures;
 use crate::models::shared::forecast::{History, Horizon};
 use crate::models::shared::pictures::{actual_against_fitted, chosen_kind};
 use crate::models::shared::supervised::{Estimator, Supervised};
+use crate::models::shared::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::error;
 use crate::view::chart::Figure;
@@ -65,10 +66,7 @@ impl Drawn {
     fn read(model: &TimeRegression, call: &Call) -> Result<Drawn> {
         let table = match call.optional("data", Call::get::<Rc<Table>>)? {
             Some(table) => table,
-            None => model.rows.get().cloned().map_err(|_| {
-                error!("this picture shows rows, and a saved model does not keep them")
-                    .hint("pass some, as in `plot(m, data = rows)`")
-            })?,
+            None => model.rows.get().cloned().map_err(|_| wording::no_rows_to_draw("rows"))?,
         };
         call.about("data", Drawn::of(model, &table, call))
     }
@@ -89,8 +87,7 @@ impl Drawn {
         let spread =
             |cells: Cells| encoded.spread(cells).numbers().unwrap_or_default().into_owned();
         let fitted = spread(target.decode(Response::Numbers(line.clone())));
-        let scaled =
-            |&actual: &f64| target.transform.map_or(actual, |function| function.apply(actual));
+        let scaled = |&actual: &f64| target.transformed(actual);
         let pairs = history
             .values()
             .iter()

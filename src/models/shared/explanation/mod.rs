@@ -24,6 +24,19 @@ pub struct Explanation {
 }
 
 impl Explanation {
+    pub fn titled(title: impl Into<String>) -> Explanation {
+        Explanation { page: Document::titled(title), ..Explanation::default() }
+    }
+
+    pub fn verbatim(self, text: impl Into<String>) -> Explanation {
+        Explanation { page: self.page.verbatim(text), ..self }
+    }
+
+    /// A line that states the outcome.
+    pub fn answer(self, label: &str, value: String) -> Explanation {
+        Explanation { page: self.page.pairs([(label, value)]), ..self }
+    }
+
     pub fn paragraph(self, text: impl Into<String>) -> Explanation {
         Explanation { page: self.page.paragraph(text), ..self }
     }
@@ -55,9 +68,9 @@ impl Explanation {
                 undone(function, fitted)
             )
         });
-        let ending = [("Prediction", format!("{} = {shown}", target.column))];
-        let page = self.page.paragraph(undoing).pairs(ending);
-        Explanation { page, ..self }.into_value(predicted.get(0))
+        self.paragraph(undoing)
+            .answer("Prediction", format!("{} = {shown}", target.column))
+            .into_value(predicted.get(0))
     }
 
     /// A record that starts with `prediction`, and shows as the page.

@@ -11,7 +11,6 @@ use crate::models::shared::inputs::NewRows;
 use crate::models::shared::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, list, list_names, plural};
-use crate::view::Document;
 use crate::view::figures::column;
 
 /// Of more inputs than this, the opening sentence quotes only the first few.
@@ -78,8 +77,7 @@ impl Row {
     /// The title, the row's values, and how they were coded and scaled. Its part `inputs` is a table
     /// `input value`, with `mean sd scaled` if the encoder scales.
     pub fn opening(&self, title: impl Into<String>, encoder: &Encoder) -> Result<Explanation> {
-        let page = Document::titled(title).paragraph(self.sentences(encoder));
-        let opening = Explanation { page, ..Explanation::default() };
+        let opening = Explanation::titled(title).paragraph(self.sentences(encoder));
         let mut inputs = table! {"input" => encoder.names(), "value" => self.values.clone()}?;
         let is_number = |column: usize| encoder.columns[column].is_number();
         let Some(scaling) = &encoder.scaling else { return Ok(opening.part("inputs", inputs)) };

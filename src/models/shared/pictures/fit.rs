@@ -91,10 +91,9 @@ pub fn actual_against_fitted(title: &str, name: &str, fitted: Vec<f64>, actual: 
 /// Residuals against fitted values, on the scale that the model was fitted on.
 pub fn residuals(title: &str, shown: &Shown, predict: Predict) -> Result<Chart> {
     let fitted = predict(shown.x.view())?.numbers().to_vec();
-    let transformed =
-        |actual| shown.target.transform.map_or(actual, |function| function.apply(actual));
     let pairs = shown.amounts().into_iter().zip(&fitted);
-    let residuals = pairs.map(|(actual, fitted)| transformed(actual) - fitted).collect();
+    let residuals =
+        pairs.map(|(actual, fitted)| shown.target.transformed(actual) - fitted).collect();
     let x = Axis::linear(format!("fitted {}", shown.target.label()));
     Ok(Chart::new(x, Axis::linear("residual (actual − fitted)"))
         .titled(format!("{title}: residuals"))

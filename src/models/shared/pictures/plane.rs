@@ -9,7 +9,7 @@ use crate::kernels::pca::{self, Settings};
 use crate::kernels::projection::Projection;
 use crate::models::shared::wording;
 use crate::runtime::Result;
-use crate::view::chart::{Axis, Scale};
+use crate::view::chart::Axis;
 use crate::view::figures::percent;
 
 /// `Plane::through(x, …)` chooses it, `axes` label a chart, and `place` puts rows or centres on it.
@@ -74,7 +74,7 @@ impl Plane {
         }
         let axes = [0, 1].map(|axis| match names.get(axis) {
             Some(name) => Axis::linear(name.as_str()),
-            None => Axis::new("", Scale::Hidden),
+            None => Axis::hidden(),
         });
         Plane { axes, note: String::new(), onto: Projection { centre, weights, offsets }, back }
     }

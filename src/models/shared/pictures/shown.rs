@@ -9,6 +9,7 @@ use crate::data::groups::locate;
 use crate::data::{Cells, Kind, Table, Unsaved};
 use crate::models::shared::evaluation::Known;
 use crate::models::shared::supervised::Examples;
+use crate::models::shared::wording;
 use crate::runtime::{Call, Result, Value, record};
 use crate::syntax::error;
 use crate::view::chart::{Layer, Paint};
@@ -48,10 +49,7 @@ impl<'m> Shown<'m> {
             (Value::None, Ok(kept)) => kept,
             (Value::None, Err(_)) => {
                 let form = if has_formula { "rows" } else { "{x, y}" };
-                return Err(error!(
-                    "this picture shows rows, and a saved model does not keep them"
-                )
-                .hint(format!("pass some, as in `plot(m, data = {form})`")));
+                return Err(wording::no_rows_to_draw(form));
             }
             (given, _) => given,
         };

@@ -12,6 +12,7 @@ use crate::view::chart::color::{Rgb, Tone};
 use crate::view::chart::scene::{
     Anchor, Edge, Pen, Point, Rect, Scene, Shape, Symbol, Words, point,
 };
+use crate::view::html::escape;
 
 const FONTS: &str = "'DejaVu Sans', Verdana, 'Noto Sans CJK KR', 'Apple SD Gothic Neo', 'Malgun Gothic', sans-serif";
 /// More cells than this become an embedded image.
@@ -20,7 +21,7 @@ const TICK: f64 = 4.0;
 
 pub fn svg(scene: &Scene) -> String {
     let (width, height, summary) =
-        (scene.width.ceil(), scene.height.ceil(), escaped(&scene.summary));
+        (scene.width.ceil(), scene.height.ceil(), escape(&scene.summary));
     let shapes: String = scene.shapes.iter().map(element).collect();
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" height=\"{height}\" \
@@ -210,7 +211,7 @@ fn text(words: &Words) -> String {
         "<text x=\"{x}\" y=\"{baseline}\" font-size=\"{}\" fill=\"{}\"{anchor}{turn}{halo}>{}</text>\n",
         font.size(),
         css(words.tone.color),
-        escaped(&words.text)
+        escape(&words.text)
     )
 }
 
@@ -245,10 +246,6 @@ fn frame(rect: Rect) -> String {
 
 fn css(color: Rgb) -> String {
     format!("#{}", hex::encode(color))
-}
-
-fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 /// A length to a tenth of a pixel.
