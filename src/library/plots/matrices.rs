@@ -4,6 +4,7 @@ use ndarray::Array2;
 
 use super::inputs::{amounts, color, layer};
 use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
+use crate::data::spelling::numbers::parse_number;
 use crate::data::{Kind, Table};
 use crate::kernels::statistics::{all_finite, extent};
 use crate::runtime::{Builtin, Call, FromValue, Result, Value};
@@ -20,7 +21,7 @@ pub fn builtins() -> Vec<Builtin> {
     let levels = &[("levels = 10", "About how many curves to draw, or a vector of their heights.")];
     vec![
         plotting("heatmap(matrix)", &[TITLE, NAMES, LABEL], heatmap)
-            .about("Each cell of a matrix as a colour, with the first row on top. A table's first column names the rows if it does not hold numbers, as in what `cor`, `confusion` and `pivot` give. Values on both sides of 0 are blue and red.")
+            .about("Each cell of a matrix as a colour, with the first row on top. A table's first column names the rows if it does not hold numbers, or if all the other columns are named by numbers, as in what `cor`, `confusion` and `pivot` give. Values on both sides of 0 are blue and red.")
             .example(r#"heatmap(cor(dataset("mtcars")[["mpg", "wt", "hp"]]))"#),
         plotting("image(matrix)", &[TITLE, NAMES], image)
             .about("A matrix as shades of grey, or channel × height × width with 1 or 3 channels, as `read_image` gives. 0 is black and 1 is white; if values lie beyond those, the least and the greatest are.")
@@ -61,13 +62,17 @@ fn heatmap(call: &mut Call) -> Result<Chart> {
 /// A table's numbers, and axes that name its columns and rows.
 fn labelled(table: &Table) -> Result<(Array2<f64>, Axis, Axis)> {
     let mut names: Vec<String> = table.names().iter().map(ToString::to_string).collect();
-    let down = match table.columns().first().filter(|first| first.kind() != Kind::Number) {
-        Some(first) => Axis::new(
-            names.remove(0),
-            Scale::Categories(first.cells().iter().map(|cell| cell.to_string()).collect()),
-        ),
-        None => Axis::new("", Scale::Whole),
-    };
+    let is_word = |name: &String| parse_number(name).is_none();
+    let heads_numbers = names.len() > 1 && is_word(&names[0]) && !names[1..].iter().any(is_word);
+    let down =
+        match table.columns().first().filter(|first| heads_numbers || first.kind() != Kind::Number)
+        {
+            Some(first) => Axis::new(
+                names.remove(0),
+                Scale::Categories(first.cells().iter().map(|cell| cell.to_string()).collect()),
+            ),
+            None => Axis::new("", Scale::Whole),
+        };
     Ok((table.select(&names)?.matrix()?, Axis::new("", Scale::Categories(names)), down))
 }
 

@@ -125,6 +125,11 @@ pub fn fits_format(text: &str, format: &str) -> bool {
 
 fn parse_as(text: &str, format: &str) -> Option<f64> {
     let mut fields = BrokenDownTime::parse(format, text).ok()?;
+    // The library would take `24` for the year 24, and in `%H:%m` the minutes for the month.
+    let is_short = |year: i16| year < 100 && !text.contains(&format!("{year:04}"));
+    if fields.year().is_some_and(is_short) || format.matches("%m").count() > 1 {
+        return None;
+    }
     let moment = if fields.offset().is_some() || fields.timestamp().is_some() {
         fields.to_timestamp().ok()?.as_millisecond() as f64
     } else {

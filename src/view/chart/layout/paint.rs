@@ -94,7 +94,12 @@ impl<'a> Painted<'a> {
             })
         };
         let mut free = (0..).filter(|&index| !is_taken(index));
-        let mut shapes = (0..).map(Symbol::of_series);
+        let groups_of_points =
+            chart.layers.iter().filter_map(|layer| match (&layer.mark, &layer.paint) {
+                (Mark::Points { .. }, Paint::Groups { names, .. }) => Some(names.len()),
+                _ => None,
+            });
+        let mut shapes = (groups_of_points.max().unwrap_or(0)..).map(Symbol::of_series);
         let paint = |layer: &'a Layer| {
             let tone = match layer.paint {
                 Paint::Next => Tone::series(free.next().unwrap_or(0)),

@@ -18,16 +18,20 @@ pub struct Domain {
     is_log: bool,
     /// Whether showing more would be wrong, as beyond an image's edge.
     pub is_fixed: bool,
+    /// Whether its dates have no times of day.
+    pub is_daily: bool,
 }
 
 impl Domain {
     pub fn linear(start: f64, end: f64) -> Domain {
-        Domain { start, end, is_log: false, is_fixed: true }.opened(&Scale::Linear)
+        Domain { start, end, is_log: false, is_fixed: true, is_daily: false }.opened(&Scale::Linear)
     }
 
     pub fn of(chart: &Chart, direction: Direction) -> Domain {
         let axis = chart.axis(direction);
-        let unit = Domain { is_log: axis.scale == Scale::Log, ..Domain::linear(0.0, 1.0) };
+        let is_daily = axis.scale == Scale::Dates && has_whole_days(chart, direction);
+        let unit =
+            Domain { is_log: axis.scale == Scale::Log, is_daily, ..Domain::linear(0.0, 1.0) };
         let range = axis.range.map(|(start, end)| (unit.warp(start), unit.warp(end)));
         match (range, &axis.scale) {
             (Some((start, end)), _) if start.is_finite() && end.is_finite() => {
@@ -121,6 +125,23 @@ impl Domain {
     fn warp(self, value: f64) -> f64 {
         if self.is_log { value.log10() } else { value }
     }
+}
+
+/// Whether it has positions, and all are midnights or the sides of bars about as wide as a day.
+fn has_whole_days(chart: &Chart, direction: Direction) -> bool {
+    let mut are_whole = None;
+    let mut note = |is_whole: bool| are_whole = Some(is_whole && are_whole != Some(false));
+    for mark in chart.marks() {
+        match mark {
+            Mark::Rectangles(bars) => bars.iter().for_each(|[x0, y0, x1, y1]| {
+                note(direction.pick(x1 - x0, y1 - y0).abs() >= DAY / 2.0)
+            }),
+            _ => {
+                mark.each_position(direction, |moment| note(moment.is_nan() || moment % DAY == 0.0))
+            }
+        }
+    }
+    are_whole == Some(true)
 }
 
 /// A domain laid along a stretch of pixels.

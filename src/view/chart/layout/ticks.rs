@@ -24,7 +24,9 @@ pub struct Room<'a> {
 pub fn ticks(scale: &Scale, domain: Domain, room: &Room) -> Vec<Tick> {
     let (low, high) = domain.bounds();
     let choices = match scale {
-        Scale::Dates if date::to_civil(low).or(date::to_civil(high)).is_some() => dates(low, high),
+        Scale::Dates if date::to_civil(low).or(date::to_civil(high)).is_some() => {
+            dates(low, high, if domain.is_daily && high - low >= DAY { DAY } else { 0.0 })
+        }
         Scale::Log if high / low >= 8.0 => logarithmic(low, high),
         Scale::Whole if high.floor() >= low => linear(low, high, 0),
         _ => linear(low, high, i32::MIN),
@@ -118,7 +120,7 @@ fn logarithmic(low: f64, high: f64) -> Vec<Vec<Tick>> {
     dense.into_iter().flatten().chain(sparse).collect()
 }
 
-fn dates(low: f64, high: f64) -> Vec<Vec<Tick>> {
+fn dates(low: f64, high: f64, least_step: f64) -> Vec<Vec<Tick>> {
     const SECOND: f64 = 1e3;
     const MINUTE: f64 = 60.0 * SECOND;
     const HOUR: f64 = 60.0 * MINUTE;
@@ -133,7 +135,7 @@ fn dates(low: f64, high: f64) -> Vec<Vec<Tick>> {
     let is_few = |step: f64| (high - low) / step <= MOST;
     let months = [1, 2, 3, 6].into_iter().chain(years);
     let months = months.filter(|&count| is_few(f64::from(count) * 30.0 * DAY));
-    (steps.filter(|&step| is_few(step)).map(|step| by_clock(low, high, step)))
+    (steps.filter(|&step| step >= least_step && is_few(step)).map(|step| by_clock(low, high, step)))
         .chain(months.map(|count| by_calendar(low, high, count)))
         .collect()
 }
