@@ -17,8 +17,8 @@ use crate::kernels::network::{Layer, Repeat, Trace};
 use crate::models::shared::explanation::{Abridged, Explanation, Row};
 use crate::runtime::{Call, List, Result, Value, record};
 use crate::syntax::plural;
-use crate::view::figures::significant;
 use crate::view::Block;
+use crate::view::figures::significant;
 
 pub fn explain(model: &NeuralNetwork, call: &Call) -> Result<Value> {
     let title = format!("{}: one prediction, layer by layer", summary::kind(model.preset));
