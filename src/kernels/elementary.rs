@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
+use rayon::prelude::*;
 
 use super::simd::{LN_2_PARTS, Real, vectorized};
 
@@ -22,17 +23,24 @@ pub enum Elementary {
     Ceil,
 }
 
+/// Numbers for one thread at a time. They cost more than arithmetic, so fewer are worth sharing.
+const JOB: usize = 1 << 12;
 const EVERY_NUMBER: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
 
 impl Elementary {
     pub fn of(self, x: f64) -> f64 {
         let mut alone = [x];
-        self.apply(&mut alone);
+        vectorized!(simd => apply(simd, self, &mut alone));
         alone[0]
     }
 
     pub fn apply(self, numbers: &mut [f64]) {
-        vectorized!(simd => apply(simd, self, numbers));
+        let apply_here = |numbers: &mut [f64]| vectorized!(simd => apply(simd, self, numbers));
+        if numbers.len() < 4 * JOB {
+            apply_here(numbers);
+        } else {
+            numbers.par_chunks_mut(JOB).for_each(apply_here);
+        }
     }
 }
 

@@ -62,7 +62,7 @@ pub fn builtins() -> Vec<Builtin> {
             .about("Rounded to the nearest; a half goes to the even neighbour.")
             .option("digits = 0", "How many decimals to keep. -2 rounds to hundreds.")
             .example("round(3.14159, 2)")
-            .intrinsic(Intrinsic::Scalar(f64::round_ties_even))
+            .intrinsic(Intrinsic::Scalar(nearest_whole))
             .derivative(Flat),
         Builtin::new("clip(x, low, high)", clip)
             .about("Brought within two bounds.")
@@ -129,8 +129,8 @@ fn round(call: &mut Call) -> Result<Value> {
     let digits = call.get::<i64>("digits")?.clamp(-308, 308) as i32;
     let scale = 10f64.powi(digits.abs());
     let rounded = move |x: f64| match digits {
-        ..0 => (x / scale).round_ties_even() * scale,
-        _ if (x * scale).abs() < 1e16 => (x * scale).round_ties_even() / scale,
+        ..0 => nearest_whole(x / scale) * scale,
+        _ if (x * scale).abs() < 1e16 => nearest_whole(x * scale) / scale,
         _ => x,
     };
     if let Value::Table(table) = call.value("x") {
@@ -143,6 +143,12 @@ fn round(call: &mut Call) -> Result<Value> {
         return Ok(Table::map_columns(table, change).into());
     }
     Ok(map(call, rounded)?.into())
+}
+
+/// `f64::round_ties_even` without its library call: from 2^52 on, a sum has no room for a fraction.
+fn nearest_whole(x: f64) -> f64 {
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    if x.abs() < WHOLE { (x.abs() + WHOLE - WHOLE).copysign(x) } else { x }
 }
 
 fn pairwise(call: &mut Call, function: impl Fn(f64, f64) -> f64 + Sync) -> Result<Value> {

@@ -155,11 +155,11 @@ impl Compiler<'_> {
             }
             _ => Operand::code(move |machine, frame| {
                 // Counting by key asks this of two variables at every step.
-                if operator == Operator::In
+                if operator != Operator::MatrixProduct
                     && let (Some(Value::Text(key)), Some(Value::Record(record))) =
                         (a.peek(&machine.globals, frame), b.peek(&machine.globals, frame))
                 {
-                    return Ok(record.get(key).is_some().into());
+                    return Ok((record.get(key).is_some() == (operator == Operator::In)).into());
                 }
                 let (a, b) = (a.fetch(machine, frame)?, b.fetch(machine, frame)?);
                 general(operator, a, b, machine, span)

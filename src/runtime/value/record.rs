@@ -138,7 +138,8 @@ impl Record {
             Some(old) => *old = value,
             None => {
                 self.origin = None;
-                Rc::make_mut(&mut self.keys).intern(&composed(&key));
+                let key = if key.is_ascii() { key } else { composed(&key).into() };
+                Rc::make_mut(&mut self.keys).insert(key);
                 self.values.push(value);
             }
         }
