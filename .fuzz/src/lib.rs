@@ -1,6 +1,5 @@
 //! What the fuzz targets share: a session that touches nothing outside the process.
 
-use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -66,12 +65,6 @@ impl Host for Sandbox {
 
     fn read(&self, _: &Path) -> Result<Vec<u8>> {
         Ok(self.file.lock().unwrap().clone())
-    }
-
-    fn stream(&self, path: &Path) -> Result<(Box<dyn Read>, u64)> {
-        let bytes = self.read(path)?;
-        let size = bytes.len() as u64;
-        Ok((Box::new(Cursor::new(bytes)), size))
     }
 
     fn write(&self, _: &Path, _: &[u8]) -> Result<()> {

@@ -27,7 +27,11 @@ pub trait Host: Monitor {
     }
 
     /// For a file that need not be in memory whole: a reader, and the number of bytes that it has.
-    fn stream(&self, path: &Path) -> Result<(Box<dyn std::io::Read>, u64)>;
+    fn stream(&self, path: &Path) -> Result<(Box<dyn std::io::Read>, u64)> {
+        let bytes = self.read(path)?;
+        let size = bytes.len() as u64;
+        Ok((Box::new(std::io::Cursor::new(bytes)), size))
+    }
 
     /// Replaces a file whole or not at all, if the write rules allow that path.
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()>;

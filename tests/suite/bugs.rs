@@ -58,10 +58,6 @@ impl Host for Nowhere {
         Ok(Vec::new())
     }
 
-    fn stream(&self, _: &Path) -> Result<(Box<dyn std::io::Read>, u64)> {
-        Ok((Box::new(std::io::empty()), 0))
-    }
-
     fn write(&self, _: &Path, _: &[u8]) -> Result<()> {
         Ok(())
     }

@@ -93,10 +93,6 @@ impl Host for Workspace {
         }
     }
 
-    fn stream(&self, path: &Path) -> Result<(Box<dyn std::io::Read>, u64)> {
-        reads::stream(path, self)
-    }
-
     fn show(&self, _: &Document) -> Result<()> {
         Err(error!("the language server shows nothing"))
     }
