@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use mls::kernels::monitor::Monitor;
+use mls::kernels::exec::monitor::{Monitor};
 use mls::library;
 use mls::runtime::{Host, Result, Session, Value};
 use mls::syntax::Span;

@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicBool, AtomicIsize};
 use mimalloc::MiMalloc;
 use sysinfo::System;
 
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Halt;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Halt;
 
 /// Any machine has room for this, so a short script never has to ask the system.
 const SURELY_AVAILABLE: f64 = 64e6;

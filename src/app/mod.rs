@@ -29,7 +29,7 @@ use std::sync::{Arc, Mutex};
 use self::command_line::{Action, Options, Script};
 use self::console::Console;
 pub use self::memory::Allocator;
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::library;
 use crate::runtime::{Host, Session};
 use crate::syntax::{Diagnostic, MAX_PROGRAM_BYTES, decode_program, error};

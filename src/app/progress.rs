@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::kernels::monitor::{Halt, Monitor};
+use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::view::figures::significant;
 
 const PATIENCE: Duration = Duration::from_millis(400);

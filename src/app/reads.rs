@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::data::Result;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 
 /// The bytes read between two looks at the monitor.
@@ -67,7 +67,7 @@ fn read_in_parallel(file: &File, size: usize) -> io::Result<Vec<u8>> {
     const PART: usize = 1 << 22;
     let mut bytes = vec![0; size];
     bytes.par_chunks_mut(PART).enumerate().try_for_each(|(index, part)| {
-        crate::kernels::interrupt::checkpoint();
+        crate::kernels::exec::interrupt::checkpoint();
         file.read_exact_at(part, (index * PART) as u64)
     })?;
     Ok(bytes)

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::memory;
 use crate::data::byte_size;
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::syntax::Diagnostic;
 
 /// How long after its timeout a script may take to stop by itself.

@@ -7,7 +7,7 @@ use std::{fs, io};
 use tempfile::NamedTempFile;
 
 use crate::data::Result;
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::syntax::error;
 
 /// The bytes written between two chances to stop.

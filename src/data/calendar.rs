@@ -1,7 +1,8 @@
 //! The rhythm of a series' dates: that it has one, how long its seasons are, and how it goes on.
 
+use super::Result;
 use super::date::{self, DAY, Unit};
-use super::{Result, stored};
+use crate::data::{storage, stored};
 use crate::syntax::{Diagnostic, error, plural};
 
 const WEEK: f64 = 7.0 * DAY;
@@ -34,7 +35,7 @@ stored!(Calendar { first, last, spacing }
     if first < last && date::checked(*first).and(date::checked(*last)).is_ok());
 stored!(enum Spacing {
     Fixed { step } if (1.0..f64::INFINITY).contains(step),
-    Weekdays { open } if !open.is_empty() && stored::are_below(7, open),
+    Weekdays { open } if !open.is_empty() && storage::are_below(7, open),
     Months { count, day } if *count >= 1 && (1..=MONTH_END).contains(day),
 });
 

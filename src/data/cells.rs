@@ -5,8 +5,9 @@ use std::fmt;
 
 use super::number::{self, MISSING};
 use super::texts::TEXT_COST;
-use super::{Result, Text, Texts, date, parallel};
-use crate::kernels::interrupt;
+use super::{Result, Text, Texts, date};
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::parallel;
 use crate::syntax::error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,11 +202,11 @@ impl Cells {
     pub fn gaps<T: Send>(&self, convert: impl Fn(bool) -> T + Sync) -> Vec<T> {
         match self {
             Cells::Numbers(floats) | Cells::Dates(floats) => {
-                parallel::map(floats, |float| convert(float.is_nan()))
+                parallel::map_cells(floats, |float| convert(float.is_nan()))
             }
-            Cells::Bools(flags) => parallel::map(flags, |flag| convert(flag.is_none())),
+            Cells::Bools(flags) => parallel::map_cells(flags, |flag| convert(flag.is_none())),
             Cells::Texts(texts) => {
-                parallel::map(texts.codes(), |code| convert(code == Texts::MISSING))
+                parallel::map_cells(texts.codes(), |code| convert(code == Texts::MISSING))
             }
         }
     }
@@ -229,7 +230,7 @@ impl Cells {
         match self {
             Cells::Numbers(numbers) => Some(Cow::Borrowed(numbers)),
             Cells::Bools(flags) => {
-                Some(parallel::map(flags, |flag| flag.map_or(MISSING, f64::from)).into())
+                Some(parallel::map_cells(flags, |flag| flag.map_or(MISSING, f64::from)).into())
             }
             Cells::Texts(_) | Cells::Dates(_) => None,
         }
@@ -324,7 +325,7 @@ impl Cells {
 
     /// The cells at `positions`; `ABSENT` gives a missing cell.
     pub fn take(&self, positions: &[u32]) -> Cells {
-        rearranged!(self, |cells, missing| parallel::map(positions, |position| {
+        rearranged!(self, |cells, missing| parallel::map_cells(positions, |position| {
             cells.get(position as usize).copied().unwrap_or(missing)
         }))
     }

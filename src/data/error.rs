@@ -1,6 +1,6 @@
 //! Errors about data, in the user's terms and without a position.
 
-use crate::kernels::monitor::Halt;
+use crate::kernels::exec::monitor::Halt;
 use crate::syntax::{Diagnostic, error};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;

@@ -6,7 +6,7 @@ use std::fmt;
 use super::date::{self, DAY};
 use super::tensor::arithmetic::with_arithmetic;
 use super::{Cells, Result, Table, Text, number};
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::syntax::{Arithmetic, error};
 
 /// What a product of several `.` may expand to, before repeated terms are dropped.

@@ -6,9 +6,11 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Cells, Kind, Text, number, parallel, repeats};
-use crate::kernels::interrupt;
-use crate::kernels::statistics;
+use super::{Cells, Kind, Text, number};
+use crate::data::hashing;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::parallel;
+use crate::kernels::stats::descriptive;
 
 /// An integer that orders as the number does. Every NaN is the greatest, and -0 equals 0.
 #[inline]
@@ -33,9 +35,10 @@ impl Ranks {
     /// The last code is for `missing`, whether or not a cell is.
     fn of(cells: &Cells) -> Ranks {
         match cells {
-            Cells::Bools(flags) => {
-                Ranks { codes: parallel::map(flags, |flag| flag.map_or(2, u32::from)), bound: 3 }
-            }
+            Cells::Bools(flags) => Ranks {
+                codes: parallel::map_cells(flags, |flag| flag.map_or(2, u32::from)),
+                bound: 3,
+            },
             Cells::Texts(texts) => {
                 let (codes, bound) = texts.ranks();
                 Ranks { codes, bound }
@@ -51,7 +54,7 @@ impl Ranks {
             Cells::Bools(_) => Some(Ranks::of(cells)),
             Cells::Texts(texts) => {
                 let count = texts.dictionary().len();
-                let codes = parallel::map(texts.codes(), |code| code.min(count as u32));
+                let codes = parallel::map_cells(texts.codes(), |code| code.min(count as u32));
                 Some(Ranks { codes, bound: count + 1 })
             }
             Cells::Numbers(floats) | Cells::Dates(floats) => Ranks::of_small_integers(floats),
@@ -64,13 +67,13 @@ impl Ranks {
         if !numbers.iter().take(16).all(is_whole) {
             return None;
         }
-        let (low, high) = statistics::extent(numbers);
+        let (low, high) = descriptive::extent(numbers);
         if !(0.0..=affordable(numbers.len()) as f64).contains(&(high - low)) {
             return None;
         }
         const FRACTIONAL: u32 = u32::MAX;
         let last = (high - low) as u32 + 1;
-        let codes = parallel::map(numbers, |number| match (number - low) as u32 {
+        let codes = parallel::map_cells(numbers, |number| match (number - low) as u32 {
             code if f64::from(code) + low == number => code,
             _ if number.is_nan() => last,
             _ => FRACTIONAL,
@@ -268,10 +271,10 @@ pub fn first_appearances(keys: &[&Cells], rows: usize) -> Vec<u32> {
         Cells::Texts(texts) => texts.codes()[row].into(),
     };
     let hashes = parallel::generate(rows, keys.len(), |row| {
-        keys.iter().fold(0, |hash, cells| repeats::hash((hash, identity(cells, row))))
+        keys.iter().fold(0, |hash, cells| hashing::hash((hash, identity(cells, row))))
     });
     let are_equal = |a, b| keys.iter().all(|cells| identity(cells, a) == identity(cells, b));
-    let earliest = repeats::earliest(&hashes, are_equal);
+    let earliest = hashing::earliest(&hashes, are_equal);
     (0..rows as u32).filter(|&row| earliest[row as usize] == row).collect()
 }
 
@@ -279,7 +282,7 @@ pub fn first_appearances(keys: &[&Cells], rows: usize) -> Vec<u32> {
 pub fn sorted_numbers(numbers: &[f64], descending: bool) -> Vec<f64> {
     let flip = if descending { u64::MAX } else { 0 };
     let key = |number: f64| if number.is_nan() { u64::MAX } else { sort_key(number) ^ flip };
-    let mut keys = parallel::map(numbers, key);
+    let mut keys = parallel::map_cells(numbers, key);
     parallel::sort_by(&mut keys, u64::cmp);
     keys.truncate(keys.partition_point(|&key| key != u64::MAX));
     let number = |key: u64| f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key });
@@ -313,7 +316,7 @@ impl Locator {
         }
         let floats = floats_of(distinct).unwrap_or_default();
         let present = floats.iter().zip(0..).filter(|(float, _)| !float.is_nan());
-        let (low, high) = statistics::extent(&floats);
+        let (low, high) = descriptive::extent(&floats);
         if (0.0..=affordable(floats.len()) as f64).contains(&(high - low))
             && present.clone().all(|(&float, _)| number::whole(float).is_some())
         {
@@ -336,7 +339,7 @@ impl Locator {
                 needles.texts().map_distinct(Cells::ABSENT, |text| found(places.get(text)))
             }
             Locator::Ids(kind, low, places) => {
-                parallel::map(&floats_of(&*needles.as_kind(*kind)?)?, |float| {
+                parallel::map_cells(&floats_of(&*needles.as_kind(*kind)?)?, |float| {
                     let distance = (float - low) as u32;
                     found(
                         places
@@ -347,7 +350,9 @@ impl Locator {
             }
             Locator::Others(kind, places) => {
                 let needles = needles.as_kind(*kind)?;
-                parallel::map(&floats_of(&needles)?, |float| found(places.get(&sort_key(float))))
+                parallel::map_cells(&floats_of(&needles)?, |float| {
+                    found(places.get(&sort_key(float)))
+                })
             }
         })
     }

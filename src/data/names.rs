@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::repeats::{Index, hash};
 use super::{Result, byte_size};
-use crate::kernels::monitor::Monitor;
+use crate::data::hashing::{Index, hash};
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 /// An immutable text behind one thin pointer, cheap to copy.

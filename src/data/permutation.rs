@@ -5,8 +5,9 @@
 //! while it fits in the cache.
 
 use super::cells::rearranged;
-use super::{Cells, Groups, Table, parallel};
-use crate::kernels::interrupt;
+use super::{Cells, Groups, Table};
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::parallel;
 
 const PILE: usize = 1 << 15;
 
@@ -66,7 +67,7 @@ impl Permutation {
 mod tests {
     use super::*;
     use crate::data::Tensor;
-    use crate::kernels::random::Random;
+    use crate::kernels::stats::random::Random;
 
     #[test]
     fn several_piles_give_the_order_of_the_groups() {

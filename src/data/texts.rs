@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Names, Text, parallel, repeats};
-use crate::kernels::interrupt;
+use super::{Names, Text};
+use crate::data::hashing;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::parallel;
 
 /// Work on a text costs about as much as that on this many numbers.
 pub const TEXT_COST: usize = 8;
@@ -39,8 +41,8 @@ impl Texts {
             return (0..cells.len()).map(owned).collect();
         }
         let text = |row: usize| cells[row].as_ref().map(T::as_ref);
-        let hashes = parallel::generate(cells.len(), TEXT_COST, |row| repeats::hash(text(row)));
-        let mut codes = repeats::earliest(&hashes, |a, b| text(a) == text(b));
+        let hashes = parallel::generate(cells.len(), TEXT_COST, |row| hashing::hash(text(row)));
+        let mut codes = hashing::earliest(&hashes, |a, b| text(a) == text(b));
         let mut firsts = Vec::new();
         for row in 0..codes.len() {
             interrupt::at_step(row);
@@ -137,7 +139,7 @@ impl Texts {
         let converted = |code: usize| Some(convert(&old.dictionary[code]));
         let new = Texts::of(&parallel::generate(old.dictionary.len(), TEXT_COST, converted));
         let recoded = |code| new.codes.get(code as usize).copied().unwrap_or(Self::MISSING);
-        new.with_codes(parallel::map(&old.codes, recoded))
+        new.with_codes(parallel::map_cells(&old.codes, recoded))
     }
 
     /// `combine` of each pair of cells, where a single cell pairs with all of the other side's.
@@ -189,7 +191,7 @@ impl Texts {
         for (rank, code) in (0..).zip(sorted_positions(texts.dictionary.as_slice())) {
             rank_of[code] = rank;
         }
-        (parallel::map(&texts.codes, |code| rank_of[code.min(count) as usize]), rank_of.len())
+        (parallel::map_cells(&texts.codes, |code| rank_of[code.min(count) as usize]), rank_of.len())
     }
 }
 

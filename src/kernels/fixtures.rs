@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
-use super::random::Random;
-use super::selection::Group;
+use crate::kernels::optimize::stepwise::Group;
+use crate::kernels::stats::random::Random;
 
 pub fn normal(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
     let mut random = Random::new(seed);

@@ -1,51 +1,13 @@
 //! Arrays in, arrays out. Nothing here knows a `Value`, a span, a column name or a terminal.
+//!
+//! `models` has the model families. Everything else is the groundwork that they share.
 
-pub mod agglomerative;
-pub mod als;
-pub mod apriori;
-pub mod arima;
-pub mod collaborative;
-pub mod content;
-pub mod cosine;
-pub mod dbscan;
-pub mod discriminant;
-pub mod distances;
-pub mod distributions;
-pub mod elementary;
-pub mod ets;
-pub mod factorize;
-pub mod features;
+pub mod exec;
 #[cfg(test)]
 mod fixtures;
-pub mod grid;
-pub mod interrupt;
-pub mod kmeans;
+pub mod geometry;
 pub mod linalg;
-pub mod logistic;
-pub mod meanshift;
-pub mod moments;
-pub mod monitor;
-pub mod neighbors;
-pub mod network;
-pub mod numbering;
+pub mod models;
 pub mod optimize;
-pub mod panels;
-pub mod pca;
-pub mod perceptron;
-pub mod posterior;
-pub mod products;
-pub mod projection;
-pub mod random;
-pub mod ranking;
-pub mod regression;
-pub mod selection;
-pub mod series;
-pub mod sets;
-pub mod share;
-pub mod silhouette;
 pub mod simd;
-pub mod sparse;
-pub mod statistics;
-pub mod svm;
-pub mod tree;
-pub mod whitening;
+pub mod stats;

@@ -8,10 +8,10 @@ use crate::data::tensor::arithmetic::{self, combine};
 use crate::data::tensor::reduce::map_lanes;
 use crate::data::tensor::{Selector, Slice, compare};
 use crate::data::{Cells, Table, Tensor};
-use crate::kernels::elementary::Elementary::{
+use crate::kernels::simd::elementary::Elementary::{
     self, Ceil, Exp, Floor, Log, Log1p, Sigmoid, Sqrt, Tanh,
 };
-use crate::kernels::statistics::{self, greater, lesser};
+use crate::kernels::stats::descriptive::{self, greater, lesser};
 use crate::runtime::Derivative::{Flat, Slope};
 use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Pullback, Result, Value, chain};
 use crate::syntax::{Arithmetic, error};
@@ -215,7 +215,7 @@ fn along(call: &mut Call) -> Result<Rc<Tensor>> {
 
 fn softmax(call: &mut Call) -> Result<Tensor> {
     let tensor = along(call)?;
-    map_lanes(&tensor, call.about("axis", tensor.axis(call.get("axis")?))?, &statistics::softmax)
+    map_lanes(&tensor, call.about("axis", tensor.axis(call.get("axis")?))?, &descriptive::softmax)
 }
 
 /// With shares y and their gradient g, that of the scores is y * (g - sum(g * y)).
@@ -223,7 +223,7 @@ fn softmax_pullback(call: &mut Call, shares: Rc<Tensor>) -> Result<Pullback> {
     let axis = shares.axis(call.get("axis")?)?;
     Ok(Box::new(move |outer, monitor| {
         let weighted = combine(outer.into(), shares.clone(), chain, monitor)?;
-        let totals = map_lanes(&weighted, axis, &|lane| lane.fill(statistics::sum(lane)))?;
+        let totals = map_lanes(&weighted, axis, &|lane| lane.fill(descriptive::sum(lane)))?;
         let pull = combine(totals.into(), shares, chain, monitor)?;
         Ok(vec![combine(weighted.into(), pull.into(), |own, pull| own - pull, monitor)?])
     }))

@@ -6,8 +6,9 @@ use jiff::civil::DateTime;
 
 use super::texts::texts_of;
 use crate::data::date::{self, Unit};
-use crate::data::spelling::dates::parse_dates;
-use crate::data::{Cells, Kind, Tensor, Text, parallel, tensor};
+use crate::data::parse::dates::parse_dates;
+use crate::data::{Cells, Kind, Tensor, Text, tensor};
+use crate::kernels::exec::parallel;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::error;
 
@@ -18,7 +19,7 @@ pub fn builtins() -> Vec<Builtin> {
     let part = |usage, field: fn(DateTime) -> i16| {
         Builtin::new(usage, move |call| {
             let (tensor, dates) = dates_of(call)?;
-            Ok(tensor.with_cells(Cells::Numbers(parallel::map(&dates, |moment| {
+            Ok(tensor.with_cells(Cells::Numbers(parallel::map_cells(&dates, |moment| {
                 date::part(moment, field)
             }))))
         })
@@ -70,7 +71,8 @@ fn dates_of(call: &Call) -> Result<(Rc<Tensor>, Vec<f64>)> {
 
 fn floor_date(call: &mut Call) -> Result<Tensor> {
     let ((tensor, dates), unit) = (dates_of(call)?, call.choice("unit", &UNITS)?);
-    Ok(tensor.with_cells(Cells::Dates(parallel::map(&dates, |moment| date::floor(moment, unit)))))
+    Ok(tensor
+        .with_cells(Cells::Dates(parallel::map_cells(&dates, |moment| date::floor(moment, unit)))))
 }
 
 fn date_range(call: &mut Call) -> Result<Cells> {

@@ -9,7 +9,7 @@ use crate::data::files::csv::{self, WriteOptions};
 use crate::data::files::excel::{self, Sheet};
 use crate::data::files::{ReadOptions, json, npy, parquet, safetensors};
 use crate::data::{Cells, Kind, Table, Tensor, Text};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::runtime::{Builtin, Call, FromValue, List, Record, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names};
 

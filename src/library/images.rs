@@ -9,7 +9,7 @@ use super::files::read;
 use crate::data::Tensor;
 use crate::data::files::image;
 use crate::data::tensor::show_shape;
-use crate::kernels::network::{self, ImageError, Pool, Sliding};
+use crate::kernels::models::networks::{self, ImageError, Pool, Sliding};
 use crate::models::{FILLS, POOLS};
 use crate::runtime::{Builtin, Call, Derivative, Pullback, Result};
 use crate::syntax::{Diagnostic, error, plural};
@@ -57,7 +57,7 @@ impl From<ImageError> for Diagnostic {
 fn conv2d(call: &mut Call) -> Result<Tensor> {
     let (x, kernel, sliding) = convolution_arguments(call)?;
     let (images, weights) = (as_batch(&x)?, as_batch(&kernel)?);
-    shaped_like(&x, network::conv2d(images.view(), weights.view(), sliding, &*call.task())?)
+    shaped_like(&x, networks::conv2d(images.view(), weights.view(), sliding, &*call.task())?)
 }
 
 fn conv2d_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
@@ -65,7 +65,7 @@ fn conv2d_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
     Ok(Box::new(move |outer, monitor| {
         let (x, kernel, outer) = (as_batch(&x)?, as_batch(&kernel)?, as_batch(&outer)?);
         let gradients =
-            network::conv2d_backward(x.view(), kernel.view(), sliding, outer.view(), monitor)?;
+            networks::conv2d_backward(x.view(), kernel.view(), sliding, outer.view(), monitor)?;
         Ok(vec![gradients.input.into(), gradients.kernel.into()])
     }))
 }
@@ -89,14 +89,14 @@ fn convolution_arguments(call: &mut Call) -> Result<(Rc<Tensor>, Rc<Tensor>, Sli
 fn pool2d(call: &mut Call) -> Result<Tensor> {
     let (x, pool) = (images(call)?, pool(call)?);
     let batch = as_batch(&x)?;
-    shaped_like(&x, network::pool2d(batch.view(), pool)?)
+    shaped_like(&x, networks::pool2d(batch.view(), pool)?)
 }
 
 fn pool2d_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
     let (x, pool) = (images(call)?, pool(call)?);
     Ok(Box::new(move |outer, _| {
         let (x, outer) = (as_batch(&x)?, as_batch(&outer)?);
-        Ok(vec![network::pool2d_backward(x.view(), pool, outer.view())?.into()])
+        Ok(vec![networks::pool2d_backward(x.view(), pool, outer.view())?.into()])
     }))
 }
 

@@ -9,7 +9,8 @@ use super::reductions::finite_matrix;
 use crate::data::design::Rows;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Tensor, tensor};
-use crate::kernels::{linalg, statistics};
+use crate::kernels::linalg;
+use crate::kernels::stats::descriptive;
 use crate::runtime::{Builtin, Call, Derivative, Pullback, Result, Value, record};
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -113,7 +114,7 @@ fn norm(call: &mut Call) -> Result<f64> {
     let tensor = take_tensor(call, "x")?;
     call.about(
         "x",
-        refuse_missing(tensor.cells()).and_then(|()| Ok(statistics::norm(&tensor.numbers()?))),
+        refuse_missing(tensor.cells()).and_then(|()| Ok(descriptive::norm(&tensor.numbers()?))),
     )
 }
 

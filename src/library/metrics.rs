@@ -1,7 +1,7 @@
 //! Measures of predictions against the truth.
 
-use crate::data::metrics::{ClassScores, Comparison, Errors, Ranking, positive_class};
 use crate::data::{Cell, Cells, Groups};
+use crate::models::framework::metrics::{ClassScores, Comparison, Errors, Ranking, positive_class};
 use crate::models::measures;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};

@@ -1,10 +1,11 @@
 //! Random draws.
 
 use super::arguments::{length, shape, take};
-use crate::data::{Cells, Tensor, parallel, tensor};
-use crate::kernels::interrupt;
-use crate::kernels::random::Random;
-use crate::kernels::share::blocks;
+use crate::data::{Cells, Tensor, tensor};
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::parallel;
+use crate::kernels::exec::parallel::blocks;
+use crate::kernels::stats::random::Random;
 use crate::runtime::{Builtin, Call, Result, SEED, Value};
 use crate::syntax::{error, plural};
 
@@ -65,7 +66,7 @@ fn normal(call: &mut Call) -> Result<Tensor> {
     let mut numbers = Vec::with_capacity(count);
     for block in blocks(count, 8 * parallel::BLOCK) {
         let points: Vec<_> = block.map(|_| random.in_disc()).collect();
-        numbers.extend(parallel::map(&points, |point| mean + sd * point.normal()));
+        numbers.extend(parallel::map_cells(&points, |point| mean + sd * point.normal()));
     }
     Ok(Tensor::new(&shape, Cells::Numbers(numbers)))
 }

@@ -10,9 +10,9 @@ use crate::data::table::matrix_of;
 use crate::data::tensor::arithmetic::combine;
 use crate::data::tensor::reduce::{Reduction, Scope, map_lanes, quantiles, reduce, refuse_missing};
 use crate::data::{Cells, Table, Tensor};
-use crate::kernels::distances::pairwise;
-use crate::kernels::moments::{self, Moments, Sample};
-use crate::kernels::statistics::all_finite;
+use crate::kernels::geometry::distances::pairwise;
+use crate::kernels::stats::descriptive::all_finite;
+use crate::kernels::stats::moments::{self, Moments, Sample};
 use crate::models::METRICS;
 use crate::runtime::{Builtin, Call, Derivative, Pullback, Record, Result, Value, chain};
 use crate::syntax::{error, plural};
@@ -197,7 +197,7 @@ fn quantile(call: &mut Call) -> Result<Value> {
         let results = call.about("x", quantiles(&tensor, &shares, scope(call, &tensor)?))?;
         return Ok(results.into_iter().map(Value::from).collect());
     }
-    reduce_argument(call, Reduction::Quantile(call.share("q")?))
+    reduce_argument(call, Reduction::Quantile(call.fraction("q")?))
 }
 
 /// Rows of finite numbers.

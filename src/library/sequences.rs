@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::arguments::{length, take, vector};
 use crate::data::groups::{first_appearances, sort_key, sorted_numbers};
-use crate::data::repeats::{Index, hash};
+use crate::data::hashing::{Index, hash};
 use crate::data::table::stack::stack_rows;
 use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Groups, Table, Tensor, tensor};
-use crate::kernels::statistics::average_ranks;
+use crate::kernels::stats::descriptive::average_ranks;
 use crate::runtime::{
     Builtin, Call, Derivative, FromValue, Intrinsic, List, Record, Result, Steps, Value,
 };

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use crate::data::{Cells, Table, Tensor, Text, table, tensor};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::series::{self, Correlogram, Error, Method, Parts, Seasonality, Test};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::series::{self, Correlogram, Error, Method, Parts, Seasonality, Test};
 use crate::models::{Observed, SEASONALITIES, correlogram, stacked_parts};
 use crate::runtime::{Builtin, Call, Origin, Record, Result, Value, record};
 use crate::syntax::{Diagnostic, error, plural};

@@ -1,10 +1,10 @@
-//! Saving and loading any value, by way of a plain `Tree`.
+//! Saving and loading any value, by way of a plain `Datum`.
 
 use super::files::{read, write};
 use super::plots;
 use crate::data::files::saved;
-use crate::data::tree::MAX_DEPTH;
-use crate::data::{Formula, Stored, Tree};
+use crate::data::storage::datum::MAX_DEPTH;
+use crate::data::{Datum, Formula, Stored};
 use crate::models;
 use crate::runtime::{Builtin, Call, List, Record, Result, Value};
 use crate::syntax::error;
@@ -30,7 +30,7 @@ fn save(call: &mut Call) -> Result<()> {
     }
 }
 
-pub fn to_tree(value: &Value, depth: usize) -> Result<Tree> {
+pub fn to_tree(value: &Value, depth: usize) -> Result<Datum> {
     if depth >= MAX_DEPTH {
         return Err(error!(
             "this value is nested more than {MAX_DEPTH} deep, which is too deep to write"
@@ -38,23 +38,23 @@ pub fn to_tree(value: &Value, depth: usize) -> Result<Tree> {
     }
     let part = |value: &Value| to_tree(value, depth + 1);
     Ok(match value {
-        Value::None => Tree::None,
-        Value::Tensor(tensor) => Tree::Tensor(tensor.clone()),
-        Value::Table(table) => Tree::Table(table.clone()),
-        Value::List(list) => Tree::List(list.iter().map(part).collect::<Result<_>>()?),
-        Value::Record(record) => Tree::Record(
+        Value::None => Datum::None,
+        Value::Tensor(tensor) => Datum::Tensor(tensor.clone()),
+        Value::Table(table) => Datum::Table(table.clone()),
+        Value::List(list) => Datum::List(list.iter().map(part).collect::<Result<_>>()?),
+        Value::Record(record) => Datum::Record(
             record
                 .iter()
                 .map(|(key, value)| Ok((key.clone(), part(value)?)))
                 .collect::<Result<_>>()?,
         ),
-        Value::Formula(formula) => Tree::Tagged(FORMULA.into(), formula.store().into()),
+        Value::Formula(formula) => Datum::Tagged(FORMULA.into(), formula.store().into()),
         Value::Model(model) => models::store(model),
         Value::Plot(_) => {
             return Err(error!("a plot can be written only as a picture")
                 .hint("save it alone, to a name that ends in `.png` or `.svg`"));
         }
-        other => Tree::Cell(other.as_cell().ok_or_else(|| {
+        other => Datum::Cell(other.as_cell().ok_or_else(|| {
             error!("a function cannot be written to a file")
                 .hint("keep functions in a script, and `import` it")
         })?),
@@ -62,24 +62,24 @@ pub fn to_tree(value: &Value, depth: usize) -> Result<Tree> {
 }
 
 /// With `make_tensors`, lists follow the sequence rule, as JSON's arrays should.
-pub fn from_tree(tree: Tree, make_tensors: bool) -> Result<Value> {
-    let part = |tree| from_tree(tree, make_tensors);
-    Ok(match tree {
-        Tree::None => Value::None,
-        Tree::Cell(cell) => cell.into(),
-        Tree::Tensor(tensor) if tensor.axes() == 0 => tensor.cells().get(0).into(),
-        Tree::Tensor(tensor) => Value::Tensor(tensor),
-        Tree::Table(table) => Value::Table(table),
-        Tree::List(items) if make_tensors => {
+pub fn from_tree(datum: Datum, make_tensors: bool) -> Result<Value> {
+    let part = |datum| from_tree(datum, make_tensors);
+    Ok(match datum {
+        Datum::None => Value::None,
+        Datum::Cell(cell) => cell.into(),
+        Datum::Tensor(tensor) if tensor.axes() == 0 => tensor.cells().get(0).into(),
+        Datum::Tensor(tensor) => Value::Tensor(tensor),
+        Datum::Table(table) => Value::Table(table),
+        Datum::List(items) if make_tensors => {
             items.into_iter().map(part).collect::<Result<Value>>()?
         }
-        Tree::List(items) => items.into_iter().map(part).collect::<Result<List>>()?.into(),
-        Tree::Record(fields) => fields
+        Datum::List(items) => items.into_iter().map(part).collect::<Result<List>>()?.into(),
+        Datum::Record(fields) => fields
             .into_iter()
             .map(|(key, field)| Ok((key, part(field)?)))
             .collect::<Result<Record>>()?
             .into(),
-        Tree::Tagged(tag, parts) => {
+        Datum::Tagged(tag, parts) => {
             let restored = if tag == FORMULA {
                 Formula::restore(&parts).map(Value::from)
             } else {

@@ -2,20 +2,20 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::shared::explanation::{
-    Explanation, Row, Sum, Sums, class_sums, highest_wins, softmax_step,
-};
-use super::shared::selection::select;
-use super::shared::summary::{coefficient_table, equation};
-use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
-use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task};
-use crate::data::metrics::positive_class;
 use crate::data::number::exact;
 use crate::data::{Table, stored, table};
-use crate::kernels::logistic::{self, Error, Logistic, Problem};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::posterior;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::logistic::{self, Error, Logistic, Problem};
+use crate::kernels::stats::posterior;
+use crate::models::framework::explanation::{
+    Explanation, Row, Sum, Sums, class_sums, highest_wins, softmax_step,
+};
+use crate::models::framework::metrics::positive_class;
+use crate::models::framework::selection::select;
+use crate::models::framework::summary::{coefficient_table, equation};
+use crate::models::framework::supervised::{Estimator, Examples, Schema, Training, UNSEEN};
+use crate::models::framework::wording;
 use crate::runtime::{Builtin, Call, Fields, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error};
 use crate::view::Document;
@@ -61,7 +61,7 @@ fn fit(call: &mut Call) -> Result<Value> {
         Some(Task::Classify),
     )?;
     let (ridge, monitor) = (call.non_negative("ridge")?, call.task());
-    let positive = match &training.frame.target.classes {
+    let positive = match &training.schema.target.classes {
         Some(classes) if classes.len() == 2 => {
             call.about("positive", positive_class(classes, call.optional("positive", Call::get)?))?
         }
@@ -72,10 +72,10 @@ fn fit(call: &mut Call) -> Result<Value> {
     }
     let steps = select(call, &mut training, "aic", |training, groups, direction| {
         logistic::select(&problem(training, ridge), groups, direction, &*monitor)
-            .map_err(|error| worded(error, &training.frame))
+            .map_err(|error| worded(error, &training.schema))
     })?;
     let fit = logistic::fit(&problem(&training, ridge), &*monitor)
-        .map_err(|error| worded(error, &training.frame))?;
+        .map_err(|error| worded(error, &training.schema))?;
     Ok(training.into_model(LogisticRegression { fit, ridge, positive, steps }))
 }
 
@@ -83,16 +83,16 @@ fn problem<'t>(training: &'t Training, ridge: f64) -> Problem<'t> {
     Problem {
         x: training.x.view(),
         classes: training.classes(),
-        intercept: training.frame.encoder.intercept,
+        intercept: training.schema.encoder.intercept,
         ridge,
     }
 }
 
-fn worded(error: Error, frame: &Frame) -> Diagnostic {
+fn worded(error: Error, schema: &Schema) -> Diagnostic {
     match error {
         Error::TooFewRows { rows, terms } => wording::too_few_rows(rows, terms),
-        Error::Dependent(dependence) => wording::dependence(&dependence, &frame.encoder.names()),
-        Error::Moments(error) => wording::moments(error, &frame.encoder.names()),
+        Error::Dependent(dependence) => wording::dependence(&dependence, &schema.encoder.names()),
+        Error::Moments(error) => wording::moments(error, &schema.encoder.names()),
         Error::Separable { completely } => {
             let how = if completely {
                 "the classes completely"
@@ -115,12 +115,12 @@ impl LogisticRegression {
     }
 
     /// Of two classes.
-    fn odds_step(&self, frame: &Frame, row: &Row, probability: f64) -> Result<Explanation> {
-        let (encoder, coefficients) = (&frame.encoder, self.coefficients().row(0).to_vec());
+    fn odds_step(&self, schema: &Schema, row: &Row, probability: f64) -> Result<Explanation> {
+        let (encoder, coefficients) = (&schema.encoder, self.coefficients().row(0).to_vec());
         let (intercept, slopes) = coefficients.split_at(usize::from(encoder.intercept));
         let intercept = intercept.first().map(|&size| ("intercept", size));
         let sum = Sum::new(intercept, encoder.names(), row.cells(), slopes.to_vec())?;
-        let classes = frame.target.class_names();
+        let classes = schema.target.class_names();
         let (class, other) = (&classes[self.positive], &classes[1 - self.positive]);
         let [exponent, own, rest] = [0.0 - sum.total, probability, 1.0 - probability].map(figure);
         Ok(Explanation::default()
@@ -132,8 +132,8 @@ impl LogisticRegression {
     }
 
     /// Of three classes or more.
-    fn class_steps(&self, frame: &Frame, row: &Row, scores: &[f64]) -> Result<Explanation> {
-        let (encoder, classes) = (&frame.encoder, frame.target.class_names());
+    fn class_steps(&self, schema: &Schema, row: &Row, scores: &[f64]) -> Result<Explanation> {
+        let (encoder, classes) = (&schema.encoder, schema.target.class_names());
         let (intercepts, weights) =
             self.fit.coefficients.view().split_at(Axis(1), usize::from(encoder.intercept));
         let sums = Sums {
@@ -151,8 +151,8 @@ impl LogisticRegression {
         Ok(Explanation::default().paragraph(baseline).then(steps))
     }
 
-    fn coefficient_table(&self, frame: &Frame) -> Result<Table> {
-        let (terms, classes) = (frame.encoder.terms(), frame.target.class_names());
+    fn coefficient_table(&self, schema: &Schema) -> Result<Table> {
+        let (terms, classes) = (schema.encoder.terms(), schema.target.class_names());
         let estimates: Vec<f64> = self.coefficients().into_iter().collect();
         let all_terms = terms.iter().cycle().take(estimates.len()).cloned().collect();
         let figures = match &self.fit.standard_errors {
@@ -176,16 +176,16 @@ impl LogisticRegression {
 impl Estimator for LogisticRegression {
     const NAME: &'static str = "logistic";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
         classes >= 2
             && self.positive < 2
             && self.fit.log_odds.weights.dim() == (classes, inputs)
-            && self.fit.coefficients.dim() == (classes - 1, frame.encoder.terms().len())
+            && self.fit.coefficients.dim() == (classes - 1, schema.encoder.terms().len())
     }
 
-    fn title(&self, frame: &Frame) -> String {
-        if frame.target.class_count() == 2 {
+    fn title(&self, schema: &Schema) -> String {
+        if schema.target.class_count() == 2 {
             "Logistic regression"
         } else {
             "Multinomial logistic regression"
@@ -193,9 +193,9 @@ impl Estimator for LogisticRegression {
         .to_owned()
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let (classes, encoder, mut page) =
-            (frame.target.class_names(), &frame.encoder, Document::default());
+            (schema.target.class_names(), &schema.encoder, Document::default());
         if classes.len() == 2 {
             let left = format!("log odds of {}", classes[self.positive]);
             page = page.paragraph(equation(
@@ -215,7 +215,7 @@ impl Estimator for LogisticRegression {
         } else {
             ("AIC", figure(self.fit.aic))
         };
-        Ok(page.table(heading, &self.coefficient_table(frame)?).pairs([
+        Ok(page.table(heading, &self.coefficient_table(schema)?).pairs([
             (
                 "Deviance",
                 format!(
@@ -229,15 +229,15 @@ impl Estimator for LogisticRegression {
         ]))
     }
 
-    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {
         let coefficients = || match self.coefficients() {
             single if single.nrows() == 1 => Value::from(single.row(0).to_vec()),
             several => several.into(),
         };
         Fields::default()
             .with("coef", coefficients)
-            .with("terms", || frame.encoder.terms())
-            .try_with("coefficients", || self.coefficient_table(frame))
+            .with("terms", || schema.encoder.terms())
+            .try_with("coefficients", || self.coefficient_table(schema))
             .with("loglik", || self.fit.loglik)
             .with("deviance", || -2.0 * self.fit.loglik)
             .with("aic", || self.fit.aic)
@@ -246,17 +246,17 @@ impl Estimator for LogisticRegression {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         response: &Response,
         monitor: &dyn Monitor,
     ) -> Result<Explanation> {
-        let (classes, winner) = (frame.target.class_names(), response.codes()[0] as usize);
+        let (classes, winner) = (schema.target.class_names(), response.codes()[0] as usize);
         let of_row = |verb| self.matrix(verb, row.matrix(), monitor).map(|all| all.row(0).to_vec());
         let (scores, probabilities) = (of_row(Verb::Scores)?, of_row(Verb::Probability)?);
         let steps = match classes.len() {
-            2 => self.odds_step(frame, row, probabilities[self.positive])?,
-            _ => self.class_steps(frame, row, &scores)?.then(softmax_step(
+            2 => self.odds_step(schema, row, probabilities[self.positive])?,
+            _ => self.class_steps(schema, row, &scores)?.then(softmax_step(
                 &classes,
                 &scores,
                 &probabilities,
@@ -269,7 +269,7 @@ impl Estimator for LogisticRegression {
         Ok(Response::Classes(posterior::decide(self.fit.log_odds.apply(x, monitor)?, None)?))
     }
 
-    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+    fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
         &[Verb::Probability, Verb::Scores]
     }
 

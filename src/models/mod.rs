@@ -3,6 +3,7 @@
 
 mod clustering;
 mod discriminant;
+mod framework;
 mod knn;
 mod logistic;
 mod networks;
@@ -11,20 +12,19 @@ mod recommenders;
 mod regress;
 mod rules;
 mod series;
-mod shared;
 mod svm;
 mod tree;
 
 use self::clustering::{Clustering, agglomerative, dbscan, kmeans, meanshift};
+pub use self::framework::METRICS;
+pub use self::framework::pictures::measures;
+use self::framework::supervised::Supervised;
 use self::networks::NeuralNetwork;
 pub use self::networks::{FILLS, POOLS};
 use self::recommenders::Recommender;
 pub use self::series::observed::{Observed, SEASONALITIES};
 pub use self::series::pictures::{correlogram, stacked_parts};
-pub use self::shared::METRICS;
-pub use self::shared::pictures::measures;
-use self::shared::supervised::Supervised;
-use crate::data::Tree;
+use crate::data::Datum;
 use crate::runtime::{Builtin, Fitted, Model, Value};
 
 /// A model's line in the registry.
@@ -34,7 +34,7 @@ pub struct Entry {
     pub name: &'static str,
     /// That function, and any others that belong with it.
     builtins: fn() -> Vec<Builtin>,
-    restore: fn(&Tree) -> Option<Value>,
+    restore: fn(&Datum) -> Option<Value>,
 }
 
 const fn entry<M: Model>(
@@ -42,7 +42,7 @@ const fn entry<M: Model>(
     name: &'static str,
     builtins: fn() -> Vec<Builtin>,
 ) -> Entry {
-    Entry { topic, name, builtins, restore: |tree| M::restore(tree).map(Value::model) }
+    Entry { topic, name, builtins, restore: |datum| M::restore(datum).map(Value::model) }
 }
 
 const SUPERVISED: &str = "Regression and classification";
@@ -103,13 +103,13 @@ pub fn topics() -> Vec<(&'static str, Vec<Builtin>)> {
     let models = topics.map(|entries| {
         (entries[0].topic, entries.iter().flat_map(|entry| (entry.builtins)()).collect())
     });
-    std::iter::once(("Using a model", shared::verbs::builtins())).chain(models).collect()
+    std::iter::once(("Using a model", framework::verbs::builtins())).chain(models).collect()
 }
 
-pub fn store(model: &Fitted) -> Tree {
-    Tree::Tagged(model.name().into(), model.store().into())
+pub fn store(model: &Fitted) -> Datum {
+    Datum::Tagged(model.name().into(), model.store().into())
 }
 
-pub fn restore(name: &str, parts: &Tree) -> Option<Value> {
+pub fn restore(name: &str, parts: &Datum) -> Option<Value> {
     (REGISTRY.iter().find(|entry| entry.name == name)?.restore)(parts)
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::signature::{Mismatch, Parameter, Signature};
 use super::{Call, Derivative, Result, Value, gradient};
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::view::{Block, Document};
 
 type Body = Box<dyn Fn(&mut Call) -> Result<Value>>;

@@ -3,8 +3,8 @@
 use super::signature::Signature;
 use super::{FromValue, Machine, Result, Value};
 use crate::data::{Text, number};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::random::Random;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::stats::random::Random;
 use crate::syntax::{Diagnostic, Span, error};
 
 /// The option that `Call::random` reads.
@@ -107,12 +107,12 @@ impl Call<'_> {
     }
 
     /// From 0 to 1, both included.
-    pub fn share(&self, name: &str) -> Result<f64> {
+    pub fn fraction(&self, name: &str) -> Result<f64> {
         self.number_where(name, "a number from 0 to 1", |number| (0.0..=1.0).contains(&number))
     }
 
     /// Between 0 and 1, neither included.
-    pub fn strict_share(&self, name: &str) -> Result<f64> {
+    pub fn strict_fraction(&self, name: &str) -> Result<f64> {
         self.number_where(name, "a number between 0 and 1", |number| number > 0.0 && number < 1.0)
     }
 

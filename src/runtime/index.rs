@@ -8,7 +8,7 @@ use super::{FromValue, List, Record, Result, Value, gradient};
 use crate::data::tensor::compare::true_positions;
 use crate::data::tensor::{Selector, Slice, position};
 use crate::data::{Cells, Characters, Kind, Table, Tensor, Text};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// One evaluated subscript.
@@ -46,7 +46,7 @@ impl Value {
     #[inline(always)]
     pub fn field(&self, name: &str) -> Result<Value> {
         match self {
-            Value::Record(record) => record.field(name).map(Value::share),
+            Value::Record(record) => record.field(name).map(Value::clone_inline),
             Value::Table(table) => Ok(Value::Tensor(table.column(name)?.clone())),
             Value::Model(model) => model.field(name),
             other => Err(no_fields(other, name)),

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::compile::CompiledModule;
 use super::{Host, Library, Result, Value};
-use crate::kernels::random::Random;
+use crate::kernels::stats::random::Random;
 use crate::syntax::{Diagnostic, Sources, Span};
 
 /// A variable's storage; `None` until it is set.

@@ -6,8 +6,8 @@ use super::{Result, Value, gradient};
 use crate::data::reserve_text;
 use crate::data::tensor::{arithmetic, compare};
 use crate::data::{Tensor, Text};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Arithmetic, Comparison, Operator, error};
 
 pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> Result<Value> {

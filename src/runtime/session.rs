@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::compile::{FileScope, Program, compile_program};
 use super::function::{stack_address, with_frame};
 use super::{Host, Library, Machine, Value};
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::syntax::{Author, Diagnostic, Span};
 use crate::view::Document;
 

@@ -8,8 +8,8 @@ use super::{Record, Result, Value, gradient, operators};
 use crate::data::tensor::arithmetic::with_arithmetic;
 use crate::data::tensor::{Selector, position};
 use crate::data::{Cell, Cells, Column, Table, Tensor};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Arithmetic, Operator, error, plural};
 
 /// What is done with the new value. It travels beside this, which keeps both in registers.

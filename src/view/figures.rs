@@ -21,6 +21,14 @@ pub fn significant(number: f64, digits: i32) -> String {
     if rounds_to_whole { format!("{number:.0}") } else { general(number, digits as usize, false) }
 }
 
+/// The shortest figure, from the usual digits up, of which a printed statement `is_true`.
+pub fn faithful(number: f64, is_true: impl Fn(f64) -> bool) -> String {
+    (DIGITS..17)
+        .map(|digits| significant(number, digits))
+        .find(|shown| shown.parse().is_ok_and(&is_true))
+        .unwrap_or_else(|| exact(number))
+}
+
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }

@@ -1,6 +1,6 @@
 //! Whatever its arguments, every function of the library gives a value that can be used, or an error.
 
-use mls::kernels::random::Random;
+use mls::kernels::stats::random::Random;
 use mls::library;
 use mls::models::REGISTRY;
 use mls::runtime::Value;

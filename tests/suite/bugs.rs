@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use mls::app::guarded;
-use mls::data::parallel;
-use mls::kernels::interrupt;
-use mls::kernels::monitor::{Monitor, Unwatched};
+use mls::kernels::exec::interrupt;
+use mls::kernels::exec::monitor::{Monitor, Unwatched};
+use mls::kernels::exec::parallel;
 use mls::library;
 use mls::runtime::{Builtin, Host, Result, Session};
 use mls::view::Document;

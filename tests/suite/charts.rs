@@ -1,6 +1,6 @@
 //! Pictures: what their files hold, and seeded properties of ticks and of any figure.
 
-use mls::kernels::random::Random;
+use mls::kernels::stats::random::Random;
 use mls::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Ramp, Scale, Stroke};
 use mls::view::terminal::Page;
 use mls::view::{Block, Document};

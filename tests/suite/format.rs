@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use mls::kernels::random::Random;
+use mls::kernels::stats::random::Random;
 use mls::syntax::{Source, Token, format, parse, tokenize};
 
 use crate::runner::{Folder, check_all, project, read};

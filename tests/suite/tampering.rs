@@ -4,15 +4,15 @@ use std::fs;
 use std::rc::Rc;
 
 use mls::data::files::saved;
-use mls::data::{Cell, Cells, Tensor, Tree};
-use mls::kernels::monitor::Unwatched;
+use mls::data::{Cell, Cells, Datum, Tensor};
+use mls::kernels::exec::monitor::Unwatched;
 
 use crate::runner::{Folder, check_all, files, project};
 use crate::trials::{some, survive};
 
 const NUMBERS: [f64; 8] = [0.0, 1.0, -1.0, 1e6, 9e15, 1e308, f64::INFINITY, f64::NAN];
 
-fn sample(name: &str) -> Tree {
+fn sample(name: &str) -> Datum {
     let bytes = fs::read(project(&format!("tests/saved/1/{name}.mlsd"))).unwrap();
     saved::read(&bytes, &Unwatched).unwrap()
 }
@@ -21,11 +21,11 @@ fn sample(name: &str) -> Tree {
 fn every_sample_may_be_tampered_with() {
     let samples = files("tests/saved/1", "mlsd").into_iter().map(|(name, _)| (name.clone(), name));
     check_all(&samples.collect::<Vec<_>>(), |name| {
-        let (folder, tree, is_model) = (Folder::new(), sample(name), name != "values");
-        let mut changes = changes(&tree);
+        let (folder, datum, is_model) = (Folder::new(), sample(name), name != "values");
+        let mut changes = changes(&datum);
         changes.retain(|(path, _)| !is_model || path.starts_with(".m."));
-        let trial = |(index, (path, tree)): (usize, &(String, Tree))| {
-            folder.write(&format!("{index}.mlsd"), saved::write(tree).unwrap());
+        let trial = |(index, (path, datum)): (usize, &(String, Datum))| {
+            folder.write(&format!("{index}.mlsd"), saved::write(datum).unwrap());
             format!("_ = attempt(fn() => ask(use_file(\"{index}.mlsd\"))) # {path}")
         };
         let trials: Vec<String> = some(changes, 40, name).iter().enumerate().map(trial).collect();
@@ -64,25 +64,25 @@ fn parts_that_disagree_are_refused_on_loading() {
 }
 
 /// Every tree that differs from this one in one place, with the way there and what was done.
-fn changes(tree: &Tree) -> Vec<(String, Tree)> {
-    let mut all = own_changes(tree);
-    let mut within = |step: String, part: &Tree, rebuild: &dyn Fn(Tree) -> Tree| {
+fn changes(datum: &Datum) -> Vec<(String, Datum)> {
+    let mut all = own_changes(datum);
+    let mut within = |step: String, part: &Datum, rebuild: &dyn Fn(Datum) -> Datum| {
         all.extend(
             changes(part).into_iter().map(|(path, new)| (step.clone() + &path, rebuild(new))),
         );
     };
-    match tree {
-        Tree::Tagged(tag, part) => {
-            within(String::new(), part, &|new| Tree::Tagged(tag.clone(), new.into()))
+    match datum {
+        Datum::Tagged(tag, part) => {
+            within(String::new(), part, &|new| Datum::Tagged(tag.clone(), new.into()))
         }
-        Tree::Record(fields) => (0..fields.len()).for_each(|at| {
+        Datum::Record(fields) => (0..fields.len()).for_each(|at| {
             let key = &fields[at].0;
-            let rebuild = |new| Tree::Record(replaced(fields, at, (key.clone(), new)));
+            let rebuild = |new| Datum::Record(replaced(fields, at, (key.clone(), new)));
             within(format!(".{key}"), &fields[at].1, &rebuild)
         }),
-        Tree::List(items) => {
+        Datum::List(items) => {
             (0..items.len()).filter(|&at| at < 3 || at + 1 == items.len()).for_each(|at| {
-                within(format!("[{at}]"), &items[at], &|new| Tree::List(replaced(items, at, new)))
+                within(format!("[{at}]"), &items[at], &|new| Datum::List(replaced(items, at, new)))
             })
         }
         _ => {}
@@ -94,32 +94,32 @@ fn replaced<T: Clone>(items: &[T], at: usize, new: T) -> Vec<T> {
     [&items[..at], &[new], &items[at + 1..]].concat()
 }
 
-fn own_changes(tree: &Tree) -> Vec<(String, Tree)> {
-    let number = |number: f64| (format!(" = {number}"), Tree::Cell(Cell::Number(number)));
-    let named = |what: &str, tree| (format!(": {what}"), tree);
-    let mut all = match tree {
-        Tree::None => return vec![number(0.0), number(9e15)],
-        Tree::Cell(Cell::Number(old)) => {
+fn own_changes(datum: &Datum) -> Vec<(String, Datum)> {
+    let number = |number: f64| (format!(" = {number}"), Datum::Cell(Cell::Number(number)));
+    let named = |what: &str, datum| (format!(": {what}"), datum);
+    let mut all = match datum {
+        Datum::None => return vec![number(0.0), number(9e15)],
+        Datum::Cell(Cell::Number(old)) => {
             NUMBERS.into_iter().chain([old - 1.0, old + 1.0]).map(number).collect()
         }
-        Tree::Cell(Cell::Bool(flag)) => vec![named("turned", Tree::Cell(Cell::Bool(!flag)))],
-        Tree::Cell(_) => vec![named("empty", Tree::Cell(Cell::Text("".into())))],
-        Tree::Tensor(tensor) => (tensor_changes(tensor).into_iter())
-            .map(|(what, tensor)| named(&what, Tree::Tensor(Rc::new(tensor))))
+        Datum::Cell(Cell::Bool(flag)) => vec![named("turned", Datum::Cell(Cell::Bool(!flag)))],
+        Datum::Cell(_) => vec![named("empty", Datum::Cell(Cell::Text("".into())))],
+        Datum::Tensor(tensor) => (tensor_changes(tensor).into_iter())
+            .map(|(what, tensor)| named(&what, Datum::Tensor(Rc::new(tensor))))
             .collect(),
-        Tree::Table(table) => vec![
-            named("no rows", Tree::Table(table.take(&[]).into())),
-            named("no columns", Tree::Table(Rc::default())),
+        Datum::Table(table) => vec![
+            named("no rows", Datum::Table(table.take(&[]).into())),
+            named("no columns", Datum::Table(Rc::default())),
         ],
-        Tree::List(items) if !items.is_empty() => vec![
-            named("empty", Tree::List(Vec::new())),
-            named("one fewer", Tree::List(items[1..].to_vec())),
-            named("one more", Tree::List([items, &items[..1]].concat())),
-            named("reversed", Tree::List(items.iter().rev().cloned().collect())),
+        Datum::List(items) if !items.is_empty() => vec![
+            named("empty", Datum::List(Vec::new())),
+            named("one fewer", Datum::List(items[1..].to_vec())),
+            named("one more", Datum::List([items, &items[..1]].concat())),
+            named("reversed", Datum::List(items.iter().rev().cloned().collect())),
         ],
         _ => Vec::new(),
     };
-    all.push(named("absent", Tree::None));
+    all.push(named("absent", Datum::None));
     all
 }
 

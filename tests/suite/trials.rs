@@ -1,6 +1,6 @@
 //! Running many one-line trials, none of which may panic, abort, hang or outgrow the memory limit.
 
-use mls::kernels::random::Random;
+use mls::kernels::stats::random::Random;
 
 use crate::runner::{Folder, project, read};
 

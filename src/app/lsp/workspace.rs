@@ -9,7 +9,7 @@ use lsp_types::{TextDocumentContentChangeEvent, Uri};
 
 use super::location::{Lines, path_of, uri_of};
 use crate::app::reads;
-use crate::kernels::monitor::{Monitor, Unwatched};
+use crate::kernels::exec::monitor::{Monitor, Unwatched};
 use crate::library;
 use crate::runtime::{Host, Result, Session};
 use crate::syntax::{MAX_PROGRAM_BYTES, error};

@@ -1,7 +1,7 @@
 //! From a table to the matrix of numbers that a kernel takes. Encoding, scaling, missing values and
 //! classes are handled here once, for every model.
 
-mod gaps;
+mod missing;
 mod rows;
 mod scaling;
 mod target;
@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use ndarray::{Array2, CowArray, Ix2};
 
-pub use self::gaps::{Encoded, refuse_gaps};
+pub use self::missing::{Encoded, refuse_gaps};
 pub use self::rows::{Rows, numbered};
 pub use self::scaling::Scaling;
 pub use self::target::{Response, Target, Task};
@@ -21,7 +21,7 @@ pub use self::variable::Variable;
 use super::formula::Factor;
 use super::table::matrix_of;
 use super::{Cells, Formula, Result, Table, Text};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{error, list_names, plural};
 
 pub type Matrix<'a> = CowArray<'a, f64, Ix2>;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Matrix;
 use crate::data::{Cells, Result, Table, Tensor, Text};
-use crate::kernels::statistics::all_finite;
+use crate::kernels::stats::descriptive::all_finite;
 
 /// Rows of inputs, as the user has them.
 #[derive(Clone)]

@@ -3,8 +3,9 @@
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::Matrix;
-use crate::data::{Result, parallel};
-use crate::kernels::interrupt;
+use crate::data::Result;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::parallel;
 use crate::syntax::error;
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use crate::data::formula::Factor;
 use crate::data::groups::locate;
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Groups, Kind, Result, Table, Text};
-use crate::kernels::statistics;
+use crate::kernels::stats::descriptive;
 use crate::syntax::{error, list};
 
 /// With more levels than this, and than half the rows, a text column is taken for an identifier.
@@ -44,7 +44,7 @@ impl Variable {
         match &*cells {
             Cells::Numbers(numbers) if !is_declared => {
                 if matches!(name, Factor::Elapsed(_)) {
-                    variable.origin = statistics::extent(numbers).0;
+                    variable.origin = descriptive::extent(numbers).0;
                 }
                 let values = variable.numbers(cells)?;
                 return Ok((variable, values));
@@ -103,7 +103,7 @@ impl Variable {
             other if other.is_blank() => vec![MISSING; other.len()].into(),
             other => return Err(self.changed_kind(Kind::Number, other.kind())),
         };
-        if !statistics::all_finite(&numbers)
+        if !descriptive::all_finite(&numbers)
             && let Some(row) = numbers.iter().position(|number| number.is_infinite())
         {
             return Err(error!("`{}` is infinite in row {row}", self.factor)

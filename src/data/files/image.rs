@@ -10,8 +10,8 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::{damaged, without_panics};
 use crate::data::{Cells, Result, Tensor, tensor};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 const PNG: &str = "PNG image";
@@ -139,7 +139,7 @@ impl Pixels {
 mod tests {
     use super::*;
     use crate::data::files::testing::mutations;
-    use crate::kernels::monitor::{Strict, Unwatched};
+    use crate::kernels::exec::monitor::{Strict, Unwatched};
 
     /// 16 × 8 pixels, red on the left and blue on the right, to be turned clockwise.
     const SIDEWAYS: &[u8] = include_bytes!("../../../tests/images/sideways.jpg");

@@ -4,10 +4,11 @@
 use super::ReadOptions;
 use super::layout::{Locate, Place};
 use crate::data::number::MISSING;
-use crate::data::spelling::dates::{self, Fault};
-use crate::data::spelling::numbers::{Mark, Spelled, implies_point, parse_either, parse_spelled};
-use crate::data::spelling::{is_gap, parse_bool};
-use crate::data::{Cells, Kind, Result, Texts, parallel};
+use crate::data::parse::dates::{self, Fault};
+use crate::data::parse::numbers::{Mark, Spelled, implies_point, parse_either, parse_spelled};
+use crate::data::parse::{is_gap, parse_bool};
+use crate::data::{Cells, Kind, Result, Texts};
+use crate::kernels::exec::parallel;
 use crate::syntax::{Diagnostic, error, list, spell_name};
 
 /// How to read `1,250` or `1.250` in a column where no other cell shows the decimal mark.
@@ -165,7 +166,7 @@ impl<'a> Column<'a> {
     /// The number of each entry, under the one decimal mark that suits them all.
     fn numbers(&self) -> Result<Vec<Spelled>> {
         let read = |mark| -> Vec<Option<Spelled>> {
-            parallel::map(&self.filled, |text| parse_spelled(text, mark))
+            parallel::map_cells(&self.filled, |text| parse_spelled(text, mark))
         };
         let numbers = match self.context.habit {
             Habit::Stated(mark) => read(mark),
@@ -236,7 +237,9 @@ impl<'a> Column<'a> {
         for (&code, value) in self.codes.iter().zip(values) {
             by_code[code as usize] = value;
         }
-        parallel::map(self.texts.codes(), |code| *by_code.get(code as usize).unwrap_or(&missing))
+        parallel::map_cells(self.texts.codes(), |code| {
+            *by_code.get(code as usize).unwrap_or(&missing)
+        })
     }
 
     fn refuse_odd(&self, odd: &[usize], kind: Kind) -> Result<()> {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::ReadOptions;
-use crate::data::spelling::numbers::parse_either;
-use crate::data::spelling::{dates, is_gap, parse_bool};
+use crate::data::parse::numbers::parse_either;
+use crate::data::parse::{dates, is_gap, parse_bool};
 use crate::data::{Cells, Names, Result, Table, Tensor, Text, composed};
 use crate::syntax::{Diagnostic, error};
 

@@ -24,7 +24,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use self::options::ReadOptions;
 use super::Result;
-use crate::kernels::interrupt;
+use crate::kernels::exec::interrupt;
 use crate::syntax::{Diagnostic, error};
 
 fn damaged(format: &str, cause: &str) -> Diagnostic {

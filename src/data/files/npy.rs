@@ -7,7 +7,7 @@ use ndarray::{ArrayD, ShapeBuilder};
 use super::binary::{Element, Format};
 use crate::data::tensor::{self, show_shape};
 use crate::data::{Cells, Result, Tensor};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -144,7 +144,7 @@ mod tests {
     use super::*;
     use crate::data::files::testing::mutations;
     use crate::data::number::MISSING;
-    use crate::kernels::monitor::Unwatched;
+    use crate::kernels::exec::monitor::Unwatched;
 
     fn read(bytes: &[u8]) -> Result<Tensor> {
         super::read(bytes, bytes.len() as u64, &Unwatched)

@@ -1,6 +1,6 @@
 //! What a script can say about a table in a file, where the file does not say it itself.
 
-use crate::data::spelling::numbers::Mark;
+use crate::data::parse::numbers::Mark;
 use crate::data::{Kind, Result, Text, composed};
 use crate::syntax::error;
 

@@ -7,7 +7,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use super::binary::{Element, Format};
 use crate::data::{Cells, Result, Tensor, Text, tensor};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 /// The header keeps its own notes under this name.

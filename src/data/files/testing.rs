@@ -2,7 +2,7 @@
 
 use crate::data::number::MISSING;
 use crate::data::{Cells, Table, Tensor, Texts, date};
-use crate::kernels::random::Random;
+use crate::kernels::stats::random::Random;
 
 /// Copies of a file, each with a few bytes changed and some cut short.
 pub fn mutations(bytes: &[u8], count: usize) -> impl Iterator<Item = Vec<u8>> {

@@ -1,8 +1,9 @@
 //! The usual summaries of a column for all groups at once.
 
+use crate::data::Groups;
 use crate::data::tensor::reduce::Reduction;
-use crate::data::{Groups, parallel};
-use crate::kernels::statistics::{all_finite, greater, lesser};
+use crate::kernels::exec::parallel;
+use crate::kernels::stats::descriptive::{all_finite, greater, lesser};
 
 /// `None` where the general way is needed: for a result that is no number, or to complain about gaps.
 pub fn aggregate(numbers: &[f64], groups: &Groups, reduction: Reduction) -> Option<Vec<f64>> {
@@ -46,7 +47,7 @@ fn fold(
 
 /// For a reduction that needs each group's numbers side by side.
 fn gathered(numbers: &[f64], groups: &Groups, reduction: Reduction) -> Vec<f64> {
-    let sorted = parallel::map(&groups.order(), |row| numbers[row as usize]);
+    let sorted = parallel::map_cells(&groups.order(), |row| numbers[row as usize]);
     let (offsets, size) = (groups.offsets(), numbers.len() / groups.len().max(1));
     parallel::generate(groups.len(), size, |group| {
         reduction.of(&sorted[offsets[group]..offsets[group + 1]], false)

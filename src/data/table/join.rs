@@ -7,9 +7,10 @@ use foldhash::HashMap;
 
 use super::Table;
 use crate::data::groups::Locator;
-use crate::data::{Cells, Groups, Result, Text, parallel};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::data::{Cells, Groups, Result, Text};
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::syntax::error;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -10,7 +10,8 @@ use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::{Cells, Names, Result, Tensor, Text, composed, parallel};
+use super::{Cells, Names, Result, Tensor, Text, composed};
+use crate::kernels::exec::parallel;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// A tensor with one axis.

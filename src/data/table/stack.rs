@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Table;
 use crate::data::{Cells, Result, Tensor, Text, tensor};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 /// Row after row, with columns matched by name. A table without columns joins with any.

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use super::Tensor;
 use super::broadcast::{self, common_shape};
 use crate::data::date::{self, DAY};
-use crate::data::{Cells, Kind, Result, Text, Texts, number, parallel};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::products;
+use crate::data::{Cells, Kind, Result, Text, Texts, number};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
+use crate::kernels::linalg::products;
 use crate::syntax::{Arithmetic, Diagnostic, error};
 
 /// Binds `$function` to the operator's function on two numbers, so that `$body` is compiled once for

@@ -3,8 +3,9 @@
 use smallvec::smallvec;
 
 use super::{Shape, Tensor, reserve, show_shape};
-use crate::data::{Cells, Result, parallel};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Cells, Result};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::syntax::error;
 
 /// Cells with their shape.

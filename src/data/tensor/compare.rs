@@ -9,8 +9,9 @@ use super::Tensor;
 use super::broadcast::{self, common_shape};
 use crate::data::cells::{count_where, rearranged};
 use crate::data::number::MISSING;
-use crate::data::{Cells, Kind, Names, Result, Text, Texts, parallel};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Cells, Kind, Names, Result, Text, Texts};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::syntax::{Comparison, Diagnostic, Logic, error, plural};
 
 /// Binds `$test` to the comparison's function, as `with_arithmetic!` does for arithmetic.
@@ -152,7 +153,7 @@ pub fn logic(operator: Logic, a: &Tensor, b: &Tensor, monitor: &dyn Monitor) -> 
 }
 
 pub fn not(tensor: &Tensor) -> Result<Tensor> {
-    let negated = parallel::map(&flags(tensor, "`not`")?, |flag| flag.map(|flag| !flag));
+    let negated = parallel::map_cells(&flags(tensor, "`not`")?, |flag| flag.map(|flag| !flag));
     Ok(tensor.with_cells(Cells::Bools(negated)))
 }
 
@@ -191,12 +192,12 @@ fn floats_among(needles: &[f64], haystack: &[f64]) -> Vec<Option<bool>> {
     let key = crate::data::groups::sort_key;
     if needles.len().min(haystack.len()) <= 4 {
         let has_missing = LazyLock::new(|| haystack.iter().any(|known| known.is_nan()));
-        return parallel::map(needles, |needle| {
+        return parallel::map_cells(needles, |needle| {
             Some(if needle.is_nan() { *has_missing } else { haystack.contains(&needle) })
         });
     }
     let known: HashSet<u64> = haystack.iter().map(|&number| key(number)).collect();
-    parallel::map(needles, |needle| Some(known.contains(&key(needle))))
+    parallel::map_cells(needles, |needle| Some(known.contains(&key(needle))))
 }
 
 /// `yes` where the mask is true, `no` where it is false, and `missing` where it is missing.

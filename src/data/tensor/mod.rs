@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 pub use self::broadcast::sources;
 pub use self::select::{Selector, Slice, position, position_within};
 use super::{Cell, Cells, Kind, Result, Text, Texts};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{error, plural};
 
 pub type Shape = SmallVec<[usize; 4]>;

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::{Shape, Tensor};
 use crate::data::cells::count_where;
 use crate::data::number::{MISSING, is_gap_in_data};
-use crate::data::{Cell, Cells, Kind, Result, parallel};
-use crate::kernels::statistics::{self, greater, lesser};
+use crate::data::{Cell, Cells, Kind, Result};
+use crate::kernels::exec::parallel;
+use crate::kernels::stats::descriptive::{self, greater, lesser};
 use crate::syntax::{Diagnostic, error, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,16 +44,16 @@ impl Reduction {
             |best: f64| numbers.iter().position(|&x| x == best).map_or(MISSING, |at| at as f64);
         match self {
             _ if known.len() < self.fewest_values() => MISSING,
-            Reduction::Sum => statistics::sum(&known),
-            Reduction::Mean => statistics::mean(&known),
-            Reduction::Min => statistics::extent(&known).0,
-            Reduction::Max => statistics::extent(&known).1,
-            Reduction::ArgMin => position_of(statistics::extent(&known).0),
-            Reduction::ArgMax => position_of(statistics::extent(&known).1),
+            Reduction::Sum => descriptive::sum(&known),
+            Reduction::Mean => descriptive::mean(&known),
+            Reduction::Min => descriptive::extent(&known).0,
+            Reduction::Max => descriptive::extent(&known).1,
+            Reduction::ArgMin => position_of(descriptive::extent(&known).0),
+            Reduction::ArgMax => position_of(descriptive::extent(&known).1),
             Reduction::Product => known.iter().product(),
-            Reduction::Quantile(share) => statistics::quantile(&mut known.into_owned(), share),
-            Reduction::Variance => statistics::variance(&known),
-            Reduction::Deviation => statistics::variance(&known).sqrt(),
+            Reduction::Quantile(share) => descriptive::quantile(&mut known.into_owned(), share),
+            Reduction::Variance => descriptive::variance(&known),
+            Reduction::Deviation => descriptive::variance(&known).sqrt(),
             Reduction::Any => known.iter().any(|&flag| flag != 0.0).into(),
             Reduction::All => known.iter().all(|&flag| flag != 0.0).into(),
         }
@@ -76,17 +77,17 @@ impl Reduction {
     /// For the reductions that can take in one whole row after another.
     fn of_columns(self) -> Option<OfColumns> {
         Some(match self {
-            Reduction::Sum => statistics::column_sums,
+            Reduction::Sum => descriptive::column_sums,
             Reduction::Mean => |cells, width| {
                 let rows = (cells.len() / width) as f64;
-                statistics::column_sums(cells, width).into_iter().map(|sum| sum / rows).collect()
+                descriptive::column_sums(cells, width).into_iter().map(|sum| sum / rows).collect()
             },
-            Reduction::Variance => statistics::column_variances,
+            Reduction::Variance => descriptive::column_variances,
             Reduction::Deviation => |cells, width| {
-                statistics::column_variances(cells, width).into_iter().map(f64::sqrt).collect()
+                descriptive::column_variances(cells, width).into_iter().map(f64::sqrt).collect()
             },
-            Reduction::Min => |cells, width| statistics::fold_columns(cells, width, lesser),
-            Reduction::Max => |cells, width| statistics::fold_columns(cells, width, greater),
+            Reduction::Min => |cells, width| descriptive::fold_columns(cells, width, lesser),
+            Reduction::Max => |cells, width| descriptive::fold_columns(cells, width, greater),
             _ => return None,
         })
     }
@@ -118,7 +119,7 @@ impl Reduction {
             }
             (Any | All, _) => {
                 let flags = super::compare::flags(tensor, "this")?;
-                Ok(parallel::map(&flags, |flag| flag.map_or(MISSING, f64::from)).into())
+                Ok(parallel::map_cells(&flags, |flag| flag.map_or(MISSING, f64::from)).into())
             }
             _ => tensor.numbers(),
         }
@@ -190,7 +191,7 @@ pub fn reduce(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Ten
             (scope.each_lane(tensor, reduction, of_lane)?, reduction.shows_gaps())
         }
     };
-    if !shows_gaps || !statistics::all_finite(&results) {
+    if !shows_gaps || !descriptive::all_finite(&results) {
         scope.refuse_gaps(tensor)?;
     }
     Ok(Tensor { shape, cells: reduction.output(results, tensor.kind()) })
@@ -224,13 +225,13 @@ pub fn quantiles(tensor: &Tensor, shares: &[f64], scope: Scope) -> Result<Vec<Te
 pub fn known_quantiles(numbers: &[f64], shares: &[f64]) -> Vec<f64> {
     match &mut known(numbers).into_owned()[..] {
         [] => vec![MISSING; shares.len()],
-        known => statistics::quantiles(known, shares),
+        known => descriptive::quantiles(known, shares),
     }
 }
 
 /// The numbers that are not missing.
 fn known(numbers: &[f64]) -> Cow<'_, [f64]> {
-    if statistics::all_finite(numbers) {
+    if descriptive::all_finite(numbers) {
         return numbers.into();
     }
     // Writing every number and advancing on a known one avoids a branch that cannot be predicted.
@@ -272,7 +273,7 @@ fn with_axis_last(tensor: &Tensor, axis: usize) -> Cow<'_, Tensor> {
 /// An error if any cell is missing, which says whether the data lacked it or arithmetic made it.
 pub fn refuse_missing(cells: &Cells) -> Result<()> {
     let count = match cells {
-        Cells::Numbers(numbers) if statistics::all_finite(numbers) => 0,
+        Cells::Numbers(numbers) if descriptive::all_finite(numbers) => 0,
         _ => cells.count_missing(),
     };
     if count == 0 {

@@ -2,9 +2,10 @@
 
 use super::{Shape, Tensor, reserve, show_shape};
 use crate::data::cells::rearranged;
-use crate::data::{Kind, Result, number, parallel};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::data::{Kind, Result, number};
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::syntax::{error, plural};
 
 pub(super) fn check_axes(kind: Kind, shape: &[usize]) -> Result<()> {

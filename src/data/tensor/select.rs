@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::broadcast::{common_shape, sources};
 use super::compare::true_positions;
 use super::{Shape, Tensor, reserve, show_shape};
-use crate::data::{Cell, Cells, Kind, Result, number, parallel};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Cell, Cells, Kind, Result, number};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// What is taken along one axis, already checked against its length.
@@ -88,7 +89,7 @@ impl Selector {
                 ));
             }
             Cells::Numbers(indices) => {
-                let positions = parallel::map(indices, |index| {
+                let positions = parallel::map_cells(indices, |index| {
                     position_within(index, length).map_or(Cells::ABSENT, |position| position as u32)
                 });
                 if positions.contains(&Cells::ABSENT) {

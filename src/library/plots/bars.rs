@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::inputs::{Coloring, Inputs, Variable, complete_rows, layer, number_scale};
 use super::options::{LABEL, NAMES, SCALES, TITLE, plotting};
-use crate::data::parallel;
 use crate::data::{Cell, Cells, Groups, Kind, Tensor};
+use crate::kernels::exec::parallel;
 use crate::runtime::{Builtin, Call, Record, Result, Value};
 use crate::syntax::error;
 use crate::view::chart::{Axis, Chart, Mark, Paint, Scale};

@@ -3,7 +3,7 @@
 use super::inputs::{Inputs, Variable, color, complete_rows, layer, number_scale, wrong};
 use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
 use crate::data::Kind;
-use crate::kernels::statistics::{extent, quantile};
+use crate::kernels::stats::descriptive::{extent, quantile};
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale, Stroke, round_numbers};

@@ -4,9 +4,9 @@ use ndarray::Array2;
 
 use super::inputs::{amounts, color, layer};
 use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
-use crate::data::spelling::numbers::parse_number;
+use crate::data::parse::numbers::parse_number;
 use crate::data::{Kind, Table};
-use crate::kernels::statistics::{all_finite, extent};
+use crate::kernels::stats::descriptive::{all_finite, extent};
 use crate::runtime::{Builtin, Call, FromValue, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::chart::{

@@ -21,7 +21,7 @@ pub fn builtins() -> Vec<Builtin> {
 fn split(call: &mut Call) -> Result<Record> {
     let rows = row_count(call)?;
     // 0.07 of 100 rows is 7, though the product comes out a hair above.
-    let wanted = (call.strict_share("test")? * rows as f64 * (1.0 - 1e-12)).ceil() as usize;
+    let wanted = (call.strict_fraction("test")? * rows as f64 * (1.0 - 1e-12)).ceil() as usize;
     if wanted >= rows {
         return Err(error!("{} cannot be split so that both parts have some", plural(rows, "row")));
     }

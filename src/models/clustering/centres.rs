@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use crate::data::{Text, table};
-use crate::models::shared::explanation::{Abridged, Explanation, Row, leading};
+use crate::models::framework::explanation::{Abridged, Explanation, Row, leading};
 use crate::runtime::Result;
 use crate::view::figures::figure;
 

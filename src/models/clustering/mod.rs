@@ -10,12 +10,12 @@ mod silhouette;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::shared::explanation::{Explanation, Row};
-use super::shared::inputs::{NewRows, SCALE};
-use super::shared::pictures::chosen_kind;
 use crate::data::design::{Encoder, Rows};
-use crate::data::{Cells, Stored, Table, Tree, Unsaved, table};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Cells, Datum, Stored, Table, Unsaved, table};
+use crate::kernels::exec::monitor::Monitor;
+use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::inputs::{NewRows, SCALE};
+use crate::models::framework::pictures::chosen_kind;
 use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -195,15 +195,15 @@ impl<M: Method> Model for Clustering<M> {
 }
 
 impl<M: Method> Stored for Clustering<M> {
-    fn store(&self) -> Tree {
-        Tree::record([("encoder", self.encoder.store()), ("method", self.method.store())])
+    fn store(&self) -> Datum {
+        Datum::record([("encoder", self.encoder.store()), ("method", self.method.store())])
     }
 
-    fn restore(tree: &Tree) -> Option<Self> {
+    fn restore(datum: &Datum) -> Option<Self> {
         let model = Self {
-            encoder: tree.part("encoder")?,
-            method: tree.part("method")?,
-            rows: Unsaved::restore(tree)?,
+            encoder: datum.part("encoder")?,
+            method: datum.part("method")?,
+            rows: Unsaved::restore(datum)?,
         };
         let (method, inputs) = (&model.method, model.encoder.columns.len());
         (inputs > 0 && method.suits(inputs) && are_tallied(&method.labels(), method.sizes()))

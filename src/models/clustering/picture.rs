@@ -6,10 +6,10 @@ use ndarray::{Array2, ArrayView2};
 
 use super::{Clustering, Labels, Method};
 use crate::data::design::Rows;
-use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::extent;
-use crate::models::shared::pictures::Plane;
-use crate::models::shared::wording;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::stats::descriptive::extent;
+use crate::models::framework::pictures::Plane;
+use crate::models::framework::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Scale};

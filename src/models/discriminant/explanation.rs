@@ -4,28 +4,28 @@ use ndarray::{Array2, aview1};
 
 use super::{Linear, Options, Quadratic};
 use crate::data::{Text, table};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::posterior;
-use crate::kernels::projection::squared_distances;
-use crate::models::shared::explanation::{
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::linalg::projection::squared_distances;
+use crate::kernels::stats::posterior;
+use crate::models::framework::explanation::{
     Abridged, Explanation, Row, Sums, class_sums, highest_wins, softmax_step,
 };
-use crate::models::shared::supervised::Frame;
+use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
 
 pub fn linear(
     model: &Linear,
-    frame: &Frame,
+    schema: &Schema,
     row: &Row,
     winner: usize,
     monitor: &dyn Monitor,
 ) -> Result<Explanation> {
-    let (functions, classes) = (&model.fit.functions, frame.target.class_names());
+    let (functions, classes) = (&model.fit.functions, schema.target.class_names());
     let scores = functions.apply(row.matrix(), monitor)?.row(0).to_vec();
     let sums = Sums {
         owners: ("class", &classes),
         constants: Some(("intercept", functions.constants().to_vec())),
-        names: frame.encoder.names(),
+        names: schema.encoder.names(),
         values: row.cells(),
         weights: functions.weights.view(),
     };
@@ -38,12 +38,12 @@ pub fn linear(
 
 pub fn quadratic(
     model: &Quadratic,
-    frame: &Frame,
+    schema: &Schema,
     row: &Row,
     winner: usize,
     monitor: &dyn Monitor,
 ) -> Result<Explanation> {
-    let (fit, classes) = (&model.fit, frame.target.class_names());
+    let (fit, classes) = (&model.fit, schema.target.class_names());
     let evidence = fit.evidence(row.matrix(), monitor)?;
     let scores = evidence.row(0).to_vec();
     let terms = table! {

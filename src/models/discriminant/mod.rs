@@ -5,20 +5,20 @@ mod picture;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 
-use super::shared::explanation::{Explanation, Row};
-use super::shared::inputs::require_inputs;
-use super::shared::selection::select;
-use super::shared::summary::labelled;
-use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
-use super::shared::teaching::Picture;
-use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task, numbered};
 use crate::data::number::exact;
-use crate::data::stored::agree;
+use crate::data::storage::agree;
 use crate::data::{Table, Tensor, Text, stored, table};
-use crate::kernels::discriminant::{self, Error, Lda, Qda, Settings};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::posterior;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::discriminant::{self, Error, Lda, Qda, Settings};
+use crate::kernels::stats::posterior;
+use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::inputs::require_inputs;
+use crate::models::framework::selection::select;
+use crate::models::framework::summary::labelled;
+use crate::models::framework::supervised::{Estimator, Examples, Schema, Training, UNSEEN};
+use crate::models::framework::teaching::Picture;
+use crate::models::framework::wording;
 use crate::runtime::{Builtin, Call, Fields, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 use crate::view::Document;
@@ -117,8 +117,8 @@ fn prepare<'e>(call: &Call, examples: &'e Examples) -> Result<(Training<'e>, Opt
         Recipe { drop_first_level: true, ..Recipe::default() },
         Some(Task::Classify),
     )?;
-    require_inputs(call, &training.frame.encoder)?;
-    if !training.frame.encoder.intercept {
+    require_inputs(call, &training.schema.encoder)?;
+    if !training.schema.encoder.intercept {
         return Err(error!("`{}` always has a constant", call.name())
             .hint("take `- 1` or `+ 0` out of the formula"));
     }
@@ -131,7 +131,7 @@ fn fit_linear(call: &mut Call) -> Result<Value> {
     let (mut training, options) = prepare(call, &examples)?;
     let steps = select(call, &mut training, "lambda", |training, groups, direction| {
         discriminant::select(training.x.view(), training.classes(), groups, direction, &*monitor)
-            .map_err(|error| worded(error, &training.frame))
+            .map_err(|error| worded(error, &training.schema))
     })?;
     if training.x.ncols() == 0 {
         return Err(call.blame(
@@ -141,7 +141,7 @@ fn fit_linear(call: &mut Call) -> Result<Value> {
         ));
     }
     let fit = Lda::fit(training.x.view(), training.classes(), options.settings(), &*monitor)
-        .map_err(|error| worded(error, &training.frame))?;
+        .map_err(|error| worded(error, &training.schema))?;
     Ok(training.into_model(Linear { fit, options, steps }))
 }
 
@@ -149,13 +149,13 @@ fn fit_quadratic(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
     let (training, options) = prepare(call, &examples)?;
     let fit = Qda::fit(training.x.view(), training.classes(), options.settings(), &*call.task())
-        .map_err(|error| worded(error, &training.frame))?;
+        .map_err(|error| worded(error, &training.schema))?;
     Ok(training.into_model(Quadratic { fit, options }))
 }
 
 impl Options {
     fn read(call: &Call, training: &Training) -> Result<Options> {
-        let count = training.frame.target.class_count();
+        let count = training.schema.target.class_count();
         let priors = call.optional("priors", |call, name| {
             let are_shares = |priors: &Vec<f64>| {
                 priors.len() == count
@@ -182,7 +182,7 @@ impl Options {
         Ok(Options {
             priors,
             costs,
-            shrink: call.share("shrink")?,
+            shrink: call.fraction("shrink")?,
             sizes: training.classes().sizes(),
         })
     }
@@ -201,12 +201,12 @@ impl Options {
     /// The part of the summary that both models have.
     fn summary(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         priors: &Array1<f64>,
         means: ArrayView2<f64>,
         more: Table,
     ) -> Result<Document> {
-        let classes = frame.target.class_names();
+        let classes = schema.target.class_names();
         let mut sizes = table! {"class" => classes.clone(), "rows" => self.sizes.iter().copied(), "prior" => priors.iter().copied()}?;
         sizes.add_all(&more)?;
         let shrunk = if self.shrink > 0.0 {
@@ -222,12 +222,12 @@ impl Options {
             );
         }
         Ok(page
-            .table("Class means", &labelled("input", frame.encoder.names(), classes, means.t())?))
+            .table("Class means", &labelled("input", schema.encoder.names(), classes, means.t())?))
     }
 }
 
-fn worded(error: Error, frame: &Frame) -> Diagnostic {
-    let (names, classes) = (frame.encoder.names(), frame.target.class_names());
+fn worded(error: Error, schema: &Schema) -> Diagnostic {
+    let (names, classes) = (schema.encoder.names(), schema.target.class_names());
     let place = |class: Option<usize>| {
         class.map_or("within the classes".to_owned(), |class| {
             format!("within class `{}`", classes[class])
@@ -261,48 +261,48 @@ fn worded(error: Error, frame: &Frame) -> Diagnostic {
 }
 
 impl Linear {
-    fn functions(&self, frame: &Frame) -> Result<Table> {
+    fn functions(&self, schema: &Schema) -> Result<Table> {
         let functions = &self.fit.functions;
         let matrix = concatenate![
             Axis(0),
             functions.constants().insert_axis(Axis(0)),
             functions.weights.t()
         ];
-        labelled("term", frame.encoder.terms(), frame.target.class_names(), matrix.view())
+        labelled("term", schema.encoder.terms(), schema.target.class_names(), matrix.view())
     }
 }
 
 impl Estimator for Linear {
     const NAME: &'static str = "lda";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
-        frame.encoder.intercept
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
+        schema.encoder.intercept
             && self.fit.means.dim() == (classes, inputs)
             && self.options.sizes.len() == classes
     }
 
-    fn title(&self, _: &Frame) -> String {
+    fn title(&self, _: &Schema) -> String {
         "Linear discriminant analysis".to_owned()
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let fit = &self.fit;
         let selection = self.steps.iter().fold(Document::default(), |page, steps| {
             page.table("Selection by Wilks' lambda", steps)
         });
         let axes = table! {"axis" => self.axis_names(), "eigenvalue" => fit.eigenvalues.to_vec(), "explained" => fit.explained.to_vec()}?;
         Ok(selection
-            .then(self.options.summary(frame, &fit.priors, fit.means.view(), Table::default())?)
-            .table("Classification functions: the highest score wins", &self.functions(frame)?)
+            .then(self.options.summary(schema, &fit.priors, fit.means.view(), Table::default())?)
+            .table("Classification functions: the highest score wins", &self.functions(schema)?)
             .table("Discriminant axes", &axes))
     }
 
-    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {
         Fields::default()
             .with("priors", || self.fit.priors.clone())
             .with("means", || self.fit.means.clone())
-            .try_with("functions", || self.functions(frame))
+            .try_with("functions", || self.functions(schema))
             .with("eigenvalues", || self.fit.eigenvalues.clone())
             .with("explained", || self.fit.explained.clone())
             .with("loadings", || self.fit.axes.weights.t().to_owned())
@@ -311,19 +311,19 @@ impl Estimator for Linear {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         response: &Response,
         monitor: &dyn Monitor,
     ) -> Result<Explanation> {
-        explanation::linear(self, frame, row, response.codes()[0] as usize, monitor)
+        explanation::linear(self, schema, row, response.codes()[0] as usize, monitor)
     }
 
-    fn pictures(&self, _: &Frame) -> Vec<Picture<Self>> {
+    fn pictures(&self, _: &Schema) -> Vec<Picture<Self>> {
         vec![("regions", picture::regions), ("projection", picture::projection)]
     }
 
-    fn caption(&self, _: &Frame) -> String {
+    fn caption(&self, _: &Schema) -> String {
         "LDA".to_owned()
     }
 
@@ -331,7 +331,7 @@ impl Estimator for Linear {
         self.options.decide(self.fit.evidence(x, monitor)?)
     }
 
-    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+    fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
         &[Verb::Probability, Verb::Scores, Verb::Transform]
     }
 
@@ -351,23 +351,23 @@ impl Estimator for Linear {
 impl Estimator for Quadratic {
     const NAME: &'static str = "qda";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
         inputs > 0
             && agree([classes, self.fit.shapes.len(), self.options.sizes.len()])
             && self.fit.shapes.iter().all(|shape| shape.centre.len() == inputs)
     }
 
-    fn title(&self, _: &Frame) -> String {
+    fn title(&self, _: &Schema) -> String {
         "Quadratic discriminant analysis".to_owned()
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let spreads = table! {"log_determinant" => self.fit.log_determinants.to_vec()}?;
-        self.options.summary(frame, &self.fit.priors, self.fit.means().view(), spreads)
+        self.options.summary(schema, &self.fit.priors, self.fit.means().view(), spreads)
     }
 
-    fn fields<'m>(&'m self, _: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Schema) -> Fields<'m> {
         Fields::default()
             .with("priors", || self.fit.priors.clone())
             .with("means", || self.fit.means())
@@ -375,15 +375,15 @@ impl Estimator for Quadratic {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         response: &Response,
         monitor: &dyn Monitor,
     ) -> Result<Explanation> {
-        explanation::quadratic(self, frame, row, response.codes()[0] as usize, monitor)
+        explanation::quadratic(self, schema, row, response.codes()[0] as usize, monitor)
     }
 
-    fn caption(&self, _: &Frame) -> String {
+    fn caption(&self, _: &Schema) -> String {
         "QDA".to_owned()
     }
 
@@ -391,7 +391,7 @@ impl Estimator for Quadratic {
         self.options.decide(self.fit.evidence(x, monitor)?)
     }
 
-    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+    fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
         &[Verb::Probability, Verb::Scores]
     }
 

@@ -1,9 +1,9 @@
 //! Linear discriminant analysis, drawn on its own axes.
 
 use super::Linear;
-use crate::kernels::statistics::extent;
-use crate::models::shared::pictures::{Map, Plane, Shown};
-use crate::models::shared::supervised::Supervised;
+use crate::kernels::stats::descriptive::extent;
+use crate::models::framework::pictures::{Map, Plane, Shown};
+use crate::models::framework::supervised::Supervised;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Marker, Paint, Scale};
 use crate::view::figures::percent;
@@ -13,7 +13,7 @@ const BINS: usize = 20;
 
 pub fn regions(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
     let shown = model.shown(call)?;
-    let map = match plane(&model.estimator).filter(|_| model.frame.encoder.inputs().len() > 2) {
+    let map = match plane(&model.estimator).filter(|_| model.schema.encoder.inputs().len() > 2) {
         Some(plane) => Map::over(&plane, &shown, call.monitor())?,
         None => Map::new(&shown, call.monitor())?,
     };

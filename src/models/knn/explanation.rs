@@ -2,19 +2,19 @@
 
 use super::{NearestNeighbors, Outcomes, WEIGHTINGS};
 use crate::data::{Table, Text, table};
-use crate::kernels::distances::Metric;
-use crate::kernels::monitor::Monitor;
-use crate::kernels::neighbors::{Neighbors, TIE, Weighting};
-use crate::models::shared::explanation::{Abridged, Explanation, Row};
-use crate::models::shared::supervised::Frame;
-use crate::models::shared::word_for;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::distances::Metric;
+use crate::kernels::geometry::neighbors::{Neighbors, TIE, Weighting};
+use crate::models::framework::explanation::{Abridged, Explanation, Row};
+use crate::models::framework::supervised::Schema;
+use crate::models::framework::word_for;
 use crate::runtime::Result;
 use crate::syntax::{list, plural};
 use crate::view::figures::{figure, percent};
 
 pub fn explain(
     model: &NearestNeighbors,
-    frame: &Frame,
+    schema: &Schema,
     row: &Row,
     monitor: &dyn Monitor,
 ) -> Result<Explanation> {
@@ -23,10 +23,10 @@ pub fn explain(
     let mut neighbours = table! {"row" => rows.to_vec(), "distance" => found.distances.row(0).to_vec(), "weight" => weights.clone()}?;
     let heading =
         format!("The nearest {}, {}", plural(model.k, "training row"), weighting(model, &found));
-    let steps = distance_step(model, frame, row, &found)?;
+    let steps = distance_step(model, schema, row, &found)?;
     let steps = match &model.outcomes {
         Outcomes::Classes { labels, .. } => {
-            let names = frame.target.class_names();
+            let names = schema.target.class_names();
             neighbours.add_all(
                 &table! {"class" => rows.iter().map(|&row| names[labels[row]].clone())}?,
             )?;
@@ -43,7 +43,7 @@ pub fn explain(
                 Abridged::head(&neighbours).adding(&["weight", "contribution"]).with_total("sum");
             steps.step(heading, shown.block()).paragraph(format!(
                 "Each contributes its weight × its {}, so the sum is their weighted mean.",
-                frame.target.label()
+                schema.target.label()
             ))
         }
     };
@@ -63,7 +63,7 @@ fn weighting(model: &NearestNeighbors, found: &Neighbors) -> String {
 /// How one distance comes about: the first that is not 0, if there is one.
 fn distance_step(
     model: &NearestNeighbors,
-    frame: &Frame,
+    schema: &Schema,
     row: &Row,
     found: &Neighbors,
 ) -> Result<Explanation> {
@@ -84,7 +84,7 @@ fn distance_step(
         ),
     };
     let parts: Vec<f64> = row.cells().iter().zip(&other).map(|(&a, &b)| part(a, b)).collect();
-    let table: Table = table! {"input" => frame.encoder.names(), "this_row" => row.cells().to_vec(), "neighbor" => other, name => parts.clone()}?;
+    let table: Table = table! {"input" => schema.encoder.names(), "this_row" => row.cells().to_vec(), "neighbor" => other, name => parts.clone()}?;
     let shown = Abridged::by_size(&table, &parts)
         .adding(std::slice::from_ref(&name))
         .with_total("sum")

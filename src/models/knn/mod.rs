@@ -6,16 +6,18 @@ use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2};
 
-use super::shared::explanation::{Explanation, Row};
-use super::shared::inputs::{NewRows, SCALE, require_inputs};
-use super::shared::supervised::{Estimator, Examples, Frame, Supervised, TASK, Training, UNSEEN};
-use super::shared::{METRICS, word_for};
 use crate::data::design::{Recipe, Response};
 use crate::data::number::MISSING;
-use crate::data::stored::are_below;
-use crate::data::{Cells, Stored, Tree, stored, table};
-use crate::kernels::monitor::{Monitor, Unwatched};
-use crate::kernels::neighbors::{Index, Weighting};
+use crate::data::storage::are_below;
+use crate::data::{Cells, Datum, Stored, stored, table};
+use crate::kernels::exec::monitor::{Monitor, Unwatched};
+use crate::kernels::geometry::neighbors::{Index, Weighting};
+use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::inputs::{NewRows, SCALE, require_inputs};
+use crate::models::framework::supervised::{
+    Estimator, Examples, Schema, Supervised, TASK, Training, UNSEEN,
+};
+use crate::models::framework::{METRICS, word_for};
 use crate::runtime::{Builtin, Call, Fields, Fitted, Record, Result, Value, Verb, record};
 use crate::syntax::{error, plural};
 use crate::view::Document;
@@ -79,15 +81,15 @@ stored!(
 
 /// Only the rows are saved. The search structure is built again, so it is free to change.
 impl Stored for Index {
-    fn store(&self) -> Tree {
-        Tree::record([("rows", self.rows().to_owned().store()), ("metric", self.metric().store())])
+    fn store(&self) -> Datum {
+        Datum::record([("rows", self.rows().to_owned().store()), ("metric", self.metric().store())])
     }
 
-    fn restore(tree: &Tree) -> Option<Index> {
-        let rows = tree
+    fn restore(datum: &Datum) -> Option<Index> {
+        let rows = datum
             .part::<Array2<f64>>("rows")
             .filter(|rows| !rows.is_empty() && rows.iter().all(|cell| cell.is_finite()))?;
-        Index::new(rows, tree.part("metric")?, &Unwatched).ok()
+        Index::new(rows, datum.part("metric")?, &Unwatched).ok()
     }
 }
 
@@ -95,37 +97,37 @@ fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
     let training =
         examples.prepare(call, Recipe { scale: call.get("scale")?, ..Recipe::default() }, None)?;
-    require_inputs(call, &training.frame.encoder)?;
+    require_inputs(call, &training.schema.encoder)?;
     let (k, weighting) = (call.count("k")?, call.choice("weighting", &WEIGHTINGS)?);
-    if k > training.frame.rows {
+    if k > training.schema.rows {
         return Err(call.blame(
             "k",
-            error!("{k} neighbours cannot be found among {}", plural(training.frame.rows, "row"))
+            error!("{k} neighbours cannot be found among {}", plural(training.schema.rows, "row"))
                 .hint("choose a smaller `k`"),
         ));
     }
     let outcomes = match &training.response {
         Response::Classes(_) => Outcomes::Classes {
             labels: training.labels(),
-            count: training.frame.target.class_count(),
+            count: training.schema.target.class_count(),
         },
         Response::Numbers(numbers) => Outcomes::Numbers(numbers.clone()),
     };
-    let Training { frame, x, .. } = training;
+    let Training { schema, x, .. } = training;
     let index = Index::new(x.into_owned(), call.choice("metric", &METRICS)?, &*call.task())?;
     Ok(Value::model(Supervised {
-        frame,
+        schema,
         estimator: NearestNeighbors { index, k, weighting, outcomes },
     }))
 }
 
 fn neighbors(call: &mut Call) -> Result<Record> {
     let model: Rc<Fitted> = call.get("m")?;
-    let Supervised { frame, estimator } = model
+    let Supervised { schema, estimator } = model
         .downcast::<Supervised<NearestNeighbors>>()
         .ok_or_else(|| call.wrong("m", "a model from `knn`"))?;
-    let new = NewRows::read(call, "data", &frame.encoder)?;
-    let encoded = call.about("data", frame.encoder.encode(&new.rows, call.monitor()))?;
+    let new = NewRows::read(call, "data", &schema.encoder)?;
+    let encoded = call.about("data", schema.encoder.encode(&new.rows, call.monitor()))?;
     let found = estimator.index.nearest(encoded.x.view(), estimator.k, &*call.task())?;
     let spread = |matrix: Array2<f64>| match &encoded.places {
         None => matrix,
@@ -144,20 +146,20 @@ fn neighbors(call: &mut Call) -> Result<Record> {
 impl Estimator for NearestNeighbors {
     const NAME: &'static str = "knn";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
         let (rows, count) = match &self.outcomes {
             Outcomes::Classes { labels, count } => (labels.len(), *count),
             Outcomes::Numbers(values) => (values.len(), 0),
         };
-        count == classes && rows == frame.rows && self.index.rows().dim() == (rows, inputs)
+        count == classes && rows == schema.rows && self.index.rows().dim() == (rows, inputs)
     }
 
-    fn title(&self, frame: &Frame) -> String {
-        format!("Nearest-neighbour {}", frame.task_name())
+    fn title(&self, schema: &Schema) -> String {
+        format!("Nearest-neighbour {}", schema.task_name())
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let page = Document::default().pairs([
             ("Neighbours", self.k.to_string()),
             ("Weighting", word_for(&WEIGHTINGS, &self.weighting).to_owned()),
@@ -168,25 +170,25 @@ impl Estimator for NearestNeighbors {
         labels.iter().for_each(|&label| sizes[label] += 1);
         Ok(page.table(
             "Training rows",
-            &table! {"class" => frame.target.class_names(), "rows" => sizes}?,
+            &table! {"class" => schema.target.class_names(), "rows" => sizes}?,
         ))
     }
 
-    fn fields<'m>(&'m self, _: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Schema) -> Fields<'m> {
         Fields::default().with("k", || self.k)
     }
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         _: &Response,
         monitor: &dyn Monitor,
     ) -> Result<Explanation> {
-        explanation::explain(self, frame, row, monitor)
+        explanation::explain(self, schema, row, monitor)
     }
 
-    fn caption(&self, _: &Frame) -> String {
+    fn caption(&self, _: &Schema) -> String {
         plural(self.k, "nearest neighbour")
     }
 
@@ -204,8 +206,8 @@ impl Estimator for NearestNeighbors {
         })
     }
 
-    fn matrix_verbs(&self, frame: &Frame) -> &'static [Verb] {
-        if frame.classifies() { &[Verb::Probability] } else { &[] }
+    fn matrix_verbs(&self, schema: &Schema) -> &'static [Verb] {
+        if schema.classifies() { &[Verb::Probability] } else { &[] }
     }
 
     fn matrix(&self, _: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {

@@ -5,7 +5,7 @@ use super::inputs::{Axes, Layout};
 use super::layers::{self, POOLS};
 use super::model::Preset;
 use super::training;
-use crate::kernels::network::{Activation, Conv, Fill, Layer, Pool, Sliding};
+use crate::kernels::models::networks::{Activation, Conv, Fill, Layer, Pool, Sliding};
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 

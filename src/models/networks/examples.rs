@@ -7,8 +7,8 @@ use super::outputs::Outputs;
 use crate::data::design::{Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::{Tensor, Text, Unsaved};
-use crate::models::shared::pictures::keep;
-use crate::models::shared::supervised::{Examples, asked_task};
+use crate::models::framework::pictures::keep;
+use crate::models::framework::supervised::{Examples, asked_task};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
 

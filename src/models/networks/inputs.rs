@@ -9,8 +9,8 @@ use crate::data::design::{Encoded, Encoder, Recipe, Rows, Scaling, refuse_gaps};
 use crate::data::formula::Factor;
 use crate::data::tensor::{reserve, show_shape};
 use crate::data::{Cells, Kind, Tensor, Text, stored};
-use crate::models::shared::inputs::{NewRows, require_inputs};
-use crate::models::shared::supervised::{Examples, allows_unseen};
+use crate::models::framework::inputs::{NewRows, require_inputs};
+use crate::models::framework::supervised::{Examples, allows_unseen};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
 

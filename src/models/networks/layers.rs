@@ -1,11 +1,11 @@
 //! The `layer.…` functions. Each gives a plain record, which `network` reads back as a layer.
 
 use crate::data::{Text, stored};
-use crate::kernels::network::{
+use crate::kernels::models::networks::{
     Activation, Conv, Dense, Dropout, Embedding, Fill, Layer, Pool, PoolKind, Recurrent, Repeat,
     Sliding,
 };
-use crate::models::shared::word_for;
+use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, FromValue, Record, Result, Value, record};
 use crate::syntax::{error, plural};
 

@@ -5,8 +5,8 @@ use super::inputs::Layout;
 use super::layers::{self, ACTIVATIONS, BELOW_ONE, is_below_one};
 use super::model::Preset;
 use super::training;
-use crate::kernels::network::{Dense, Dropout, Layer};
-use crate::models::shared::supervised::UNSEEN;
+use crate::kernels::models::networks::{Dense, Dropout, Layer};
+use crate::models::framework::supervised::UNSEEN;
 use crate::runtime::{Builtin, Call, Result, Value};
 
 pub fn builtins() -> Vec<Builtin> {

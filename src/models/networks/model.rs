@@ -10,13 +10,13 @@ use super::outputs::{Outputs, probabilities};
 use super::training::Schedule;
 use super::{explanation, pictures, summary, wording};
 use crate::data::design::Response;
-use crate::data::metrics::positive_class;
 use crate::data::tensor::show_shape;
-use crate::data::{Stored, Table, Tensor, Text, Tree, Unsaved, number, stored};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::network::{self, History, Network, NetworkError, lines};
-use crate::models::shared::evaluation;
-use crate::models::shared::inputs::NewRows;
+use crate::data::{Datum, Stored, Table, Tensor, Text, Unsaved, number, stored};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::networks::{self, History, Network, NetworkError, lines};
+use crate::models::framework::evaluation;
+use crate::models::framework::inputs::NewRows;
+use crate::models::framework::metrics::positive_class;
 use crate::runtime::{Call, Fields, FromValue, Model, Record, Result, Value, Verb};
 use crate::syntax::error;
 use crate::view::Document;
@@ -64,8 +64,8 @@ stored!(History { loss, validation_loss, kept_epoch }
     if (1..=loss.len()).contains(kept_epoch) && [0, loss.len()].contains(&validation_loss.len()));
 
 impl Stored for Network {
-    fn store(&self) -> Tree {
-        Tree::record([
+    fn store(&self) -> Datum {
+        Datum::record([
             ("input", self.input.store()),
             ("layers", self.layers.store()),
             ("parameters", self.parameters.store()),
@@ -73,14 +73,14 @@ impl Stored for Network {
         ])
     }
 
-    fn restore(tree: &Tree) -> Option<Network> {
+    fn restore(datum: &Datum) -> Option<Network> {
         let restored = Network {
-            input: tree.part("input")?,
-            layers: tree.part("layers")?,
-            parameters: tree.part("parameters")?,
-            history: tree.part("history")?,
+            input: datum.part("input")?,
+            layers: datum.part("layers")?,
+            parameters: datum.part("parameters")?,
+            history: datum.part("history")?,
         };
-        let stages = network::summarize(&restored.input, &restored.layers).ok()?;
+        let stages = networks::summarize(&restored.input, &restored.layers).ok()?;
         let count = stages.iter().map(|stage| stage.parameters).fold(0, usize::saturating_add);
         (count > 0 && count == restored.parameters.len()).then_some(restored)
     }
@@ -209,7 +209,7 @@ impl NeuralNetwork {
         raw: &ArrayD<f64>,
     ) -> Result<Tensor> {
         let Outputs { target, shape, .. } = &self.outputs;
-        let cells = match call.optional("threshold", Call::share)? {
+        let cells = match call.optional("threshold", Call::fraction)? {
             None => self.outputs.decode(raw),
             Some(threshold) if target.class_count() == 2 => {
                 let chances = probabilities(raw);

@@ -5,8 +5,8 @@ use super::inputs::{Axes, Layout};
 use super::model::Preset;
 use super::{layers, tokens, training};
 use crate::data::Kind;
-use crate::kernels::network::Layer;
-use crate::models::shared::supervised::UNSEEN;
+use crate::kernels::models::networks::Layer;
+use crate::models::framework::supervised::UNSEEN;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::error;
 

@@ -4,9 +4,9 @@ use ndarray::{Array2, ArrayD};
 
 use crate::data::design::{Response, Scaling, Target};
 use crate::data::{Cells, stored};
-use crate::kernels::network::lines;
-use crate::kernels::network::{Network, summarize};
-use crate::kernels::statistics::{first_highest, softmax};
+use crate::kernels::models::networks::lines;
+use crate::kernels::models::networks::{Network, summarize};
+use crate::kernels::stats::descriptive::{argmax, softmax};
 
 const ROW_MAJOR: &str = "a layer's output is row-major";
 
@@ -59,9 +59,8 @@ impl Outputs {
     pub fn response(&self, raw: &ArrayD<f64>) -> Response {
         let lines = lines(raw);
         if self.classifies() {
-            let winners = lines
-                .outer_iter()
-                .map(|scores| first_highest(scores.as_slice().expect(ROW_MAJOR)) as u32);
+            let winners =
+                lines.outer_iter().map(|scores| argmax(scores.as_slice().expect(ROW_MAJOR)) as u32);
             Response::Classes(winners.collect())
         } else {
             Response::Numbers(match &self.scaling {

@@ -9,7 +9,7 @@ use super::model::NeuralNetwork;
 use super::wording;
 use crate::data::design::Rows;
 use crate::data::{Tensor, Text};
-use crate::kernels::network::Trace;
+use crate::kernels::models::networks::Trace;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error};
 

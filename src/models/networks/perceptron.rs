@@ -4,15 +4,15 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::data::design::{Recipe, Response, Task};
 use crate::data::{Table, Text, stored, table};
-use crate::kernels::monitor::Monitor;
-pub use crate::kernels::perceptron::Perceptron;
-use crate::kernels::perceptron::{self, PerceptronError, Settings};
-use crate::models::shared::explanation::{Explanation, Row, Sum};
-use crate::models::shared::inputs::require_inputs;
-use crate::models::shared::pictures::loss_by_round;
-use crate::models::shared::summary::equation;
-use crate::models::shared::supervised::{Estimator, Examples, Frame, Supervised, UNSEEN};
-use crate::models::shared::teaching::{Picture, usual_pictures};
+use crate::kernels::exec::monitor::Monitor;
+pub use crate::kernels::models::networks::perceptron::Perceptron;
+use crate::kernels::models::networks::perceptron::{self, PerceptronError, Settings};
+use crate::models::framework::explanation::{Explanation, Row, Sum};
+use crate::models::framework::inputs::require_inputs;
+use crate::models::framework::pictures::loss_by_round;
+use crate::models::framework::summary::equation;
+use crate::models::framework::supervised::{Estimator, Examples, Schema, Supervised, UNSEEN};
+use crate::models::framework::teaching::{Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
@@ -44,7 +44,7 @@ fn fit(call: &mut Call) -> Result<Value> {
     let settings = Settings { rate: call.positive("rate")?, epochs: call.count("epochs")? };
     let examples = Examples::read(call)?;
     let training = examples.prepare(call, Recipe::default(), Some(Task::Classify))?;
-    let Frame { encoder, target, .. } = &training.frame;
+    let Schema { encoder, target, .. } = &training.schema;
     require_inputs(call, encoder)?;
     if target.class_count() != 2 {
         let classes = plural(target.class_count(), "class");
@@ -105,21 +105,21 @@ fn outcome(model: &Perceptron) -> String {
 impl Estimator for Perceptron {
     const NAME: &'static str = "perceptron";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
         classes == 2 && inputs > 0 && self.weights.len() == inputs
     }
 
-    fn title(&self, _: &Frame) -> String {
+    fn title(&self, _: &Schema) -> String {
         "Perceptron".to_owned()
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let terms: Vec<Text> =
-            [Text::from("bias")].into_iter().chain(frame.encoder.names()).collect();
+            [Text::from("bias")].into_iter().chain(schema.encoder.names()).collect();
         let weights: Vec<f64> =
             [self.bias].into_iter().chain(self.weights.iter().copied()).collect();
-        let positive = &frame.target.class_names()[1];
+        let positive = &schema.target.class_names()[1];
         Ok(Document::default()
             .paragraph(equation("score", &weights, &terms, true))
             .paragraph(format!(
@@ -129,7 +129,7 @@ impl Estimator for Perceptron {
             .table("Weights", &table! {"term" => terms, "weight" => weights}?))
     }
 
-    fn fields<'m>(&'m self, _: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Schema) -> Fields<'m> {
         Fields::default()
             .with("weights", || self.weights.clone())
             .with("bias", || self.bias)
@@ -139,19 +139,19 @@ impl Estimator for Perceptron {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         response: &Response,
         _: &dyn Monitor,
     ) -> Result<Explanation> {
         let sum = Sum::new(
             Some(("bias", self.bias)),
-            frame.encoder.names(),
+            schema.encoder.names(),
             row.cells(),
             self.weights.clone(),
         )?;
         let winner = response.codes()[0] as usize;
-        let (side, class) = (["not above", "above"][winner], &frame.target.class_names()[winner]);
+        let (side, class) = (["not above", "above"][winner], &schema.target.class_names()[winner]);
         Ok(Explanation::default()
             .step("The score: each input's value × its weight, and the bias", sum.block("score"))
             .paragraph(format!("The score is {side} 0, which means {class}."))
@@ -159,16 +159,16 @@ impl Estimator for Perceptron {
             .part("score", sum.total))
     }
 
-    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+    fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
         let history: Picture<Self> = ("history", draw_history);
-        [usual_pictures(frame), vec![history]].concat()
+        [usual_pictures(schema), vec![history]].concat()
     }
 
     fn predict(&self, x: ArrayView2<f64>, _: &dyn Monitor) -> Result<Response> {
         Ok(Response::Classes(self.scores(x)?.iter().map(|&score| u32::from(score > 0.0)).collect()))
     }
 
-    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+    fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
         &[Verb::Scores]
     }
 

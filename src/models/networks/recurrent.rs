@@ -9,7 +9,7 @@ use super::{layers, training};
 use crate::data::Kind;
 use crate::data::design::Task;
 use crate::data::tensor::show_shape;
-use crate::kernels::network::{Embedding, Layer, Recurrent};
+use crate::kernels::models::networks::{Embedding, Layer, Recurrent};
 use crate::models::Observed;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};

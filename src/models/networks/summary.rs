@@ -5,9 +5,9 @@ use super::training::{OPTIMIZERS, Schedule};
 use super::{layers, wording};
 use crate::data::tensor::show_shape;
 use crate::data::{Table, Tensor, Text, table};
-use crate::kernels::network::{self, History, Network};
-use crate::models::shared::summary::target_sentence;
-use crate::models::shared::word_for;
+use crate::kernels::models::networks::{self, History, Network};
+use crate::models::framework::summary::target_sentence;
+use crate::models::framework::word_for;
 use crate::runtime::Result;
 use crate::syntax::plural;
 use crate::view::Document;
@@ -78,7 +78,7 @@ fn data_sentences(model: &NeuralNetwork) -> String {
 }
 
 fn layer_table(network: &Network) -> Result<Table> {
-    let stages = network::summarize(&network.input, &network.layers).map_err(wording::plain)?;
+    let stages = networks::summarize(&network.input, &network.layers).map_err(wording::plain)?;
     table! {
         "layer" => 0..stages.len(),
         "kind" => network.layers.iter().map(|layer| Text::from(layers::label(layer))),

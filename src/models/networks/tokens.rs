@@ -5,9 +5,9 @@ use unicode_normalization::char::is_combining_mark;
 
 use crate::data::number::MISSING;
 use crate::data::tensor::reserve;
-use crate::data::{Cells, Names, Stored, Text, Texts, Tree, stored};
-use crate::kernels::monitor::Monitor;
-use crate::models::shared::word_for;
+use crate::data::{Cells, Datum, Names, Stored, Text, Texts, stored};
+use crate::kernels::exec::monitor::Monitor;
+use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, Record, Result, record};
 use crate::syntax::{error, plural};
 
@@ -75,12 +75,12 @@ stored!(
 );
 
 impl Stored for Names {
-    fn store(&self) -> Tree {
+    fn store(&self) -> Datum {
         Cells::Texts(self.iter().cloned().map(Some).collect()).store()
     }
 
-    fn restore(tree: &Tree) -> Option<Names> {
-        Cells::restore(tree)?.texts().iter().map(|name| name.cloned()).collect()
+    fn restore(datum: &Datum) -> Option<Names> {
+        Cells::restore(datum)?.texts().iter().map(|name| name.cloned()).collect()
     }
 }
 

@@ -10,10 +10,12 @@ use super::model::{NeuralNetwork, Preset};
 use super::wording;
 use crate::data::design::{Response, Scaling};
 use crate::data::{Cells, stored};
-use crate::kernels::network::{self, Bits, Layer, NamedWeight, Optimizer, Settings, Targets};
-use crate::kernels::statistics::all_finite;
-use crate::models::shared::supervised::TASK;
-use crate::models::shared::wording::out_of_range;
+use crate::kernels::models::networks::{
+    self, Bits, Layer, NamedWeight, Optimizer, Settings, Targets,
+};
+use crate::kernels::stats::descriptive::all_finite;
+use crate::models::framework::supervised::TASK;
+use crate::models::framework::wording::out_of_range;
 use crate::runtime::{Builtin, Call, Record, Result, SEED, Value};
 use crate::syntax::error;
 
@@ -76,7 +78,7 @@ impl Prepared<'_> {
         let start = call.about("start", start.as_deref().map(named_weights).transpose())?;
         let word = |error| wording::of_training(call, error, layers, &settings);
 
-        let stages = network::summarize(&batch.shape, layers).map_err(word)?;
+        let stages = networks::summarize(&batch.shape, layers).map_err(word)?;
         let output = &stages[stages.len() - 1].output;
         let rows = batch.encoded.x.nrows();
         // A column of classes is one class a row, like a vector of them.
@@ -106,7 +108,7 @@ impl Prepared<'_> {
         };
         let monitor = call.task();
         let network =
-            network::fit(batch.view(), &targets, layers, start.as_deref(), &settings, &*monitor)
+            networks::fit(batch.view(), &targets, layers, start.as_deref(), &settings, &*monitor)
                 .map_err(word)?;
         let Settings { epochs, batch, rate, optimizer, validation, clip, .. } = settings;
         let schedule = Schedule { epochs, batch, rate, optimizer, validation, clip };

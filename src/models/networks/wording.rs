@@ -5,8 +5,8 @@ use super::layers;
 use super::outputs::Outputs;
 use crate::data::number::general;
 use crate::data::tensor::show_shape;
-use crate::kernels::network::{Bits, Layer, NetworkError, Settings};
-use crate::kernels::posterior::TooFar;
+use crate::kernels::models::networks::{Bits, Layer, NetworkError, Settings};
+use crate::kernels::stats::posterior::TooFar;
 use crate::runtime::Call;
 use crate::syntax::{Diagnostic, error, plural};
 

@@ -3,7 +3,7 @@
 use super::Components;
 use crate::data::design::{Encoder, Scaling};
 use crate::data::{Table, table};
-use crate::models::shared::explanation::{Abridged, Explanation, Row, Sums};
+use crate::models::framework::explanation::{Abridged, Explanation, Row, Sums};
 use crate::runtime::{Call, Result, Value};
 
 /// The sums of this many components are worked out on the page.

@@ -3,13 +3,13 @@
 mod explanation;
 mod picture;
 
-use super::shared::inputs::{NewRows, SCALE, numbers_only};
-use super::shared::pictures::chosen_kind;
-use super::shared::summary::labelled;
-use super::shared::wording;
 use crate::data::design::{Encoder, Rows, numbered};
 use crate::data::{Table, Text, Unsaved, stored, table};
-use crate::kernels::pca::{self, Pca, Settings};
+use crate::kernels::models::pca::{self, Pca, Settings};
+use crate::models::framework::inputs::{NewRows, SCALE, numbers_only};
+use crate::models::framework::pictures::chosen_kind;
+use crate::models::framework::summary::labelled;
+use crate::models::framework::wording;
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{error, plural};
 use crate::view::Document;

@@ -4,10 +4,10 @@ use ndarray::Array2;
 
 use super::Components;
 use crate::data::design::Rows;
-use crate::kernels::statistics::extent;
-use crate::models::shared::explanation::leading;
-use crate::models::shared::inputs::NewRows;
-use crate::models::shared::pictures::strewn;
+use crate::kernels::stats::descriptive::extent;
+use crate::models::framework::explanation::leading;
+use crate::models::framework::inputs::NewRows;
+use crate::models::framework::pictures::strewn;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale, Stroke};
 use crate::view::figures::{percent, significant};

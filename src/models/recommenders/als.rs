@@ -4,7 +4,7 @@ use super::Recommender;
 use super::factors::{Factors, Training};
 use super::features::{Described, Descriptions};
 use super::history::{Accepts, History, IMPLICIT};
-use crate::kernels::als::{self, AlsError, Feedback, Settings};
+use crate::kernels::models::recommenders::als::{self, AlsError, Feedback, Settings};
 use crate::runtime::{Builtin, Call, Result, SEED, Value};
 use crate::syntax::{error, plural};
 

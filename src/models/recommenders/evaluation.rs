@@ -2,10 +2,10 @@
 
 use super::verbs::{Asked, pairs_table};
 use super::{Recommender, is_known};
-use crate::data::metrics::Errors;
 use crate::data::{Cells, Groups};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::ranking::Scored;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::recommenders::top_k::Scored;
+use crate::models::framework::metrics::Errors;
 use crate::runtime::{Call, Record, Result};
 use crate::syntax::{error, plural};
 

@@ -5,8 +5,8 @@ use super::factors::{Factors, Training};
 use super::features::Descriptions;
 use super::history::{Accepts, History};
 use crate::data::Text;
-use crate::kernels::factorize::{FactorizeError, sgd, svd};
-use crate::models::shared::wording;
+use crate::kernels::models::recommenders::factorize::{FactorizeError, sgd, svd};
+use crate::models::framework::wording;
 use crate::runtime::{Builtin, Call, Result, SEED, Value};
 use crate::syntax::{Diagnostic, error};
 

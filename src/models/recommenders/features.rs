@@ -7,8 +7,8 @@ use ndarray::Array2;
 use super::ids::Ids;
 use crate::data::design::{Encoder, Recipe, Rows, Scaling, refuse_gaps};
 use crate::data::{Cells, Groups, Table, Text};
-use crate::kernels::features::{FeatureError, Features};
-use crate::models::shared::wording;
+use crate::kernels::models::recommenders::features::{FeatureError, Features};
+use crate::models::framework::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::{Diagnostic, error, list_names};
 

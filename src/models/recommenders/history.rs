@@ -9,10 +9,10 @@ use super::ids::{Ids, UNKNOWN};
 use super::{Pair, Shortlist, Side};
 use crate::data::design::refuse_gaps;
 use crate::data::formula::Factor;
-use crate::data::{Cells, Formula, Stored, Table, Text, Tree};
-use crate::kernels::ranking::Scored;
-use crate::kernels::sparse::{RepeatedPair, SparseRows, Triples};
-use crate::kernels::statistics;
+use crate::data::{Cells, Datum, Formula, Stored, Table, Text};
+use crate::kernels::linalg::csr::{RepeatedPair, SparseRows, Triples};
+use crate::kernels::models::recommenders::top_k::Scored;
+use crate::kernels::stats::descriptive;
 use crate::runtime::{Call, Result};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::figures::{figure, significant};
@@ -211,10 +211,10 @@ impl History {
 
     fn means(&self) -> &Means {
         self.means.get_or_init(|| {
-            let overall = statistics::mean(self.matrix.values());
+            let overall = descriptive::mean(self.matrix.values());
             Means {
                 overall,
-                range: statistics::extent(self.matrix.values()),
+                range: descriptive::extent(self.matrix.values()),
                 users: self.matrix.row_means(overall),
                 items: self.matrix.column_means(overall),
             }
@@ -318,9 +318,9 @@ fn repeated(
 }
 
 impl Stored for History {
-    fn store(&self) -> Tree {
+    fn store(&self) -> Datum {
         let (rows, columns): (Vec<u32>, Vec<u32>) = self.cells().map(|(pair, _)| pair).unzip();
-        Tree::record([
+        Datum::record([
             ("users", self.users.store()),
             ("items", self.items.store()),
             ("rows", rows.store()),
@@ -330,10 +330,10 @@ impl Stored for History {
         ])
     }
 
-    fn restore(tree: &Tree) -> Option<History> {
-        let (users, items): (Ids, Ids) = (tree.part("users")?, tree.part("items")?);
-        let (rows, columns): (Vec<u32>, Vec<u32>) = (tree.part("rows")?, tree.part("columns")?);
-        let values = tree.part::<Vec<f64>>("values").filter(|values| {
+    fn restore(datum: &Datum) -> Option<History> {
+        let (users, items): (Ids, Ids) = (datum.part("users")?, datum.part("items")?);
+        let (rows, columns): (Vec<u32>, Vec<u32>) = (datum.part("rows")?, datum.part("columns")?);
+        let values = datum.part::<Vec<f64>>("values").filter(|values| {
             !values.is_empty()
                 && values.iter().all(|value| value.abs() <= LARGEST_VALUE * f64::from(u32::MAX))
         })?;
@@ -349,6 +349,6 @@ impl Stored for History {
             values: &values,
             shape: (users.len(), items.len()),
         };
-        Some(History::new(users, items, SparseRows::distinct(triples).ok()?, tree.part("rating")?))
+        Some(History::new(users, items, SparseRows::distinct(triples).ok()?, datum.part("rating")?))
     }
 }

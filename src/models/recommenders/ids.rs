@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use crate::data::groups::Locator;
-use crate::data::stored::are_levels;
-use crate::data::{Cells, Groups, Kind, Stored, Table, Text, Tree};
+use crate::data::storage::are_levels;
+use crate::data::{Cells, Datum, Groups, Kind, Stored, Table, Text};
 use crate::runtime::Result;
 use crate::syntax::{Diagnostic, error};
 
@@ -91,11 +91,11 @@ fn convert(error: Diagnostic, wanted: Kind) -> Diagnostic {
 }
 
 impl Stored for Ids {
-    fn store(&self) -> Tree {
-        Tree::record([("column", self.column.store()), ("ids", self.cells.store())])
+    fn store(&self) -> Datum {
+        Datum::record([("column", self.column.store()), ("ids", self.cells.store())])
     }
 
-    fn restore(tree: &Tree) -> Option<Ids> {
-        Some(Ids::new(tree.part("column")?, tree.part("ids").filter(are_levels)?))
+    fn restore(datum: &Datum) -> Option<Ids> {
+        Some(Ids::new(datum.part("column")?, datum.part("ids").filter(are_levels)?))
     }
 }

@@ -10,9 +10,9 @@ use super::{Recommender, Shortlist, Side, noun_for};
 use crate::data::groups::sort_key;
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Table, Tensor};
-use crate::kernels::collaborative::Collaborative;
-use crate::kernels::cosine::Directions;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::cosine::Directions;
+use crate::kernels::models::recommenders::collaborative::Collaborative;
 use crate::runtime::{Builtin, Call, Fitted, Result};
 use crate::syntax::error;
 

@@ -24,10 +24,10 @@ use self::history::History;
 use self::ids::UNKNOWN;
 use self::likeness::Likeness;
 use self::pictures::Picture;
-use crate::data::{Stored, Tree};
-use crate::kernels::collaborative::Kind as Side;
-use crate::kernels::monitor::Monitor;
-use crate::kernels::ranking::{Best, Scored};
+use crate::data::{Datum, Stored};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::recommenders::collaborative::Kind as Side;
+use crate::kernels::models::recommenders::top_k::{Best, Scored};
 use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
 use crate::view::Document;
 
@@ -50,7 +50,7 @@ trait Method {
     fn fields<'m>(&'m self, history: &'m History) -> Fields<'m>;
 
     /// What the history does not give back. `restore_method` reads it.
-    fn save(&self) -> Tree;
+    fn save(&self) -> Datum;
 
     /// The numbers that it ranks items by.
     fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>>;
@@ -213,15 +213,15 @@ impl Model for Recommender {
 }
 
 impl Stored for Recommender {
-    fn store(&self) -> Tree {
-        let method = Tree::Tagged(self.name().into(), self.method.save().into());
-        Tree::record([("history", self.history.store()), ("method", method)])
+    fn store(&self) -> Datum {
+        let method = Datum::Tagged(self.name().into(), self.method.save().into());
+        Datum::record([("history", self.history.store()), ("method", method)])
     }
 
-    fn restore(tree: &Tree) -> Option<Recommender> {
-        let history: History = tree.part("history")?;
-        let Tree::Record(parts) = tree else { return None };
-        let (_, Tree::Tagged(name, saved)) = parts.iter().find(|(key, _)| key == "method")? else {
+    fn restore(datum: &Datum) -> Option<Recommender> {
+        let history: History = datum.part("history")?;
+        let Datum::Record(parts) = datum else { return None };
+        let (_, Datum::Tagged(name, saved)) = parts.iter().find(|(key, _)| key == "method")? else {
             return None;
         };
         Some(Recommender {
@@ -231,7 +231,7 @@ impl Stored for Recommender {
     }
 }
 
-fn restore_method(name: &str, saved: &Tree, history: &History) -> Option<Rc<dyn Method>> {
+fn restore_method(name: &str, saved: &Datum, history: &History) -> Option<Rc<dyn Method>> {
     Some(match name {
         "popular" => Rc::new(popular::Popular),
         "user_cf" | "item_cf" => Rc::new(collaborative::load(saved, history)?),

@@ -9,9 +9,9 @@ use super::likeness::Likeness;
 use super::{Recommender, Side, noun_for};
 use crate::data::number::MISSING;
 use crate::data::{Groups, Table};
-use crate::kernels::ranking::{Best, Scored};
-use crate::kernels::statistics;
-use crate::models::shared::pictures::{chosen_kind, refuse_data};
+use crate::kernels::models::recommenders::top_k::{Best, Scored};
+use crate::kernels::stats::descriptive;
+use crate::models::framework::pictures::{chosen_kind, refuse_data};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, list_names};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Ramp, Scale, heatmap};
@@ -204,7 +204,7 @@ fn chain(similarities: &Array2<f64>) -> Vec<usize> {
             let recent = order.iter().rev().take(LOOK_BACK).map(|&at| similarities[[at, next]]);
             recent.filter(|similarity: &f64| !similarity.is_nan()).sum()
         };
-        let closest = statistics::first_highest(&rest.iter().map(closeness).collect::<Vec<_>>());
+        let closest = descriptive::argmax(&rest.iter().map(closeness).collect::<Vec<_>>());
         order.push(rest.remove(closest));
     }
     order

@@ -5,8 +5,8 @@ use super::features::Descriptions;
 use super::history::{Accepts, History, IMPLICIT};
 use super::pictures::{Picture, Scene};
 use super::{Method, Pair, Recommender, Shortlist, Side};
-use crate::data::{Table, Tensor, Tree};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Datum, Table, Tensor};
+use crate::kernels::exec::monitor::Monitor;
 use crate::runtime::{Builtin, Call, Fields, Result, Value, record};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -78,8 +78,8 @@ impl Method for Popular {
         Fields::default().try_with("ranking", || ranking(history, history.items.len()))
     }
 
-    fn save(&self) -> Tree {
-        Tree::None
+    fn save(&self) -> Datum {
+        Datum::None
     }
 
     fn scores(&self, history: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {

@@ -5,18 +5,18 @@ mod teaching;
 
 use ndarray::ArrayView2;
 
-use super::shared::explanation::{Explanation, Row};
-use super::shared::selection::select;
-use super::shared::summary::coefficient_table;
-use super::shared::supervised::{Estimator, Examples, Frame, Training, UNSEEN};
-use super::shared::teaching::{Picture, usual_pictures};
-use super::shared::wording;
 use crate::data::design::{Recipe, Response, Task};
 use crate::data::{Table, Text, Unsaved, stored, table};
-use crate::kernels::distributions::{f_upper, t_quantile};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::projection::Projection;
-use crate::kernels::regression::{self, Descent, Error, Fit, Inference, Penalty, Problem};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::linalg::projection::Projection;
+use crate::kernels::models::regress::{self, Descent, Error, Fit, Inference, Penalty, Problem};
+use crate::kernels::stats::distributions::{f_upper, t_quantile};
+use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::selection::select;
+use crate::models::framework::summary::coefficient_table;
+use crate::models::framework::supervised::{Estimator, Examples, Schema, Training, UNSEEN};
+use crate::models::framework::teaching::{Picture, usual_pictures};
+use crate::models::framework::wording;
 use crate::runtime::{Builtin, Call, Fields, Record, Result, SEED, Value};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
@@ -98,7 +98,7 @@ impl Regression {
     /// Takes its options from the call; one that the call's function lacks has its default.
     pub fn fit(call: &mut Call, training: &mut Training) -> Result<Regression> {
         let weights =
-            call.optional("weights", |call, name| weights(call, name, training.frame.rows))?;
+            call.optional("weights", |call, name| weights(call, name, training.schema.rows))?;
         let amount =
             |name| Ok::<_, Diagnostic>(call.optional(name, Call::non_negative)?.unwrap_or(0.0));
         let (ridge, lasso) = (amount("ridge")?, amount("lasso")?);
@@ -118,21 +118,21 @@ impl Regression {
         }
         let monitor = call.task();
         let steps = select(call, training, "aic", |training, groups, direction| {
-            regression::select(&problem(training, &weights), groups, direction, &*monitor)
-                .map_err(|error| worded(error, &training.frame))
+            regress::select(&problem(training, &weights), groups, direction, &*monitor)
+                .map_err(|error| worded(error, &training.schema))
         })?;
         let problem = problem(training, &weights);
         let fitted = if descends {
             descend(call, &problem, &*monitor)?
         } else if ridge + lasso > 0.0 {
-            regression::penalized(&problem, Penalty { ridge, lasso }, &*monitor)
+            regress::penalized(&problem, Penalty { ridge, lasso }, &*monitor)
                 .map(|fit| (fit, Method::Penalized { ridge, lasso }))
         } else {
-            regression::least_squares(&problem, &*monitor)
+            regress::least_squares(&problem, &*monitor)
                 .map(|(fit, inference)| (fit, Method::LeastSquares(inference.into())))
         };
         let (Fit { coefficients, line, fitted, residuals, r2, .. }, method) =
-            fitted.map_err(|error| worded(error, &training.frame))?;
+            fitted.map_err(|error| worded(error, &training.schema))?;
         let rows = Unsaved::new((fitted, residuals));
         Ok(Regression {
             coefficients: coefficients.to_vec(),
@@ -155,8 +155,8 @@ impl Regression {
         Some((&self.line, self.inference()?))
     }
 
-    fn coefficient_table(&self, frame: &Frame) -> Result<Table> {
-        let terms = frame.encoder.terms();
+    fn coefficient_table(&self, schema: &Schema) -> Result<Table> {
+        let terms = schema.encoder.terms();
         match self.inference() {
             Some(inference) => coefficient_table(
                 terms,
@@ -174,7 +174,7 @@ fn problem<'t>(training: &'t Training, weights: &'t Option<Vec<f64>>) -> Problem
         x: training.x.view(),
         y: training.response.numbers(),
         weights: weights.as_deref(),
-        intercept: training.frame.encoder.intercept,
+        intercept: training.schema.encoder.intercept,
     }
 }
 
@@ -200,7 +200,7 @@ fn descend(
     let descended = match rate {
         Some(rate) => {
             let seed = if batch.is_some() { call.random()?.seed() } else { 0 };
-            regression::descend(
+            regress::descend(
                 problem,
                 Descent { rate, iterations: iterations.unwrap_or(DEFAULT_STEPS), batch, seed },
                 monitor,
@@ -208,15 +208,15 @@ fn descend(
         }
         None => {
             call.refuse(&["batch"], "needs a `rate`")?;
-            regression::descend_without_rate(problem, iterations, monitor)
+            regress::descend_without_rate(problem, iterations, monitor)
         }
     };
     Ok(descended.map(|(fit, history)| (fit, Method::Descent { rate, batch, history })))
 }
 
-fn worded(error: Error, frame: &Frame) -> Diagnostic {
+fn worded(error: Error, schema: &Schema) -> Diagnostic {
     const STANDARDISE: &str = "standardised inputs allow a much larger one; or leave `rate` out";
-    let names = frame.encoder.names();
+    let names = schema.encoder.names();
     match error {
         Error::TooFewRows { rows, terms } => wording::too_few_rows(rows, terms),
         Error::Dependent(dependence) => wording::dependence(&dependence, &names),
@@ -247,9 +247,9 @@ impl Estimator for Regression {
     const NAME: &'static str = "regress";
     const VERB_OPTIONS: &'static [&'static str] = &["interval", "level"];
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
-        let terms = frame.encoder.terms().len();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
+        let terms = schema.encoder.terms().len();
         classes == 0
             && self.line.weights.dim() == (1, inputs)
             && self.coefficients.len() == terms
@@ -258,19 +258,19 @@ impl Estimator for Regression {
                 .is_none_or(|fit| (fit.vif.len(), fit.standard_errors.len()) == (inputs, terms))
     }
 
-    fn title(&self, _: &Frame) -> String {
+    fn title(&self, _: &Schema) -> String {
         if self.is_weighted { "Weighted linear regression" } else { "Linear regression" }.to_owned()
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
-        summary::page(self, frame)
+    fn summary(&self, schema: &Schema) -> Result<Document> {
+        summary::page(self, schema)
     }
 
-    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {
         let fields = Fields::default()
             .with("coef", || self.coefficients.clone())
-            .with("terms", || frame.encoder.terms())
-            .try_with("coefficients", || self.coefficient_table(frame))
+            .with("terms", || schema.encoder.terms())
+            .try_with("coefficients", || self.coefficient_table(schema))
             .with("r2", || self.r2)
             .try_with("fitted", || Ok(self.rows.get()?.0.clone()))
             .try_with("residuals", || Ok(self.rows.get()?.1.clone()))
@@ -285,7 +285,7 @@ impl Estimator for Regression {
                 .with("aic", || fit.aic)
                 .with("bic", || fit.bic)
                 .with("vif", || {
-                    frame
+                    schema
                         .encoder
                         .names()
                         .into_iter()
@@ -303,22 +303,22 @@ impl Estimator for Regression {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         _: &Response,
         _: &dyn Monitor,
     ) -> Result<Explanation> {
-        teaching::explain(self, frame, row)
+        teaching::explain(self, schema, row)
     }
 
-    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+    fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
         let history: Picture<Self> = ("history", teaching::draw_history);
-        [usual_pictures(frame), vec![history]].concat()
+        [usual_pictures(schema), vec![history]].concat()
     }
 
-    fn caption(&self, frame: &Frame) -> String {
+    fn caption(&self, schema: &Schema) -> String {
         match self.method {
-            Method::LeastSquares(_) => self.title(frame),
+            Method::LeastSquares(_) => self.title(schema),
             Method::Penalized { .. } => "Penalised regression".to_owned(),
             Method::Descent { rate: Some(rate), .. } => {
                 format!("Gradient descent at rate {}", figure(rate))
@@ -341,7 +341,8 @@ impl Estimator for Regression {
         let inference = self.inference().ok_or_else(|| {
             call.blame("interval", error!("intervals need a plain least-squares fit"))
         })?;
-        let reach = t_quantile(0.5 + call.strict_share("level")? / 2.0, inference.freedom as f64);
+        let reach =
+            t_quantile(0.5 + call.strict_fraction("level")? / 2.0, inference.freedom as f64);
         let noise = if adds_noise { inference.sigma.powi(2) } else { 0.0 };
         Ok(Some(
             inference

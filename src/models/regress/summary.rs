@@ -2,9 +2,9 @@
 
 use super::{Method, Regression, f_p_value};
 use crate::data::number::exact;
-use crate::kernels::regression::Inference;
-use crate::models::shared::summary::equation;
-use crate::models::shared::supervised::Frame;
+use crate::kernels::models::regress::Inference;
+use crate::models::framework::summary::equation;
+use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
 use crate::syntax::plural;
 use crate::view::Document;
@@ -12,15 +12,15 @@ use crate::view::figures::{figure, significant};
 
 type Lines = Vec<(&'static str, String)>;
 
-pub fn page(model: &Regression, frame: &Frame) -> Result<Document> {
-    let (encoder, target) = (&frame.encoder, frame.target.label());
+pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
+    let (encoder, target) = (&schema.encoder, schema.target.label());
     let equation = equation(&target, &model.coefficients, &encoder.terms(), encoder.intercept);
     let mut page = Document::default().paragraph(equation);
     if let Some(steps) = &model.steps {
         page = page.table("Selection by AIC", steps);
     }
     let tests = if model.inference().is_some() { ", with t tests and 95% intervals" } else { "" };
-    let page = page.table(format!("Coefficients{tests}"), &model.coefficient_table(frame)?);
+    let page = page.table(format!("Coefficients{tests}"), &model.coefficient_table(schema)?);
     let r2 = ("R²", figure(model.r2));
     Ok(page.pairs(match &model.method {
         Method::LeastSquares(inference) => least_squares(model.r2, inference),

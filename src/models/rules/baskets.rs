@@ -1,7 +1,7 @@
 //! From a script's sequence of baskets to the coded rows that the search reads.
 
 use crate::data::{Cells, Groups, Kind, Tensor};
-use crate::kernels::apriori::Baskets;
+use crate::kernels::models::rules::Baskets;
 use crate::runtime::{Call, FromValue, Result, Value};
 use crate::syntax::error;
 

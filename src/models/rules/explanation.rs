@@ -4,7 +4,7 @@ use super::RuleSet;
 use super::baskets::Coded;
 use crate::data::number::MISSING;
 use crate::data::{Table, Tensor, Text, Texts, table};
-use crate::kernels::apriori::{self, Candidate, Level, Method, Outcome, Rule};
+use crate::kernels::models::rules::{self, Candidate, Level, Method, Outcome, Rule};
 use crate::runtime::{Call, Origin, Result, Value, record};
 use crate::syntax::plural;
 use crate::view::figures::figure;
@@ -23,8 +23,8 @@ impl RuleSet {
     pub(super) fn explain(&self, call: &Call) -> Result<Value> {
         call.refuse(&["row"], "does not apply to `apriori`, whose whole search is explained")?;
         let (sets, baskets) = (&self.found.itemsets, self.baskets.get().ok().map(Coded::baskets));
-        let levels = apriori::replay(sets, self.settings.max_len, baskets, &*call.task())?;
-        let least = apriori::least_count(self.settings.support, sets.baskets) as usize;
+        let levels = rules::replay(sets, self.settings.max_len, baskets, &*call.task())?;
+        let least = rules::least_count(self.settings.support, sets.baskets) as usize;
         let tallies = tally_table(&levels)?;
 
         let mut page = Document::titled("Apriori, level by level")

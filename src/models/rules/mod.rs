@@ -7,11 +7,13 @@ mod queries;
 mod tables;
 
 use self::baskets::Coded;
-use super::shared::word_for;
-use crate::data::stored::are_below;
-use crate::data::stored::are_levels;
-use crate::data::{Cells, Stored, Table, Tree, Unsaved, stored, table};
-use crate::kernels::apriori::{self, Associations, Error, Itemsets, Method, Rule, Settings, Stage};
+use crate::data::storage::are_below;
+use crate::data::storage::are_levels;
+use crate::data::{Cells, Datum, Stored, Table, Unsaved, stored, table};
+use crate::kernels::models::rules::{
+    self, Associations, Error, Itemsets, Method, Rule, Settings, Stage,
+};
+use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
@@ -85,39 +87,39 @@ stored!(Itemsets { offsets, items, counts, item_counts, baskets }
 
 /// Rules can be millions, so they are saved as one run of numbers, three for each.
 impl Stored for Rule {
-    fn store(&self) -> Tree {
+    fn store(&self) -> Datum {
         Rule::store_all(&[*self])
     }
 
-    fn restore(tree: &Tree) -> Option<Rule> {
-        Rule::restore_all(tree)?.pop()
+    fn restore(datum: &Datum) -> Option<Rule> {
+        Rule::restore_all(datum)?.pop()
     }
 
-    fn store_all(rules: &[Rule]) -> Tree {
+    fn store_all(rules: &[Rule]) -> Datum {
         let sets = rules.iter().flat_map(|rule| [rule.antecedent, rule.consequent, rule.itemset]);
         sets.collect::<Vec<u32>>().store()
     }
 
-    fn restore_all(tree: &Tree) -> Option<Vec<Rule>> {
+    fn restore_all(datum: &Datum) -> Option<Vec<Rule>> {
         let rule = |sets: &[u32]| {
             let [antecedent, consequent, itemset] = sets.try_into().ok()?;
             Some(Rule { antecedent, consequent, itemset })
         };
-        u32::restore_all(tree)?.chunks(3).map(rule).collect()
+        u32::restore_all(datum)?.chunks(3).map(rule).collect()
     }
 }
 
 fn fit(call: &mut Call) -> Result<Value> {
     let settings = Settings {
-        support: call.share("support")?,
-        confidence: call.share("confidence")?,
+        support: call.fraction("support")?,
+        confidence: call.fraction("confidence")?,
         max_len: call.optional("max_len", Call::count)?,
         max_consequent: call.optional("max_consequent", Call::count)?,
         method: call.choice("method", &METHODS)?,
     };
     let coded = Coded::read(call)?;
     let found =
-        apriori::fit(coded.baskets(), settings, &*call.task()).map_err(|error| match error {
+        rules::fit(coded.baskets(), settings, &*call.task()).map_err(|error| match error {
             Error::TooMany { of, support } => {
                 call.blame("support", too_many(of, settings.support, support))
             }
@@ -150,7 +152,7 @@ fn too_many(stage: Stage, asked: f64, workable: Option<f64>) -> Diagnostic {
 impl RuleSet {
     fn facts(&self) -> Vec<(&'static str, String)> {
         let Settings { support, confidence, max_len, max_consequent, method } = self.settings;
-        let least = apriori::least_count(support, self.found.itemsets.baskets) as usize;
+        let least = rules::least_count(support, self.found.itemsets.baskets) as usize;
         let mut facts = vec![
             ("Least support", format!("{} ({})", figure(support), plural(least, "basket"))),
             ("Least confidence", figure(confidence)),

@@ -1,8 +1,8 @@
 //! Rules as points, and the commonest items as bars.
 
 use super::RuleSet;
-use crate::kernels::apriori::{Itemsets, Rule};
-use crate::models::shared::pictures::chosen_kind;
+use crate::kernels::models::rules::{Itemsets, Rule};
+use crate::models::framework::pictures::chosen_kind;
 use crate::runtime::{Call, Result};
 use crate::syntax::plural;
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Ramp, Scale};

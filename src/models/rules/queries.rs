@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::RuleSet;
 use crate::data::groups::locate;
 use crate::data::{Cell, Cells, Table, Tensor};
-use crate::kernels::apriori::Rule;
+use crate::kernels::models::rules::Rule;
 use crate::runtime::{Call, Fitted, FromValue, Result};
 use crate::syntax::error;
 

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::RuleSet;
-use crate::data::{Cells, Names, Table, Tensor, Text, Texts, parallel};
-use crate::kernels::apriori::{Itemsets, Rule};
+use crate::data::{Cells, Names, Table, Tensor, Text, Texts};
+use crate::kernels::exec::parallel;
+use crate::kernels::models::rules::{Itemsets, Rule};
 use crate::runtime::Result;
 
 /// What spelling one set costs, in cells, and the bytes that it seldom outgrows.
@@ -29,7 +30,7 @@ impl RuleSet {
     pub(super) fn rule_table(&self, rules: &[Rule]) -> Result<Table> {
         let sets = &self.found.itemsets;
         let each = |of: fn(Rule, &Itemsets) -> f64| {
-            Tensor::from(parallel::map(rules, |rule| of(rule, sets)))
+            Tensor::from(parallel::map_cells(rules, |rule| of(rule, sets)))
         };
         let [antecedents, consequents] = self.sides(rules);
         Table::new([

@@ -1,8 +1,8 @@
 //! How the explanation of a forecast begins and ends.
 
 use crate::data::{Text, date};
-use crate::models::shared::explanation::Explanation;
-use crate::models::shared::forecast::Outlook;
+use crate::models::framework::explanation::Explanation;
+use crate::models::framework::forecast::Outlook;
 use crate::runtime::{Result, Value};
 use crate::syntax::{Diagnostic, error, list_names};
 use crate::view::figures::figure;

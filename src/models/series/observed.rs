@@ -7,9 +7,9 @@ use crate::data::design::Rows;
 use crate::data::number::exact;
 use crate::data::tensor::reduce::with_origin;
 use crate::data::{Cells, Kind, Tensor, Text, date};
-use crate::kernels::series::Seasonality;
-use crate::kernels::statistics::all_finite;
-use crate::models::shared::forecast::History;
+use crate::kernels::models::series::Seasonality;
+use crate::kernels::stats::descriptive::all_finite;
+use crate::models::framework::forecast::History;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 

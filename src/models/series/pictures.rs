@@ -1,9 +1,9 @@
 //! Pictures that the models of a series share with `acf` and `decompose`.
 
-use crate::kernels::monitor::Monitor;
-use crate::kernels::series::{self, Correlogram, Error};
-use crate::kernels::statistics::mean;
-use crate::models::shared::forecast::{History, OBSERVED_PAINT, PREDICTED_PAINT};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::series::{self, Correlogram, Error};
+use crate::kernels::stats::descriptive::mean;
+use crate::models::framework::forecast::{History, OBSERVED_PAINT, PREDICTED_PAINT};
 use crate::runtime::Result;
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale, Stroke};
 

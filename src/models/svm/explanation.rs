@@ -2,25 +2,25 @@
 
 use super::{SupportVectors, worded};
 use crate::data::{Table, Text, table};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::{first_highest, norm, sum};
-use crate::kernels::svm::{Machine, class_pairs};
-use crate::models::shared::explanation::{Abridged, Explanation, Row, Sum, highest_wins};
-use crate::models::shared::supervised::Frame;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::svm::{Machine, class_pairs};
+use crate::kernels::stats::descriptive::{argmax, norm, sum};
+use crate::models::framework::explanation::{Abridged, Explanation, Row, Sum, highest_wins};
+use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
 use crate::view::figures::figure;
 
 pub fn explain(
     model: &SupportVectors,
-    frame: &Frame,
+    schema: &Schema,
     row: &Row,
     winner: Option<usize>,
     monitor: &dyn Monitor,
 ) -> Result<Explanation> {
     let decisions =
         model.fit.decisions(row.matrix(), monitor).map_err(|error| worded(error, &[]))?;
-    let (decisions, classes) = (decisions.row(0).to_vec(), frame.target.class_names());
-    let case = Case { model, frame, row, classes: &classes, decisions };
+    let (decisions, classes) = (decisions.row(0).to_vec(), schema.target.class_names());
+    let case = Case { model, schema, row, classes: &classes, decisions };
     let opening = Explanation::default().paragraph(format!(
         "The kernel is {}. It says how alike the row, u, and a support vector, v, are.",
         model.kernel_text()
@@ -34,7 +34,7 @@ pub fn explain(
 
 struct Case<'c> {
     model: &'c SupportVectors,
-    frame: &'c Frame,
+    schema: &'c Schema,
     row: &'c Row,
     classes: &'c [Text],
     /// Of each machine.
@@ -60,7 +60,7 @@ impl Case<'_> {
             .part("bias", machine.bias)
             .part("decision", decision);
         if let Some(weights) = &machine.weights {
-            let names = self.frame.encoder.names();
+            let names = self.schema.encoder.names();
             let sum =
                 Sum::new(Some(("bias", machine.bias)), names, self.row.cells(), weights.clone())?;
             let heading = "A linear kernel gives the same from one weight for each input";
@@ -117,7 +117,7 @@ impl Case<'_> {
             if first == winner || last == winner { -decision.abs() } else { f64::NEG_INFINITY }
         });
         let closeness: Vec<f64> = closeness.collect();
-        let closest = first_highest(&closeness);
+        let closest = argmax(&closeness);
         let machines = table! {
             "first" => pairs.iter().map(|pair| name(pair.0)),
             "last" => pairs.iter().map(|pair| name(pair.1)),

@@ -7,17 +7,17 @@ use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 
-use super::shared::explanation::{Explanation, Row};
-use super::shared::inputs::{SCALE, require_inputs};
-use super::shared::summary::equation;
-use super::shared::supervised::{Estimator, Examples, Frame, TASK, Training, UNSEEN};
-use super::shared::teaching::{Picture, usual_pictures};
 use crate::data::design::{Recipe, Response, Scaling};
 use crate::data::number::exact;
 use crate::data::{Text, stored, table};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::norm;
-use crate::kernels::svm::{self, Error, Kernel, Machine, Settings, Svm};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::svm::{self, Error, Kernel, Machine, Settings, Svm};
+use crate::kernels::stats::descriptive::norm;
+use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::inputs::{SCALE, require_inputs};
+use crate::models::framework::summary::equation;
+use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, Training, UNSEEN};
+use crate::models::framework::teaching::{Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, FromValue, Record, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
@@ -81,10 +81,13 @@ fn rests_on(machine: &Machine, (vectors, inputs): (usize, usize)) -> bool {
 fn fit(call: &mut Call) -> Result<Value> {
     let (examples, scale) = (Examples::read(call)?, call.get("scale")?);
     let training = examples.prepare(call, Recipe { scale, ..Recipe::default() }, None)?;
-    require_inputs(call, &training.frame.encoder)?;
+    require_inputs(call, &training.schema.encoder)?;
     let c = call.number_where("c", "a number above 0", |c| c > 0.0)?;
-    let settings =
-        Settings { kernel: kernel(call, training.x.ncols())?, c, tol: call.strict_share("tol")? };
+    let settings = Settings {
+        kernel: kernel(call, training.x.ncols())?,
+        c,
+        tol: call.strict_fraction("tol")?,
+    };
     let (x, monitor) = (training.x.view(), call.task());
     let (fitted, epsilon, target_scaling) = match &training.response {
         Response::Classes(_) => {
@@ -112,7 +115,7 @@ fn fit(call: &mut Call) -> Result<Value> {
             (svm::fit_numbers(x, &targets, epsilon, &settings, &*monitor), Some(epsilon), scaling)
         }
     };
-    let fit = fitted.map_err(|error| worded(error, &training.frame.target.class_names()))?;
+    let fit = fitted.map_err(|error| worded(error, &training.schema.target.class_names()))?;
     let mut support_counts = vec![0; fit.classes];
     fit.support
         .iter()
@@ -140,7 +143,7 @@ fn kernel(call: &Call, inputs: usize) -> Result<Kernel> {
 }
 
 fn class_weights(call: &Call, training: &Training) -> Result<Vec<f64>> {
-    let classes = training.frame.target.class_names();
+    let classes = training.schema.target.class_names();
     let mut weights = vec![1.0; classes.len()];
     for (name, weight) in
         call.optional("class_weights", Call::get::<Rc<Record>>)?.unwrap_or_default().iter()
@@ -205,23 +208,23 @@ impl SupportVectors {
 impl Estimator for SupportVectors {
     const NAME: &'static str = "svm";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
         inputs > 0 && (self.fit.vectors.ncols(), self.fit.classes) == (inputs, classes)
     }
 
-    fn title(&self, frame: &Frame) -> String {
-        format!("Support vector {}", frame.task_name())
+    fn title(&self, schema: &Schema) -> String {
+        format!("Support vector {}", schema.task_name())
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let count = self.fit.support.len();
         let mut pairs = vec![
             ("Kernel", self.kernel_text()),
             ("c", if self.c.is_finite() { exact(self.c) } else { "inf, a hard margin".to_owned() }),
             (
                 "Support vectors",
-                format!("{count}, or {} of the rows", percent(count as f64 / frame.rows as f64)),
+                format!("{count}, or {} of the rows", percent(count as f64 / schema.rows as f64)),
             ),
         ];
         let unit = if self.target_scaling.is_some() { " sd of the target" } else { "" };
@@ -232,7 +235,7 @@ impl Estimator for SupportVectors {
         pairs.extend(self.line().map(|(weights, _)| ("Margin", figure(norm(weights).recip()))));
         let mut page = Document::default().pairs(pairs);
         if let Some((weights, bias)) = self.line() {
-            let terms = [vec![Text::new()], frame.encoder.names()].concat();
+            let terms = [vec![Text::new()], schema.encoder.names()].concat();
             page = page.paragraph(equation(
                 "decision value",
                 &[&[bias], weights].concat(),
@@ -240,15 +243,15 @@ impl Estimator for SupportVectors {
                 true,
             ));
         }
-        if frame.classifies() {
-            let counts = table! {"class" => frame.target.class_names(), "support_vectors" => self.support_counts.iter().copied()}?;
+        if schema.classifies() {
+            let counts = table! {"class" => schema.target.class_names(), "support_vectors" => self.support_counts.iter().copied()}?;
             page = page
                 .table(format!("By class, after {}", plural(self.fit.iterations, "step")), &counts);
         }
         Ok(page)
     }
 
-    fn fields<'m>(&'m self, _: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Schema) -> Fields<'m> {
         let fields = Fields::default().with("support", || &self.fit.support[..]);
         let Some((weights, bias)) = self.line() else { return fields };
         fields
@@ -259,20 +262,24 @@ impl Estimator for SupportVectors {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         response: &Response,
         monitor: &dyn Monitor,
     ) -> Result<Explanation> {
         let winner = response.codes().first().map(|&class| class as usize);
-        explanation::explain(self, frame, row, winner, monitor)
+        explanation::explain(self, schema, row, winner, monitor)
     }
 
-    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
-        if frame.classifies() { vec![("regions", picture::regions)] } else { usual_pictures(frame) }
+    fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
+        if schema.classifies() {
+            vec![("regions", picture::regions)]
+        } else {
+            usual_pictures(schema)
+        }
     }
 
-    fn caption(&self, _: &Frame) -> String {
+    fn caption(&self, _: &Schema) -> String {
         let with = |name, gamma| format!("{name}, gamma = {}", significant(gamma, 3));
         let kernel = match self.fit.kernel {
             Kernel::Linear => "linear".to_owned(),
@@ -296,8 +303,8 @@ impl Estimator for SupportVectors {
         Ok(Response::Numbers(values.column(0).to_vec()))
     }
 
-    fn matrix_verbs(&self, frame: &Frame) -> &'static [Verb] {
-        if frame.classifies() { &[Verb::Scores] } else { &[] }
+    fn matrix_verbs(&self, schema: &Schema) -> &'static [Verb] {
+        if schema.classifies() { &[Verb::Scores] } else { &[] }
     }
 
     fn matrix(&self, _: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {

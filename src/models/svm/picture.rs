@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use ndarray::ArrayView1;
 
 use super::{SupportVectors, worded};
-use crate::models::shared::pictures::{Map, Shown};
-use crate::models::shared::supervised::Supervised;
+use crate::models::framework::pictures::{Map, Shown};
+use crate::models::framework::supervised::Supervised;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Chart, Layer, Mark, Marker, Paint, Stroke};
 

@@ -5,15 +5,15 @@ mod picture;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::shared::explanation::{Explanation, Row};
-use super::shared::inputs::require_inputs;
-use super::shared::supervised::{Estimator, Examples, Frame, TASK, UNSEEN};
-use super::shared::teaching::{Picture, usual_pictures};
 use crate::data::design::{Recipe, Response};
 use crate::data::{Text, stored, table};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics::first_highest;
-use crate::kernels::tree::{self, Node, Settings, Split, Tree};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::tree::{self, Node, Settings, Split, Tree};
+use crate::kernels::stats::descriptive::argmax;
+use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::inputs::require_inputs;
+use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, UNSEEN};
+use crate::models::framework::teaching::{Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, Record, Result, Value, Verb};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -66,7 +66,7 @@ fn is_a_tree(nodes: &[Node], inputs: usize) -> bool {
 fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
     let training = examples.prepare(call, Recipe::default(), None)?;
-    require_inputs(call, &training.frame.encoder)?;
+    require_inputs(call, &training.schema.encoder)?;
     let settings =
         Settings { depth: call.optional("depth", Call::count)?, min_leaf: call.count("min_leaf")? };
     let fit = match &training.response {
@@ -77,16 +77,16 @@ fn fit(call: &mut Call) -> Result<Value> {
             tree::regress(training.x.view(), numbers, settings, &*call.task())?
         }
     };
-    let classifies = training.frame.classifies();
+    let classifies = training.schema.classifies();
     Ok(training.into_model(DecisionTree { fit, classifies }))
 }
 
 /// What holds for the rows that go left, and for those that go right.
-fn branches(split: &Split, frame: &Frame) -> [String; 2] {
-    let column = &frame.encoder.columns[split.column];
+fn branches(split: &Split, schema: &Schema) -> [String; 2] {
+    let column = &schema.encoder.columns[split.column];
     match column.parts[..] {
         [(variable, Some(level))] => {
-            let variable = &frame.encoder.variables[variable];
+            let variable = &schema.encoder.variables[variable];
             ["≠", "="]
                 .map(|sign| format!("{} {sign} {}", variable.factor, variable.level_name(level)))
         }
@@ -96,7 +96,7 @@ fn branches(split: &Split, frame: &Frame) -> [String; 2] {
 
 impl DecisionTree {
     fn winner(&self, node: usize) -> usize {
-        first_highest(&self.fit.values.row(node).to_vec())
+        argmax(&self.fit.values.row(node).to_vec())
     }
 
     /// The number of nodes at each depth.
@@ -114,19 +114,19 @@ impl DecisionTree {
     }
 
     /// What a node would predict, and from how many rows.
-    fn outcome(&self, node: usize, frame: &Frame) -> (String, String) {
+    fn outcome(&self, node: usize, schema: &Schema) -> (String, String) {
         let rows = plural(self.fit.nodes[node].rows, "row");
         if !self.classifies {
-            let mean = frame.target.decode(Response::Numbers(vec![self.fit.values[[node, 0]]]));
+            let mean = schema.target.decode(Response::Numbers(vec![self.fit.values[[node, 0]]]));
             return (literal(&mean.get(0)), rows);
         }
         let class = self.winner(node);
         let share = percent(self.fit.values[[node, class]]);
-        (frame.target.class_names()[class].to_string(), format!("{share} of {rows}"))
+        (schema.target.class_names()[class].to_string(), format!("{share} of {rows}"))
     }
 
-    fn ending(&self, node: usize, frame: &Frame) -> String {
-        let (answer, basis) = self.outcome(node, frame);
+    fn ending(&self, node: usize, schema: &Schema) -> String {
+        let (answer, basis) = self.outcome(node, schema);
         format!(" → {answer} ({basis})")
     }
 
@@ -134,16 +134,16 @@ impl DecisionTree {
         &self,
         node: usize,
         (indent, levels): (&str, usize),
-        frame: &Frame,
+        schema: &Schema,
         lines: &mut Vec<String>,
     ) {
         let Some(split) = &self.fit.nodes[node].split else { return };
-        let questions = branches(split, frame);
+        let questions = branches(split, schema);
         for ((question, child), [branch, below]) in
             questions.iter().zip(split.left..).zip([["├─ ", "│  "], ["└─ ", "   "]])
         {
             let ending = match &self.fit.nodes[child].split {
-                None => self.ending(child, frame),
+                None => self.ending(child, schema),
                 Some(_) if levels == 1 => {
                     format!(" → … ({})", plural(self.fit.nodes[child].rows, "row"))
                 }
@@ -151,40 +151,40 @@ impl DecisionTree {
             };
             lines.push(format!("{indent}{branch}{question}{ending}"));
             if levels > 1 {
-                self.write_rules(child, (&format!("{indent}{below}"), levels - 1), frame, lines);
+                self.write_rules(child, (&format!("{indent}{below}"), levels - 1), schema, lines);
             }
         }
     }
 
-    fn importance(&self, frame: &Frame) -> Vec<(Text, f64)> {
-        frame.encoder.names().into_iter().zip(self.fit.importance.iter().copied()).collect()
+    fn importance(&self, schema: &Schema) -> Vec<(Text, f64)> {
+        schema.encoder.names().into_iter().zip(self.fit.importance.iter().copied()).collect()
     }
 }
 
 impl Estimator for DecisionTree {
     const NAME: &'static str = "tree";
 
-    fn suits(&self, frame: &Frame) -> bool {
-        let (inputs, classes) = frame.sizes();
+    fn suits(&self, schema: &Schema) -> bool {
+        let (inputs, classes) = schema.sizes();
         self.classifies == (classes > 0)
             && (self.fit.importance.len(), self.fit.values.ncols()) == (inputs, classes.max(1))
     }
 
-    fn title(&self, _: &Frame) -> String {
+    fn title(&self, _: &Schema) -> String {
         if self.classifies { "Classification tree" } else { "Regression tree" }.to_owned()
     }
 
-    fn summary(&self, frame: &Frame) -> Result<Document> {
+    fn summary(&self, schema: &Schema) -> Result<Document> {
         let widths = self.widths();
         let levels = (1..widths.len())
             .take_while(|&depth| widths[1..=depth].iter().sum::<usize>() <= MOST_RULES)
             .count();
         let mut lines = vec![format!(
             "all rows{}",
-            if levels == 0 { self.ending(0, frame) } else { String::new() }
+            if levels == 0 { self.ending(0, schema) } else { String::new() }
         )];
-        self.write_rules(0, ("", levels), frame, &mut lines);
-        let mut used = self.importance(frame);
+        self.write_rules(0, ("", levels), schema, &mut lines);
+        let mut used = self.importance(schema);
         used.retain(|(_, share)| *share > 0.0);
         used.sort_by(|a, b| b.1.total_cmp(&a.1));
         let importance = table! {"input" => used.iter().map(|(name, _)| name.clone()), "importance" => used.iter().map(|(_, share)| *share)}?;
@@ -200,9 +200,9 @@ impl Estimator for DecisionTree {
             .table("Inputs used", &importance))
     }
 
-    fn fields<'m>(&'m self, frame: &'m Frame) -> Fields<'m> {
+    fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {
         Fields::default().with("leaves", || self.fit.leaves()).with("importance", || {
-            self.importance(frame)
+            self.importance(schema)
                 .into_iter()
                 .map(|(name, share)| (name, share.into()))
                 .collect::<Record>()
@@ -211,17 +211,17 @@ impl Estimator for DecisionTree {
 
     fn explain(
         &self,
-        frame: &Frame,
+        schema: &Schema,
         row: &Row,
         _: &Response,
         _: &dyn Monitor,
     ) -> Result<Explanation> {
-        explanation::explain(self, frame, row)
+        explanation::explain(self, schema, row)
     }
 
-    fn pictures(&self, frame: &Frame) -> Vec<Picture<Self>> {
+    fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
         let diagram: Picture<Self> = ("tree", picture::diagram);
-        [vec![diagram], usual_pictures(frame)].concat()
+        [vec![diagram], usual_pictures(schema)].concat()
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
@@ -232,7 +232,7 @@ impl Estimator for DecisionTree {
         })
     }
 
-    fn matrix_verbs(&self, _: &Frame) -> &'static [Verb] {
+    fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
         if self.classifies { &[Verb::Probability] } else { &[] }
     }
 

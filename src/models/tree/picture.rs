@@ -1,7 +1,7 @@
 //! A tree drawn as a tree: questions above, leaves below.
 
 use super::{DecisionTree, branches};
-use crate::models::shared::supervised::{Frame, Supervised};
+use crate::models::framework::supervised::{Schema, Supervised};
 use crate::runtime::{Call, Result};
 use crate::syntax::plural;
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Stroke};
@@ -30,7 +30,7 @@ struct Layout {
 
 pub fn diagram(model: &Supervised<DecisionTree>, call: &Call) -> Result<Chart> {
     call.refuse(&["data"], "has no bearing on the tree itself")?;
-    let Supervised { frame, estimator: tree } = model;
+    let Supervised { schema, estimator: tree } = model;
     let widths = tree.widths();
     // Each question turns one end into two.
     let fits = |&depth: &usize| widths[1..=depth].iter().sum::<usize>() / 2 < MOST_ENDS;
@@ -47,24 +47,24 @@ pub fn diagram(model: &Supervised<DecisionTree>, call: &Call) -> Result<Chart> {
     let leaf_paint = match tree.classifies {
         true => Paint::Groups {
             codes: leaves.iter().map(|spot| tree.winner(spot.node) as u32).collect(),
-            names: frame.target.class_names().iter().map(ToString::to_string).collect(),
+            names: schema.target.class_names().iter().map(ToString::to_string).collect(),
         },
         false => Paint::Series(0),
     };
     let rows = |node: usize| plural(tree.fit.nodes[node].rows, "row");
     let leaf_text = |node| {
-        let (answer, basis) = tree.outcome(node, frame);
+        let (answer, basis) = tree.outcome(node, schema);
         format!("{answer}\n{basis}")
     };
     Ok(Chart::new(Axis::hidden(), Axis::hidden())
-        .titled(format!("{} for {}{cut}", model.caption(), frame.target.column))
+        .titled(format!("{} for {}{cut}", model.caption(), schema.target.column))
         .with(Layer::new(
             Mark::Segments { ends: layout.edges.clone(), stroke: Stroke::Solid },
             Paint::Muted,
         ))
         .with(answers(&layout.edges))
         .with(boxes(&layout.questions, Paint::Muted, |node| {
-            format!("{}\n{}", question(tree, node, frame), rows(node))
+            format!("{}\n{}", question(tree, node, schema), rows(node))
         }))
         .with(boxes(&stumps, Paint::Muted, |node| format!("…\n{}", rows(node))))
         .with(boxes(&leaves, leaf_paint, leaf_text)))
@@ -88,8 +88,8 @@ impl Layout {
 }
 
 /// What the rows that go left have in common.
-fn question(tree: &DecisionTree, node: usize, frame: &Frame) -> String {
-    tree.fit.nodes[node].split.map_or(String::new(), |split| branches(&split, frame)[0].clone())
+fn question(tree: &DecisionTree, node: usize, schema: &Schema) -> String {
+    tree.fit.nodes[node].split.map_or(String::new(), |split| branches(&split, schema)[0].clone())
 }
 
 fn boxes(spots: &[Spot], paint: Paint, text: impl Fn(usize) -> String) -> Layer {

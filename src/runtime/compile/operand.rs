@@ -59,7 +59,7 @@ impl Operand {
     fn fetch_shared(&self, machine: &mut Machine) -> Outcome {
         match self {
             Operand::Global(variable) => match &machine.globals[variable.slot] {
-                Some(value) => Ok(value.share()),
+                Some(value) => Ok(value.clone_inline()),
                 None => Err(variable.unset(machine)),
             },
             Operand::Constant(value) => Ok(value.clone()),
@@ -101,7 +101,7 @@ impl Local {
     #[inline(always)]
     fn fetch(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
         match &frame[self.0.slot] {
-            Some(value) => Ok(value.share()),
+            Some(value) => Ok(value.clone_inline()),
             None => Err(self.0.unset(machine)),
         }
     }

@@ -6,7 +6,7 @@ use super::tape::{Node, Tape};
 use super::traced::{map_leaves, tape_of};
 use super::{cellwise, parts, refusal};
 use crate::data::{Cells, Tensor};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::runtime::{Builtin, Call, Result, Value};
 
 /// The parameters through which a gradient flows. A traced value in any other is an error.

@@ -9,8 +9,8 @@ use super::traced::tape_of;
 use super::{cellwise, chain, refusal};
 use crate::data::number::floor_divide;
 use crate::data::tensor::arithmetic::with_arithmetic;
-use crate::kernels::monitor::Monitor;
-use crate::kernels::products::multiply;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::linalg::products::multiply;
 use crate::runtime::{Result, Value, operators};
 use crate::syntax::{Arithmetic, Operator};
 

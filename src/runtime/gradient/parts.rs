@@ -8,7 +8,7 @@ use super::tape::{Node, Tape};
 use super::traced::tape_of;
 use crate::data::Tensor;
 use crate::data::tensor::{Shape, sources};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::runtime::index::{self, Key, cell_position, masked_cells, selectors};
 use crate::runtime::{List, Result, Value, update};
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Traced;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::runtime::{Host, Result, Value};
 
 /// About what a step takes beside the cells that it keeps.

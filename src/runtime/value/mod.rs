@@ -134,7 +134,7 @@ impl Value {
 
     /// `clone`, likewise.
     #[inline(always)]
-    pub fn share(&self) -> Value {
+    pub fn clone_inline(&self) -> Value {
         match self {
             Value::Number(number) => Value::Number(*number),
             Value::Text(text) => Value::Text(text.clone()),

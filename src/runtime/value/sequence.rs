@@ -4,11 +4,11 @@ use std::ops::{Deref, DerefMut, Range};
 use std::rc::Rc;
 
 use super::{Record, Value, release};
-use crate::data::parallel;
 use crate::data::tensor;
 use crate::data::{Result, Tensor, number};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::runtime::{Call, gradient};
 use crate::syntax::error;
 
@@ -125,7 +125,7 @@ impl Iterator for Elements {
         Some(match &self.source {
             Value::Tensor(tensor) if tensor.axes() == 1 => tensor.cells().get(position).into(),
             Value::Tensor(tensor) => tensor.row(position).into(),
-            Value::List(list) => list[position].share(),
+            Value::List(list) => list[position].clone_inline(),
             Value::Table(table) => Record::of_row(table, position).into(),
             Value::Traced(traced) => gradient::element(traced, position),
             _ => return None,

@@ -6,7 +6,7 @@ use super::records::Source;
 use super::separator;
 use crate::data::files::encoding;
 use crate::data::{Names, Result, Texts};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 
 /// The baskets share one dictionary. Empty cells are no items, and empty lines no baskets.
 pub fn read_baskets(

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::records::{BadQuote, Source, Span};
 use crate::data::Result;
 use crate::data::files::encoding::count_line_ends;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 
 const BLOCK_BYTES: usize = 1 << 19;
 

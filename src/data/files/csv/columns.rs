@@ -11,12 +11,12 @@ use super::records::{Source, Span, trimmed};
 use super::spellings::{Distinct, Spellings};
 use crate::data::files::ReadOptions;
 use crate::data::number::MISSING;
-use crate::data::spelling::dates::parse_iso;
-use crate::data::spelling::is_gap;
-use crate::data::spelling::numbers::{Mark, parse_plain};
-use crate::data::spelling::short_numbers::parse_short;
+use crate::data::parse::dates::parse_iso;
+use crate::data::parse::is_gap;
+use crate::data::parse::numbers::{Mark, parse_plain};
+use crate::data::parse::short_numbers::parse_short;
 use crate::data::{Cells, Result};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Cells split off before they are converted: few enough to stay in the nearest cache.

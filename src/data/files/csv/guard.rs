@@ -1,6 +1,6 @@
 //! The apostrophe that keeps a spreadsheet from running a text as a formula.
 
-use crate::data::spelling::numbers::parse_number;
+use crate::data::parse::numbers::parse_number;
 
 /// A text that already has apostrophes before a formula gets one more, so that taking one off is
 /// always right.

@@ -8,8 +8,8 @@ use super::records::{Record, Source, Span, content, inside_quotes};
 use crate::data::files::ReadOptions;
 use crate::data::files::kinds::Habit;
 use crate::data::files::layout::{self, Look, Row};
-use crate::data::spelling::numbers::{Mark, evident_mark, parse_plain};
-use crate::data::spelling::{dates, is_gap};
+use crate::data::parse::numbers::{Mark, evident_mark, parse_plain};
+use crate::data::parse::{dates, is_gap};
 use crate::data::{Kind, Result};
 
 /// Cells are kept trimmed, with their quotes.

@@ -23,7 +23,7 @@ pub use super::ReadOptions;
 use super::kinds::{self, Context};
 use super::{encoding, footer, layout};
 use crate::data::{Cells, Kind, Result, Table};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 
 pub fn read(bytes: &[u8], options: &ReadOptions, monitor: &dyn Monitor) -> Result<Table> {
     let text = encoding::decode(bytes, options.encoding.as_deref())?;

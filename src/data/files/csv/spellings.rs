@@ -9,8 +9,9 @@ use super::columns::cut;
 use super::guard;
 use super::records::{Span, content, trimmed};
 use crate::data::files::ReadOptions;
-use crate::data::{Names, Result, Texts, parallel};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Names, Result, Texts};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 
 /// Once a block has had this many distinct cells with hardly a repeat, it stops looking for repeats.
 const TRIAL: usize = 1024;
@@ -64,7 +65,7 @@ impl Spellings<'_> {
         let counts: Vec<usize> = self.distinct.iter().map(Vec::len).collect();
         let cells = std::mem::take(&mut self.distinct).concat();
         let mut texts =
-            Texts::of(&parallel::map(&cells, |raw| text_of(raw, is_quoted_as_text, options)));
+            Texts::of(&parallel::map_cells(&cells, |raw| text_of(raw, is_quoted_as_text, options)));
         let is_namibia = !is_quoted_as_text && are_two_letter_codes(texts.dictionary());
         if is_namibia && !options.calls_missing("NA") {
             let bare = (0..cells.len()).filter(|&at| trimmed(cells[at]) == "NA");

@@ -1,8 +1,8 @@
 use super::*;
 use crate::data::Text;
 use crate::data::files::testing::{awkward_table, mutations, shown};
-use crate::kernels::monitor::{Strict, Unwatched};
-use crate::kernels::random::Random;
+use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::stats::random::Random;
 
 const WRITE: WriteOptions = WriteOptions { bom: None, encoding: None, guard: true };
 

@@ -9,10 +9,10 @@ use crate::data::files::encoding;
 use crate::data::files::kinds::{self, Context, Habit};
 use crate::data::files::layout::{Look, Place};
 
-use crate::data::spelling::bool_name;
-use crate::data::spelling::numbers::{Mark, write_number};
+use crate::data::parse::bool_name;
+use crate::data::parse::numbers::{Mark, write_number};
 use crate::data::{Cells, Result, Table, Texts, date};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 const BLOCK_CELLS: usize = 1 << 15;

@@ -11,10 +11,10 @@ pub use self::write::write;
 use super::kinds::{self, Context, Habit};
 use super::layout::{self, Look, Place, Row};
 use super::{ReadOptions, footer};
-use crate::data::spelling::is_gap;
-use crate::data::spelling::numbers::{Mark, evident_mark};
+use crate::data::parse::is_gap;
+use crate::data::parse::numbers::{Mark, evident_mark};
 use crate::data::{Cell, Cells, Kind, Result, Table, Texts, tensor};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 /// Without a `sheet`, the first that is not hidden. `sep`, `encoding` and `guard` do not apply.

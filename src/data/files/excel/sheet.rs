@@ -6,9 +6,9 @@ use calamine::{CellErrorType, DataRef, ExcelDateTime, Reader, SheetType, SheetVi
 use jiff::civil::{DateTime, Time};
 
 use crate::data::files::{damaged, without_panics};
-use crate::data::spelling::dates;
+use crate::data::parse::dates;
 use crate::data::{Cell, Result, composed, date};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error, list_names, plural};
 
 const FORMAT: &str = "workbook";

@@ -3,8 +3,8 @@ use rust_xlsxwriter::{Format, Formula, Workbook};
 use super::*;
 use crate::data::files::testing::{awkward_table, mutations, shown};
 use crate::data::{Tensor, date};
-use crate::kernels::monitor::{Strict, Unwatched};
-use crate::kernels::random::Random;
+use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::stats::random::Random;
 
 /// A workbook whose second sheet, `data`, has these rows. A cell in quotes is text.
 fn workbook(rows: &[&str]) -> Workbook {

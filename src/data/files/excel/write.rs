@@ -5,8 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::sheet::address;
 use crate::data::{Cell, Cells, Result, Table, date};
-use crate::kernels::interrupt;
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 const MAX_ROWS: usize = 1_048_575;

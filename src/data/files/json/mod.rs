@@ -10,14 +10,14 @@ pub use self::write::write;
 mod tests {
     use super::*;
     use crate::data::files::testing::{awkward_table, mutations, shown};
-    use crate::data::{Cell, Cells, Tensor, Tree};
-    use crate::kernels::monitor::{Strict, Unwatched};
-    use crate::kernels::random::Random;
+    use crate::data::{Cell, Cells, Datum, Tensor};
+    use crate::kernels::exec::monitor::{Strict, Unwatched};
+    use crate::kernels::stats::random::Random;
 
     fn result(text: impl AsRef<[u8]>) -> String {
         match read(text.as_ref(), &Unwatched) {
-            Ok(Tree::Table(table)) => shown(&table),
-            Ok(tree) => String::from_utf8(write(&tree).unwrap()).unwrap(),
+            Ok(Datum::Table(table)) => shown(&table),
+            Ok(datum) => String::from_utf8(write(&datum).unwrap()).unwrap(),
             Err(error) => error.plain_text(),
         }
     }
@@ -38,10 +38,10 @@ mod tests {
     fn nests_what_it_writes() {
         let matrix = Tensor::new(&[2, 1], Cells::Numbers(vec![1.0, 1e-7]));
         let fields =
-            vec![("m".into(), Tree::Tensor(matrix.into())), ("e".into(), Tree::List(vec![]))];
-        let text = write(&Tree::Record(fields)).unwrap();
+            vec![("m".into(), Datum::Tensor(matrix.into())), ("e".into(), Datum::List(vec![]))];
+        let text = write(&Datum::Record(fields)).unwrap();
         assert_eq!(text, b"{\n  \"m\": [\n    [1],\n    [1e-07]\n  ],\n  \"e\": []\n}\n");
-        assert!(write(&Tree::Cell(Cell::Number(f64::INFINITY))).is_err());
+        assert!(write(&Datum::Cell(Cell::Number(f64::INFINITY))).is_err());
     }
 
     #[test]
@@ -57,7 +57,7 @@ mod tests {
     fn round_trips_and_survives_damage() {
         let table =
             awkward_table(&mut Random::new(5), 30).select(&["x", "=y", "2024", "이름"]).unwrap();
-        let bytes = write(&Tree::Table(table.clone().into())).unwrap();
+        let bytes = write(&Datum::Table(table.clone().into())).unwrap();
         assert_eq!(result(&bytes), shown(&table));
         mutations(&bytes, 1000).for_each(|bytes| drop(read(&bytes, &Unwatched)));
     }

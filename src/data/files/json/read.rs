@@ -6,14 +6,14 @@ use std::rc::Rc;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
 use crate::data::files::encoding;
-use crate::data::spelling::numbers::{Mark, parse_spelled};
-use crate::data::tree::MAX_DEPTH;
-use crate::data::{Cell, Cells, Kind, Names, Result, Table, Tensor, Text, Tree, composed};
-use crate::kernels::monitor::Monitor;
+use crate::data::parse::numbers::{Mark, parse_spelled};
+use crate::data::storage::datum::MAX_DEPTH;
+use crate::data::{Cell, Cells, Datum, Kind, Names, Result, Table, Tensor, Text, composed};
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 
 /// Several values one after another, as in JSON Lines, are read as an array of them.
-pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Tree> {
+pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Datum> {
     monitor.reserve(bytes.len() as f64 * 8.0)?;
     let text = encoding::decode(bytes, None).map_err(|mut error| {
         error.hints = vec!["save the file again as UTF-8, as JSON has to be".to_owned()];
@@ -68,48 +68,48 @@ impl Builder<'_> {
 }
 
 impl<'de> DeserializeSeed<'de> for &mut Builder<'_> {
-    type Value = Tree;
+    type Value = Datum;
 
     fn deserialize<D: de::Deserializer<'de>>(
         self,
         parser: D,
-    ) -> std::result::Result<Tree, D::Error> {
+    ) -> std::result::Result<Datum, D::Error> {
         parser.deserialize_any(self)
     }
 }
 
 impl<'de> Visitor<'de> for &mut Builder<'_> {
-    type Value = Tree;
+    type Value = Datum;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a value")
     }
 
-    fn visit_unit<E>(self) -> std::result::Result<Tree, E> {
-        Ok(Tree::Cell(Cell::MISSING))
+    fn visit_unit<E>(self) -> std::result::Result<Datum, E> {
+        Ok(Datum::Cell(Cell::MISSING))
     }
 
-    fn visit_bool<E>(self, flag: bool) -> std::result::Result<Tree, E> {
-        Ok(Tree::Cell(Cell::Bool(flag)))
+    fn visit_bool<E>(self, flag: bool) -> std::result::Result<Datum, E> {
+        Ok(Datum::Cell(Cell::Bool(flag)))
     }
 
-    fn visit_i64<E>(self, number: i64) -> std::result::Result<Tree, E> {
+    fn visit_i64<E>(self, number: i64) -> std::result::Result<Datum, E> {
         Ok(whole(number.into()))
     }
 
-    fn visit_u64<E>(self, number: u64) -> std::result::Result<Tree, E> {
+    fn visit_u64<E>(self, number: u64) -> std::result::Result<Datum, E> {
         Ok(whole(number.into()))
     }
 
-    fn visit_f64<E>(self, number: f64) -> std::result::Result<Tree, E> {
-        Ok(Tree::Cell(Cell::Number(number)))
+    fn visit_f64<E>(self, number: f64) -> std::result::Result<Datum, E> {
+        Ok(Datum::Cell(Cell::Number(number)))
     }
 
-    fn visit_str<E>(self, text: &str) -> std::result::Result<Tree, E> {
-        Ok(Tree::Cell(Cell::Text(text.into())))
+    fn visit_str<E>(self, text: &str) -> std::result::Result<Datum, E> {
+        Ok(Datum::Cell(Cell::Text(text.into())))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> std::result::Result<Tree, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> std::result::Result<Datum, A::Error> {
         self.enter()?;
         let mut items = Vec::new();
         while let Some(item) = array.next_element_seed(&mut *self)? {
@@ -119,7 +119,7 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
         self.carry(sequence(items, self.monitor))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> std::result::Result<Tree, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> std::result::Result<Datum, A::Error> {
         self.enter()?;
         let (mut fields, mut codes) = (Vec::new(), Vec::new());
         while let Some(key) = object.next_key::<String>()? {
@@ -134,33 +134,33 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
                 "the key {:?} is given twice in the object that ends",
                 self.keys[pair[0]]
             ))),
-            None => Ok(Tree::Record(fields)),
+            None => Ok(Datum::Record(fields)),
         }
     }
 }
 
 /// Past 2^53 a whole number is an identifier, and stays text so as to keep its digits.
-fn whole(number: i128) -> Tree {
-    Tree::Cell(match number.unsigned_abs() <= 1 << 53 {
+fn whole(number: i128) -> Datum {
+    Datum::Cell(match number.unsigned_abs() <= 1 << 53 {
         true => Cell::Number(number as i64 as f64),
         false => Cell::Text(number.to_string().into()),
     })
 }
 
-fn sequence(items: Vec<Tree>, monitor: &dyn Monitor) -> Result<Tree> {
+fn sequence(items: Vec<Datum>, monitor: &dyn Monitor) -> Result<Datum> {
     Ok(match table(&items, monitor)? {
-        Some(table) => Tree::Table(Rc::new(table)),
-        None => Tree::List(items),
+        Some(table) => Datum::Table(Rc::new(table)),
+        None => Datum::List(items),
     })
 }
 
 /// The items as a table, if they are flat objects and each key keeps to one kind.
-fn table(items: &[Tree], monitor: &dyn Monitor) -> Result<Option<Table>> {
+fn table(items: &[Datum], monitor: &dyn Monitor) -> Result<Option<Table>> {
     let (mut names, mut columns) = (Names::default(), Vec::<Vec<Cell>>::new());
     for (row, item) in items.iter().enumerate() {
-        let Tree::Record(fields) = item else { return Ok(None) };
+        let Datum::Record(fields) = item else { return Ok(None) };
         for (key, value) in fields {
-            let Tree::Cell(cell) = value else { return Ok(None) };
+            let Datum::Cell(cell) = value else { return Ok(None) };
             let column = names.intern(key);
             if column == columns.len() {
                 monitor.reserve(names.len() as f64 * items.len() as f64 * 24.0)?;

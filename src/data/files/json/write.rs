@@ -1,15 +1,15 @@
 //! Writes a tree as indented JSON, with a table's row or a vector on one line.
 
-use crate::data::spelling::bool_name;
-use crate::data::spelling::numbers::write_number;
-use crate::data::{Cell, Cells, Result, Tree, date};
-use crate::kernels::interrupt;
+use crate::data::parse::bool_name;
+use crate::data::parse::numbers::write_number;
+use crate::data::{Cell, Cells, Datum, Result, date};
+use crate::kernels::exec::interrupt;
 use crate::syntax::error;
 
 /// A date becomes a text, and both `none` and `missing` become `null`.
-pub fn write(tree: &Tree) -> Result<Vec<u8>> {
+pub fn write(datum: &Datum) -> Result<Vec<u8>> {
     let mut writer = Writer::default();
-    writer.tree(tree)?;
+    writer.datum(datum)?;
     writer.out.push('\n');
     Ok(writer.out.into_bytes())
 }
@@ -21,23 +21,23 @@ struct Writer {
 }
 
 impl Writer {
-    fn tree(&mut self, tree: &Tree) -> Result<()> {
-        match tree {
-            Tree::None => self.cell(&Cell::MISSING),
-            Tree::Cell(cell) => self.cell(cell),
-            Tree::Tensor(tensor) => self.block(tensor.cells(), tensor.shape(), 0),
-            Tree::Table(table) => self.group("[]", true, 0..table.len(), |this, row| {
+    fn datum(&mut self, datum: &Datum) -> Result<()> {
+        match datum {
+            Datum::None => self.cell(&Cell::MISSING),
+            Datum::Cell(cell) => self.cell(cell),
+            Datum::Tensor(tensor) => self.block(tensor.cells(), tensor.shape(), 0),
+            Datum::Table(table) => self.group("[]", true, 0..table.len(), |this, row| {
                 this.group("{}", false, table.iter(), |this, (name, column)| {
                     this.key(name);
                     this.cell(&column.cells().get(row))
                 })
             }),
-            Tree::List(items) => self.group("[]", true, items.iter(), Self::tree),
-            Tree::Record(fields) => self.group("{}", true, fields.iter(), |this, (key, value)| {
+            Datum::List(items) => self.group("[]", true, items.iter(), Self::datum),
+            Datum::Record(fields) => self.group("{}", true, fields.iter(), |this, (key, value)| {
                 this.key(key);
-                this.tree(value)
+                this.datum(value)
             }),
-            Tree::Tagged(tag, _) => {
+            Datum::Tagged(tag, _) => {
                 Err(error!("JSON has no way to hold a value of the kind `{tag}`")
                     .hint("`save` keeps any value; or write only its numbers and tables"))
             }

@@ -19,8 +19,8 @@ mod tests {
 
     use super::*;
     use crate::data::files::testing::{awkward_table, mutations, shown};
-    use crate::kernels::monitor::{Strict, Unwatched};
-    use crate::kernels::random::Random;
+    use crate::kernels::exec::monitor::{Strict, Unwatched};
+    use crate::kernels::stats::random::Random;
 
     /// Reads a file with one column of 64-bit integers, declared as `field`.
     fn integers(field: &str, values: &[i64]) -> String {

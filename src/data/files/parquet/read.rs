@@ -17,8 +17,9 @@ use parquet::schema::types::ColumnDescriptor;
 use super::BATCH;
 use crate::data::files::{binary, damaged, layout, without_panics};
 use crate::data::number::{MAX_WHOLE, MISSING};
-use crate::data::{Cells, Names, Result, Table, Tensor, Texts, date, parallel, tensor};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Cells, Names, Result, Table, Tensor, Texts, date, tensor};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
 use crate::syntax::{Diagnostic, error};
 
 const FORMAT: &str = "Parquet file";

@@ -11,7 +11,7 @@ use parquet::schema::types::Type;
 
 use super::BATCH;
 use crate::data::{Cells, Kind, Result, Table};
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 
 pub fn write(table: &Table, monitor: &dyn Monitor) -> Result<Vec<u8>> {

@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{MAGIC, MISSING_BOOL, VERSION, node, run};
-use crate::data::tree::MAX_DEPTH;
+use crate::data::storage::datum::MAX_DEPTH;
 use crate::data::{
-    Cell, Cells, Kind, Names, Result, Table, Tensor, Text, Texts, Tree, date, tensor,
+    Cell, Cells, Datum, Kind, Names, Result, Table, Tensor, Text, Texts, date, tensor,
 };
-use crate::kernels::monitor::Monitor;
+use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 
-pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Tree> {
+pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Datum> {
     let rest = bytes.strip_prefix(MAGIC).ok_or_else(|| {
         error!("this is not a file that `save` wrote")
             .hint("other files have readers of their own, such as `read_csv` and `read_json`")
@@ -26,9 +26,9 @@ pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Tree> {
             .hint("load it with the version of mls that saved it, or a newer one"));
     }
     input.rest = body;
-    let tree = input.tree(0)?;
+    let datum = input.datum(0)?;
     require(input.rest.is_empty(), "it goes on after its value")?;
-    Ok(tree)
+    Ok(datum)
 }
 
 fn damaged(cause: &str) -> Diagnostic {
@@ -51,24 +51,24 @@ struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn tree(&mut self, depth: usize) -> Result<Tree> {
+    fn datum(&mut self, depth: usize) -> Result<Datum> {
         require(depth <= MAX_DEPTH, "it is nested too deeply")?;
-        self.hold(size_of::<(Text, Tree)>())?;
+        self.hold(size_of::<(Text, Datum)>())?;
         Ok(match self.byte()? {
-            node::NONE => Tree::None,
-            node::NUMBER => Tree::Cell(self.run(run::NUMBERS, 1)?.get(0)),
-            node::BOOL => Tree::Cell(self.run(run::BOOLS, 1)?.get(0)),
-            node::DATE => Tree::Cell(self.run(run::DATES, 1)?.get(0)),
-            node::TEXT => Tree::Cell(Cell::Text(self.text()?)),
-            node::TENSOR => Tree::Tensor(Rc::new(self.tensor()?)),
-            node::TABLE => Tree::Table(Rc::new(self.table()?)),
-            node::LIST => Tree::List(self.several(|this| this.tree(depth + 1))?),
+            node::NONE => Datum::None,
+            node::NUMBER => Datum::Cell(self.run(run::NUMBERS, 1)?.get(0)),
+            node::BOOL => Datum::Cell(self.run(run::BOOLS, 1)?.get(0)),
+            node::DATE => Datum::Cell(self.run(run::DATES, 1)?.get(0)),
+            node::TEXT => Datum::Cell(Cell::Text(self.text()?)),
+            node::TENSOR => Datum::Tensor(Rc::new(self.tensor()?)),
+            node::TABLE => Datum::Table(Rc::new(self.table()?)),
+            node::LIST => Datum::List(self.several(|this| this.datum(depth + 1))?),
             node::RECORD => {
-                let fields = self.several(|this| Ok((this.text()?, this.tree(depth + 1)?)))?;
+                let fields = self.several(|this| Ok((this.text()?, this.datum(depth + 1)?)))?;
                 distinct(fields.iter().map(|(key, _)| key.clone()).collect())?;
-                Tree::Record(fields)
+                Datum::Record(fields)
             }
-            node::TAGGED => Tree::Tagged(self.text()?, Box::new(self.tree(depth + 1)?)),
+            node::TAGGED => Datum::Tagged(self.text()?, Box::new(self.datum(depth + 1)?)),
             _ => return Err(damaged("it holds a value of an unknown kind")),
         })
     }

@@ -1,22 +1,22 @@
 use super::*;
 use crate::data::files::testing::{awkward_table, mutations};
 use crate::data::number::MISSING;
-use crate::data::tree::MAX_DEPTH;
-use crate::data::{Cell, Cells, Tensor, Text, Texts, Tree};
-use crate::kernels::monitor::{Strict, Unwatched};
-use crate::kernels::random::Random;
+use crate::data::storage::datum::MAX_DEPTH;
+use crate::data::{Cell, Cells, Datum, Tensor, Text, Texts};
+use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::stats::random::Random;
 
-fn sample() -> Tree {
+fn sample() -> Datum {
     let levels = ["low", "unused", "high"].into_iter().map(Text::from).collect();
     let category = Tensor::from(Texts::category(vec![2, Texts::MISSING, 0], levels));
     let matrix = Tensor::new(&[2, 2], Cells::Numbers(vec![-0.0, MISSING, f64::NAN, 5e-324]));
     let cells = [Cell::Bool(true), Cell::Text("".into()), Cell::Date(-1.0), Cell::MISSING];
-    Tree::Record(vec![
-        ("category".into(), Tree::Tensor(category.into())),
-        ("matrix".into(), Tree::Tensor(matrix.into())),
-        ("table".into(), Tree::Table(awkward_table(&mut Random::new(1), 3).into())),
-        ("cells".into(), Tree::List(cells.into_iter().map(Tree::Cell).collect())),
-        ("모델".into(), Tree::Tagged("model".into(), Box::new(Tree::None))),
+    Datum::Record(vec![
+        ("category".into(), Datum::Tensor(category.into())),
+        ("matrix".into(), Datum::Tensor(matrix.into())),
+        ("table".into(), Datum::Table(awkward_table(&mut Random::new(1), 3).into())),
+        ("cells".into(), Datum::List(cells.into_iter().map(Datum::Cell).collect())),
+        ("모델".into(), Datum::Tagged("model".into(), Box::new(Datum::None))),
     ])
 }
 
@@ -35,11 +35,11 @@ fn keeps_every_bit_and_level() {
 
 #[test]
 fn the_layout_stays_as_documented() {
-    let flags = Tree::Tensor(Tensor::from(Cells::Bools(vec![Some(true), None])).into());
-    let tree =
-        Tree::Record(vec![("a".into(), Tree::List(vec![Tree::Cell(Cell::Number(2.0)), flags]))]);
+    let flags = Datum::Tensor(Tensor::from(Cells::Bools(vec![Some(true), None])).into());
+    let datum =
+        Datum::Record(vec![("a".into(), Datum::List(vec![Datum::Cell(Cell::Number(2.0)), flags]))]);
     let body = b"\x08\x01\x01a\x07\x02\x01\0\0\0\0\0\0\0\x40\x05\x01\x02\x02\x01\x02";
-    assert_eq!(write(&tree).unwrap(), sealed(body));
+    assert_eq!(write(&datum).unwrap(), sealed(body));
 }
 
 #[test]
@@ -61,15 +61,15 @@ fn a_right_checksum_does_not_excuse_wrong_contents() {
     assert!(refused(&[node::LIST, 1].repeat(100_000)).contains("nested"));
     let bytes = write(&sample()).unwrap();
     for body in mutations(&bytes[12..bytes.len() - 4], 5000) {
-        if let Ok(tree) = read(&sealed(&body), &Unwatched) {
-            write(&tree).unwrap();
+        if let Ok(datum) = read(&sealed(&body), &Unwatched) {
+            write(&datum).unwrap();
         }
     }
 }
 
 #[test]
 fn keeps_to_its_limits() {
-    let nested = |depth| (0..depth).fold(Tree::None, |tree, _| Tree::List(vec![tree]));
+    let nested = |depth| (0..depth).fold(Datum::None, |datum, _| Datum::List(vec![datum]));
     let bytes = write(&nested(MAX_DEPTH)).unwrap();
     assert!(read(&bytes, &Unwatched).is_ok() && write(&nested(MAX_DEPTH + 1)).is_err());
     assert!(read(&bytes, &Strict::with_budget(1000.0)).unwrap_err().message.contains("memory"));

@@ -1,13 +1,13 @@
 //! A tree to bytes.
 
 use super::{MAGIC, MISSING_BOOL, VERSION, node, run};
-use crate::data::tree::MAX_DEPTH;
-use crate::data::{Cell, Cells, Result, Texts, Tree};
+use crate::data::storage::datum::MAX_DEPTH;
+use crate::data::{Cell, Cells, Datum, Result, Texts};
 use crate::syntax::error;
 
-pub fn write(tree: &Tree) -> Result<Vec<u8>> {
+pub fn write(datum: &Datum) -> Result<Vec<u8>> {
     let mut out = Out([&MAGIC[..], &VERSION.to_le_bytes()].concat());
-    out.tree(tree, 0)?;
+    out.datum(datum, 0)?;
     let Out(mut bytes) = out;
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     Ok(bytes)
@@ -16,20 +16,20 @@ pub fn write(tree: &Tree) -> Result<Vec<u8>> {
 struct Out(Vec<u8>);
 
 impl Out {
-    fn tree(&mut self, tree: &Tree, depth: usize) -> Result<()> {
+    fn datum(&mut self, datum: &Datum, depth: usize) -> Result<()> {
         if depth > MAX_DEPTH {
             return Err(error!("a value nested more than {MAX_DEPTH} deep cannot be saved"));
         }
-        match tree {
-            Tree::None => self.0.push(node::NONE),
-            Tree::Cell(cell) => self.cell(cell),
-            Tree::Tensor(tensor) if tensor.axes() == 0 => self.cell(&tensor.cells().get(0)),
-            Tree::Tensor(tensor) => {
+        match datum {
+            Datum::None => self.0.push(node::NONE),
+            Datum::Cell(cell) => self.cell(cell),
+            Datum::Tensor(tensor) if tensor.axes() == 0 => self.cell(&tensor.cells().get(0)),
+            Datum::Tensor(tensor) => {
                 self.open(node::TENSOR, tensor.axes());
                 tensor.shape().iter().for_each(|&length| self.count(length));
                 self.cells(tensor.cells());
             }
-            Tree::Table(table) => {
+            Datum::Table(table) => {
                 self.open(node::TABLE, table.width());
                 self.count(table.len());
                 for (name, column) in table.iter() {
@@ -37,21 +37,21 @@ impl Out {
                     self.cells(column.cells());
                 }
             }
-            Tree::List(items) => {
+            Datum::List(items) => {
                 self.open(node::LIST, items.len());
-                items.iter().try_for_each(|item| self.tree(item, depth + 1))?;
+                items.iter().try_for_each(|item| self.datum(item, depth + 1))?;
             }
-            Tree::Record(fields) => {
+            Datum::Record(fields) => {
                 self.open(node::RECORD, fields.len());
                 for (key, value) in fields {
                     self.text(key);
-                    self.tree(value, depth + 1)?;
+                    self.datum(value, depth + 1)?;
                 }
             }
-            Tree::Tagged(tag, parts) => {
+            Datum::Tagged(tag, parts) => {
                 self.0.push(node::TAGGED);
                 self.text(tag);
-                self.tree(parts, depth + 1)?;
+                self.datum(parts, depth + 1)?;
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! The tree of merges, with each fork at its height.
 
 use super::{Hierarchy, LINKAGES};
-use crate::kernels::agglomerative::Agglomerative;
+use crate::kernels::models::clustering::agglomerative::Agglomerative;
 use crate::models::clustering::Clustering;
 use crate::models::clustering::picture::by_cluster;
-use crate::models::shared::word_for;
+use crate::models::framework::word_for;
 use crate::runtime::{Call, Result};
 use crate::syntax::plural;
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale, Stroke};

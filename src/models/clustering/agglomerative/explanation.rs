@@ -2,10 +2,10 @@
 
 use super::{Hierarchy, LINKAGES};
 use crate::data::{Table, Text, table};
-use crate::kernels::agglomerative::Linkage;
+use crate::kernels::models::clustering::agglomerative::Linkage;
 use crate::models::clustering::Clustering;
-use crate::models::shared::explanation::{Abridged, Explanation, Row};
-use crate::models::shared::word_for;
+use crate::models::framework::explanation::{Abridged, Explanation, Row};
+use crate::models::framework::word_for;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::figures::figure;

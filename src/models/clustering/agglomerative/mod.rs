@@ -7,11 +7,13 @@ use ndarray::ArrayView2;
 
 use super::{Clustering, Labels, Method, Picture, picture, without_noise};
 use crate::data::design::Rows;
-use crate::data::{Stored, Tree, stored, table};
-use crate::kernels::agglomerative::{self, Agglomerative, Error, Linkage, Merge, Settings};
-use crate::kernels::monitor::{Halt, Monitor};
-use crate::models::shared::inputs::{SCALE, numbers_only};
-use crate::models::shared::word_for;
+use crate::data::{Datum, Stored, stored, table};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::models::clustering::agglomerative::{
+    self, Agglomerative, Error, Linkage, Merge, Settings,
+};
+use crate::models::framework::inputs::{SCALE, numbers_only};
+use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
@@ -76,12 +78,12 @@ fn is_a_hierarchy(merges: &[Merge], rows: usize) -> bool {
 }
 
 impl Stored for Merge {
-    fn store(&self) -> Tree {
+    fn store(&self) -> Datum {
         (vec![self.nodes[0], self.nodes[1], self.size], self.height).store()
     }
 
-    fn restore(tree: &Tree) -> Option<Merge> {
-        let (counts, height): (Vec<usize>, f64) = Stored::restore(tree)?;
+    fn restore(datum: &Datum) -> Option<Merge> {
+        let (counts, height): (Vec<usize>, f64) = Stored::restore(datum)?;
         let [left, right, size] = counts.try_into().ok()?;
         Some(Merge { nodes: [left, right], height, size })
     }

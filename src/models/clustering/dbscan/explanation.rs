@@ -4,9 +4,9 @@ use ndarray::ArrayView2;
 
 use super::{Density, KINDS};
 use crate::data::{Table, Text, table};
-use crate::kernels::dbscan::Kind;
+use crate::kernels::models::clustering::dbscan::Kind;
 use crate::models::clustering::{Clustering, label_number};
-use crate::models::shared::explanation::{Abridged, Explanation, Row};
+use crate::models::framework::explanation::{Abridged, Explanation, Row};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::plural;
 use crate::view::figures::figure;

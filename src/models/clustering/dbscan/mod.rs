@@ -6,11 +6,11 @@ use ndarray::ArrayView2;
 
 use super::{Clustering, Labels, Method, UNSCALED};
 use crate::data::design::Rows;
-use crate::data::stored::are_below;
+use crate::data::storage::are_below;
 use crate::data::{Cells, Text, Texts, stored};
-use crate::kernels::dbscan::{self, Dbscan, Kind, Settings};
-use crate::kernels::monitor::Monitor;
-use crate::models::shared::inputs::numbers_only;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::clustering::dbscan::{self, Dbscan, Kind, Settings};
+use crate::models::framework::inputs::numbers_only;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::plural;
 use crate::view::Document;

@@ -3,9 +3,9 @@
 use ndarray::{Array2, Axis};
 
 use super::Means;
-use crate::kernels::kmeans::{self, KMeans, Settings, Start};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::random::Random;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::clustering::kmeans::{self, KMeans, Settings, Start};
+use crate::kernels::stats::random::Random;
 use crate::models::clustering::picture::{Scene, crosses};
 use crate::models::clustering::{Clustering, without_noise};
 use crate::runtime::{Call, Result};

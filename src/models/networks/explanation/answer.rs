@@ -4,12 +4,12 @@ use super::sequences::by_step;
 use crate::data::design::{Scaling, numbered};
 use crate::data::tensor::show_shape;
 use crate::data::{Cells, Tensor, Text, table};
-use crate::kernels::network::{Trace, lines};
-use crate::kernels::statistics::first_highest;
+use crate::kernels::models::networks::{Trace, lines};
+use crate::kernels::stats::descriptive::argmax;
+use crate::models::framework::explanation::{Explanation, highest_wins, softmax_step};
 use crate::models::networks::model::NeuralNetwork;
 use crate::models::networks::outputs::probabilities;
 use crate::models::networks::pass::{Pass, position};
-use crate::models::shared::explanation::{Explanation, highest_wins, softmax_step};
 use crate::runtime::{Result, Value};
 use crate::view::figures::figure;
 
@@ -46,9 +46,9 @@ fn softmax(model: &NeuralNetwork, pass: &Pass) -> Result<Explanation> {
     let mut steps = Explanation::default()
         .paragraph(if step > 0 { "At the last step, the softmax goes as follows." } else { "" })
         .then(softmax_step(&names, &scores, &chances)?)
-        .paragraph(highest_wins(&names, &scores, first_highest(&scores), "highest probability"));
+        .paragraph(highest_wins(&names, &scores, argmax(&scores), "highest probability"));
     if pass.prediction.axes() > 0 {
-        let winning = all_chances.outer_iter().map(|line| line[first_highest(&line.to_vec())]);
+        let winning = all_chances.outer_iter().map(|line| line[argmax(&line.to_vec())]);
         let mut answers = table! {"step" => 0..step + 1}?;
         answers.add("prediction".into(), Tensor::from(pass.prediction.cells().clone()).into())?;
         answers.add("probability".into(), winning.collect::<Tensor>().into())?;

@@ -6,10 +6,10 @@ use unicode_width::UnicodeWidthStr;
 use super::{activated, factor, short};
 use crate::data::design::numbered;
 use crate::data::{Text, table};
-use crate::kernels::network::{Trace, lines};
-use crate::kernels::statistics::first_highest;
+use crate::kernels::models::networks::{Trace, lines};
+use crate::kernels::stats::descriptive::argmax;
+use crate::models::framework::explanation::{Abridged, Explanation, Sum};
 use crate::models::networks::layers;
-use crate::models::shared::explanation::{Abridged, Explanation, Sum};
 use crate::runtime::Result;
 use crate::syntax::plural;
 
@@ -41,7 +41,7 @@ pub fn steps(trace: &Trace, sources: Vec<Text>, units: Units) -> Result<Explanat
     if step > 0 {
         rule += &format!(" The same weights serve all {} steps; here is the last.", step + 1);
     }
-    let highest = first_highest(&sums);
+    let highest = argmax(&sums);
     let sum =
         Sum::new(Some(("bias", biases[highest])), sources, &values, weights.row(highest).to_vec())?;
 

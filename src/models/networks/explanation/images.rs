@@ -4,12 +4,12 @@ use ndarray::{Array3, ArrayD, ArrayView2, ArrayView3, Axis, s};
 
 use super::{activated, factor, short};
 use crate::data::{Cells, Table};
-use crate::kernels::network::{Conv, Fill, Pool, PoolKind, Sliding, Trace};
-use crate::kernels::statistics::first_highest;
+use crate::kernels::models::networks::{Conv, Fill, Pool, PoolKind, Sliding, Trace};
+use crate::kernels::stats::descriptive::argmax;
+use crate::models::framework::explanation::Explanation;
+use crate::models::framework::word_for;
 use crate::models::networks::layers::{self, POOLS};
 use crate::models::networks::pass::maps;
-use crate::models::shared::explanation::Explanation;
-use crate::models::shared::word_for;
 use crate::runtime::Result;
 use crate::syntax::plural;
 use crate::view::{Block, Grid};
@@ -25,7 +25,7 @@ pub fn convolution(trace: &Trace, conv: Conv) -> Result<Explanation> {
     let (weights, bias) = (maps(&filters), trace.weights[1][filter]);
     let by_channel: Vec<f64> =
         (&patch * &weights).outer_iter().map(|products| products.sum()).collect();
-    let channel = first_highest(&by_channel);
+    let channel = argmax(&by_channel);
 
     let mut steps = Explanation::default().paragraph(format!(
         "Each of {} slides over the input, and makes a feature map. The highest cell is in map {filter}, at row {row} and column {column}.",
@@ -84,7 +84,7 @@ pub fn pooling(trace: &Trace, Pool { size, kind }: Pool) -> Result<Explanation> 
 /// Its map, row and column.
 fn highest_cell(cells: &ArrayD<f64>) -> [usize; 3] {
     let (_, height, width) = maps(cells).dim();
-    let at = first_highest(&cells.iter().copied().collect::<Vec<_>>());
+    let at = argmax(&cells.iter().copied().collect::<Vec<_>>());
     [at / (height * width), at / width % height, at % width]
 }
 

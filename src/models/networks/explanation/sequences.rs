@@ -4,9 +4,9 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use crate::data::design::Rows;
 use crate::data::{Table, Tensor, Text, table};
-use crate::kernels::network::{Layer, Trace, lines};
-use crate::kernels::statistics::first_highest;
-use crate::models::shared::explanation::Explanation;
+use crate::kernels::models::networks::{Layer, Trace, lines};
+use crate::kernels::stats::descriptive::argmax;
+use crate::models::framework::explanation::Explanation;
 use crate::runtime::Result;
 use crate::syntax::plural;
 use crate::view::{Block, Grid};
@@ -53,7 +53,7 @@ pub fn recurrence(
     }
     let heading = add_first_columns(&mut all, "The state after each step", "unit", states)?;
 
-    let unit = first_highest(&states.row(states.nrows() - 1).abs().to_vec());
+    let unit = argmax(&states.row(states.nrows() - 1).abs().to_vec());
     let mut one = steps;
     for (name, course) in &courses {
         add(&mut one, name, rounded(course.column(unit)))?;

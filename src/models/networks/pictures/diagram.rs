@@ -5,10 +5,10 @@ use ndarray::Ix2;
 use super::{caption, encoder};
 use crate::data::Text;
 use crate::data::design::numbered;
-use crate::kernels::network::Layer as NetworkLayer;
+use crate::kernels::models::networks::Layer as NetworkLayer;
+use crate::models::framework::pictures::refuse_data;
 use crate::models::networks::model::NeuralNetwork;
 use crate::models::networks::{layers, wording};
-use crate::models::shared::pictures::refuse_data;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Ramp, Scale, Stroke};
 

@@ -2,12 +2,12 @@
 
 use ndarray::{ArrayView3, Axis as Along, Ix4};
 
-use crate::kernels::network::{Layer, lines};
-use crate::kernels::statistics::extent;
+use crate::kernels::models::networks::{Layer, lines};
+use crate::kernels::stats::descriptive::extent;
+use crate::models::framework::pictures::refuse_data;
 use crate::models::networks::model::NeuralNetwork;
 use crate::models::networks::pass::{Pass, maps};
 use crate::models::networks::{layers, wording};
-use crate::models::shared::pictures::refuse_data;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Figure, Ramp, Scale, heatmap, image};

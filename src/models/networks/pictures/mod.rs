@@ -9,8 +9,10 @@ use super::inputs::Inputs;
 use super::model::NeuralNetwork;
 use super::{summary, wording};
 use crate::data::design::{Encoder, Response};
-use crate::kernels::network::{History, Layer};
-use crate::models::shared::pictures::{self, Map, Shown, chosen_kind, loss_by_round, refuse_data};
+use crate::kernels::models::networks::{History, Layer};
+use crate::models::framework::pictures::{
+    self, Map, Shown, chosen_kind, loss_by_round, refuse_data,
+};
 use crate::runtime::{Call, Result};
 use crate::view::chart::{self, Figure, Mark, Paint};
 

@@ -2,12 +2,14 @@
 
 use super::SIMILARITIES;
 use crate::data::{Table, Tensor, table};
-use crate::kernels::collaborative::{Collaborative, Neighbour, Neighbourhood, Settings};
+use crate::kernels::models::recommenders::collaborative::{
+    Collaborative, Neighbour, Neighbourhood, Settings,
+};
+use crate::models::framework::explanation::Abridged;
+use crate::models::framework::word_for;
 use crate::models::recommenders::explanation::{Working, weighted_deviations};
 use crate::models::recommenders::history::History;
 use crate::models::recommenders::{Pair, Side, noun_for};
-use crate::models::shared::explanation::Abridged;
-use crate::models::shared::word_for;
 use crate::runtime::{Result, record};
 use crate::syntax::plural;
 use crate::view::Document;

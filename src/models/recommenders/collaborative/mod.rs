@@ -7,10 +7,12 @@ use super::features::Descriptions;
 use super::history::{Accepts, History};
 use super::likeness::{self, Likeness};
 use super::{Method, Pair, Recommender, Shortlist, Side};
-use crate::data::{Stored, Tree, stored};
-use crate::kernels::collaborative::{self, Collaborative, OutOfRange, Settings, Similarity};
-use crate::kernels::monitor::Monitor;
-use crate::models::shared::word_for;
+use crate::data::{Datum, Stored, stored};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::recommenders::collaborative::{
+    self, Collaborative, OutOfRange, Settings, Similarity,
+};
+use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::error;
 use crate::view::Document;
@@ -107,7 +109,7 @@ fn fit(call: &mut Call, neighbours: Side) -> Result<Value> {
     Ok(Recommender::value(history, fit))
 }
 
-pub(super) fn load(saved: &Tree, history: &History) -> Option<Collaborative> {
+pub(super) fn load(saved: &Datum, history: &History) -> Option<Collaborative> {
     collaborative::fit(history.matrix.clone(), Settings::restore(saved)?).ok()
 }
 
@@ -152,7 +154,7 @@ impl Method for Collaborative {
         Fields::default().with("means", || own.means.clone())
     }
 
-    fn save(&self) -> Tree {
+    fn save(&self) -> Datum {
         self.settings.store()
     }
 

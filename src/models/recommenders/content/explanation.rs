@@ -3,12 +3,12 @@
 use super::ContentBased;
 use crate::data::design::numbered;
 use crate::data::{Table, Tensor, Text, table};
-use crate::kernels::ranking::{Best, Scored};
-use crate::kernels::statistics;
+use crate::kernels::models::recommenders::top_k::{Best, Scored};
+use crate::kernels::stats::descriptive;
+use crate::models::framework::explanation::Abridged;
 use crate::models::recommenders::Pair;
 use crate::models::recommenders::explanation::{Working, weighted_deviations};
 use crate::models::recommenders::history::History;
-use crate::models::shared::explanation::Abridged;
 use crate::runtime::{Result, record};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -76,7 +76,7 @@ impl ContentBased {
                 ("The model has no rating from this user", history.item_mean(item));
             return Ok(Working::fallback(reason, "the item's mean rating", mean));
         };
-        let mean = statistics::mean(data.row(user).1);
+        let mean = descriptive::mean(data.row(user).1);
         let mut alike: Vec<(Scored, f64)> = self.fit.rated_alike(data, user, place).collect();
         alike.sort_unstable_by_key(|(other, _)| *other);
         let neighbours = self.neighbour_table(history, &alike, place, mean)?;
@@ -87,7 +87,7 @@ impl ContentBased {
                 figure(mean)
             ))
         } else {
-            let total = |name| neighbours.numbers(name).map(|column| statistics::sum(&column));
+            let total = |name| neighbours.numbers(name).map(|column| descriptive::sum(&column));
             let rule = "user's mean + Σ weighted / Σ cosine";
             let heading = "Rated items with a positive cosine, the most alike first";
             Document::default().heading(heading)

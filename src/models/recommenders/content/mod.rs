@@ -9,11 +9,11 @@ use super::history::{Accepts, History, IMPLICIT};
 use super::likeness::Likeness;
 use super::pictures::Picture;
 use super::{Method, Pair, Recommender, Shortlist, Side};
-use crate::data::{Stored, Text, Tree, stored};
-use crate::kernels::content::{self, Content, Settings, Users};
-use crate::kernels::cosine::Directions;
-use crate::kernels::features::FeatureError;
-use crate::kernels::monitor::Monitor;
+use crate::data::{Datum, Stored, Text, stored};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::cosine::Directions;
+use crate::kernels::models::recommenders::content::{self, Content, Settings, Users};
+use crate::kernels::models::recommenders::features::FeatureError;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::Document;
@@ -52,12 +52,12 @@ stored!(ContentBased { fit, features, notes }
 stored!(Content { items, profiles, loadings });
 
 impl Stored for Directions {
-    fn store(&self) -> Tree {
+    fn store(&self) -> Datum {
         self.0.store()
     }
 
-    fn restore(tree: &Tree) -> Option<Directions> {
-        Stored::restore(tree)
+    fn restore(datum: &Datum) -> Option<Directions> {
+        Stored::restore(datum)
             .map(Directions)
             .filter(|rows| rows.0.iter().all(|cell| cell.abs() < 2.0))
     }
@@ -125,7 +125,7 @@ fn components(call: &Call, items: &Described) -> Result<Option<usize>> {
     }
 }
 
-pub(super) fn load(saved: &Tree, history: &History) -> Option<ContentBased> {
+pub(super) fn load(saved: &Datum, history: &History) -> Option<ContentBased> {
     ContentBased::restore(saved).filter(|model| {
         let fit = &model.fit;
         fit.items.0.nrows() == history.items.len()
@@ -159,7 +159,7 @@ impl Method for ContentBased {
             .with_some("loadings", &self.fit.loadings)
     }
 
-    fn save(&self) -> Tree {
+    fn save(&self) -> Datum {
         self.store()
     }
 

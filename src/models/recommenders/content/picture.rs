@@ -3,10 +3,10 @@
 use ndarray::Axis as Along;
 
 use super::ContentBased;
-use crate::kernels::cosine::Directions;
+use crate::kernels::geometry::cosine::Directions;
+use crate::models::framework::explanation::leading;
 use crate::models::recommenders::Side;
 use crate::models::recommenders::pictures::Scene;
-use crate::models::shared::explanation::leading;
 use crate::runtime::Result;
 use crate::view::chart::{Axis, Figure, Ramp, Scale, heatmap};
 

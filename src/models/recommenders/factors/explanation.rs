@@ -2,10 +2,10 @@
 
 use super::{Factors, Training};
 use crate::data::table;
+use crate::models::framework::explanation::Abridged;
 use crate::models::recommenders::Pair;
 use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
-use crate::models::shared::explanation::Abridged;
 use crate::runtime::{Result, record};
 use crate::view::Document;
 use crate::view::figures::figure;

@@ -10,12 +10,13 @@ use super::history::History;
 use super::likeness::Likeness;
 use super::pictures::Picture;
 use super::{Method, Pair, Shortlist, Side};
-use crate::data::{Stored, Text, Tree, parallel, stored};
-use crate::kernels::als::{Als, Feedback, Picks};
-use crate::kernels::cosine::Directions;
-use crate::kernels::features::FeatureError;
-use crate::kernels::monitor::Monitor;
-use crate::models::shared::wording;
+use crate::data::{Datum, Stored, Text, stored};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel;
+use crate::kernels::geometry::cosine::Directions;
+use crate::kernels::models::recommenders::als::{Als, Feedback, Picks};
+use crate::kernels::models::recommenders::features::FeatureError;
+use crate::models::framework::wording;
 use crate::runtime::{Fields, Result};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -47,7 +48,7 @@ stored!(Als { factors, mean, scale, user_vectors, item_vectors, history }
 stored!(enum Feedback { Explicit, Implicit { alpha } });
 stored!(enum Training { Alternating { feedback, reg }, Descent { reg, rate }, Svd });
 
-pub fn load(saved: &Tree, history: &History) -> Option<Factors> {
+pub fn load(saved: &Datum, history: &History) -> Option<Factors> {
     let model = Factors::new(saved.part("fit")?, saved.part("training")?, saved.part("notes")?);
     let width = model.fit.factors.checked_add(if history.has_ratings() { 2 } else { 0 })?;
     let is_explicit = !matches!(
@@ -163,8 +164,8 @@ impl Method for Factors {
             .with("item_biases", || self.fit.biases().map(|(_, items)| items))
     }
 
-    fn save(&self) -> Tree {
-        Tree::record([
+    fn save(&self) -> Datum {
+        Datum::record([
             ("fit", self.fit.store()),
             ("training", self.training.store()),
             ("notes", self.notes.store()),
@@ -173,7 +174,7 @@ impl Method for Factors {
 
     fn scores(&self, _: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
         let fit = &self.fit;
-        Ok(parallel::map(pairs, |(user, item)| fit.score(user as usize, item as usize)))
+        Ok(parallel::map_cells(pairs, |(user, item)| fit.score(user as usize, item as usize)))
     }
 
     fn knows_taste(&self, _: &History, user: u32) -> bool {

@@ -2,9 +2,9 @@
 
 use super::{Factors, Training};
 use crate::data::design::numbered;
+use crate::models::framework::pictures::{Plane, loss_by_round, refuse_data};
 use crate::models::recommenders::pictures::Scene;
 use crate::models::recommenders::{Method, Side};
-use crate::models::shared::pictures::{Plane, loss_by_round, refuse_data};
 use crate::runtime::Result;
 use crate::syntax::plural;
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale};

@@ -1,10 +1,10 @@
 //! A weighted mean of several models' scores, each first brought to the range from 0 to 1.
 
 use super::member::{self, Member};
-use crate::data::{Stored, Tree, table};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::ranking::{Best, Scored};
-use crate::kernels::statistics;
+use crate::data::{Datum, Stored, table};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::recommenders::top_k::{Best, Scored};
+use crate::kernels::stats::descriptive;
 use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
 use crate::models::recommenders::pictures::Picture;
@@ -86,7 +86,7 @@ impl Means {
     }
 
     fn add_stretched(&mut self, items: impl Iterator<Item = u32>, scores: &[f64], weight: f64) {
-        let range = statistics::extent(scores);
+        let range = descriptive::extent(scores);
         for (item, &score) in items.zip(scores) {
             self.add(item as usize, stretched(score, range), weight);
         }
@@ -134,8 +134,8 @@ impl Method for Blend {
             .with("weights", || self.weights.clone())
     }
 
-    fn save(&self) -> Tree {
-        Tree::record([("models", member::store(&self.members)), ("weights", self.weights.store())])
+    fn save(&self) -> Datum {
+        Datum::record([("models", member::store(&self.members)), ("weights", self.weights.store())])
     }
 
     fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {

@@ -1,8 +1,8 @@
 //! A model within a hybrid. Each has codes of its own, since their ids may differ.
 
-use crate::data::{Stored, Text, Tree};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::sparse::{SparseRows, Triples};
+use crate::data::{Datum, Stored, Text};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::linalg::csr::{SparseRows, Triples};
 use crate::models::recommenders::history::History;
 use crate::models::recommenders::ids::{Ids, UNKNOWN};
 use crate::models::recommenders::{Pair, Recommender, Shortlist};
@@ -162,8 +162,8 @@ pub fn as_values(members: &[Member]) -> Value {
     members.iter().map(|member| Value::model(member.model.clone())).collect()
 }
 
-pub fn store(members: &[Member]) -> Tree {
-    Tree::List(members.iter().map(|member| member.model.store()).collect())
+pub fn store(members: &[Member]) -> Datum {
+    Datum::List(members.iter().map(|member| member.model.store()).collect())
 }
 
 impl Translation {

@@ -12,7 +12,7 @@ use self::member::{Member, joint_history};
 use self::switch::Switch;
 use super::history::History;
 use super::{Method, Recommender};
-use crate::data::Tree;
+use crate::data::Datum;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 
@@ -84,7 +84,7 @@ fn weights(call: &Call, models: usize) -> Result<Vec<f64>> {
     Err(call.blame("blend", error.hint("give each model its share, as in `blend = [0.7, 0.3]`")))
 }
 
-pub(super) fn load(saved: &Tree, history: &History) -> Option<Rc<dyn Method>> {
+pub(super) fn load(saved: &Datum, history: &History) -> Option<Rc<dyn Method>> {
     let models = saved.part::<Vec<Recommender>>("models")?.into_iter();
     let members: Vec<Member> = models
         .map(|model| Member::new(model, &history.users, &history.items).ok())

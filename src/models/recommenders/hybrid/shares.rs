@@ -3,8 +3,8 @@
 use super::blend::{Blend, stretched};
 use super::member;
 use crate::data::{Table, table};
-use crate::kernels::monitor::Monitor;
-use crate::kernels::statistics;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::stats::descriptive;
 use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
 use crate::models::recommenders::ids::UNKNOWN;
@@ -135,7 +135,7 @@ impl Blend {
         let opinions =
             members.filter(|(_, member)| member.knows_taste(user)).map(|(place, member)| {
                 let scores = member.score_all_items(&[user], monitor)?;
-                Ok(Opinion { place, range: statistics::extent(&scores), scores })
+                Ok(Opinion { place, range: descriptive::extent(&scores), scores })
             });
         opinions.collect()
     }
@@ -167,7 +167,7 @@ impl Blend {
         places: &[usize],
         models: Table,
     ) -> Result<Working> {
-        let result = statistics::sum(&models.numbers("contribution")?);
+        let result = descriptive::sum(&models.numbers("contribution")?);
         let silent = (0..self.members.len()).filter(|place| !places.contains(place));
         let silent: Vec<_> = silent.map(|place| self.members[place].name()).collect();
         let note = match silent.is_empty() {

@@ -1,13 +1,13 @@
 //! One model for the users with a long enough history, and another for the rest.
 
 use super::member::{self, Member};
-use crate::data::{Stored, Text, Tree, table};
-use crate::kernels::monitor::Monitor;
+use crate::data::{Datum, Stored, Text, table};
+use crate::kernels::exec::monitor::Monitor;
+use crate::models::framework::pictures::refuse_data;
 use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
 use crate::models::recommenders::pictures::{Picture, Scene};
 use crate::models::recommenders::{Method, Pair, Shortlist};
-use crate::models::shared::pictures::refuse_data;
 use crate::runtime::{Fields, Result, record};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -113,8 +113,8 @@ impl Method for Switch {
             .with("switch_below", || self.below)
     }
 
-    fn save(&self) -> Tree {
-        Tree::record([
+    fn save(&self) -> Datum {
+        Datum::record([
             ("models", member::store(&self.members)),
             ("switch_below", self.below.store()),
         ])

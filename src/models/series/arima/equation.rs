@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::{once, repeat_n};
 
 use super::ArimaModel;
-use crate::models::shared::summary::linear_sum;
+use crate::models::framework::summary::linear_sum;
 use crate::view::Document;
 
 /// The coefficient of each power of the backshift operator.

@@ -5,10 +5,10 @@ use ndarray::{Array2, ArrayView2};
 use super::{ArimaModel, equation, summary, worded};
 use crate::data::number::MISSING;
 use crate::data::{Table, Text, table};
-use crate::kernels::arima::{Echo, Recall};
+use crate::kernels::models::series::arima::{Echo, Recall};
+use crate::models::framework::explanation::{Abridged, Explanation, Row, Sum, undone};
+use crate::models::framework::forecast::Horizon;
 use crate::models::series::next_step;
-use crate::models::shared::explanation::{Abridged, Explanation, Row, Sum, undone};
-use crate::models::shared::forecast::Horizon;
 use crate::runtime::{Call, Result, Value};
 use crate::view::figures::figure;
 

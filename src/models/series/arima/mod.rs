@@ -13,14 +13,16 @@ use super::observed::{self, DATES, Observed, PERIOD};
 use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::formula::Function;
 use crate::data::number::MISSING;
-use crate::data::stored::agree;
+use crate::data::storage::agree;
 use crate::data::{Kind, Table, Text, Unsaved, stored};
-use crate::kernels::arima::{self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial};
-use crate::kernels::statistics::all_finite;
-use crate::models::shared::forecast::{History, Horizon, Outlook};
-use crate::models::shared::inputs::NewRows;
-use crate::models::shared::summary::coefficient_table;
-use crate::models::shared::wording;
+use crate::kernels::models::series::arima::{
+    self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial,
+};
+use crate::kernels::stats::descriptive::all_finite;
+use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::models::framework::inputs::NewRows;
+use crate::models::framework::summary::coefficient_table;
+use crate::models::framework::wording;
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;

@@ -3,9 +3,9 @@
 use ndarray::Array2;
 
 use super::{ArimaModel, summary};
+use crate::models::framework::forecast::Horizon;
+use crate::models::framework::pictures::chosen_kind;
 use crate::models::series::pictures;
-use crate::models::shared::forecast::Horizon;
-use crate::models::shared::pictures::chosen_kind;
 use crate::runtime::{Call, Result};
 use crate::view::chart::Figure;
 

@@ -3,10 +3,10 @@
 use super::{ArimaModel, equation};
 use crate::data::number::MISSING;
 use crate::data::{Table, table};
-use crate::kernels::arima::{Arima, Order, Trial};
-use crate::kernels::distributions::chi_squared_upper;
-use crate::kernels::monitor::Unwatched;
-use crate::kernels::series::ljung_box;
+use crate::kernels::exec::monitor::Unwatched;
+use crate::kernels::models::series::arima::{Arima, Order, Trial};
+use crate::kernels::models::series::ljung_box;
+use crate::kernels::stats::distributions::chi_squared_upper;
 use crate::models::series::observed::data_line;
 use crate::runtime::Result;
 use crate::syntax::plural;

@@ -2,10 +2,10 @@
 
 use super::{Smoothing, Training};
 use crate::data::{Table, Tensor};
-use crate::kernels::ets::{Course, States, Trend, Weights};
+use crate::kernels::models::series::ets::{Course, States, Trend, Weights};
+use crate::models::framework::explanation::Explanation;
+use crate::models::framework::forecast::{History, Horizon};
 use crate::models::series::next_step;
-use crate::models::shared::explanation::Explanation;
-use crate::models::shared::forecast::{History, Horizon};
 use crate::runtime::{Call, Result, Value};
 use crate::view::figures::figure;
 use crate::view::{Block, Grid};

@@ -8,10 +8,12 @@ use std::mem::take;
 use super::observed::{self, DATES, Observed, PERIOD, SEASONALITIES};
 use crate::data::calendar::Calendar;
 use crate::data::{Text, Unsaved, stored, table};
-use crate::kernels::ets::{self, Error, Ets, Seasons, Settings, States, Trend, Weights};
-use crate::kernels::series::Seasonality;
-use crate::models::shared::forecast::{History, Horizon, Outlook};
-use crate::models::shared::{word_for, wording};
+use crate::kernels::models::series::Seasonality;
+use crate::kernels::models::series::ets::{
+    self, Error, Ets, Seasons, Settings, States, Trend, Weights,
+};
+use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::models::framework::{word_for, wording};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
@@ -81,7 +83,7 @@ stored!(
 
 fn fit(call: &mut Call) -> Result<Value> {
     let series = Observed::complete(call)?;
-    let weight = |name| call.optional(name, Call::share);
+    let weight = |name| call.optional(name, Call::fraction);
     let settings = Settings {
         trend: trend(call)?,
         seasons: seasons(call, &series)?,

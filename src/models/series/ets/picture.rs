@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::Smoothing;
-use crate::kernels::ets::Course;
-use crate::kernels::statistics::{all_finite, norm};
+use crate::kernels::models::series::ets::Course;
+use crate::kernels::stats::descriptive::{all_finite, norm};
+use crate::models::framework::forecast::{History, Horizon};
+use crate::models::framework::pictures::chosen_kind;
 use crate::models::series::pictures;
-use crate::models::shared::forecast::{History, Horizon};
-use crate::models::shared::pictures::chosen_kind;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, plural};
 use crate::view::chart::Figure;

@@ -6,16 +6,16 @@ use super::{TITLE, TimeRegression, lags};
 use crate::data::design::Rows;
 use crate::data::number::MISSING;
 use crate::data::{Cells, Table, Tensor, Text, date, table};
+use crate::models::framework::explanation::Row;
+use crate::models::framework::inputs::NewRows;
+use crate::models::framework::supervised::{Estimator, Supervised};
 use crate::models::series::next_step;
-use crate::models::shared::explanation::Row;
-use crate::models::shared::inputs::NewRows;
-use crate::models::shared::supervised::{Estimator, Supervised};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::error;
 
 impl TimeRegression {
     pub(super) fn explain(&self, call: &Call) -> Result<Value> {
-        let Supervised { frame, estimator } = &self.regression;
+        let Supervised { schema, estimator } = &self.regression;
         let (mut given, note) = self.given_row(call)?;
         let next = self.dates.as_ref().map(|(_, calendar)| calendar.future(1)).transpose()?;
         if let Some(((name, _), next)) = self.dates.as_ref().zip(next.clone())
@@ -31,16 +31,16 @@ impl TimeRegression {
             }
         };
         let rows = Rows::Table(Rc::new(call.about("row", rows)?));
-        let row = call.about("row", Row::last_of(&rows, &frame.encoder, call.monitor()))?;
+        let row = call.about("row", Row::last_of(&rows, &schema.encoder, call.monitor()))?;
         let response = estimator.predict(row.matrix(), call.monitor())?;
         Ok(row
-            .opening(title, &frame.encoder)?
+            .opening(title, &schema.encoder)?
             .paragraph(
                 date.map_or(String::new(), |date| format!("Its date is {}.", date::show(date))),
             )
             .paragraph(note)
-            .then(estimator.explain(frame, &row, &response, call.monitor())?)
-            .conclude(&frame.target, response))
+            .then(estimator.explain(schema, &row, &response, call.monitor())?)
+            .conclude(&schema.target, response))
     }
 
     /// The call's row; or else what the next step needs, as the last row had it, with a note.
@@ -55,7 +55,7 @@ impl TimeRegression {
         }
         let needed: Vec<Text> = self.needed(1);
         if needed.is_empty() {
-            let unknown = table! {self.regression.frame.target.column.clone() => [MISSING]}?;
+            let unknown = table! {self.regression.schema.target.column.clone() => [MISSING]}?;
             return Ok((unknown, String::new()));
         }
         let rows = self.rows.get().map_err(|_| next_step::inputs_needed(&needed))?;

@@ -8,18 +8,18 @@ use super::TimeRegression;
 use crate::data::design::Rows;
 use crate::data::formula::{Factor, Function};
 use crate::data::{Cell, Cells, Names, Table, Tensor, Text, date};
-use crate::kernels::series::{Feedback, Scale};
+use crate::kernels::models::series::{Feedback, Scale};
+use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::models::framework::inputs::NewRows;
+use crate::models::framework::supervised::Supervised;
+use crate::models::framework::wording;
 use crate::models::series::observed::{self, floats};
-use crate::models::shared::forecast::{History, Horizon, Outlook};
-use crate::models::shared::inputs::NewRows;
-use crate::models::shared::supervised::Supervised;
-use crate::models::shared::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::error;
 
 impl TimeRegression {
     pub(super) fn outlook(&self, horizon: Horizon, call: &Call) -> Result<Outlook> {
-        let Supervised { frame, estimator } = &self.regression;
+        let Supervised { schema, estimator } = &self.regression;
         let (line, inference) = estimator
             .least_squares()
             .ok_or_else(|| error!("a forecast needs a least-squares fit"))?;
@@ -28,15 +28,15 @@ impl TimeRegression {
         let given = self.given(call, horizon.steps, dates.as_deref())?;
         let x = call.about("inputs", self.design(call, given, horizon.steps))?;
 
-        let target = &frame.target;
+        let target = &schema.target;
         let own_lag = |&(variable, _): &(usize, _)| {
-            let Factor::Column(name) = &frame.encoder.variables[variable].factor else {
+            let Factor::Column(name) = &schema.encoder.variables[variable].factor else {
                 return None;
             };
             let mut own = self.lags.iter().filter(|lag| lag.column == target.column);
             own.find(|lag| lag.name() == *name).map(|lag| lag.steps)
         };
-        let columns = frame.encoder.columns.iter();
+        let columns = schema.encoder.columns.iter();
         let lags: Vec<Vec<usize>> =
             columns.map(|column| column.parts.iter().filter_map(own_lag).collect()).collect();
         let past =
@@ -51,7 +51,7 @@ impl TimeRegression {
     }
 
     fn history(&self) -> Option<History> {
-        let name = self.regression.frame.target.column.clone();
+        let name = self.regression.schema.target.column.clone();
         let series = self.rows.get().ok()?.column(&name).ok()?.clone();
         Some(History {
             name,
@@ -67,7 +67,7 @@ impl TimeRegression {
             Some(lag) => (lag.steps < steps).then(|| lag.column.clone()),
             None => Some(input),
         };
-        let sources = self.regression.frame.encoder.inputs().into_iter().filter_map(source);
+        let sources = self.regression.schema.encoder.inputs().into_iter().filter_map(source);
         sources.filter(|name| self.outside.contains(name)).collect::<Names>().to_vec()
     }
 
@@ -75,7 +75,7 @@ impl TimeRegression {
     fn given(&self, call: &Call, steps: usize, dates: Option<&[f64]>) -> Result<Table> {
         let mut given = Table::default();
         if call.has("inputs") {
-            let rows = NewRows::read(call, "inputs", &self.regression.frame.encoder)?.rows;
+            let rows = NewRows::read(call, "inputs", &self.regression.schema.encoder)?.rows;
             let Rows::Table(table) = &rows else { return Err(call.wrong("inputs", "a table")) };
             observed::check_future_rows(call, &rows, steps)?;
             given = Table::clone(table);
@@ -96,15 +96,15 @@ impl TimeRegression {
 
     /// The future rows, encoded, with 1 in place of each of the target's lags.
     fn design(&self, call: &Call, mut given: Table, steps: usize) -> Result<Array2<f64>> {
-        let frame = &self.regression.frame;
-        let encoder = &frame.encoder;
+        let schema = &self.regression.schema;
+        let encoder = &schema.encoder;
         let mut absent = self.needed(steps);
         absent.retain(|name| given.find(name).is_none());
         if !absent.is_empty() {
             return Err(observed::inputs_needed(&absent));
         }
         for lag in &self.lags {
-            let cells = match lag.column == frame.target.column {
+            let cells = match lag.column == schema.target.column {
                 true => Cells::repeated(Cell::Number(1.0), steps),
                 false => self.lagged(&given, lag, steps)?,
             };

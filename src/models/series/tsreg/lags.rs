@@ -6,7 +6,7 @@ use super::TimeRegression;
 use crate::data::design::Rows;
 use crate::data::formula::Factor;
 use crate::data::{Cells, Table, Tensor, Text, stored};
-use crate::models::shared::inputs::NewRows;
+use crate::models::framework::inputs::NewRows;
 use crate::runtime::{Call, Record, Result, Value};
 use crate::syntax::{error, plural};
 

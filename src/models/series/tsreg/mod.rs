@@ -14,9 +14,9 @@ use crate::data::date::{self, DAY};
 use crate::data::design::{Recipe, Task};
 use crate::data::formula::{Factor, Step};
 use crate::data::{Formula, Kind, Names, Table, Text, Unsaved, stored};
+use crate::models::framework::forecast::Horizon;
+use crate::models::framework::supervised::{Estimator, Examples, Supervised, UNSEEN};
 use crate::models::regress::Regression;
-use crate::models::shared::forecast::Horizon;
-use crate::models::shared::supervised::{Estimator, Examples, Supervised, UNSEEN};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{error, list_names, plural};
 use crate::view::Document;
@@ -76,15 +76,15 @@ fn fit(call: &mut Call) -> Result<Value> {
     let recipe = Recipe { drop_first_level: true, ..Recipe::default() };
     let mut training = examples.prepare(call, recipe, Some(Task::Regress))?;
     let (target, coefficients) =
-        (training.frame.target.column.clone(), training.frame.encoder.terms().len());
+        (training.schema.target.column.clone(), training.schema.encoder.terms().len());
     if table.column(&target)?.kind() != Kind::Number {
         return Err(
             error!("the target `{target}` must hold numbers").hint("convert it with `number`")
         );
     }
-    if training.frame.rows <= coefficients {
+    if training.schema.rows <= coefficients {
         let (rows, coefficients) =
-            (plural(training.frame.rows, "usable row"), plural(coefficients, "coefficient"));
+            (plural(training.schema.rows, "usable row"), plural(coefficients, "coefficient"));
         return Err(error!("{rows} cannot settle {coefficients}")
             .hint("use fewer terms, shorter lags or more rows"));
     }
@@ -92,12 +92,12 @@ fn fit(call: &mut Call) -> Result<Value> {
 
     let lagged = columns_of(factors().filter(|factor| Lag::of(factor).is_some()));
     let recent = lags::rows_from(&table.select(&lagged)?, table.len() - lags::reach(&lags));
-    let used = training.frame.encoder.inputs();
+    let used = training.schema.encoder.inputs();
     lags.retain(|lag| used.contains(&lag.name()));
     let is_outside =
         |name: &Text| *name != target && dates.as_ref().is_none_or(|(date, _)| name != date);
     let outside = columns_of(factors()).into_iter().filter(is_outside).collect();
-    let regression = Supervised { frame: training.frame, estimator };
+    let regression = Supervised { schema: training.schema, estimator };
     Ok(Value::model(TimeRegression {
         regression,
         lags,
@@ -146,8 +146,8 @@ impl TimeRegression {
     }
 
     fn preparation(&self) -> String {
-        let frame = &self.regression.frame;
-        let origins = frame.encoder.variables.iter().filter_map(|variable| {
+        let schema = &self.regression.schema;
+        let origins = schema.encoder.variables.iter().filter_map(|variable| {
             let Factor::Elapsed(_) = variable.factor else { return None };
             let origin = date::show((variable.origin * DAY).round());
             Some(format!("{} counts days from {origin}.", variable.factor))
@@ -161,7 +161,7 @@ impl TimeRegression {
             Some(self.regression.data_line()),
         ];
         let sentences =
-            sentences.into_iter().flatten().chain(origins).chain([frame.encoder.preparation()]);
+            sentences.into_iter().flatten().chain(origins).chain([schema.encoder.preparation()]);
         sentences.collect::<Vec<_>>().join(" ")
     }
 }
@@ -172,16 +172,16 @@ impl Model for TimeRegression {
     }
 
     fn summary(&self) -> Result<Document> {
-        let Supervised { frame, estimator } = &self.regression;
-        let formula = frame.formula.as_deref().unwrap_or_default();
+        let Supervised { schema, estimator } = &self.regression;
+        let formula = schema.formula.as_deref().unwrap_or_default();
         Ok(Document::titled(format!("{TITLE}: {formula}"))
             .paragraph(self.preparation().trim_end())
-            .then(estimator.summary(frame)?))
+            .then(estimator.summary(schema)?))
     }
 
     fn fields(&self) -> Fields<'_> {
-        let Supervised { frame, estimator } = &self.regression;
-        estimator.fields(frame).with("inputs", || self.outside.clone())
+        let Supervised { schema, estimator } = &self.regression;
+        estimator.fields(schema).with("inputs", || self.outside.clone())
     }
 
     fn verbs(&self) -> Vec<Verb> {

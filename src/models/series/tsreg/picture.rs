@@ -6,11 +6,11 @@ use super::{TITLE, TimeRegression};
 use crate::data::calendar::Calendar;
 use crate::data::design::{Response, Rows};
 use crate::data::{Cells, Kind, Table};
+use crate::models::framework::forecast::{History, Horizon};
+use crate::models::framework::pictures::{actual_against_fitted, chosen_kind};
+use crate::models::framework::supervised::{Estimator, Supervised};
+use crate::models::framework::wording;
 use crate::models::series::pictures;
-use crate::models::shared::forecast::{History, Horizon};
-use crate::models::shared::pictures::{actual_against_fitted, chosen_kind};
-use crate::models::shared::supervised::{Estimator, Supervised};
-use crate::models::shared::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::error;
 use crate::view::chart::Figure;
@@ -53,7 +53,7 @@ fn residuals(model: &TimeRegression, call: &Call) -> Result<Figure> {
 }
 
 fn forecast(model: &TimeRegression, call: &Call) -> Result<Figure> {
-    let horizon = Horizon::pictured(model.regression.frame.rows, model.period());
+    let horizon = Horizon::pictured(model.regression.schema.rows, model.period());
     if !model.needed(horizon.steps).is_empty() {
         let Drawn { history, fitted, .. } = Drawn::read(model, call)?;
         return Ok(pictures::fit(&history, fitted)?.noted(pictures::NEEDS_INPUTS).into());
@@ -72,8 +72,8 @@ impl Drawn {
     }
 
     fn of(model: &TimeRegression, table: &Table, call: &Call) -> Result<Drawn> {
-        let Supervised { frame, estimator } = &model.regression;
-        let (target, name) = (&frame.target, frame.target.column.clone());
+        let Supervised { schema, estimator } = &model.regression;
+        let (target, name) = (&schema.target, schema.target.column.clone());
         let series = table.column(&name)?.clone();
         if series.kind() != Kind::Number || series.is_empty() {
             return Err(error!("`{name}` has no numbers to draw"));
@@ -82,7 +82,7 @@ impl Drawn {
         let history = History { name, series, calendar };
 
         let rows = Rows::Table(Rc::new(model.with_lags(table)?.0));
-        let encoded = frame.encoder.encode(&rows, call.monitor())?;
+        let encoded = schema.encoder.encode(&rows, call.monitor())?;
         let line = estimator.predict(encoded.x.view(), &*call.task())?.numbers().to_vec();
         let spread =
             |cells: Cells| encoded.spread(cells).numbers().unwrap_or_default().into_owned();

@@ -1,0 +1,75 @@
+//! Missing and infinite values: refused when fitting, passed over when predicting.
+
+use ndarray::Axis;
+
+use super::Matrix;
+use crate::data::tensor::reduce::with_origin;
+use crate::data::{Cells, Result, Table};
+use crate::kernels::stats::descriptive::all_finite;
+use crate::syntax::{error, list, plural};
+
+/// New rows, encoded.
+pub struct Encoded<'a> {
+    /// The complete rows only.
+    pub x: Matrix<'a>,
+    /// Where some are incomplete: each given row's place in `x`, or `Cells::ABSENT`.
+    pub places: Option<Vec<u32>>,
+}
+
+impl<'a> Encoded<'a> {
+    pub fn of_complete_rows(x: Matrix<'a>) -> Encoded<'a> {
+        if x.as_slice().is_some_and(all_finite) {
+            return Encoded { x, places: None };
+        }
+        let mut kept = Vec::new();
+        let mut places = vec![Cells::ABSENT; x.nrows()];
+        for (row, cells) in x.rows().into_iter().enumerate() {
+            if cells.iter().all(|cell| cell.is_finite()) {
+                places[row] = kept.len() as u32;
+                kept.push(row);
+            }
+        }
+        Encoded { x: x.select(Axis(0), &kept).into(), places: Some(places) }
+    }
+
+    pub fn first_incomplete(&self) -> Option<usize> {
+        self.places.as_ref()?.iter().position(|&place| place == Cells::ABSENT)
+    }
+
+    /// Results for the complete rows, spread over all rows with `missing` in between.
+    pub fn spread(&self, results: Cells) -> Cells {
+        match &self.places {
+            Some(places) => results.take(places),
+            None => results,
+        }
+    }
+
+    pub fn spread_table(&self, results: Table) -> Table {
+        self.places.as_ref().map_or(results.clone(), |places| results.take(places))
+    }
+}
+
+/// An error that names every column with missing or infinite values.
+pub fn refuse_gaps<'c>(columns: impl IntoIterator<Item = (String, &'c Cells)>) -> Result<()> {
+    let (mut faults, mut with_missing) = (Vec::new(), Vec::new());
+    for (name, cells) in columns {
+        let infinite = match cells {
+            Cells::Numbers(numbers) if all_finite(numbers) => continue,
+            Cells::Numbers(numbers) => numbers.iter().filter(|number| number.is_infinite()).count(),
+            _ => 0,
+        };
+        let missing = cells.count_missing();
+        with_missing.extend((missing > 0).then_some(cells));
+        for (count, what) in [(missing, "missing value"), (infinite, "infinite value")] {
+            faults.extend((count > 0).then(|| format!("`{name}` has {}", plural(count, what))));
+        }
+    }
+    if faults.is_empty() {
+        return Ok(());
+    }
+    let error = error!("cannot fit on this data: {}", list(faults.into_iter()));
+    Err(match with_missing.first() {
+        Some(cells) => with_origin(error, cells).hint("remove those rows with `drop_missing`, or fill them with `fill_missing`"),
+        None => error.hint("remove those rows with `filter`; `log(0)` and `1 / 0` are infinite, and `log1p` allows a 0"),
+    })
+}

@@ -1,0 +1,106 @@
+//! Data parallelism over rayon's pool: maps, blocked loops and a sort. Small work stays on the
+//! calling thread, and long loops have checkpoints.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
+use super::interrupt;
+
+/// Below this many arithmetic steps, waking a second thread costs more than it saves.
+const PARALLEL_WORK: usize = 1 << 19;
+
+/// Runs every job and keeps the results in the jobs' order. `work` estimates the steps of them all.
+pub fn par_map<J: Send, T: Send, E: Send>(
+    jobs: impl Iterator<Item = J>,
+    work: usize,
+    run: impl Fn(J) -> Result<T, E> + Sync + Send,
+) -> Result<Vec<T>, E> {
+    let jobs: Vec<J> = jobs.collect();
+    if work < PARALLEL_WORK || jobs.len() < 2 {
+        jobs.into_iter().map(run).collect()
+    } else {
+        jobs.into_par_iter().with_max_len(1).map(run).collect()
+    }
+}
+
+/// `0..count` in consecutive ranges of `size`; the last may be shorter.
+pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    (0..count).step_by(size).map(move |first| first..count.min(first + size))
+}
+
+/// Cells for one task. Anything shorter than two blocks stays on the calling thread.
+pub const BLOCK: usize = 1 << 15;
+/// Cells for all threads together between two chances to stop.
+const ROUND: usize = 1 << 22;
+
+pub fn map_cells<A: Copy + Sync, B: Send>(cells: &[A], convert: impl Fn(A) -> B + Sync) -> Vec<B> {
+    if cells.len() < 2 * BLOCK {
+        cells.iter().map(|&cell| convert(cell)).collect()
+    } else {
+        let mut converted = Vec::with_capacity(cells.len());
+        for round in cells.chunks(ROUND) {
+            interrupt::checkpoint();
+            converted.par_extend(round.par_iter().with_min_len(BLOCK).map(|&cell| convert(cell)));
+        }
+        converted
+    }
+}
+
+/// Calls `visit` with each block of `size` cells and the position of its first cell.
+pub fn for_blocks<T: Send>(cells: &mut [T], size: usize, visit: &(dyn Fn(usize, &mut [T]) + Sync)) {
+    if cells.len() < 2 * BLOCK {
+        cells.chunks_mut(size).enumerate().for_each(|(index, block)| visit(index * size, block));
+    } else {
+        cells.par_chunks_mut(size).enumerate().for_each(|(index, block)| {
+            interrupt::checkpoint();
+            visit(index * size, block);
+        });
+    }
+}
+
+/// `make` of each position below `count`, where each call works through about `cost` cells.
+pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    if count.saturating_mul(cost) < 2 * BLOCK {
+        (0..count).map(make).collect()
+    } else {
+        let block = BLOCK.div_ceil(cost);
+        let within_block = block.next_power_of_two() - 1;
+        let make = |position: usize| {
+            if position & within_block == 0 {
+                interrupt::checkpoint();
+            }
+            make(position)
+        };
+        (0..count).into_par_iter().with_min_len(block).map(make).collect()
+    }
+}
+
+/// An unstable sort, so cells that `order` cannot tell apart must be interchangeable.
+pub fn sort_by<T: Send>(cells: &mut [T], order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync) {
+    fn in_parts<T: Send>(
+        cells: &mut [T],
+        parts: usize,
+        order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync,
+    ) {
+        interrupt::checkpoint();
+        if parts < 2 || cells.len() < BLOCK {
+            return cells.sort_unstable_by(order);
+        }
+        let (low, _, high) = cells.select_nth_unstable_by(cells.len() / 2, order);
+        let parts = parts.div_ceil(2);
+        rayon::join(|| in_parts(low, parts, order), || in_parts(high, parts, order));
+    }
+    // Asking for the number of threads would start them.
+    let threads = if cells.len() < BLOCK { 1 } else { rayon::current_num_threads() };
+    in_parts(cells, threads.max(cells.len() / interrupt::LONG_SORT), order);
+}
+
+/// Thread pools for tests.
+#[cfg(test)]
+pub mod testing {
+
+    pub fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> T {
+        rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(work)
+    }
+}

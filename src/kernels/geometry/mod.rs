@@ -1,0 +1,6 @@
+//! Distances and similarities between rows, and nearest-neighbour search.
+
+pub mod cosine;
+pub mod distances;
+pub mod neighbors;
+pub mod quantized;

@@ -1,0 +1,215 @@
+//! The rows within a fixed Euclidean distance, shown to a visitor leaf by leaf and never stored.
+//!
+//! A batch of queries goes down the k-d tree together, so a leaf is loaded once for them all. In
+//! many columns, where boxes rule out little, a leaf is screened on a grid before it is measured.
+
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use ndarray::{Array2, ArrayView2};
+
+use super::kd_tree::{KdTree, LEAF_PANELS, LEAF_ROWS};
+use super::screen::Screen;
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::exec::parallel::{blocks, par_map};
+use crate::kernels::geometry::distances::Metric;
+use crate::kernels::simd::panels::{Panels, Strip, WIDTH, at_most, gather, lanes_of, row};
+use crate::kernels::simd::vectorized;
+
+/// The most queries in one sweep: as many as a leaf has rows.
+pub const BATCH: usize = LEAF_ROWS;
+
+/// From this many columns, screening saves more than it costs.
+const SCREENED_COLUMNS: usize = 12;
+
+/// Rows are known by their *place* in the tree, where near rows tend to stand together.
+pub struct Vicinity {
+    tree: KdTree,
+    screen: Option<Screen>,
+    /// The rows by place.
+    points: Array2<f64>,
+    /// The greatest squared distance whose root is within the radius.
+    limit: f64,
+}
+
+/// What a sweep does with the rows that it finds. Queries are numbered within their batch.
+pub trait Visitor {
+    /// A bit for each query that still cares about the rows at these places.
+    fn wanted(&self, _places: Range<usize>) -> u64 {
+        u64::MAX
+    }
+
+    /// The squared distance beyond which a query has lost interest.
+    fn horizon(&self, _query: usize) -> f64 {
+        f64::INFINITY
+    }
+
+    /// `Break` spares the remaining queries this leaf.
+    fn meet<S: Simd>(&mut self, simd: S, query: usize, found: &Found) -> ControlFlow<()>;
+}
+
+/// The rows of one leaf that are within the radius of a query: at least one.
+pub struct Found {
+    /// The places of the whole leaf.
+    pub leaf: Range<usize>,
+    /// A bit for each row found, from the start of the leaf.
+    pub lanes: u64,
+    squares: [Strip<f64>; LEAF_PANELS],
+}
+
+impl Found {
+    #[inline(always)]
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        lanes_of(self.lanes).map(|lane| self.leaf.start + lane)
+    }
+
+    #[inline(always)]
+    pub fn squared_distance(&self, place: usize) -> f64 {
+        self.squares[place / WIDTH % LEAF_PANELS].0[place % WIDTH]
+    }
+}
+
+impl Vicinity {
+    /// `rows` has at least one row and one column. `radius` is not negative, and is inclusive.
+    pub fn new(rows: ArrayView2<f64>, radius: f64, monitor: &dyn Monitor) -> Result<Self, Halt> {
+        let tree = KdTree::new(rows, Metric::Euclidean, monitor)?;
+        let points = gather(rows, &tree.order);
+        let is_wide = rows.ncols() >= SCREENED_COLUMNS;
+        let screen =
+            is_wide.then(|| Screen::new(points.view(), Metric::Euclidean, monitor)).transpose()?;
+        Ok(Self { tree, screen, points, limit: greatest_square(radius) })
+    }
+
+    /// The row at each place.
+    pub fn order(&self) -> &[usize] {
+        &self.tree.order
+    }
+
+    pub fn panels(&self) -> &Panels {
+        &self.tree.panels
+    }
+
+    pub fn points(&self, places: Range<usize>) -> Vec<&[f64]> {
+        places.map(|place| row(self.points.view(), place)).collect()
+    }
+
+    /// Shares `0..count` among the threads in batches, and strings their results together.
+    pub fn in_batches<T: Send, E: Send + From<Halt>>(
+        &self,
+        count: usize,
+        monitor: &dyn Monitor,
+        run: impl Fn(Range<usize>) -> Result<Vec<T>, E> + Sync,
+    ) -> Result<Vec<T>, E> {
+        // In few columns a query meets only a small share of the rows.
+        let work = count.saturating_mul(self.points.len()) / WIDTH;
+        let done = AtomicUsize::new(0);
+        let results = par_map(blocks(count, BATCH), work, |batch| {
+            monitor.advance(done.fetch_add(batch.len(), Ordering::Relaxed), count)?;
+            run(batch)
+        })?;
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Shows `visitor` the rows near each of at most `BATCH` queries, starting around place `home`.
+    pub fn sweep(
+        &self,
+        queries: &[&[f64]],
+        home: usize,
+        visitor: &mut impl Visitor,
+        monitor: &dyn Monitor,
+    ) -> Result<(), Halt> {
+        let snapped = self.screen.as_ref().map(|screen| screen.snap(queries)).unwrap_or_default();
+        let sweep = Sweep { vicinity: self, queries, snapped, home, monitor };
+        let (top, all) = (self.tree.levels.len() - 1, (1 << queries.len()) - 1);
+        vectorized!(simd => sweep.descend(simd, top, 0, all, visitor))
+    }
+}
+
+struct Sweep<'a> {
+    vicinity: &'a Vicinity,
+    queries: &'a [&'a [f64]],
+    snapped: Vec<i32>,
+    home: usize,
+    monitor: &'a dyn Monitor,
+}
+
+impl Sweep<'_> {
+    /// Takes the `active` queries to the children of `node`, which are boxes at `height`.
+    #[simd]
+    fn descend<S: Simd, V: Visitor>(
+        &self,
+        simd: S,
+        height: usize,
+        node: usize,
+        active: u64,
+        visitor: &mut V,
+    ) -> Result<(), Halt> {
+        self.monitor.check()?;
+        let Vicinity { tree, limit, .. } = self.vicinity;
+        let mut reached = [0; BATCH];
+        for query in lanes_of(active) {
+            let keys = tree.levels[height].keys(simd, Metric::Euclidean, node, self.queries[query]);
+            reached[query] = at_most(keys, limit.min(visitor.horizon(query))) as u32;
+        }
+        let span = LEAF_ROWS * WIDTH.pow(height as u32);
+        let home = (self.home / span).saturating_sub(node * WIDTH).min(WIDTH - 1);
+        let any = reached.iter().fold(0, |any, boxes| any | boxes);
+        for lane in (0..=home).rev().chain(home + 1..WIDTH).filter(|lane| any >> lane & 1 == 1) {
+            let child = node * WIDTH + lane;
+            let places = child * span..tree.order.len().min((child + 1) * span);
+            let mut near = 0;
+            for (query, boxes) in reached.iter().enumerate() {
+                near |= (boxes >> lane & 1) << query;
+            }
+            match u64::from(near) & visitor.wanted(places.clone()) {
+                0 => {}
+                near if height == 0 => self.measure(simd, places, near, visitor),
+                near => self.descend(simd, height - 1, child, near, visitor)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn measure<S: Simd>(
+        &self,
+        simd: S,
+        leaf: Range<usize>,
+        mut active: u64,
+        visitor: &mut impl Visitor,
+    ) {
+        let Vicinity { tree, screen, limit, .. } = self.vicinity;
+        let panels = leaf.start / WIDTH..leaf.end.div_ceil(WIDTH);
+        if let Some(screen) = screen {
+            active = screen.sift(simd, panels.clone(), &self.snapped, active, *limit);
+        }
+        let filled = (1 << leaf.len()) - 1;
+        let mut found = Found { leaf, lanes: 0, squares: Default::default() };
+        for query in lanes_of(active) {
+            let (from, mut lanes) = (self.queries[query], 0);
+            for (offset, index) in panels.clone().enumerate() {
+                let keys = Metric::Euclidean.keys(simd, tree.panels.panel(index), from);
+                lanes |= at_most(keys, *limit) << (offset * WIDTH);
+                found.squares[offset] = Strip::from_halves(keys);
+            }
+            found.lanes = lanes & filled;
+            if found.lanes != 0 && visitor.meet(simd, query, &found).is_break() {
+                return;
+            }
+        }
+    }
+}
+
+/// The square of the radius may round to either side of a pair that is exactly that far apart.
+fn greatest_square(radius: f64) -> f64 {
+    let mut square = (radius * radius).min(f64::MAX);
+    while square.sqrt() > radius {
+        square = square.next_down();
+    }
+    while square < f64::MAX && square.next_up().sqrt() <= radius {
+        square = square.next_up();
+    }
+    square
+}

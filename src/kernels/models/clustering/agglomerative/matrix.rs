@@ -1,0 +1,170 @@
+//! Complete and average linkage, which hold each cluster's distances to all the others.
+//!
+//! A row of the data is measured only when the chain first reaches it, and a merge frees a line of
+//! the matrix. A line learns of other clusters' merges only when it is next needed, by replaying
+//! them. So few lines are held at once, and all the work runs along them, never across.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use ndarray::ArrayView2;
+
+use super::chain::{Clusters, Nearest};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::exec::parallel::par_map;
+use crate::kernels::geometry::distances::Metric;
+use crate::kernels::simd::panels::{Panels, Strip, WIDTH, at_most, lanes_of, row};
+use crate::kernels::simd::vectorized;
+
+/// Panels that one job measures.
+const BLOCK: usize = 64;
+
+/// A merged cluster's distance to a third, from the distances and the sizes of its two parts.
+pub trait Blend: Fn([f64; 2], [f64; 2]) -> f64 {}
+
+impl<F: Fn([f64; 2], [f64; 2]) -> f64> Blend for F {}
+
+#[inline(always)]
+pub fn farthest([a, b]: [f64; 2], _sizes: [f64; 2]) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub fn mean([a, b]: [f64; 2], [m, n]: [f64; 2]) -> f64 {
+    (m * a + n * b) / (m + n)
+}
+
+pub struct Matrix<'a, B> {
+    x: ArrayView2<'a, f64>,
+    panels: Panels,
+    /// By cluster; none before it is measured, or once it is merged away.
+    lines: Vec<Option<Line>>,
+    held: usize,
+    /// By cluster; 0 once it is merged away.
+    sizes: Vec<f64>,
+    merges: Vec<Merge>,
+    blend: B,
+}
+
+struct Line {
+    /// Infinite to the cluster itself, and to those merged away.
+    distances: Vec<Strip<f64>>,
+    /// How many of the merges these take into account.
+    known: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Merge {
+    early: usize,
+    late: usize,
+    sizes: [f64; 2],
+}
+
+impl Line {
+    #[inline(always)]
+    fn to(&mut self, cluster: usize) -> &mut f64 {
+        &mut self.distances[cluster / WIDTH].0[cluster % WIDTH]
+    }
+
+    /// Every line makes the same steps in the same order, so the matrix stays exactly symmetric.
+    fn catch_up(&mut self, merges: &[Merge], blend: &impl Blend) {
+        for &Merge { early, late, sizes } in &merges[self.known..] {
+            let to_early = std::mem::replace(self.to(early), f64::INFINITY);
+            let to_late = self.to(late);
+            *to_late = blend([to_early, *to_late], sizes);
+        }
+        self.known = merges.len();
+    }
+}
+
+impl<'a, B: Blend> Matrix<'a, B> {
+    pub fn new(x: ArrayView2<'a, f64>, blend: B, monitor: &dyn Monitor) -> Result<Self, Halt> {
+        let count = x.nrows();
+        // If the rows merge in pairs there are this many lines. Better to be refused now than then.
+        reserve(count / 2, count, monitor)?;
+        let (lines, sizes) = ((0..count).map(|_| None).collect(), vec![1.0; count]);
+        Ok(Self { x, panels: Panels::of(x), lines, held: 0, sizes, merges: Vec::new(), blend })
+    }
+
+    /// A row's distances to all rows.
+    fn measure(&self, position: usize, monitor: &dyn Monitor) -> Result<Line, Halt> {
+        let (panels, point) = (&self.panels, row(self.x, position));
+        reserve(self.held + 1, panels.rows(), monitor)?;
+        let mut line = Line { distances: vec![Strip::default(); panels.count()], known: 0 };
+        par_map(
+            line.distances.chunks_mut(BLOCK).enumerate(),
+            2 * self.x.len(),
+            |(block, strips)| {
+                vectorized!(simd => fill(simd, strips, panels, block * BLOCK, point));
+                Ok::<_, Halt>(())
+            },
+        )?;
+        for unreachable in (panels.rows()..panels.count() * WIDTH).chain([position]) {
+            *line.to(unreachable) = f64::INFINITY;
+        }
+        Ok(line)
+    }
+}
+
+fn reserve(lines: usize, length: usize, monitor: &dyn Monitor) -> Result<(), Halt> {
+    monitor.reserve(8.0 * lines as f64 * length as f64)
+}
+
+impl<B: Blend> Clusters for Matrix<'_, B> {
+    fn first(&self) -> usize {
+        self.sizes.iter().position(|&size| size > 0.0).expect("a cluster is left")
+    }
+
+    fn search(
+        &mut self,
+        from: usize,
+        nearest: &mut Nearest,
+        monitor: &dyn Monitor,
+    ) -> Result<(), Halt> {
+        let mut line = match self.lines[from].take() {
+            Some(line) => line,
+            None => self.measure(from, monitor).inspect(|_| self.held += 1)?,
+        };
+        line.catch_up(&self.merges, &self.blend);
+        vectorized!(simd => scan(simd, &line, nearest));
+        self.lines[from] = Some(line);
+        Ok(())
+    }
+
+    fn merge(&mut self, early: usize, late: usize) {
+        let [gone, mut kept] = [early, late].map(|cluster| {
+            let mut line = self.lines[cluster].take().expect("both were searched");
+            line.catch_up(&self.merges, &self.blend);
+            line
+        });
+        let sizes = [self.sizes[early], self.sizes[late]];
+        vectorized!(simd => absorb(simd, &mut kept, &gone, sizes, &self.blend));
+        (self.sizes[early], self.sizes[late]) = (0.0, sizes[0] + sizes[1]);
+        self.merges.push(Merge { early, late, sizes });
+        self.lines[late] = Some(kept);
+        self.held -= 1;
+    }
+}
+
+#[simd]
+fn fill<S: Simd>(simd: S, strips: &mut [Strip<f64>], panels: &Panels, first: usize, point: &[f64]) {
+    for (index, strip) in (first..).zip(strips) {
+        let [low, high] = Metric::Euclidean.keys(simd, panels.panel(index), point);
+        *strip = Strip::from_halves([low.sqrt(), high.sqrt()]);
+    }
+}
+
+#[simd]
+fn scan<S: Simd>(simd: S, line: &Line, nearest: &mut Nearest) {
+    for (index, strip) in line.distances.iter().enumerate() {
+        for lane in lanes_of(at_most(strip.load(simd), nearest.distance)) {
+            nearest.offer(index * WIDTH + lane, strip.0[lane]);
+        }
+    }
+}
+
+#[simd]
+fn absorb<S: Simd, B: Blend>(_simd: S, kept: &mut Line, gone: &Line, sizes: [f64; 2], blend: &B) {
+    for (Strip(kept), Strip(gone)) in kept.distances.iter_mut().zip(&gone.distances) {
+        *kept = std::array::from_fn(|lane| blend([gone[lane], kept[lane]], sizes));
+    }
+}

@@ -1,0 +1,123 @@
+//! Agglomerative clustering: every row starts alone, and the two nearest clusters merge until one is left.
+
+mod chain;
+mod matrix;
+mod pool;
+mod single;
+#[cfg(test)]
+mod tests;
+mod ward;
+
+use ndarray::ArrayView2;
+
+use self::matrix::Matrix;
+use self::ward::Centroids;
+use super::labels::Numbering;
+use super::union_find::Sets;
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::distances::squares_in_range;
+pub use crate::kernels::geometry::neighbors::Error;
+
+/// How far apart two clusters are. Only `Complete` and `Average` need room for all pairs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// The root of twice the rise in the sum of squares that merging them would bring.
+    Ward,
+    /// As their nearest rows.
+    Single,
+    /// As their farthest rows.
+    Complete,
+    /// As their rows on average.
+    Average,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// From 1 to the number of rows.
+    pub k: usize,
+    pub linkage: Linkage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Agglomerative {
+    /// The clusters before the last `k - 1` merges, numbered by first appearance.
+    pub labels: Vec<usize>,
+    pub sizes: Vec<usize>,
+    /// One fewer than the rows, lowest first.
+    pub merges: Vec<Merge>,
+}
+
+/// A fork of the dendrogram. Of `n` rows, nodes below `n` are rows, and node `n + i` is merge `i`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Merge {
+    /// The lower node first.
+    pub nodes: [usize; 2],
+    pub height: f64,
+    /// The rows beneath it.
+    pub size: usize,
+}
+
+/// A merge as it is found, in no order of height: a row from each side.
+struct Link {
+    rows: [usize; 2],
+    height: f64,
+}
+
+/// `x` has at least one row and one column.
+pub fn fit(
+    x: ArrayView2<f64>,
+    settings: &Settings,
+    monitor: &dyn Monitor,
+) -> Result<Agglomerative, Error> {
+    if !squares_in_range(x) {
+        return Err(Error::OutOfRange);
+    }
+    let count = x.nrows();
+    let mut links = match settings.linkage {
+        Linkage::Single => single::links(x, monitor),
+        Linkage::Ward => chain::links(Centroids::new(x), count, monitor),
+        Linkage::Complete => {
+            chain::links(Matrix::new(x, matrix::farthest, monitor)?, count, monitor)
+        }
+        Linkage::Average => chain::links(Matrix::new(x, matrix::mean, monitor)?, count, monitor),
+    }?;
+    links.sort_by(|a, b| a.height.total_cmp(&b.height));
+
+    let sets = Sets::new(count);
+    for link in &links[..count - settings.k] {
+        sets.join(link.rows[0], link.rows[1]);
+    }
+    let mut numbering = Numbering::new(count);
+    let labels = (0..count).map(|position| numbering.label(sets.root(position))).collect();
+    Ok(Agglomerative { labels, sizes: numbering.sizes, merges: dendrogram(&links) })
+}
+
+impl Agglomerative {
+    /// The merges that make the clusters.
+    pub fn merges_below_cut(&self) -> usize {
+        self.labels.len() - self.sizes.len()
+    }
+
+    /// The rows beneath a node.
+    pub fn size_of(&self, node: usize) -> usize {
+        node.checked_sub(self.labels.len()).map_or(1, |merge| self.merges[merge].size)
+    }
+}
+
+fn dendrogram(links: &[Link]) -> Vec<Merge> {
+    let count = links.len() + 1;
+    let sets = Sets::new(count);
+    let (mut nodes, mut sizes) = (Vec::from_iter(0..count), vec![1; count]);
+    let merges = links.iter().enumerate().map(|(index, link)| {
+        let [a, b] = link.rows.map(|position| sets.root(position));
+        let merge = Merge {
+            nodes: [nodes[a].min(nodes[b]), nodes[a].max(nodes[b])],
+            height: link.height,
+            size: sizes[a] + sizes[b],
+        };
+        let root = sets.join(a, b);
+        (nodes[root], sizes[root]) = (count + index, merge.size);
+        merge
+    });
+    merges.collect()
+}

@@ -1,0 +1,93 @@
+//! One run of Lloyd's method from given centres.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::Error;
+use super::assignment::{Assignment, Points};
+use super::starts::Coverage;
+use super::tally::Tally;
+use crate::kernels::exec::monitor::Monitor;
+
+/// Lloyd's method always ends in exact arithmetic. This stops a cycle that rounding has made.
+const MOST_ITERATIONS: usize = 100_000;
+
+pub struct Run {
+    pub start: Array2<f64>,
+    pub centers: Array2<f64>,
+    pub labels: Vec<usize>,
+    pub inertia: f64,
+    pub history: Vec<f64>,
+}
+
+/// `progress` hears the number of each iteration and its inertia.
+pub fn run(
+    points: &Points,
+    mut centers: Array2<f64>,
+    cap: Option<usize>,
+    progress: impl Fn(usize, f64),
+    monitor: &dyn Monitor,
+) -> Result<Run, Error> {
+    let (x, start) = (points.rows, centers.clone());
+    let (mut assignment, mut tally) = assign_afresh(points, &mut centers, monitor)?;
+    let mut history = Vec::new();
+    loop {
+        let previous = std::mem::replace(&mut centers, tally.means());
+        let inertia = tally.inertia();
+        history.push(inertia);
+        progress(history.len(), inertia);
+
+        let moves = assignment.follow(points, previous.view(), centers.view(), monitor)?;
+        tally.apply(x, &assignment.labels, &moves, monitor)?;
+        if reseed_empty(x, &mut centers, &assignment.labels, &tally, monitor)? {
+            (assignment, tally) = assign_afresh(points, &mut centers, monitor)?;
+        }
+        if cap == Some(history.len()) {
+            break;
+        }
+        if moves.is_empty() {
+            history.push(inertia);
+            break;
+        }
+        if cap.is_none() && history.len() == MOST_ITERATIONS {
+            return Err(Error::NotConverged { iterations: MOST_ITERATIONS });
+        }
+    }
+    let labels = assignment.labels;
+    let inertia = Coverage::new(x, centers.view(), |at| labels[at], monitor)?.total();
+    Ok(Run { start, centers, labels, inertia, history })
+}
+
+/// Assigns every row, leaving no cluster empty. A reseeded centre sits on a row of its own and so
+/// never empties again here, which ends the loop within k rounds.
+fn assign_afresh(
+    points: &Points,
+    centers: &mut Array2<f64>,
+    monitor: &dyn Monitor,
+) -> Result<(Assignment, Tally), Error> {
+    loop {
+        let assignment = Assignment::new(points, centers.view(), monitor)?;
+        let tally = Tally::count(points.rows, &assignment.labels, centers.nrows(), monitor)?;
+        if !reseed_empty(points.rows, centers, &assignment.labels, &tally, monitor)? {
+            return Ok((assignment, tally));
+        }
+    }
+}
+
+/// Moves each centre that has no rows onto the worst-served row. Returns whether there was any.
+fn reseed_empty(
+    x: ArrayView2<f64>,
+    centers: &mut Array2<f64>,
+    labels: &[usize],
+    tally: &Tally,
+    monitor: &dyn Monitor,
+) -> Result<bool, Error> {
+    let empty = tally.empty_clusters();
+    if empty.is_empty() {
+        return Ok(false);
+    }
+    let mut coverage = Coverage::new(x, centers.view(), |at| labels[at], monitor)?;
+    for label in empty {
+        centers.row_mut(label).assign(&x.row(coverage.add_farthest(monitor)?));
+    }
+    Ok(true)
+}

@@ -1,0 +1,14 @@
+//! The numerics of each model family, named as in the `models` layer. A family stands on the
+//! groundwork beside this folder.
+
+pub mod clustering;
+pub mod discriminant;
+pub mod logistic;
+pub mod networks;
+pub mod pca;
+pub mod recommenders;
+pub mod regress;
+pub mod rules;
+pub mod series;
+pub mod svm;
+pub mod tree;

@@ -1,0 +1,135 @@
+//! The product of a matrix of image patches with a plain one, without copying the patches out.
+
+use std::borrow::Cow;
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use crate::kernels::models::networks::lanes::{load, splat, store};
+use crate::kernels::simd::{Lanes, Real, vectorized};
+
+/// A matrix whose cell `(i, j)` is `cells[rows[i] + columns[j]]`. The columns ascend.
+#[derive(Clone, Copy)]
+pub(super) struct Patches<'a, T> {
+    pub cells: &'a [T],
+    pub rows: &'a [usize],
+    pub columns: &'a [usize],
+}
+
+impl<T> Patches<'_, T> {
+    pub fn transposed(self) -> Self {
+        Self { cells: self.cells, rows: self.columns, columns: self.rows }
+    }
+}
+
+/// `left @ right`, where `right` is row-major and `width` wide.
+pub(super) struct Product<'a, T> {
+    pub left: Patches<'a, T>,
+    pub right: &'a [T],
+    pub width: usize,
+    /// Where each row of the result begins in the output. Rows that are added may overlap.
+    pub places: &'a [usize],
+}
+
+impl<T: Real> Product<'_, T> {
+    pub fn write_to(&self, output: &mut [T]) {
+        vectorized!(simd => self.run::<_, false>(simd, output));
+    }
+
+    pub fn add_to(&self, output: &mut [T]) {
+        vectorized!(simd => self.run::<_, true>(simd, output));
+    }
+
+    /// The tiles are as large as sixteen registers allow.
+    #[simd]
+    fn run<S: Simd, const ADDS: bool>(&self, simd: S, output: &mut [T]) {
+        let lanes = Lanes::<T, S>::LEN;
+        // The last row of `right` is read in whole vectors too.
+        let read = (self.left.columns.len() - 1) * self.width + self.width.next_multiple_of(lanes);
+        let mut right = Cow::Borrowed(self.right);
+        if right.len() < read {
+            right.to_mut().resize(read, T::zero());
+        }
+        for column in (0..self.width).step_by(2 * lanes) {
+            if self.width - column > lanes {
+                self.strip::<S, ADDS, 6, 2>(simd, &right[column..], column, output);
+            } else {
+                self.strip::<S, ADDS, 8, 1>(simd, &right[column..], column, output);
+            }
+        }
+    }
+
+    /// Works out `VECTORS` vectors of every row, from `column` on, where `right` begins.
+    #[inline(always)]
+    fn strip<S: Simd, const ADDS: bool, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        right: &[T],
+        column: usize,
+        output: &mut [T],
+    ) {
+        let lanes = Lanes::<T, S>::LEN;
+        let kept = (self.width - column).min(VECTORS * lanes);
+        for (rows, places) in self.left.rows.chunks(ROWS).zip(self.places.chunks(ROWS)) {
+            let tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
+            if rows.len() == ROWS && kept == VECTORS * lanes {
+                // With its sizes known, the usual tile goes straight from the registers.
+                for row in 0..ROWS {
+                    let cells = &mut output[places[row] + column..][..VECTORS * lanes];
+                    put::<T, S, ADDS, VECTORS>(simd, tile[row], cells);
+                }
+            } else {
+                for (sums, place) in tile.into_iter().zip(&places[..rows.len()]) {
+                    put::<T, S, ADDS, VECTORS>(simd, sums, &mut output[place + column..][..kept]);
+                }
+            }
+        }
+    }
+
+    /// Spare rows repeat the last one, and spare lanes run on into the next row of `right`.
+    #[inline(always)]
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        rows: &[usize],
+        right: &[T],
+    ) -> [[Lanes<T, S>; VECTORS]; ROWS] {
+        let (Patches { cells, columns, .. }, lanes) = (self.left, Lanes::<T, S>::LEN);
+        // Slices of one length need only one check of bounds between them.
+        let reach = columns[columns.len() - 1] + 1;
+        let mut patches = [cells; ROWS];
+        for (row, patch) in patches.iter_mut().enumerate() {
+            *patch = &cells[rows[row.min(rows.len() - 1)]..][..reach];
+        }
+        let zeros = [splat::<T, S>(simd, 0.0); VECTORS];
+        let mut tile = [zeros; ROWS];
+        let last_start = right.len().checked_sub(VECTORS * lanes).expect("the vectors fit");
+        for (depth, &offset) in columns.iter().enumerate() {
+            let start = depth * self.width;
+            assert!(start <= last_start && offset < reach);
+            let (line, mut factors) = (&right[start..][..VECTORS * lanes], zeros);
+            for (factor, cells) in factors.iter_mut().zip(line.chunks_exact(lanes)) {
+                *factor = Lanes::<T, S>::from_slice(simd, cells);
+            }
+            for row in 0..ROWS {
+                let cell = Lanes::<T, S>::splat(simd, patches[row][offset]);
+                for vector in 0..VECTORS {
+                    tile[row][vector] = cell.mul_add(factors[vector], tile[row][vector]);
+                }
+            }
+        }
+        tile
+    }
+}
+
+#[inline(always)]
+fn put<T: Real, S: Simd, const ADDS: bool, const VECTORS: usize>(
+    simd: S,
+    sums: [Lanes<T, S>; VECTORS],
+    cells: &mut [T],
+) {
+    for (vector, sum) in sums.into_iter().enumerate() {
+        let at = vector * Lanes::<T, S>::LEN;
+        store::<T, S>(if ADDS { sum + load(simd, cells, at) } else { sum }, cells, at);
+    }
+}

@@ -1,0 +1,66 @@
+//! The bias and activation that end a layer, in one pass each way.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use crate::kernels::models::networks::lanes::{
+    load, sigmoid, sigmoid_slope, splat, starts, store, tanh, tanh_slope,
+};
+use crate::kernels::simd::Real;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activation {
+    None,
+    Relu,
+    Tanh,
+    Sigmoid,
+}
+
+/// Adds `bias` to each row of `sums`, and applies the activation.
+#[simd]
+pub(super) fn forward<T: Real, S: Simd>(
+    simd: S,
+    activation: Activation,
+    bias: &[T],
+    sums: &mut [T],
+) {
+    let zero = splat::<T, S>(simd, 0.0);
+    for row in sums.chunks_exact_mut(bias.len()) {
+        for at in starts::<T, S>(bias.len()) {
+            let sum = load(simd, row, at) + load(simd, bias, at);
+            let value = match activation {
+                Activation::None => sum,
+                // Unlike `max`, this lets a NaN through to be noticed.
+                Activation::Relu => sum.simd_lt(zero).select(zero, sum),
+                Activation::Tanh => tanh::<T, S>(sum),
+                Activation::Sigmoid => sigmoid::<T, S>(sum),
+            };
+            store::<T, S>(value, row, at);
+        }
+    }
+}
+
+/// Turns the gradient of the output into that of the sums, and adds its rows to `bias_gradient`.
+#[simd]
+pub(super) fn backward<T: Real, S: Simd>(
+    simd: S,
+    activation: Activation,
+    output: &[T],
+    gradient: &mut [T],
+    bias_gradient: &mut [T],
+) {
+    let (zero, width) = (splat::<T, S>(simd, 0.0), bias_gradient.len());
+    for (row, values) in gradient.chunks_exact_mut(width).zip(output.chunks_exact(width)) {
+        for at in starts::<T, S>(width) {
+            let (outer, value) = (load(simd, row, at), load(simd, values, at));
+            let inner = match activation {
+                Activation::None => outer,
+                Activation::Relu => value.simd_gt(zero).select(outer, zero),
+                Activation::Tanh => outer * tanh_slope::<T, S>(value),
+                Activation::Sigmoid => outer * sigmoid_slope::<T, S>(value),
+            };
+            store::<T, S>(inner, row, at);
+            store::<T, S>(load(simd, bias_gradient, at) + inner, bias_gradient, at);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The vectors of all users, or of all items, and the half-iteration that improves them.
+
+use ndarray::{Array2, ArrayView2, Axis, s};
+use rayon::prelude::*;
+
+use super::Feedback;
+use super::row::{LANES, Loss, Problem, Solver};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::products::multiply_into;
+use crate::kernels::simd::vectorized;
+use crate::kernels::stats::random::Random;
+
+/// Vectors that one thread improves at a time.
+const BLOCK_ROWS: usize = 32;
+
+/// The Gram matrix is a sum over at most this many parts, of at least about `GRAM_ROWS` each.
+const GRAM_PARTS: usize = 8;
+const GRAM_ROWS: usize = 1024;
+
+/// Below this many multiplications in a pass over the cells, a second thread does not pay.
+const PARALLEL_WORK: usize = 1 << 17;
+
+/// The items' factors start uniform within this distance of zero.
+const START_SPREAD: f64 = 0.1;
+
+pub(super) struct Side {
+    /// This side's observed cells, a row for each vector.
+    cells: SparseRows<f32>,
+    feedback: Feedback,
+    /// Rows padded with zeros from `length` to a multiple of `LANES`.
+    padded: Array2<f32>,
+    length: usize,
+    /// For each padded column, its penalty; none if it is held fixed.
+    penalties: Vec<Option<f32>>,
+}
+
+/// For both sides together, and the fitted vectors.
+pub(super) fn bytes_needed(data: &SparseRows, factors: usize) -> f64 {
+    let (vectors, width) =
+        ((data.row_count() + data.column_count()) as f64, factors as f64 + 2.0 + LANES as f64);
+    let grams = (GRAM_PARTS + 1) as f64 * width * width;
+    4.0 * (2.0 * vectors * width + grams + 4.0 * data.values().len() as f64)
+}
+
+impl Side {
+    /// Vectors of zeros, but for a 1 in each column that has no penalty.
+    pub fn new(cells: SparseRows<f32>, penalties: &[Option<f32>], feedback: Feedback) -> Self {
+        let (length, width) = (penalties.len(), penalties.len().next_multiple_of(LANES));
+        let start = |(_, column)| f32::from(penalties.get(column) == Some(&None));
+        let padded = Array2::from_shape_fn((cells.row_count(), width), start);
+        let penalties = (0..width).map(|column| penalties.get(column).copied().flatten()).collect();
+        Self { cells, feedback, padded, length, penalties }
+    }
+
+    /// Gives random `factors` to each vector that has an observed cell.
+    pub fn scatter(&mut self, factors: usize, random: &mut Random) {
+        for (row, mut vector) in
+            self.padded.slice_mut(s![.., ..factors]).outer_iter_mut().enumerate()
+        {
+            if !self.cells.row(row).0.is_empty() {
+                vector.map_inplace(|cell| {
+                    *cell = (START_SPREAD * (2.0 * random.uniform() - 1.0)) as f32
+                });
+            }
+        }
+    }
+
+    pub fn vectors(&self) -> ArrayView2<'_, f32> {
+        self.padded.slice(s![.., ..self.length])
+    }
+
+    /// Moves each vector towards the best one given the `other` side. The loss that remains leaves
+    /// out the other side's penalty.
+    pub fn improve(&mut self, other: &Self, monitor: &dyn Monitor) -> Result<Loss, Halt> {
+        let width = self.padded.ncols();
+        let is_parallel = (self.cells.values().len() + self.padded.len()) * width >= PARALLEL_WORK;
+        let problem = Problem::new(self.feedback, &other.padded, other.gram(), &self.penalties);
+        let improve_block = |(index, block): (usize, &mut [f32])| -> Result<Loss, Halt> {
+            let (mut solver, mut loss) = (Solver::new(&problem), Loss::default());
+            for (offset, vector) in block.chunks_exact_mut(width).enumerate() {
+                monitor.check()?;
+                let (others, values) = self.cells.row(index * BLOCK_ROWS + offset);
+                loss = loss + vectorized!(simd => solver.improve(simd, others, values, vector));
+            }
+            Ok(loss)
+        };
+        let vectors = self.padded.as_slice_mut().expect("the vectors are row-major");
+        let losses: Result<Vec<Loss>, Halt> = if is_parallel {
+            vectors.par_chunks_mut(BLOCK_ROWS * width).enumerate().map(improve_block).collect()
+        } else {
+            vectors.chunks_mut(BLOCK_ROWS * width).enumerate().map(improve_block).collect()
+        };
+        Ok(losses?.into_iter().fold(Loss::default(), |sum, loss| sum + loss))
+    }
+
+    /// `vectorsᵀ @ vectors`, padded.
+    fn gram(&self) -> Array2<f32> {
+        let (rows, width) = self.padded.dim();
+        let gram_of = |part: ArrayView2<f32>| {
+            let mut gram = Array2::zeros((width, width));
+            multiply_into(gram.view_mut(), part.t(), part, 1.0);
+            gram
+        };
+        if rows <= GRAM_ROWS {
+            return gram_of(self.padded.view());
+        }
+        let parts: Vec<_> = self
+            .padded
+            .axis_chunks_iter(Axis(0), rows.div_ceil(GRAM_PARTS).max(GRAM_ROWS))
+            .collect();
+        let grams: Vec<_> = parts.into_par_iter().map(gram_of).collect();
+        grams.iter().fold(Array2::zeros((width, width)), |sum, gram| sum + gram)
+    }
+}

@@ -1,0 +1,138 @@
+//! The similarities of one row to all others, on the columns that each pair has in common.
+//!
+//! Walking the row's columns reaches only the rows that share one. Nothing is kept from one row to
+//! the next, so memory is a few numbers for each row.
+
+use std::cell::Cell;
+
+use super::Similarity;
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::exec::parallel::{blocks, par_map};
+use crate::kernels::geometry::cosine::rounded;
+use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::models::recommenders::top_k::Scored;
+
+/// Rows whose results are held at once.
+pub(super) const ROUND: usize = 128;
+
+thread_local! {
+    /// Kept between calls, since making room for all rows can cost more than comparing one.
+    static SPARE: Cell<Similarities> = Cell::default();
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Comparison<'a> {
+    pub similarity: Similarity,
+    pub rows: &'a SparseRows,
+    /// The transpose of `rows`, or of just those that are worth comparing with.
+    pub columns: &'a SparseRows,
+}
+
+impl Comparison<'_> {
+    /// What `visit` makes of one row's similarities.
+    pub fn look<T>(&self, row: usize, visit: impl FnOnce(&Similarities) -> T) -> T {
+        let mut similarities = SPARE.take();
+        similarities.measure(self, row);
+        let result = visit(&similarities);
+        SPARE.set(similarities);
+        result
+    }
+
+    /// Has `visit` look at the similarities of each `wanted` row, on any thread, and hands the
+    /// results to `collect` in order. Both are told the position in `wanted`.
+    pub fn sweep<T: Send>(
+        &self,
+        wanted: &[u32],
+        monitor: &dyn Monitor,
+        visit: impl Fn(usize, &Similarities) -> T + Sync,
+        mut collect: impl FnMut(usize, T),
+    ) -> Result<(), Halt> {
+        let run = |position: usize| {
+            monitor.check()?;
+            Ok::<_, Halt>(self.look(wanted[position] as usize, |found| visit(position, found)))
+        };
+        for round in blocks(wanted.len(), ROUND) {
+            let results = par_map(round.clone(), round.len() * self.rows.values().len(), run)?;
+            round.clone().zip(results).for_each(|(position, result)| collect(position, result));
+            monitor.advance(round.end, wanted.len())?;
+        }
+        Ok(())
+    }
+}
+
+/// Those of one row to every row, itself included.
+#[derive(Default)]
+pub(super) struct Similarities {
+    pub row: usize,
+    /// NaN where undefined.
+    pub values: Vec<f64>,
+    /// The rows that share a column with `row`.
+    met: Vec<u32>,
+    /// All empty between two measurements.
+    sums: Vec<Sums>,
+}
+
+impl Similarities {
+    /// The other rows whose similarity is defined, in no particular order.
+    pub fn others(&self) -> impl Iterator<Item = Scored> {
+        let entries =
+            self.met.iter().map(|&item| Scored { item, score: self.values[item as usize] });
+        entries.filter(|entry| entry.item as usize != self.row && !entry.score.is_nan())
+    }
+
+    fn measure(&mut self, comparison: &Comparison, row: usize) {
+        self.row = row;
+        self.met.drain(..).for_each(|other| self.values[other as usize] = f64::NAN);
+        self.values.resize(comparison.rows.row_count(), f64::NAN);
+        self.sums.resize(comparison.rows.row_count(), Sums::default());
+        for (column, own) in comparison.rows.cells(row) {
+            for (other, theirs) in comparison.columns.cells(column) {
+                let sums = &mut self.sums[other];
+                if sums.count == 0.0 {
+                    self.met.push(other as u32);
+                    if comparison.similarity == Similarity::Pearson {
+                        sums.origin = [own, theirs];
+                    }
+                }
+                sums.add([own, theirs]);
+            }
+        }
+        for &other in &self.met {
+            let sums = std::mem::take(&mut self.sums[other as usize]);
+            self.values[other as usize] = sums.similarity(comparison.similarity);
+        }
+    }
+}
+
+/// Over the pairs of ratings that two rows have in common. It fills one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Sums {
+    /// Correlations are measured from the first pair: no offset cancels, and equal ratings give 0.
+    origin: [f64; 2],
+    totals: [f64; 2],
+    squares: [f64; 2],
+    products: f64,
+    count: f64,
+}
+
+impl Sums {
+    fn add(&mut self, pair: [f64; 2]) {
+        let (x, y) = (pair[0] - self.origin[0], pair[1] - self.origin[1]);
+        self.totals = [self.totals[0] + x, self.totals[1] + y];
+        self.squares = [self.squares[0] + x * x, self.squares[1] + y * y];
+        self.products += x * y;
+        self.count += 1.0;
+    }
+
+    fn similarity(&self, kind: Similarity) -> f64 {
+        let Self { totals: [x, y], squares: [xx, yy], products: xy, count, .. } = *self;
+        let (product, squares) = match kind {
+            Similarity::Cosine => (xy, xx * yy),
+            Similarity::Pearson => {
+                (count * xy - x * y, (count * xx - x * x) * (count * yy - y * y))
+            }
+        };
+        if squares > 0.0 { rounded(product / squares.sqrt()).clamp(-1.0, 1.0) } else { f64::NAN }
+    }
+}

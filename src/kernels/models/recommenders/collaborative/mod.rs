@@ -1,0 +1,346 @@
+//! Predicts a rating from those of similar users, or of similar items.
+//!
+//! Both are one method, on a matrix whose rows are the neighbours: users × items, or its transpose.
+//! The model is the ratings themselves. Similarities are made a row at a time, when they are asked
+//! for, so a request should bring all its pairs or users at once.
+
+mod compare;
+#[cfg(test)]
+mod tests;
+
+use std::ops::RangeInclusive;
+
+use ndarray::{Array2, aview1};
+
+use self::compare::{Comparison, ROUND, Similarities};
+use super::top_k::{Best, Scored};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::stats::descriptive;
+
+/// The sizes of ratings whose differences can be raised to the fourth power.
+const SAFE_SIZES: RangeInclusive<f64> = 1e-50..=1e50;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Users,
+    Items,
+}
+
+/// Computed wholly on the ratings that two rows have in common, their means included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Similarity {
+    Pearson,
+    Cosine,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    pub neighbours: Kind,
+    pub similarity: Similarity,
+    /// The most neighbours behind a prediction: at least 1. Of equals, the lower code is taken.
+    pub k: Option<usize>,
+    /// A neighbour's similarity must exceed this.
+    pub min_similarity: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Collaborative {
+    pub settings: Settings,
+    pub users: Side,
+    pub items: Side,
+}
+
+/// The ratings with a row for each user, or for each item.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Side {
+    pub ratings: SparseRows,
+    /// That of all ratings for a row that has none.
+    pub means: Vec<f64>,
+}
+
+/// What lies behind one prediction.
+pub struct Neighbourhood {
+    /// The user, or the item, whose neighbours these are, and its mean rating.
+    pub own: u32,
+    pub mean: f64,
+    /// How many others have the rating.
+    pub candidates: usize,
+    /// The most similar first.
+    pub neighbours: Vec<Neighbour>,
+    pub prediction: f64,
+}
+
+pub struct Neighbour {
+    pub code: u32,
+    pub similarity: f64,
+    pub rating: f64,
+    pub mean: f64,
+}
+
+/// This rating is too large, or too close to zero, to compute with.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OutOfRange {
+    pub value: f64,
+}
+
+/// `ratings` is users × items, and has at least one cell.
+pub fn fit(ratings: SparseRows, settings: Settings) -> Result<Collaborative, OutOfRange> {
+    let is_unsafe = |value: &&f64| **value != 0.0 && !SAFE_SIZES.contains(&value.abs());
+    if let Some(&value) = ratings.values().iter().find(is_unsafe) {
+        return Err(OutOfRange { value });
+    }
+    let mean = descriptive::mean(ratings.values());
+    let side = |ratings: SparseRows| Side { means: ratings.row_means(mean), ratings };
+    Ok(Collaborative { settings, items: side(ratings.transposed()), users: side(ratings) })
+}
+
+impl Collaborative {
+    /// For each `(user, item)`: `own mean + Σ similarity × (rating − mean) / Σ |similarity|`, or the
+    /// own mean alone. Not clipped to the range of the ratings.
+    pub fn predict(&self, pairs: &[(u32, u32)], monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
+        let mut cells: Vec<_> = pairs.iter().map(|&pair| self.cell(pair)).zip(0usize..).collect();
+        cells.sort_unstable();
+        let groups: Vec<_> = cells.chunk_by(|(a, _), (b, _)| a.0 == b.0).collect();
+        let rows: Vec<u32> = groups.iter().map(|group| group[0].0.0).collect();
+        let mut predictions = vec![0.0; pairs.len()];
+        self.comparison(self.settings.neighbours).sweep(
+            &rows,
+            monitor,
+            |group, similarities| {
+                let mut predictor = Predictor::new(self, similarities);
+                let predict = |&((_, column), place)| (place, predictor.predict(column as usize));
+                groups[group].iter().map(predict).collect::<Vec<_>>()
+            },
+            |_, made| made.into_iter().for_each(|(place, value)| predictions[place] = value),
+        )?;
+        Ok(predictions)
+    }
+
+    pub fn neighbourhood(&self, pair: (u32, u32)) -> Neighbourhood {
+        let (own, column) = self.cell(pair);
+        self.comparison(self.settings.neighbours).look(own as usize, |similarities| {
+            let mut predictor = Predictor::new(self, similarities);
+            let prediction = predictor.predict(column as usize);
+            let Predictor { columns, means, mut neighbours, .. } = predictor;
+            neighbours.sort_unstable_by_key(Neighbour::rank);
+            let candidates =
+                columns.row(column as usize).0.iter().filter(|&&row| row != own).count();
+            Neighbourhood { own, mean: means[own as usize], candidates, neighbours, prediction }
+        })
+    }
+
+    /// How many ratings the similarity of two neighbours rests on.
+    pub fn common_ratings(&self, own: u32, other: u32) -> usize {
+        let ratings = &self.sides(self.settings.neighbours).0.ratings;
+        let columns = ratings.row(other as usize).0.iter();
+        columns.filter(|&&column| ratings.is_observed(own as usize, column as usize)).count()
+    }
+
+    /// For each of `users`, the `n` unrated items of the highest prediction.
+    pub fn recommend(
+        &self,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Vec<Scored>>, Halt> {
+        let n = n.min(self.items.means.len());
+        monitor.reserve(Best::bytes_needed(users.len(), n + ROUND))?;
+        match self.settings.neighbours {
+            Kind::Users => self.recommend_along_rows(users, n, monitor),
+            Kind::Items => self.recommend_down_columns(users, n, monitor),
+        }
+    }
+
+    /// The `n` other items of the highest mean similarity to the `liked` ones, of which there is at
+    /// least one. An undefined similarity counts as 0.
+    pub fn recommend_liked(
+        &self,
+        liked: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Scored>, Halt> {
+        let mut totals = vec![0.0; self.items.means.len()];
+        self.comparison(Kind::Items).sweep(
+            liked,
+            monitor,
+            |_, similarities| similarities.others().collect::<Vec<_>>(),
+            |_, others| others.iter().for_each(|other| totals[other.item as usize] += other.score),
+        )?;
+        let mean = |(item, total): (u32, f64)| Scored { item, score: total / liked.len() as f64 };
+        let entries = (0..).zip(totals).map(mean);
+        Ok(Best::among(entries.filter(|entry| !liked.contains(&entry.item)), n))
+    }
+
+    /// The `n` most similar other users or items, among those whose similarity is defined.
+    pub fn similar(&self, kind: Kind, code: u32, n: usize) -> Vec<Scored> {
+        self.comparison(kind).look(code as usize, |found| Best::among(found.others(), n))
+    }
+
+    /// Of all pairs of neighbours; NaN where undefined, on the diagonal too.
+    pub fn similarities(&self, monitor: &dyn Monitor) -> Result<Array2<f64>, Halt> {
+        let count = self.sides(self.settings.neighbours).0.means.len();
+        self.similarities_among(&all_codes(count), monitor)
+    }
+
+    /// The same for just these neighbours.
+    pub fn similarities_among(
+        &self,
+        codes: &[u32],
+        monitor: &dyn Monitor,
+    ) -> Result<Array2<f64>, Halt> {
+        let count = codes.len();
+        monitor.reserve(8.0 * count as f64 * (count + ROUND) as f64)?;
+        let mut matrix = Array2::zeros((count, count));
+        self.comparison(self.settings.neighbours).sweep(
+            codes,
+            monitor,
+            |_, all| codes.iter().map(|&other| all.values[other as usize]).collect::<Vec<_>>(),
+            |row, values| matrix.row_mut(row).assign(&aview1(&values)),
+        )?;
+        Ok(matrix)
+    }
+
+    /// Each user's mean similarity to the `nearest` most similar users; NaN if none is defined.
+    pub fn gray_sheep(&self, nearest: usize, monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
+        let mut means = Vec::new();
+        self.comparison(Kind::Users).sweep(
+            &all_codes(self.users.means.len()),
+            monitor,
+            |_, similarities| {
+                let best = Best::among(similarities.others(), nearest);
+                best.iter().map(|other| other.score).sum::<f64>() / best.len() as f64
+            },
+            |_, mean| means.push(mean),
+        )?;
+        Ok(means)
+    }
+
+    fn recommend_along_rows(
+        &self,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Vec<Scored>>, Halt> {
+        let rank = |_, similarities: &Similarities| {
+            let mut predictor = Predictor::new(self, similarities);
+            let unrated = (0..self.items.means.len())
+                .filter(|&item| !self.users.ratings.is_observed(similarities.row, item));
+            let scored = |item| Scored { item: item as u32, score: predictor.predict(item) };
+            Best::among(unrated.map(scored), n)
+        };
+        let mut lists = Vec::new();
+        self.comparison(Kind::Users).sweep(users, monitor, rank, |_, list| lists.push(list))?;
+        Ok(lists)
+    }
+
+    /// Each item's similarities serve all the users, and are needed only to the items they rated.
+    fn recommend_down_columns(
+        &self,
+        users: &[u32],
+        n: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Vec<Scored>>, Halt> {
+        let (ratings, item_count) = (&self.users.ratings, self.items.means.len());
+        let mut is_rated = vec![false; item_count];
+        let rated = users.iter().flat_map(|&user| ratings.row(user as usize).0);
+        rated.for_each(|&item| is_rated[item as usize] = true);
+        let columns = &ratings.filter_map(|_, item, rating| is_rated[item].then_some(rating));
+
+        let mut lists = vec![Best::new(n); users.len()];
+        Comparison { columns, ..self.comparison(Kind::Items) }.sweep(
+            &all_codes(item_count),
+            monitor,
+            |item, similarities| {
+                let mut predictor = Predictor::new(self, similarities);
+                let predict = |&user: &u32| {
+                    let is_new = !self.items.ratings.is_observed(item, user as usize);
+                    is_new.then(|| predictor.predict(user as usize))
+                };
+                users.iter().map(predict).collect::<Vec<_>>()
+            },
+            |item, scores| {
+                for (list, score) in lists.iter_mut().zip(scores) {
+                    if let Some(score) = score {
+                        list.offer(Scored { item: item as u32, score });
+                    }
+                }
+            },
+        )?;
+        Ok(lists.into_iter().map(Best::into_list).collect())
+    }
+
+    /// The side that has a row for each of `kind`, and its transpose.
+    fn sides(&self, kind: Kind) -> (&Side, &Side) {
+        match kind {
+            Kind::Users => (&self.users, &self.items),
+            Kind::Items => (&self.items, &self.users),
+        }
+    }
+
+    /// The row and the column of a pair.
+    fn cell(&self, (user, item): (u32, u32)) -> (u32, u32) {
+        match self.settings.neighbours {
+            Kind::Users => (user, item),
+            Kind::Items => (item, user),
+        }
+    }
+
+    fn comparison(&self, kind: Kind) -> Comparison<'_> {
+        let (Side { ratings: rows, .. }, Side { ratings: columns, .. }) = self.sides(kind);
+        Comparison { similarity: self.settings.similarity, rows, columns }
+    }
+}
+
+fn all_codes(count: usize) -> Vec<u32> {
+    (0..count as u32).collect()
+}
+
+impl Neighbour {
+    fn rank(&self) -> Scored {
+        Scored { item: self.code, score: self.similarity }
+    }
+}
+
+/// Predicts the cells of one row.
+struct Predictor<'a> {
+    settings: Settings,
+    similarities: &'a Similarities,
+    columns: &'a SparseRows,
+    means: &'a [f64],
+    /// Those behind the last prediction.
+    neighbours: Vec<Neighbour>,
+}
+
+impl<'a> Predictor<'a> {
+    fn new(model: &'a Collaborative, similarities: &'a Similarities) -> Self {
+        let settings = model.settings;
+        let (Side { means, .. }, Side { ratings: columns, .. }) = model.sides(settings.neighbours);
+        Self { settings, similarities, columns, means, neighbours: Vec::new() }
+    }
+
+    fn predict(&mut self, column: usize) -> f64 {
+        self.choose_neighbours(column);
+        let (mut pull, mut weight) = (0.0, 0.0);
+        for Neighbour { similarity, rating, mean, .. } in &self.neighbours {
+            pull += similarity * (rating - mean);
+            weight += similarity.abs();
+        }
+        self.means[self.similarities.row] + if weight > 0.0 { pull / weight } else { 0.0 }
+    }
+
+    fn choose_neighbours(&mut self, column: usize) {
+        self.neighbours.clear();
+        for (other, rating) in self.columns.cells(column) {
+            let similarity = self.similarities.values[other];
+            if similarity > self.settings.min_similarity && other != self.similarities.row {
+                let (code, mean) = (other as u32, self.means[other]);
+                self.neighbours.push(Neighbour { code, similarity, rating, mean });
+            }
+        }
+        if let Some(k) = self.settings.k.filter(|&k| k < self.neighbours.len()) {
+            self.neighbours.select_nth_unstable_by_key(k, Neighbour::rank);
+            self.neighbours.truncate(k);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Similarities and predictions against their definitions, written out pair by pair.
+
+use super::*;
+use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::exec::parallel::testing::on_threads;
+use crate::kernels::geometry::cosine::rounded;
+use crate::kernels::linalg::csr::Triples;
+use crate::kernels::stats::random::Random;
+
+const PLAIN: Settings = Settings {
+    neighbours: Kind::Users,
+    similarity: Similarity::Pearson,
+    k: None,
+    min_similarity: 0.0,
+};
+
+/// Whole ratings from 0 to 3 in a third of the cells, so ties and undefined pairs are common.
+fn ratings(users: u32, items: u32) -> SparseRows {
+    let mut random = Random::new(3);
+    let all = (0..users).flat_map(|user| (0..items).map(move |item| (user, item)));
+    let drawn = all.map(|(user, item)| (user, item, random.below(12) as f64));
+    let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) = drawn.filter(|c| c.2 < 4.0).collect();
+    let shape = (users as usize + 1, items as usize + 1);
+    SparseRows::summing(Triples { rows: &rows, columns: &columns, values: &values, shape })
+}
+
+fn similarity(rows: &SparseRows, a: usize, b: usize, kind: Similarity) -> f64 {
+    let common = |a, b| {
+        let cells = rows.cells(a).filter(|&(column, _)| rows.is_observed(b, column));
+        let values: ndarray::Array1<f64> = cells.map(|(_, value)| value).collect();
+        &values - if kind == Similarity::Pearson { values.mean().unwrap_or(0.0) } else { 0.0 }
+    };
+    let (x, y) = (common(a, b), common(b, a));
+    rounded(x.dot(&y) / (x.dot(&x) * y.dot(&y)).sqrt())
+}
+
+fn prediction(model: &Collaborative, pair: (u32, u32)) -> f64 {
+    let Settings { neighbours, similarity: kind, k, min_similarity } = model.settings;
+    let ((row, column), (rows, columns)) = (model.cell(pair), model.sides(neighbours));
+    let others = columns.ratings.cells(column as usize).filter(|cell| cell.0 != row as usize);
+    let term = |(other, rating): (usize, f64)| {
+        (similarity(&rows.ratings, row as usize, other, kind), rating - rows.means[other])
+    };
+    let mut terms: Vec<_> = others.map(term).filter(|term| term.0 > min_similarity).collect();
+    terms.sort_by(|a, b| b.0.total_cmp(&a.0));
+    terms.truncate(k.unwrap_or(usize::MAX));
+    let weight: f64 = terms.iter().map(|term| term.0.abs()).sum();
+    rows.means[row as usize] + terms.iter().map(|t| t.0 * t.1).sum::<f64>() / weight.max(1e-99)
+}
+
+#[test]
+fn predictions_and_lists_follow_the_definition() {
+    let pairs: Vec<_> = (0..26).flat_map(|user| (0..21).map(move |item| (user, item))).collect();
+    for neighbours in [Kind::Users, Kind::Items] {
+        for (similarity, k, min_similarity) in [
+            (Similarity::Pearson, None, 0.0),
+            (Similarity::Pearson, Some(3), -0.9),
+            (Similarity::Cosine, Some(2), 0.8),
+        ] {
+            let settings = Settings { neighbours, similarity, k, min_similarity };
+            let model = fit(ratings(25, 20), settings).unwrap();
+            let found = model.predict(&pairs, &Unwatched).unwrap();
+            for (&pair, &found) in pairs.iter().zip(&found) {
+                assert!((found - prediction(&model, pair)).abs() < 1e-10, "{settings:?}");
+            }
+            let lists = model.recommend(&[7, 25, 2], 5, &Unwatched).unwrap();
+            for (user, list) in [7, 25, 2].into_iter().zip(lists) {
+                let unrated = (0..21).filter(|&item| !model.users.ratings.is_observed(user, item));
+                let scored = |item| Scored { item: item as u32, score: found[21 * user + item] };
+                assert_eq!(list, Best::among(unrated.map(scored), 5));
+            }
+        }
+    }
+}
+
+#[test]
+fn correlations_do_not_depend_on_the_units() {
+    let data = ratings(20, 15);
+    for (unit, offset) in [(1.0, 0.0), (0.1, 0.7), (1.0, 1e9), (1e-9, 0.0), (1e30, 0.0)] {
+        let model = fit(data.map(|rating| offset + unit * rating), PLAIN).unwrap();
+        for ((a, b), found) in model.similarities(&Unwatched).unwrap().indexed_iter() {
+            let expected = similarity(&data, a, b, Similarity::Pearson);
+            assert!((found - expected).abs() < 1e-11 || found.is_nan() && expected.is_nan());
+        }
+    }
+}
+
+#[test]
+fn gray_sheep_average_the_most_similar_users() {
+    let model = fit(ratings(20, 30), PLAIN).unwrap();
+    let (means, nearest) =
+        (model.gray_sheep(2, &Unwatched).unwrap(), model.similar(Kind::Users, 4, 2));
+    assert_eq!(means[4], (nearest[0].score + nearest[1].score) / 2.0);
+    assert!(means[20].is_nan());
+}
+
+#[test]
+fn threads_change_nothing_and_work_can_be_stopped() {
+    let model = fit(ratings(150, 140), Settings { neighbours: Kind::Items, ..PLAIN }).unwrap();
+    let on = |threads| on_threads(threads, || model.recommend(&[0, 9], 5, &Unwatched));
+    assert_eq!(on(1), on(2));
+    assert_eq!(model.predict(&[(0, 0)], &Strict::STOPPED), Err(Halt::Interrupted));
+}

@@ -1,0 +1,210 @@
+//! Reference figures are from R 4.5.3, to eleven digits.
+
+use ndarray::{Array2, concatenate};
+
+use super::*;
+use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::exec::parallel::testing::on_threads;
+use crate::kernels::fixtures::{assert_close, normal, single_columns, waves};
+use crate::kernels::optimize::stepwise::Direction;
+
+/// Three inputs, a target, and weights of which some are 0.
+fn example() -> (Array2<f64>, Vec<f64>, Vec<f64>) {
+    let all = waves(40, 5);
+    let y = (all.dot(&array![1.0, -2.0, 0.0, 1.0, 0.0]) + 1.0).to_vec();
+    let weights = all.column(4).iter().map(|w| (w + 0.8).max(0.0)).collect();
+    (all.slice(s![.., ..3]).to_owned(), y, weights)
+}
+
+fn plain<'a>(x: &'a Array2<f64>, y: &'a [f64]) -> Problem<'a> {
+    Problem { x: x.view(), y, weights: None, intercept: true }
+}
+
+fn figures(fit: &Fit, inference: &Inference) -> [f64; 7] {
+    let Inference { adj_r2, sigma, f, loglik, aic, bic, .. } = *inference;
+    [fit.r2, adj_r2, sigma, f, loglik, aic, bic]
+}
+
+#[test]
+fn weighted_figures_match_lm() {
+    let (x, y, weights) = example();
+    let problem = Problem { weights: Some(&weights), ..plain(&x, &y) };
+    let (fit, inference) = least_squares(&problem, &Unwatched).unwrap();
+    let coefficients = [0.8988017809, 0.95200576627, -2.1531391265, 0.11976895522];
+    assert_close(&fit.coefficients, &coefficients, 1e-9);
+    let errors = [0.13021631577, 0.17717835883, 0.18138365012, 0.19219278635];
+    assert_close(&inference.standard_errors, &errors, 1e-9);
+    let expected = [
+        0.84815736973,
+        0.83244951143,
+        0.74733612985,
+        53.995735978,
+        -38.985973915,
+        87.97194783,
+        95.454485637,
+    ];
+    assert_close(&figures(&fit, &inference), &expected, 1e-9);
+    assert_close(&inference.vif, &[1.0133620595, 1.0046534107, 1.0092210524], 1e-9);
+    let variances = inference.variances(x.view(), &Unwatched).unwrap();
+    assert_close(&variances[..2], &[0.07166396268, 0.075842019675], 1e-9);
+    assert_close(&fit.line.apply(x.view(), &Unwatched).unwrap(), &fit.fitted, 1e-13);
+}
+
+#[test]
+fn figures_without_an_intercept_match_lm() {
+    let (x, y, _) = example();
+    let problem = Problem { intercept: false, ..plain(&x, &y) };
+    let (fit, inference) = least_squares(&problem, &Unwatched).unwrap();
+    assert_close(&fit.coefficients, &[0.57601838368, -1.9973353869, -0.22899248111], 1e-9);
+    assert_close(&inference.standard_errors, &[0.25681279852, 0.27016148215, 0.25667111552], 1e-9);
+    let expected = [
+        0.6086736606,
+        0.57694449794,
+        1.1070787749,
+        19.183413922,
+        -59.267302973,
+        126.53460595,
+        133.29012376,
+    ];
+    assert_close(&figures(&fit, &inference), &expected, 1e-9);
+}
+
+#[test]
+fn units_and_offsets_change_no_prediction() {
+    let (x, y, _) = example();
+    let x = (x * 100.0).round();
+    let odd = &x * &array![1e-9, 1.0, 1e30] + array![0.0, 1e9, 0.0];
+    let [usual, odd] = [x, odd].map(|x| {
+        let (fit, inference) = least_squares(&plain(&x, &y), &Unwatched).unwrap();
+        [fit.fitted, inference.variances(x.view(), &Unwatched).unwrap()].concat()
+    });
+    assert_close(&odd, &usual, 1e-9);
+}
+
+/// NIST's Wampler1, whose certified coefficients are all 1.
+#[test]
+fn an_ill_conditioned_polynomial_is_solved() {
+    let x = Array2::from_shape_fn((21, 5), |(x, power)| (x as f64).powi(power as i32 + 1));
+    let y = (x.sum_axis(Axis(1)) + 1.0).to_vec();
+    let (fit, _) = least_squares(&plain(&x, &y), &Unwatched).unwrap();
+    assert_close(&fit.coefficients, &[1.0; 6], 1e-8);
+}
+
+#[test]
+fn a_dependence_names_its_columns() {
+    let (x, y, _) = example();
+    for offset in [0.0, 1e9] {
+        let x = &x + offset;
+        for (mix, constant, columns) in [
+            (array![0.3, 0.0, 0.7], 0.0, vec![0, 2, 3]),
+            (array![0.0, 1.8, 0.0], 32.0 + offset, vec![1, 3]),
+            (array![0.0, 0.0, 0.0], 0.1, vec![3]),
+            (array![0.0, 0.0, 0.0], 0.0, vec![3]),
+        ] {
+            let repeat = (x.dot(&mix) + constant).insert_axis(Axis(1));
+            let x = concatenate![Axis(1), x, repeat].as_standard_layout().into_owned();
+            let expected = Dependence { columns, with_intercept: constant != 0.0 };
+            assert_eq!(least_squares(&plain(&x, &y), &Unwatched), Err(Error::Dependent(expected)));
+        }
+    }
+}
+
+#[test]
+fn few_rows_or_no_columns() {
+    let y = [1.0, 2.0, 6.0];
+    let fit_to = |columns| least_squares(&plain(&normal(3, columns, 1), &y), &Unwatched);
+    assert_close(&fit_to(0).unwrap().0.coefficients, &[3.0], 1e-15);
+    assert!(fit_to(2).unwrap().1.sigma.is_nan());
+    assert_eq!(fit_to(3), Err(Error::TooFewRows { rows: 3, terms: 4 }));
+}
+
+#[test]
+fn both_methods_agree_on_any_threads() {
+    let (x, y) = (normal(60_000, 10, 1), normal(60_000, 1, 2).column(0).to_vec());
+    let close = &x * 1e-5 + x.slice(s![.., ..1]);
+    let [easy, hard] = [x, close].map(|x| {
+        let run = || least_squares(&plain(&x, &y), &Unwatched).unwrap();
+        let found = on_threads(1, run);
+        assert_eq!(on_threads(2, run), found);
+        assert_eq!(least_squares(&plain(&x, &y), &Strict::STOPPED), Err(Halt::Interrupted.into()));
+        found.0.fitted
+    });
+    assert_close(&hard, &easy, 1e-9);
+}
+
+/// scikit-learn 1.9.1, `Ridge` and `ElasticNet` on standardised columns.
+#[test]
+fn penalties_match_scikit_learn() {
+    let (x, y, _) = example();
+    for (ridge, lasso, expected) in [
+        (0.5, 0.0, [0.42807593722, -1.2759684404, 0.022489593196]),
+        (0.0, 0.1, [0.61461076149, -1.8205140971, 0.0]),
+        (0.2, 0.05, [0.52364766638, -1.5561493335, 0.0]),
+    ] {
+        let fit = penalized(&plain(&x, &y), Penalty { ridge, lasso }, &Unwatched).unwrap();
+        assert_close(&fit.line.weights, &expected, 1e-9);
+        assert_eq!(fit.coefficients[3] == 0.0, lasso > 0.0);
+    }
+}
+
+#[test]
+fn the_lasso_balances_its_pulls_on_wide_and_nearly_equal_inputs() {
+    let y = normal(30, 1, 2).column(0).to_vec();
+    for x in [normal(30, 80, 1), normal(30, 20, 1) * 1e-3 + normal(30, 1, 3)] {
+        let fit =
+            penalized(&plain(&x, &y), Penalty { ridge: 0.0, lasso: 1e-5 }, &Unwatched).unwrap();
+        let pulls = ndarray::aview1(&fit.residuals).dot(&x) / x.std_axis(Axis(0), 1.0) / 30e-5;
+        for (&pull, &slope) in pulls.iter().zip(&fit.line.weights) {
+            let balance = if slope == 0.0 { pull.clamp(-1.0, 1.0) } else { slope.signum() };
+            assert_close(&[pull], &[balance], 1e-4);
+        }
+    }
+}
+
+#[test]
+fn descent_takes_the_textbook_steps_below_the_stable_rate() {
+    let (x, y, _) = example();
+    let (x, y) = (x + 1.0, Array1::from(y));
+    let problem = plain(&x, y.as_slice().unwrap());
+    let descent = Descent { rate: 0.1, iterations: 7, batch: None, seed: 0 };
+    let (fit, history) = descend(&problem, descent, &Unwatched).unwrap();
+    let (design, mut b) = (concatenate![Axis(1), Array2::ones((40, 1)), x], Array1::zeros(4));
+    for _ in 0..7 {
+        b = &b - design.t().dot(&(design.dot(&b) - &y)) * (0.1 / 40.0);
+    }
+    assert_close(&fit.coefficients, &b, 1e-13);
+    assert_close(&history[6..], &[fit.rss / 40.0], 1e-13);
+    let steepest = crate::kernels::linalg::svd(design.view()).unwrap().s[0].powi(2) / 40.0;
+    let refused = descend(&problem, Descent { rate: 1.0, ..descent }, &Unwatched);
+    assert!(
+        matches!(refused, Err(Error::Unstable { limit }) if (limit * steepest - 2.0).abs() < 1e-12)
+    );
+    let wild = Descent { rate: 1.99 / steepest, iterations: 500, batch: Some(1), seed: 0 };
+    assert!(matches!(descend(&problem, wild, &Unwatched), Err(Error::Diverged { .. })));
+}
+
+#[test]
+fn stochastic_and_free_descents_reach_least_squares() {
+    let (x, y, weights) = example();
+    let problem = Problem { weights: Some(&weights), ..plain(&x, &y) };
+    let best = least_squares(&problem, &Unwatched).unwrap().0.coefficients;
+    let descent = Descent { rate: 0.01, iterations: 5000, batch: Some(8), seed: 0 };
+    assert_close(&descend(&problem, descent, &Unwatched).unwrap().0.coefficients, &best, 0.01);
+    assert_close(
+        &descend_without_rate(&problem, None, &Unwatched).unwrap().0.coefficients,
+        &best,
+        1e-9,
+    );
+}
+
+#[test]
+fn selection_matches_step_and_passes_over_a_repeated_column() {
+    let (x, y, _) = example();
+    let repeated = Array2::from_shape_fn((40, 4), |(row, column)| x[[row, column % 3]]);
+    for (x, direction) in [(&x, Direction::Backward), (&repeated, Direction::Stepwise)] {
+        let found =
+            select(&plain(x, &y), &single_columns(x.ncols()), direction, &Unwatched).unwrap();
+        assert_eq!(found.columns, [0, 1]);
+        assert_close(&[found.steps.last().unwrap().value], &[94.652694159], 1e-10);
+    }
+}

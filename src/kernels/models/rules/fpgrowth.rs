@@ -1,0 +1,108 @@
+//! Finds the frequent itemsets without candidates, from a prefix tree of the baskets and the
+//! conditional trees drawn from it (Han, Pei and Yin's FP-growth).
+
+use super::Baskets;
+use super::allowance::{Allowance, Collector, Stop};
+use super::itemsets::Found;
+use super::layout::Member;
+use super::transactions::{self, Transaction};
+
+pub fn search(
+    baskets: Baskets,
+    min_count: u32,
+    max_len: usize,
+    allowance: &Allowance,
+) -> Result<Found, Stop> {
+    let (members, paths) = transactions::read(baskets, min_count, max_len, allowance)?;
+    let mut growth = Growth { min_count, max_len, allowance, collector: Collector::new(allowance) };
+    if max_len > 0 {
+        growth.grow(&FpTree::new(members, paths), &[])?;
+    }
+    growth.collector.finish()
+}
+
+struct Growth<'a> {
+    min_count: u32,
+    max_len: usize,
+    allowance: &'a Allowance<'a>,
+    collector: Collector<'a>,
+}
+
+impl Growth<'_> {
+    /// Records every frequent extension of `suffix`, whose baskets `tree` holds.
+    fn grow(&mut self, tree: &FpTree, suffix: &[u32]) -> Result<(), Stop> {
+        for (rank, member) in tree.members.iter().enumerate().rev() {
+            if suffix.is_empty() {
+                self.allowance.monitor.report(tree.members.len() - rank, tree.members.len(), None);
+            }
+            self.allowance.monitor.check()?;
+            let mut set = suffix.to_vec();
+            set.insert(suffix.partition_point(|&item| item < member.item), member.item);
+            self.collector.record(&set, member.count)?;
+            if set.len() < self.max_len && rank > 0 {
+                self.grow(&tree.conditional(rank, self.min_count), &set)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct FpTree {
+    /// By rank. Ranks rise along every path from the root.
+    members: Vec<Member>,
+    nodes: Vec<Node>,
+    /// For each rank, the nodes that hold it.
+    header: Vec<Vec<usize>>,
+}
+
+struct Node {
+    rank: u32,
+    count: u32,
+    parent: Option<usize>,
+}
+
+impl FpTree {
+    /// `paths` are sorted, so each shares with the one before it all that it shares with any.
+    fn new(members: Vec<Member>, paths: Vec<Transaction>) -> Self {
+        let mut header = vec![Vec::new(); members.len()];
+        let (mut nodes, mut branch) = (Vec::<Node>::new(), Vec::<usize>::new());
+        for Transaction { ranks, weight } in paths {
+            let pairs = branch.iter().zip(&ranks);
+            branch.truncate(pairs.take_while(|&(&node, &rank)| nodes[node].rank == rank).count());
+            for &rank in &ranks[branch.len()..] {
+                header[rank as usize].push(nodes.len());
+                nodes.push(Node { rank, count: 0, parent: branch.last().copied() });
+                branch.push(nodes.len() - 1);
+            }
+            branch.iter().for_each(|&node| nodes[node].count += weight);
+        }
+        Self { members, nodes, header }
+    }
+
+    /// The tree of the paths that lead to this rank, without the items that are rare among them.
+    fn conditional(&self, rank: usize, min_count: u32) -> Self {
+        let ends = || self.header[rank].iter().map(|&node| &self.nodes[node]);
+        let mut counts = vec![0; rank];
+        for end in ends() {
+            self.ranks_above(end).for_each(|above| counts[above] += end.count);
+        }
+        let (mut members, mut new_ranks) = (Vec::new(), vec![None; rank]);
+        for (old, &count) in counts.iter().enumerate().filter(|each| *each.1 >= min_count) {
+            new_ranks[old] = Some(members.len() as u32);
+            members.push(Member { item: self.members[old].item, count });
+        }
+        let path = |end: &Node| {
+            let mut ranks: Vec<u32> = self.ranks_above(end).filter_map(|r| new_ranks[r]).collect();
+            ranks.reverse();
+            Transaction { ranks, weight: end.count }
+        };
+        let mut paths = ends().map(path).collect();
+        transactions::merge(&mut paths);
+        Self::new(members, paths)
+    }
+
+    fn ranks_above(&self, node: &Node) -> impl Iterator<Item = usize> {
+        let above = std::iter::successors(node.parent, |&node| self.nodes[node].parent);
+        above.map(|node| self.nodes[node].rank as usize)
+    }
+}

@@ -1,0 +1,136 @@
+//! The coefficients at the likelihood's peak, and their standard errors.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+use super::likelihood::{Likelihood, Solution};
+use super::process::Process;
+use super::search::{Effort, coefficients, loss, release_ar, release_ma, search};
+use super::{Error, Orders, Settings};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::optimize::{hessian, jacobian};
+
+/// Variation below this share of a variable's largest value is only rounding.
+const ROUNDING: f64 = 16.0 * f64::EPSILON;
+
+/// The fit, in the units of the scaled variables.
+pub struct Peak {
+    pub coefficients: Vec<f64>,
+    /// Empty after a quick search.
+    pub standard_errors: Vec<f64>,
+    /// The free numbers at which the search ended.
+    pub point: Vec<f64>,
+    pub solution: Solution,
+    pub residual_norm: f64,
+}
+
+impl Peak {
+    pub fn find(
+        mut likelihood: Likelihood,
+        settings: Settings,
+        effort: Effort,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Error> {
+        let orders = &settings.orders;
+        let white = likelihood.solve(&Process::default(), monitor)?.ok_or(Error::Overflow)?;
+        let (triangle, used) = (likelihood.triangle(&white), white.used);
+        let last = triangle.nrows() - 1;
+        match triangle.diag().iter().position(|&norm| norm <= ROUNDING * (used as f64).sqrt()) {
+            None => likelihood.condition(&white),
+            Some(variable) if variable < last => {
+                let input = variable.checked_sub(usize::from(settings.constant));
+                return Err(
+                    input.map_or(Error::NoVariation, |input| Error::RedundantInput { input })
+                );
+            }
+            Some(_) if orders.arma_count() > 0 => return Err(Error::NoVariation),
+            Some(_) => return Ok(Self::perfect(white, &triangle)),
+        }
+
+        let shortcut = likelihood.shortcut(orders.window(), used);
+        let quickest = shortcut.as_ref().unwrap_or(&likelihood);
+        let minimum = search(quickest, orders, used, effort, monitor)?;
+        let mut coefficients = coefficients(orders, &minimum.point);
+        let solution = likelihood.solve(&Process::new(orders, &coefficients), monitor)?;
+        let solution = solution.ok_or(Error::UnitRoot)?;
+        let triangle = likelihood.triangle(&solution);
+        coefficients.extend(regression_coefficients(&triangle));
+        let standard_errors = match effort {
+            Effort::Thorough => {
+                standard_errors(quickest, orders, &minimum.point, &triangle, used, monitor)?
+            }
+            Effort::Quick { .. } => Vec::new(),
+        };
+        Ok(Self {
+            coefficients,
+            standard_errors,
+            point: minimum.point,
+            solution,
+            residual_norm: triangle[[last, last]],
+        })
+    }
+
+    fn perfect(solution: Solution, triangle: &Array2<f64>) -> Self {
+        let coefficients = regression_coefficients(triangle).to_vec();
+        let standard_errors = vec![f64::NAN; coefficients.len()];
+        Self { coefficients, standard_errors, point: Vec::new(), solution, residual_norm: 0.0 }
+    }
+}
+
+/// Of the last variable on the others, from the `R` of their QR decomposition.
+fn regression_coefficients(triangle: &Array2<f64>) -> Array1<f64> {
+    let last = triangle.nrows() - 1;
+    inverse(triangle.slice(s![..last, ..last])).dot(&triangle.slice(s![..last, last]))
+}
+
+/// From the curvature of the likelihood at `peak`, a point of the search; NaN where it gives none.
+///
+/// The ARMA coefficients' covariance is the inverse Hessian of the loss. The regression's is that
+/// of least squares under the fitted process, plus what the doubt about the process passes on to
+/// it. Together they equal the inverse Hessian over all coefficients, at far fewer evaluations.
+fn standard_errors(
+    likelihood: &Likelihood,
+    orders: &Orders,
+    peak: &[f64],
+    triangle: &Array2<f64>,
+    used: usize,
+    monitor: &dyn Monitor,
+) -> Result<Vec<f64>, Halt> {
+    let regressors = triangle.nrows() - 1;
+    // The likelihood is smooth across the unit circle in moving-average coefficients, so these are
+    // moved directly. Autoregressive ones stay free numbers, which no step can take across it.
+    let point = release_ma(orders, peak);
+    let curvature =
+        hessian(|at| loss(likelihood, orders, &release_ar(orders, at), monitor), &point)?;
+    let all_coefficients = |at: &[f64]| {
+        let mut all = release_ar(orders, at);
+        if regressors > 0 {
+            let solution = likelihood.solve(&Process::new(orders, &all), monitor)?;
+            let solve = |found: Solution| regression_coefficients(&likelihood.triangle(&found));
+            all.extend(solution.map_or(Array1::from_elem(regressors, f64::NAN), solve));
+        }
+        Ok::<_, Halt>(Array1::from(all))
+    };
+    let slopes = jacobian(all_coefficients, &point, point.len() + regressors)?;
+    let mut variances = (slopes.dot(&inverse(curvature.view())) * &slopes).sum_axis(Axis(1));
+
+    let spread = inverse(triangle.slice(s![..-1, ..-1])) * triangle[[regressors, regressors]];
+    variances.slice_mut(s![point.len()..]).scaled_add(1.0, &spread.pow2().sum_axis(Axis(1)));
+    let root = |&sum: &f64| if sum.is_normal() { (sum / used as f64).sqrt() } else { f64::NAN };
+    Ok(variances.iter().map(root).collect())
+}
+
+/// By Gauss-Jordan elimination, which needs no pivoting for a triangle or the Hessian at a minimum,
+/// and no threads at these sizes. Not finite if the matrix is singular.
+fn inverse(matrix: ArrayView2<f64>) -> Array2<f64> {
+    let mut cells = matrix.to_owned();
+    for k in 0..cells.nrows() {
+        let pivot = std::mem::replace(&mut cells[[k, k]], 1.0);
+        let pivot_row = &cells.row(k) / pivot;
+        for mut row in cells.rows_mut() {
+            let share = std::mem::take(&mut row[k]);
+            row.scaled_add(-share, &pivot_row);
+        }
+        cells.row_mut(k).assign(&pivot_row);
+    }
+    cells
+}

@@ -1,0 +1,100 @@
+//! The past values and shocks that the model's equation turns into the next forecast.
+//!
+//! The equation holds for expectations too, so it gives the exact forecast once each shock and each
+//! gap is replaced by its best estimate from the whole series.
+
+use ndarray::{Array2, ArrayView2, Axis, aview1, s};
+
+use super::filter::predict_with_gaps;
+use super::process::{Polynomial, Process};
+use super::{Arima, Error};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::linalg::lstsq;
+
+/// One term of the equation.
+#[derive(Clone, Copy, Debug)]
+pub struct Echo {
+    /// 1 for the last value. On a short series it may reach before the first.
+    pub lag: usize,
+    pub weight: f64,
+    pub value: f64,
+}
+
+/// The weighted values of both lists add up to the next value of `Arima::noise`.
+#[derive(Clone, Debug)]
+pub struct Recall {
+    pub values: Vec<Echo>,
+    pub shocks: Vec<Echo>,
+}
+
+impl Arima {
+    pub fn recall(&self, monitor: &dyn Monitor) -> Result<Recall, Error> {
+        let orders = &self.settings.orders;
+        let (process, differences) =
+            (Process::new(orders, &self.coefficients), Polynomial::differences(orders));
+        let whole = Process { ar: process.ar.times(&differences), ma: process.ma.clone() };
+        let mut series = self.padded_noise(whole.window());
+        let end = series.len();
+        let value_lags = || whole.ar.terms().iter().map(|&(lag, _)| lag);
+        let gaps: Vec<usize> =
+            value_lags().map(|lag| end - lag).filter(|&t| series[t].is_nan()).collect();
+        let stand_in = series.iter().copied().rfind(|value| !value.is_nan()).unwrap_or(0.0);
+        gaps.iter().for_each(|&t| series[t] = stand_in);
+
+        // The series, then what a unit in each gap adds to it, then what a unit of each shock does.
+        let (first_shock, shocks) = (1 + gaps.len(), whole.ma.terms());
+        monitor.reserve(24.0 * (first_shock + shocks.len()) as f64 * end as f64)?;
+        let mut paths = Array2::zeros((first_shock + shocks.len(), end));
+        paths.row_mut(0).assign(&aview1(&series));
+        gaps.iter().zip(1..).for_each(|(&t, row)| paths[[row, t]] = 1.0);
+        let response = whole.impulse_response(whole.window());
+        for (&(lag, _), row) in shocks.iter().zip(first_shock..) {
+            paths.slice_mut(s![row, end - lag..]).assign(&aview1(&response[..lag]));
+        }
+        let errors = standardized_errors(&process, &differences, paths.view(), monitor)?;
+
+        // The likeliest values of the gaps are those that leave the least squared errors.
+        let mut left = errors.slice(s![..1, ..]).reversed_axes().to_owned();
+        if !gaps.is_empty() {
+            let effects = errors.slice(s![1..first_shock, ..]).reversed_axes();
+            let excess = lstsq(effects, left.view()).map_err(|_| Error::Overflow)?;
+            gaps.iter().zip(&excess).for_each(|(&t, excess)| series[t] -= excess);
+            left -= &effects.dot(&excess);
+        }
+        let estimates = errors.slice(s![first_shock.., ..]).dot(&left);
+        let value =
+            |&(lag, weight): &(usize, f64)| Echo { lag, weight: -weight, value: series[end - lag] };
+        let shock = |(&(lag, weight), &value): (&(usize, f64), &f64)| Echo { lag, weight, value };
+        Ok(Recall {
+            values: whole.ar.terms().iter().map(value).collect(),
+            shocks: shocks.iter().zip(&estimates).map(shock).collect(),
+        })
+    }
+
+    /// From its first known value, after enough gaps to make it `length` long.
+    fn padded_noise(&self, length: usize) -> Vec<f64> {
+        let known = &self.noise[self.noise.iter().take_while(|value| value.is_nan()).count()..];
+        [&vec![f64::NAN; length.saturating_sub(known.len())], known].concat()
+    }
+}
+
+/// Each row's one-step errors over their sd, and 0 where a time does not count: at the first row's
+/// gaps, and where differencing leaves nothing to predict from.
+fn standardized_errors(
+    process: &Process,
+    differences: &Polynomial,
+    paths: ArrayView2<f64>,
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>, Error> {
+    let observed: Vec<bool> = paths.row(0).iter().map(|value| !value.is_nan()).collect();
+    let predictions = predict_with_gaps(process, differences, paths, &observed, monitor)?;
+    let predictions = predictions.ok_or(Error::UnitRoot)?;
+    let mut errors = &paths - &predictions.means.slice(s![.., ..observed.len()]);
+    for (t, mut column) in errors.axis_iter_mut(Axis(1)).enumerate() {
+        match observed[t] {
+            true => column /= predictions.variances[t].sqrt(),
+            false => column.fill(0.0),
+        }
+    }
+    Ok(errors)
+}

@@ -1,0 +1,78 @@
+//! How a series correlates with its own past. Figures and default lags are those of R.
+
+use super::{Error, Standardized, Test, check_length, choose_lags};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::simd::{dot, vectorized};
+use crate::kernels::stats::distributions::{chi_squared_upper, normal_quantile};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Correlogram {
+    pub values: Vec<f64>,
+    /// White noise stays this near zero at 95% of lags.
+    pub bound: f64,
+}
+
+/// From lag 0.
+pub fn acf(
+    series: &[f64],
+    lags: Option<usize>,
+    monitor: &dyn Monitor,
+) -> Result<Correlogram, Error> {
+    check_length(series, 2)?;
+    let count = series.len() as f64;
+    let lags = choose_lags(lags, (10.0 * count.log10()) as usize, series.len() - 1)?;
+    let centred = Standardized::new(series).ok_or(Error::Constant)?.values;
+    let products = lagged_products(&centred, lags, monitor)?;
+    let values = products.iter().map(|product| product / products[0]).collect();
+    Ok(Correlogram { values, bound: normal_quantile(0.975) / count.sqrt() })
+}
+
+/// From lag 1, by Durbin and Levinson's recursion.
+pub fn pacf(
+    series: &[f64],
+    lags: Option<usize>,
+    monitor: &dyn Monitor,
+) -> Result<Correlogram, Error> {
+    let Correlogram { values: plain, bound } = acf(series, lags, monitor)?;
+    let (mut values, mut predictor, mut unexplained) = (Vec::new(), Vec::<f64>::new(), 1.0);
+    for lag in 1..plain.len() {
+        monitor.check()?;
+        let explained: f64 =
+            predictor.iter().zip(plain[..lag].iter().rev()).map(|(a, r)| a * r).sum();
+        let partial = (plain[lag] - explained) / unexplained;
+        let mirrored = predictor.iter().zip(predictor.iter().rev());
+        predictor = mirrored.map(|(a, b)| a - partial * b).chain([partial]).collect();
+        unexplained *= 1.0 - partial * partial;
+        if unexplained <= 0.0 {
+            return Err(Error::PerfectFit);
+        }
+        values.push(partial);
+    }
+    Ok(Correlogram { values, bound })
+}
+
+/// Tests for white noise. `lags` is at least 1; by default 10, or a fifth of a short series.
+pub fn ljung_box(
+    series: &[f64],
+    lags: Option<usize>,
+    monitor: &dyn Monitor,
+) -> Result<Test, Error> {
+    let lags = lags.unwrap_or((series.len() / 5).clamp(1, 10));
+    let (values, count) = (acf(series, Some(lags), monitor)?.values, series.len() as f64);
+    let sum: f64 = (1..=lags).map(|lag| values[lag].powi(2) / (count - lag as f64)).sum();
+    let statistic = count * (count + 2.0) * sum;
+    Ok(Test { statistic, p_value: chi_squared_upper(statistic, lags as f64), lags })
+}
+
+/// The sums of each value times the one `0..=lags` steps before it.
+pub fn lagged_products(
+    values: &[f64],
+    lags: usize,
+    monitor: &dyn Monitor,
+) -> Result<Vec<f64>, Error> {
+    let product = |lag: usize| {
+        monitor.advance(lag, lags + 1)?;
+        Ok(vectorized!(simd => dot(simd, &values[lag..], &values[..values.len() - lag])))
+    };
+    (0..=lags).map(product).collect()
+}

@@ -1,0 +1,238 @@
+//! Exponential smoothing: simple, Holt's, damped and Holt-Winters, fitted by least squares.
+//!
+//! The equations are those of Hyndman and Athanasopoulos, and of statsmodels. With `base` the last
+//! level plus the damped slope, and additive seasons:
+//!
+//! ```text
+//! level  = α (x − season)         + (1 − α) base
+//! slope  = β (level − last level) + (1 − β) φ slope
+//! season = γ (x − base)           + (1 − γ) season
+//! ```
+
+mod course;
+mod descent;
+mod forecast;
+mod objective;
+mod recursion;
+mod starts;
+#[cfg(test)]
+mod tests;
+
+pub use self::course::Course;
+use self::descent::{Descent, descend};
+use self::objective::Objective;
+use self::recursion::Recursion;
+use super::Seasonality;
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::exec::parallel::par_map;
+use crate::kernels::stats::descriptive::{all_finite, extent, mean, norm};
+
+/// Shares of the squared errors that are not worth gaining: among the starts, and at the end.
+const ROUGH_TOLERANCE: f64 = 1e-5;
+const FINE_TOLERANCE: f64 = 1e-9;
+/// A descent that ends on the bound of 0 misses it by rounding, which is less than this.
+const NEGLIGIBLE_WEIGHT: f64 = 1e-14;
+/// About the arithmetic steps that one descent spends on each value.
+const WORK_PER_VALUE: usize = 500;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Trend {
+    #[default]
+    None,
+    Linear,
+    Damped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seasons {
+    pub kind: Seasonality,
+    /// At least 2.
+    pub period: usize,
+}
+
+/// A weight that is given lies in `0..=1`, and is ignored if its part is absent. Those that are
+/// estimated keep `alpha + gamma` at most 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub trend: Trend,
+    pub seasons: Option<Seasons>,
+    pub alpha: Option<f64>,
+    pub beta: Option<f64>,
+    pub gamma: Option<f64>,
+}
+
+/// `beta` is 0 without a trend, `gamma` 0 without seasons, and `phi` 1 without damping.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Weights {
+    pub alpha: f64,
+    pub beta: f64,
+    pub gamma: f64,
+    pub phi: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct States {
+    pub level: f64,
+    pub slope: f64,
+    /// For the next period of steps, in turn. Empty without seasons.
+    pub seasons: Vec<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ets {
+    pub settings: Settings,
+    pub weights: Weights,
+    /// Before the first value. Its seasons average 0, or 1 if they multiply.
+    pub initial: States,
+    /// After the last value.
+    pub last: States,
+    pub sse: f64,
+    /// The spread of a one-step error, allowing for what was estimated. When seasons multiply, so
+    /// do errors, and this is a share of the forecast.
+    pub sigma: f64,
+    pub fitted: Vec<f64>,
+    pub residuals: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::From)]
+pub enum Error {
+    TooShort {
+        observed: usize,
+        needed: usize,
+    },
+    /// Seasons multiply, and the value at this position is zero or less.
+    NotPositive {
+        position: usize,
+    },
+    NotConverged,
+    /// A figure is too large to be held, or the weights that were given make the errors explode.
+    Overflow,
+    #[from]
+    Halted(Halt),
+}
+
+/// `series` is finite.
+pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<Ets, Error> {
+    settings.check(series)?;
+    monitor.reserve(400.0 * series.len() as f64)?;
+    let (low, high) = extent(series);
+    let origin = if settings.multiplies() { 0.0 } else { low.midpoint(high) };
+    let unit = if high > origin { high - origin } else { 1.0 };
+    let scaled: Vec<f64> = series.iter().map(|x| (x - origin) / unit).collect();
+
+    let best = search(&scaled, settings, monitor)?;
+    let (mut weights, mut initial) = objective::decode(&settings, &best.point);
+    for weight in [&mut weights.alpha, &mut weights.beta, &mut weights.gamma] {
+        if *weight < NEGLIGIBLE_WEIGHT {
+            *weight = 0.0;
+        }
+    }
+    initial.centre_seasons(settings.multiplies());
+    let mut recursion = Recursion::new(&scaled, settings.multiplies());
+    let (_, last) = recursion.run(weights, &initial);
+    let errors: Vec<f64> = recursion.errors().collect();
+
+    let residuals: Vec<f64> = errors.iter().map(|error| error * unit).collect();
+    let fitted: Vec<f64> = series.iter().zip(&residuals).map(|(x, error)| x - error).collect();
+    let size = norm(&residuals);
+    if !(size * size).is_finite() || !all_finite(&fitted) {
+        return Err(Error::Overflow);
+    }
+    let count = series.len() as f64;
+    let spare =
+        (count - (settings.state_count() + settings.free_weights().count()) as f64).max(1.0);
+    let typical = if settings.multiplies() { norm(series) / count.sqrt() } else { 1.0 };
+    Ok(Ets {
+        settings,
+        weights,
+        initial: initial.rescaled(origin, unit, &settings),
+        last: last.rescaled(origin, unit, &settings),
+        sse: size * size,
+        sigma: size / spare.sqrt() / typical,
+        fitted,
+        residuals,
+    })
+}
+
+/// The squared errors have several valleys: descends roughly from each start, then to the floor of
+/// the lowest.
+fn search(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<Descent, Error> {
+    let run = |start, tolerance| {
+        descend(&mut Objective::new(series, settings), start, tolerance, monitor)
+    };
+    let starts = starts::starts(series, &settings);
+    let work = starts.len() * series.len() * WORK_PER_VALUE;
+    let mut rough = par_map(starts.into_iter(), work, |start| run(start, ROUGH_TOLERANCE))?;
+    rough.retain(|descent| descent.value.is_finite());
+    rough.sort_by(|a, b| a.value.total_cmp(&b.value));
+    let mut failure = Error::Overflow;
+    for Descent { point, .. } in rough {
+        let fine = run(point, FINE_TOLERANCE)?;
+        if fine.converged {
+            return Ok(fine);
+        }
+        failure = Error::NotConverged;
+    }
+    Err(failure)
+}
+
+impl Settings {
+    fn multiplies(&self) -> bool {
+        self.seasons.is_some_and(|seasons| seasons.kind == Seasonality::Multiplicative)
+    }
+
+    /// A series without seasons is smoothed as if it had one, which stays zero.
+    pub fn period(&self) -> usize {
+        self.seasons.map_or(1, |seasons| seasons.period)
+    }
+
+    /// The level adds none, as it could be moved into the seasons.
+    fn state_count(&self) -> usize {
+        self.period().saturating_add(usize::from(self.trend != Trend::None))
+    }
+
+    /// The positions, among alpha, beta, gamma and phi, of those to be estimated.
+    fn free_weights(&self) -> impl Iterator<Item = usize> + use<> {
+        let is_free = [
+            self.alpha.is_none(),
+            self.beta.is_none() && self.trend != Trend::None,
+            self.gamma.is_none() && self.seasons.is_some(),
+            self.trend == Trend::Damped,
+        ];
+        (0..is_free.len()).filter(move |&weight| is_free[weight])
+    }
+
+    fn check(&self, series: &[f64]) -> Result<(), Error> {
+        let needed = self.period().saturating_mul(2).max(self.state_count().saturating_add(1));
+        if series.len() < needed {
+            return Err(Error::TooShort { observed: series.len(), needed });
+        }
+        match series.iter().position(|&x| x <= 0.0) {
+            Some(position) if self.multiplies() => Err(Error::NotPositive { position }),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl States {
+    /// Moves the seasons' mean into the level, which changes no prediction.
+    fn centre_seasons(&mut self, multiplies: bool) {
+        let centre = mean(&self.seasons);
+        if multiplies {
+            self.seasons.iter_mut().for_each(|season| *season /= centre);
+            (self.level, self.slope) = (self.level * centre, self.slope * centre);
+        } else {
+            self.seasons.iter_mut().for_each(|season| *season -= centre);
+            self.level += centre;
+        }
+    }
+
+    fn rescaled(mut self, origin: f64, unit: f64, settings: &Settings) -> Self {
+        match settings.seasons.map(|seasons| seasons.kind) {
+            None => self.seasons.clear(),
+            Some(Seasonality::Additive) => self.seasons.iter_mut().for_each(|s| *s *= unit),
+            Some(Seasonality::Multiplicative) => {}
+        }
+        Self { level: origin + unit * self.level, slope: unit * self.slope, ..self }
+    }
+}

@@ -1,0 +1,92 @@
+//! What a tree predicts: how mixed a node is, and how much each cut of it would help.
+
+use crate::kernels::stats::descriptive::extent;
+use crate::kernels::stats::moments::Classes;
+
+/// A row in a column's sorted order. Equal numbers have equal ranks.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Entry {
+    pub row: u32,
+    pub rank: u32,
+}
+
+pub trait Target: Sync {
+    /// The numbers that sum up a node.
+    fn outputs(&self) -> usize;
+
+    /// Fills `values`, which are zeros, and gives the impurity: exactly 0 for a pure node.
+    fn describe(&self, entries: &[Entry], values: &mut [f64]) -> f64;
+
+    /// For a node with these `values`: a function that moves a row to the left side, and gives the
+    /// fall in impurity times rows if the node were cut after it.
+    fn cutter(&self, entries: &[Entry], values: &[f64]) -> impl FnMut(u32) -> f64;
+}
+
+pub struct Gini<'a>(pub Classes<'a>);
+
+impl Target for Gini<'_> {
+    fn outputs(&self) -> usize {
+        self.0.count
+    }
+
+    fn describe(&self, entries: &[Entry], shares: &mut [f64]) -> f64 {
+        entries.iter().for_each(|entry| shares[self.0.codes[entry.row as usize] as usize] += 1.0);
+        shares.iter_mut().for_each(|share| *share /= entries.len() as f64);
+        shares.iter().map(|share| share * (1.0 - share)).sum()
+    }
+
+    /// The sums of squared counts on both sides are kept up to date in whole numbers.
+    fn cutter(&self, entries: &[Entry], shares: &[f64]) -> impl FnMut(u32) -> f64 {
+        let rows = entries.len();
+        let sides = shares.iter().map(|share| [0, (share * rows as f64 + 0.5) as i64]);
+        let mut counts: Vec<[i64; 2]> = sides.collect();
+        let mut squares = [0, counts.iter().map(|count| count[1] * count[1]).sum()];
+        let (mut left, mut right, whole) = (0.0, rows as f64, squares[1] as f64 / rows as f64);
+        move |row| {
+            let count = &mut counts[self.0.codes[row as usize] as usize];
+            squares = [squares[0] + 2 * count[0] + 1, squares[1] - 2 * count[1] + 1];
+            *count = [count[0] + 1, count[1] - 1];
+            (left, right) = (left + 1.0, right - 1.0);
+            (squares[0] as f64 * right + squares[1] as f64 * left) / (left * right) - whole
+        }
+    }
+}
+
+pub struct SquaredError {
+    /// In units that keep their squares in range.
+    numbers: Vec<f64>,
+    pub unit: f64,
+}
+
+impl SquaredError {
+    pub fn new(y: &[f64]) -> Self {
+        let (low, high) = extent(y);
+        let unit = high.max(-low).log2().floor().clamp(-1000.0, 1000.0).exp2();
+        Self { numbers: y.iter().map(|number| number / unit).collect(), unit }
+    }
+}
+
+impl Target for SquaredError {
+    fn outputs(&self) -> usize {
+        1
+    }
+
+    fn describe(&self, entries: &[Entry], mean: &mut [f64]) -> f64 {
+        let numbers = entries.iter().map(|entry| self.numbers[entry.row as usize]);
+        let (first, rows) = (self.numbers[entries[0].row as usize], entries.len() as f64);
+        mean[0] = first + numbers.clone().map(|number| number - first).sum::<f64>() / rows;
+        numbers.map(|number| (number - mean[0]).powi(2)).sum::<f64>() / rows
+    }
+
+    /// Far from the origin the mean is too coarse to tell equal cuts from unequal ones, so what the
+    /// deviations from it add up to is taken out as well.
+    fn cutter(&self, entries: &[Entry], mean: &[f64]) -> impl FnMut(u32) -> f64 {
+        let deviation = move |row: u32| self.numbers[row as usize] - mean[0];
+        let (mut sum, mut left, rows) = (0.0, 0.0, entries.len() as f64);
+        let rest = entries.iter().map(|entry| deviation(entry.row)).sum::<f64>() / rows;
+        move |row| {
+            (sum, left) = (sum + (deviation(row) - rest), left + 1.0);
+            sum * sum * rows / (left * (rows - left))
+        }
+    }
+}

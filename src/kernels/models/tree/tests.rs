@@ -1,0 +1,105 @@
+use ndarray::{Array1, Axis, array, aview1};
+
+use super::*;
+use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::exec::parallel::testing::on_threads;
+use crate::kernels::fixtures::{assert_close, normal};
+
+const FULL: Settings = Settings { depth: None, min_leaf: 1 };
+
+/// With a 0/1 column for each class, this is Gini's index times the rows.
+fn squared_error(targets: &Array2<f64>, rows: &[usize]) -> f64 {
+    targets.select(Axis(0), rows).var_axis(Axis(0), 0.0).sum() * rows.len() as f64
+}
+
+fn assert_splits_are_the_best(
+    tree: &Tree,
+    x: &Array2<f64>,
+    targets: &Array2<f64>,
+    min_leaf: usize,
+) {
+    let mut gains = Array1::<f64>::zeros(x.ncols());
+    for (index, node) in tree.nodes.iter().enumerate() {
+        let rows =
+            Vec::from_iter((0..x.nrows()).filter(|&i| tree.path(x.row(i)).any(|n| n == index)));
+        let error = squared_error(targets, &rows);
+        assert_close(&[node.impurity * node.rows as f64], &[error], 1e-12);
+        assert_close(
+            tree.values.row(index),
+            &targets.select(Axis(0), &rows).mean_axis(Axis(0)).unwrap(),
+            1e-12,
+        );
+        let gain = |column: usize, threshold: f64| {
+            let sides: (Vec<_>, Vec<_>) =
+                rows.iter().partition(|&&row| x[[row, column]] <= threshold);
+            let is_allowed = sides.0.len().min(sides.1.len()) >= min_leaf;
+            is_allowed.then(|| {
+                error - squared_error(targets, &sides.0) - squared_error(targets, &sides.1)
+            })
+        };
+        let cuts = rows.iter().flat_map(|&row| (0..x.ncols()).map(move |j| (j, x[[row, j]])));
+        let best = cuts.filter_map(|(column, threshold)| gain(column, threshold)).reduce(f64::max);
+        if let Some(Split { column, threshold, .. }) = node.split {
+            assert_close(&gain(column, threshold), &best, 1e-10);
+            gains[column] += best.unwrap();
+        } else {
+            assert!(best.is_none() || error < 1e-12);
+        }
+    }
+    assert_close(&tree.importance, &(&gains / gains.sum()), 1e-10);
+}
+
+#[test]
+fn both_kinds_match_a_search_of_every_cut() {
+    let x = (normal(120, 3, 1) * 4.0).round();
+    let y = &x.column(1) * 0.3 + normal(120, 1, 2).column(0);
+    let codes = Vec::from_iter(y.iter().map(|y| ((y + 1.5) as u32).min(2)));
+    let indicators =
+        Array2::from_shape_fn((120, 3), |(row, class)| f64::from(codes[row] == class as u32));
+    for min_leaf in [1, 7] {
+        let (settings, classes) =
+            (Settings { depth: None, min_leaf }, Classes { codes: &codes, count: 3 });
+        let tree = classify(x.view(), classes, settings, &Unwatched).unwrap();
+        assert_splits_are_the_best(&tree, &x, &indicators, min_leaf);
+        let tree = regress(x.view(), y.as_slice().unwrap(), settings, &Unwatched).unwrap();
+        assert_splits_are_the_best(&tree, &x, &y.clone().insert_axis(Axis(1)), min_leaf);
+    }
+}
+
+#[test]
+fn a_cut_that_gains_nothing_can_lead_to_ones_that_do() {
+    let (x, y) = (array![[0., 0.], [0., 1.], [1., 0.], [1., 1.]], [0., 1., 1., 0.]);
+    for (depth, leaves) in [(None, 4), (Some(1), 2), (Some(0), 1)] {
+        let tree = regress(x.view(), &y, Settings { depth, min_leaf: 1 }, &Unwatched).unwrap();
+        assert_eq!(tree.leaves(), leaves);
+    }
+}
+
+#[test]
+fn extreme_numbers_are_told_apart() {
+    let x = array![[f64::MIN], [-0.0], [1f64.next_up()], [1f64.next_up().next_up()], [f64::MAX]];
+    for unit in [1e-300, 1.0, 1e300] {
+        let y = array![3.0, 1.0, 4.0, 2.0, 5.0] * unit;
+        let tree = regress(x.view(), y.as_slice().unwrap(), FULL, &Unwatched).unwrap();
+        let leaves = tree.locate(x.view(), &Unwatched).unwrap();
+        assert_eq!(tree.values.select(Axis(0), &leaves).column(0), y);
+    }
+    let bare = regress(Array2::zeros((2, 0)).view(), &[1.0, 2.0], FULL, &Unwatched).unwrap();
+    assert_eq!(bare.values, array![[1.5]]);
+}
+
+#[test]
+fn a_tree_may_be_as_deep_as_it_has_rows() {
+    let (x, codes) = (Array1::range(0.0, 3000.0, 1.0).insert_axis(Axis(1)), [0, 1].repeat(1500));
+    let tree = classify(x.view(), Classes { codes: &codes, count: 2 }, FULL, &Unwatched).unwrap();
+    assert_eq!(tree.path(aview1(&[3000.0])).count(), 3000);
+}
+
+#[test]
+fn threads_change_nothing_and_interruption_stops() {
+    let (x, y) = (normal(10_000, 8, 1), normal(10_000, 1, 2).column(0).to_vec());
+    let run =
+        || regress(x.view(), &y, Settings { depth: Some(8), min_leaf: 3 }, &Unwatched).unwrap();
+    assert_eq!(on_threads(1, run), on_threads(2, run));
+    assert_eq!(regress(x.view(), &y, FULL, &Strict::STOPPED), Err(Halt::Interrupted));
+}

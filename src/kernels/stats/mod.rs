@@ -1,0 +1,7 @@
+//! Statistical groundwork: summaries, moments, distributions and random numbers.
+
+pub mod descriptive;
+pub mod distributions;
+pub mod moments;
+pub mod posterior;
+pub mod random;
