@@ -1,9 +1,9 @@
 //! One file a model: its declaration, fitted form and summary. What models have in common is in
-//! `shared`, and their arithmetic in `kernels`.
+//! `framework`, and their arithmetic in `kernels`.
 
 mod clustering;
 mod discriminant;
-mod framework;
+pub(crate) mod framework;
 mod knn;
 mod logistic;
 mod networks;
