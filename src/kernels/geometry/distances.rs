@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 
+use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::simd::panels::{Halves, Panels, Strip, WIDTH, fold_columns, row};
@@ -13,6 +14,9 @@ use crate::kernels::simd::vectorized;
 /// Differences between these sizes can be squared and summed without overflow or underflow.
 pub const SMALLEST_SPREAD: f64 = 1e-130;
 pub const LARGEST_SPREAD: f64 = 1e130;
+
+/// Rounding may widen a radius by this fraction at most, however huge some outlier is.
+const MOST_WIDENING: f64 = 1e-6;
 
 /// The steps in one job of `pairwise`.
 const BLOCK_WORK: usize = 1 << 22;
@@ -172,6 +176,39 @@ pub fn too_close(rows: ArrayView2<f64>) -> bool {
         all.any(|row| row.iter().zip(rows.row(0)).any(|(a, b)| (a - b).abs() > size))
     };
     !differ_by(SMALLEST_SPREAD) && differ_by(0.0)
+}
+
+/// The length of the vector of each column's largest magnitude, to which the rounding error of a
+/// distance between two rows is proportional.
+fn magnitude(rows: ArrayView2<f64>) -> f64 {
+    let mut largest = vec![0.0; rows.ncols()];
+    for position in interrupt::steps(rows.nrows()) {
+        let cells = largest.iter_mut().zip(row(rows, position));
+        cells.for_each(|(largest, cell)| *largest = cell.abs().max(*largest));
+    }
+    largest.into_iter().fold(0.0, f64::hypot)
+}
+
+/// `radius` plus the rounding error of a distance among `rows`, so that 0.4 is within 0.3 of 0.1.
+pub fn inclusive_radius(radius: f64, rows: ArrayView2<f64>) -> f64 {
+    let error = 4.0 * f64::EPSILON * (magnitude(rows) + radius);
+    (radius + error.min(MOST_WIDENING * radius)).min(f64::MAX)
+}
+
+/// Whether a matrix is square, symmetric and not negative, with a diagonal of zeros. Two rows are
+/// too few to tell, and zeros and ones alone are more likely indicators or a graph's edges.
+pub fn is_distance_matrix(x: ArrayView2<f64>) -> bool {
+    if !x.is_square() || x.nrows() < 3 || x.iter().all(|&cell| cell == 0.0 || cell == 1.0) {
+        return false;
+    }
+    // The root of a rounding error, as in `sqrt(1 - cor(x))`, is about 1e-8.
+    let tolerance = 1e-7 * x.fold(0.0, |largest, &cell| cell.max(largest));
+    (0..x.nrows()).all(|at| {
+        interrupt::checkpoint();
+        let mut mirrored = x.row(at).into_iter().zip(x.column(at)).take(at);
+        x[[at, at]].abs() <= tolerance
+            && mirrored.all(|(&a, &b)| a >= -tolerance && (a - b).abs() <= tolerance)
+    })
 }
 
 #[cfg(test)]

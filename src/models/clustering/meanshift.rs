@@ -2,14 +2,13 @@
 
 use ndarray::ArrayView2;
 
-use super::{Clustering, Labels, Method, UNSCALED, without_noise};
+use super::{Clustering, Labels, Method, UNSCALED, measurements, without_noise};
 use crate::data::design::Rows;
 use crate::data::stored;
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::geometry::neighbors;
 use crate::kernels::models::clustering::meanshift::{self, Error, MeanShift};
 use crate::models::clustering::are_centers;
-use crate::models::framework::inputs::numbers_only;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::figures::figure;
@@ -45,7 +44,7 @@ stored!(MeanShift { bandwidth, centers, precedence, labels, sizes, iterations }
 fn fit(call: &mut Call) -> Result<Value> {
     let (rows, bandwidth) =
         (call.get::<Rows>("data")?, call.optional("bandwidth", Call::positive)?);
-    let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
+    let (encoder, x) = measurements(call, &rows)?;
     let fit = meanshift::fit(x.view(), bandwidth, &*call.task())?;
     let method = Peaks { fit, is_bandwidth_given: bandwidth.is_some() };
     Ok(Clustering::fitted(&rows, encoder, method))

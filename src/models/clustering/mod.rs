@@ -7,17 +7,20 @@ pub mod kmeans;
 pub mod meanshift;
 mod picture;
 mod silhouette;
+mod summary;
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::data::design::{Encoder, Rows};
-use crate::data::{Cells, Datum, Stored, Table, Unsaved, table};
+use crate::data::design::{Encoder, Matrix, Rows};
+use crate::data::{Cells, Datum, Stored, Table, Unsaved};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::distances::is_distance_matrix;
+use crate::kernels::stats::descriptive::is_negligible;
 use crate::models::framework::explanation::{Explanation, Row};
-use crate::models::framework::inputs::{NewRows, SCALE};
+use crate::models::framework::inputs::{NewRows, SCALE, numbers_only};
 use crate::models::framework::pictures::chosen_kind;
 use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
-use crate::syntax::plural;
+use crate::syntax::error;
 use crate::view::Document;
 use crate::view::chart::Figure;
 
@@ -77,6 +80,20 @@ pub trait Method: Stored + Sized + 'static {
     fn explain(model: &Clustering<Self>, call: &Call) -> Result<Value>;
 }
 
+/// The rows to cluster, encoded, and standardised if the call's `scale` says so.
+fn measurements<'r>(call: &Call, rows: &'r Rows) -> Result<(Encoder, Matrix<'r>)> {
+    let is_square = rows.len() == rows.names().len();
+    if is_square && is_distance_matrix(numbers_only(call, rows, false)?.1.view()) {
+        let error = error!(
+            "this is a matrix of distances, and `{}` would take its columns for measurements",
+            call.name()
+        )
+        .hint("pass the rows that the distances were measured on, with a column for each input");
+        return Err(call.blame(call.first(), error));
+    }
+    numbers_only(call, rows, call.get("scale")?)
+}
+
 fn without_noise(labels: &[usize]) -> Labels {
     labels.iter().copied().map(Some).collect()
 }
@@ -122,14 +139,15 @@ impl<M: Method> Clustering<M> {
     }
 
     fn in_data_units(&self, centers: ArrayView2<f64>) -> Array2<f64> {
-        let scaling = self.encoder.scaling.as_ref();
-        scaling.map_or_else(|| centers.to_owned(), |scaling| scaling.undo(centers))
-    }
-
-    fn size_table(&self, rows: usize) -> Result<Table> {
-        let sizes = self.method.sizes();
-        let shares = sizes.iter().map(|&size| size as f64 / rows as f64);
-        table! {"cluster" => 0..sizes.len(), "rows" => sizes.iter().copied(), "share" => shares}
+        let Some(scaling) = &self.encoder.scaling else { return centers.to_owned() };
+        let mut centers = scaling.undo(centers);
+        // Undoing the scaling leaves rounding error where a mean was 0.
+        for ((_, input), cell) in centers.indexed_iter_mut() {
+            if is_negligible(cell.abs(), scaling.centers[input].abs() + scaling.spreads[input]) {
+                *cell = 0.0;
+            }
+        }
+        centers
     }
 }
 
@@ -139,26 +157,7 @@ impl<M: Method> Model for Clustering<M> {
     }
 
     fn summary(&self) -> Result<Document> {
-        let (rows, clusters) = (self.method.labels().len(), self.method.sizes().len());
-        let mut page = Document::titled(M::TITLE)
-            .paragraph(format!(
-                "Found {} among {} with {}. {}",
-                plural(clusters, "cluster"),
-                plural(rows, "row"),
-                plural(self.encoder.columns.len(), "input"),
-                self.encoder.preparation()
-            ))
-            .pairs(self.method.facts());
-        if clusters > 0 {
-            page = page.table("Sizes", &self.size_table(rows)?);
-        }
-        if let Some(centers) = self.method.centers() {
-            let labels = label_cells((0..clusters).map(Some).collect());
-            let centers = self.in_data_units(centers);
-            let centers = Table::labelled("cluster", labels, self.encoder.names(), centers.view())?;
-            page = page.table("Centres, in the data's units", &centers);
-        }
-        Ok(page.then(self.method.details()?))
+        summary::of(self)
     }
 
     fn fields(&self) -> Fields<'_> {

@@ -4,13 +4,12 @@ use super::agglomerative::Hierarchy;
 use super::dbscan::Density;
 use super::kmeans::Means;
 use super::meanshift::Peaks;
-use super::{Clustering, Labels, Method, NOISE};
+use super::{Clustering, Labels, Method, NOISE, measurements};
 use crate::data::design::{Matrix, Rows};
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Groups};
 use crate::kernels::geometry::neighbors;
 use crate::kernels::models::clustering::silhouette::{self, Error};
-use crate::models::framework::inputs::numbers_only;
 use crate::runtime::{Builtin, Call, Fitted, FromValue, Origin, Result, Value, record};
 use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale};
@@ -47,7 +46,7 @@ fn score(call: &mut Call) -> Result<Value> {
                 .or_else(|| placed_by::<Hierarchy>(call, model, &rows));
             call.about("data", placed.ok_or_else(|| call.wrong("m", EXPECTED))?)?
         }
-        _ => (numbers_only(call, &rows, call.get("scale")?)?.1, plain_labels(call, rows.len())?),
+        _ => (measurements(call, &rows)?.1, plain_labels(call, rows.len())?),
     };
     let found =
         silhouette::score(x.view(), &labels, &*call.task()).map_err(|error| match error {

@@ -9,7 +9,7 @@ use crate::data::design::{Recipe, Response};
 use crate::data::{Text, stored, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::tree::{self, Node, Settings, Split, Tree};
-use crate::kernels::stats::descriptive::argmax;
+use crate::kernels::stats::descriptive::{argmax, is_negligible};
 use crate::models::framework::explanation::{Explanation, Row};
 use crate::models::framework::inputs::require_inputs;
 use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, UNSEEN};
@@ -17,10 +17,15 @@ use crate::models::framework::teaching::{Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, Record, Result, Value, Verb};
 use crate::syntax::plural;
 use crate::view::Document;
-use crate::view::figures::{figure, literal, percent};
+use crate::view::figures::{faithful, literal, percent, significant};
 
 /// The rules stop at the depth that keeps them to this many lines.
 const MOST_RULES: usize = 64;
+/// The rules stop at this depth in any case, since each level is indented further.
+const DEEPEST_RULE: usize = 12;
+const MOST_INPUTS_LISTED: usize = 20;
+/// A threshold of up to this many digits comes from recorded figures, and is shown in full.
+const RECORDED_DIGITS: i32 = 10;
 
 pub fn builtins() -> Vec<Builtin> {
     let tree = Builtin::new("tree(data, formula) | tree(x, y)", fit)
@@ -48,8 +53,9 @@ pub struct DecisionTree {
 }
 
 stored!(DecisionTree { fit, classifies });
-stored!(Tree { nodes, values, importance }
-    if values.nrows() == nodes.len() && is_a_tree(nodes, importance.len()));
+stored!(Tree { nodes, values, importance, margins }
+    if margins.as_ref().is_none_or(|margins| margins.len() == nodes.len())
+        && values.nrows() == nodes.len() && is_a_tree(nodes, importance.len()));
 stored!(Node { rows, impurity, split });
 stored!(Split { column, threshold, left });
 
@@ -82,7 +88,7 @@ fn fit(call: &mut Call) -> Result<Value> {
 }
 
 /// What holds for the rows that go left, and for those that go right.
-fn branches(split: &Split, schema: &Schema) -> [String; 2] {
+fn branches(split: &Split, threshold: &str, schema: &Schema) -> [String; 2] {
     let column = &schema.encoder.columns[split.column];
     match column.parts[..] {
         [(variable, Some(level))] => {
@@ -90,13 +96,37 @@ fn branches(split: &Split, schema: &Schema) -> [String; 2] {
             ["≠", "="]
                 .map(|sign| format!("{} {sign} {}", variable.factor, variable.level_name(level)))
         }
-        _ => ["≤", ">"].map(|sign| format!("{} {sign} {}", column.name, figure(split.threshold))),
+        _ => ["≤", ">"].map(|sign| format!("{} {sign} {threshold}", column.name)),
     }
 }
 
 impl DecisionTree {
     fn winner(&self, node: usize) -> usize {
         argmax(&self.fit.values.row(node).to_vec())
+    }
+
+    /// A node's mean, which is 0 where its rows cancel but for rounding.
+    fn shown_mean(&self, node: usize) -> f64 {
+        let (mean, sd) = (self.fit.values[[node, 0]], self.fit.nodes[node].impurity.sqrt());
+        if sd.is_finite() && is_negligible(mean.abs(), sd) { 0.0 } else { mean }
+    }
+
+    /// A node's threshold, with the digits that send its training rows, and a new `value`, the way
+    /// that the tree does.
+    fn shown_threshold(&self, node: usize, value: Option<f64>) -> String {
+        let Some(Split { threshold, .. }) = self.fit.nodes[node].split else {
+            return String::new();
+        };
+        let is_recorded = significant(threshold, RECORDED_DIGITS).parse() == Ok(threshold);
+        let margin = match &self.fit.margins {
+            _ if is_recorded => 0.0,
+            Some(margins) => margins[node],
+            None => 2.0 * f64::EPSILON * threshold.abs(),
+        };
+        faithful(threshold, |shown| {
+            let keeps_side = value.is_none_or(|value| (value > shown) == (value > threshold));
+            shown == threshold || ((shown - threshold).abs() < margin && keeps_side)
+        })
     }
 
     /// The number of nodes at each depth.
@@ -117,7 +147,7 @@ impl DecisionTree {
     fn outcome(&self, node: usize, schema: &Schema) -> (String, String) {
         let rows = plural(self.fit.nodes[node].rows, "row");
         if !self.classifies {
-            let mean = schema.target.decode(Response::Numbers(vec![self.fit.values[[node, 0]]]));
+            let mean = schema.target.decode(Response::Numbers(vec![self.shown_mean(node)]));
             return (literal(&mean.get(0)), rows);
         }
         let class = self.winner(node);
@@ -138,7 +168,7 @@ impl DecisionTree {
         lines: &mut Vec<String>,
     ) {
         let Some(split) = &self.fit.nodes[node].split else { return };
-        let questions = branches(split, schema);
+        let questions = branches(split, &self.shown_threshold(node, None), schema);
         for ((question, child), [branch, below]) in
             questions.iter().zip(split.left..).zip([["├─ ", "│  "], ["└─ ", "   "]])
         {
@@ -177,6 +207,7 @@ impl Estimator for DecisionTree {
     fn summary(&self, schema: &Schema) -> Result<Document> {
         let widths = self.widths();
         let levels = (1..widths.len())
+            .take(DEEPEST_RULE)
             .take_while(|&depth| widths[1..=depth].iter().sum::<usize>() <= MOST_RULES)
             .count();
         let mut lines = vec![format!(
@@ -187,6 +218,11 @@ impl Estimator for DecisionTree {
         let mut used = self.importance(schema);
         used.retain(|(_, share)| *share > 0.0);
         used.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let listed = match used.len() {
+            ..=MOST_INPUTS_LISTED => "Inputs used".to_owned(),
+            count => format!("Inputs used: the first {MOST_INPUTS_LISTED} of {count}"),
+        };
+        used.truncate(MOST_INPUTS_LISTED);
         let importance = table! {"input" => used.iter().map(|(name, _)| name.clone()), "importance" => used.iter().map(|(_, share)| *share)}?;
         let leaves = self.fit.leaves();
         let heading = format!(
@@ -197,7 +233,7 @@ impl Estimator for DecisionTree {
         Ok(Document::default()
             .heading(heading)
             .verbatim(lines.join("\n"))
-            .table("Inputs used", &importance))
+            .table(listed, &importance))
     }
 
     fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {

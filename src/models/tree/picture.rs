@@ -89,7 +89,8 @@ impl Layout {
 
 /// What the rows that go left have in common.
 fn question(tree: &DecisionTree, node: usize, schema: &Schema) -> String {
-    tree.fit.nodes[node].split.map_or(String::new(), |split| branches(&split, schema)[0].clone())
+    let left = |split| branches(&split, &tree.shown_threshold(node, None), schema)[0].clone();
+    tree.fit.nodes[node].split.map_or(String::new(), left)
 }
 
 fn boxes(spots: &[Spot], paint: Paint, text: impl Fn(usize) -> String) -> Layer {

@@ -11,6 +11,7 @@ use super::target::{Entry, Target};
 use super::{Node, Settings, Split, Tree};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
+use crate::kernels::stats::descriptive::is_negligible;
 
 /// Gains that differ by a smaller share of the node's impurity are equal but for rounding.
 const TIE: f64 = 1e-12;
@@ -28,8 +29,17 @@ pub fn grow<T: Target>(
         monitor.check().map(|()| sorted(column))
     })?;
     let (nodes, values, gains) = (Vec::new(), Vec::new(), vec![0.0; x.ncols()]);
-    let mut growth =
-        Growth { x: x.view(), target, settings, orders, nodes, values, gains, monitor };
+    let mut growth = Growth {
+        x: x.view(),
+        target,
+        settings,
+        orders,
+        nodes,
+        margins: Vec::new(),
+        values,
+        gains,
+        monitor,
+    };
     let all = Vec::from_iter((0..x.nrows() as u32).map(|row| Entry { row, rank: 0 }));
     let mut level = Vec::from_iter(growth.add_node(&all, 0, 0));
     let mut goes_left = vec![false; x.nrows()];
@@ -43,6 +53,7 @@ pub fn grow<T: Target>(
         nodes: growth.nodes,
         values: values.expect("every node has its values"),
         importance: growth.gains.iter().map(|gain| gain / total).collect(),
+        margins: Some(growth.margins),
     })
 }
 
@@ -54,9 +65,11 @@ fn sorted(column: ArrayView1<f64>) -> Vec<Entry> {
     };
     let mut keyed: Vec<(i64, u32)> = column.iter().map(|&number| key(number)).zip(0..).collect();
     keyed.sort_unstable_by_key(|&(key, _)| key);
+    let [low, high] = [0, keyed.len() - 1].map(|at| column[keyed[at].1 as usize]);
+    let varies = !is_negligible(high - low, high);
     let (mut rank, mut last) = (0, keyed[0].0);
     let entry = |&(key, row): &(i64, u32)| {
-        rank += u32::from(std::mem::replace(&mut last, key) != key);
+        rank += u32::from(std::mem::replace(&mut last, key) != key && varies);
         Entry { row, rank }
     };
     keyed.iter().map(entry).collect()
@@ -68,6 +81,7 @@ struct Growth<'a, T> {
     settings: Settings,
     orders: Vec<Vec<Entry>>,
     nodes: Vec<Node>,
+    margins: Vec<f64>,
     values: Vec<f64>,
     /// What each column's splits have removed.
     gains: Vec<f64>,
@@ -95,6 +109,7 @@ impl<T: Target> Growth<'_, T> {
         self.values.resize(first + self.target.outputs(), 0.0);
         let impurity = self.target.describe(entries, &mut self.values[first..]);
         self.nodes.push(Node { rows, impurity, split: None });
+        self.margins.push(0.0);
         let may_split = rows / 2 >= self.settings.min_leaf && Some(depth) != self.settings.depth;
         (may_split && impurity > 0.0).then_some(Bud { node, range: start..start + rows, depth })
     }
@@ -160,9 +175,8 @@ impl<T: Target> Growth<'_, T> {
         right.iter().for_each(|entry| goes_left[entry.row as usize] = false);
         let [below, above] =
             [left[cut.left - 1], right[0]].map(|e| self.x[[e.row as usize, cut.column]]);
-        // Between neighbouring floats, the midpoint may round up to the higher.
-        let threshold =
-            Some(below.midpoint(above)).filter(|&middle| middle < above).unwrap_or(below);
+        let threshold = threshold_between(below, above);
+        self.margins[bud.node] = (threshold - below).min(above - threshold);
         self.nodes[bud.node].split =
             Some(Split { column: cut.column, threshold, left: self.nodes.len() });
         self.gains[cut.column] += cut.gain.max(0.0);
@@ -172,6 +186,18 @@ impl<T: Target> Growth<'_, T> {
         self.orders[cut.column] = order;
         children
     }
+}
+
+/// The midpoint of two neighbouring values, without its rounding error: between 0.1 and 0.7 it is
+/// the very float that 0.4 reads as, so a row on the threshold goes the way that the rule says.
+fn threshold_between(below: f64, above: f64) -> f64 {
+    let (middle, size) = (below.midpoint(above), below.abs().max(above.abs()));
+    let scale = 10f64.powi(13 - size.log10().floor() as i32);
+    let decimal = (middle * scale).round() / scale + 0.0;
+    // Between neighbouring floats, the midpoint may round up to the higher.
+    let parts_them = |threshold: &f64| (below..above).contains(threshold);
+    let is_close = |threshold: &f64| (threshold - middle).abs() <= 2.0 * f64::EPSILON * size;
+    [decimal, middle].into_iter().filter(is_close).find(parts_them).unwrap_or(below)
 }
 
 fn rows_in(level: &[Bud]) -> usize {

@@ -30,6 +30,9 @@ pub struct Tree {
     pub values: Array2<f64>,
     /// Each column's share of the impurity that the splits removed. All 0 if they removed none.
     pub importance: Vec<f64>,
+    /// For each node, the distance from its threshold to the nearest of its training rows; 0 for a
+    /// leaf. A saved tree may lack them.
+    pub margins: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

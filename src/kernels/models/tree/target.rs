@@ -1,6 +1,6 @@
 //! What a tree predicts: how mixed a node is, and how much each cut of it would help.
 
-use crate::kernels::stats::descriptive::extent;
+use crate::kernels::stats::descriptive::{extent, is_negligible};
 use crate::kernels::stats::moments::Classes;
 
 /// A row in a column's sorted order. Equal numbers have equal ranks.
@@ -62,7 +62,9 @@ impl SquaredError {
     pub fn new(y: &[f64]) -> Self {
         let (low, high) = extent(y);
         let unit = high.max(-low).log2().floor().clamp(-1000.0, 1000.0).exp2();
-        Self { numbers: y.iter().map(|number| number / unit).collect(), unit }
+        let is_constant = is_negligible(high - low, high);
+        let scaled = |&number: &f64| if is_constant { y[0] / unit } else { number / unit };
+        Self { numbers: y.iter().map(scaled).collect(), unit }
     }
 }
 

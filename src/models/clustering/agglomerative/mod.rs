@@ -5,14 +5,14 @@ mod explanation;
 
 use ndarray::ArrayView2;
 
-use super::{Clustering, Labels, Method, Picture, picture, without_noise};
+use super::{Clustering, Labels, Method, Picture, measurements, picture, without_noise};
 use crate::data::design::Rows;
 use crate::data::{Datum, Stored, stored, table};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::models::clustering::agglomerative::{
     self, Agglomerative, Error, Linkage, Merge, Settings,
 };
-use crate::models::framework::inputs::{SCALE, numbers_only};
+use crate::models::framework::inputs::SCALE;
 use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
@@ -27,6 +27,7 @@ const LINKAGES: [(&str, Linkage); 4] = [
 
 /// The summary lists this many merges below the cut, beside those above it.
 const MERGES_BELOW_CUT: usize = 4;
+const MOST_MERGES_LISTED: usize = 20;
 
 pub fn builtins() -> Vec<Builtin> {
     let agglomerative = Builtin::new("agglomerative(data, k)", fit)
@@ -92,7 +93,7 @@ impl Stored for Merge {
 fn fit(call: &mut Call) -> Result<Value> {
     let (rows, k) = (call.get::<Rows>("data")?, call.count("k")?);
     let linkage = call.choice("linkage", &LINKAGES)?;
-    let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
+    let (encoder, x) = measurements(call, &rows)?;
     if k > rows.len() {
         let error = error!("{} cannot make {k} clusters", plural(rows.len(), "row"));
         return Err(call.blame("k", error.hint(format!("choose a `k` of {} at most", rows.len()))));
@@ -139,18 +140,20 @@ impl Method for Hierarchy {
     }
 
     fn details(&self) -> Result<Document> {
-        let shown = self.fit.merges.len().min(self.fit.sizes.len() - 1 + MERGES_BELOW_CUT);
-        if shown == 0 {
+        let first = self.fit.merges_below_cut().saturating_sub(MERGES_BELOW_CUT);
+        let last = &self.fit.merges[first..];
+        if last.is_empty() {
             return Ok(Document::default());
         }
-        let last = &self.fit.merges[self.fit.merges.len() - shown..];
+        let listed = &last[..last.len().min(MOST_MERGES_LISTED)];
         let merges = table! {
-            "from" => (2..shown + 2).rev(),
-            "to" => (1..shown + 1).rev(),
-            "height" => last.iter().map(|merge| merge.height),
-            "rows" => last.iter().map(|merge| merge.size),
+            "from" => (0..listed.len()).map(|step| last.len() + 1 - step),
+            "to" => (0..listed.len()).map(|step| last.len() - step),
+            "height" => listed.iter().map(|merge| merge.height),
+            "rows" => listed.iter().map(|merge| merge.size),
         }?;
-        Ok(Document::default().table("Last merges, by the number of clusters", &merges))
+        let which = if listed.len() < last.len() { "Merges near the cut" } else { "Last merges" };
+        Ok(Document::default().table(format!("{which}, by the number of clusters"), &merges))
     }
 
     fn fields(&self) -> Fields<'_> {

@@ -1,6 +1,6 @@
 //! Why a row is in a DBSCAN cluster, or is noise: its neighbours, and the nearest core row.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView1, ArrayView2};
 
 use super::{Density, KINDS};
 use crate::data::{Table, Text, table};
@@ -9,7 +9,7 @@ use crate::models::clustering::{Clustering, label_number};
 use crate::models::framework::explanation::{Abridged, Explanation, Row};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::plural;
-use crate::view::figures::figure;
+use crate::view::figures::faithful;
 
 /// A training row's position, and its distance from the row that is explained.
 type Neighbour = (usize, f64);
@@ -18,40 +18,51 @@ pub fn explain(model: &Clustering<Density>, call: &Call) -> Result<Value> {
     model.explain_row(call, |row, label| {
         let (density, fit) = (&model.method, &model.method.fit);
         let core_rows = (0..fit.kinds.len()).filter(|&at| fit.kinds[at] == Kind::Core);
-        let cores: Vec<Neighbour> = core_rows.zip(distances(fit.cores.view(), row)).collect();
+        let cores: Vec<Neighbour> =
+            core_rows.zip(density.distances(fit.cores.view(), row)).collect();
         let nearest = cores.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1));
         let training = model.rows.get().ok().map(|rows| model.encoder.encode(rows, call.monitor()));
         let training = training.transpose()?;
         let mut within = match &training {
-            Some(encoded) => distances(encoded.x.view(), row).enumerate().collect(),
+            Some(encoded) => {
+                density.distances(encoded.x.view(), row).into_iter().enumerate().collect()
+            }
             None => cores,
         };
         within.retain(|&(_, distance)| distance <= fit.eps);
         within.sort_by(|a, b| a.1.total_cmp(&b.1));
 
         let neighbours = density.table(&within)?;
+        let eps = faithful(fit.eps, |shown| {
+            let mut compared = within.last().into_iter().chain(&nearest);
+            compared.all(|&(_, distance)| (distance <= shown) == (distance <= fit.eps))
+        });
         let mut steps =
-            Explanation::default().paragraph(density.census(&within, training.is_some()));
+            Explanation::default().paragraph(density.census(&eps, &within, training.is_some()));
         if !within.is_empty() {
             steps =
                 steps.step("The neighbours, nearest first", Abridged::head(&neighbours).block());
         }
         Ok(steps
-            .paragraph(density.verdict(nearest, label))
+            .paragraph(verdict(&eps, nearest, label))
             .part("eps", fit.eps)
             .part("neighbors", neighbours)
             .part("nearest_core", density.table(nearest.as_slice())?))
     })
 }
 
-fn distances(x: ArrayView2<f64>, row: &Row) -> impl Iterator<Item = f64> {
-    let distance = |other: ndarray::ArrayView1<f64>| {
-        other.iter().zip(row.cells()).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
-    };
-    x.outer_iter().map(distance).collect::<Vec<f64>>().into_iter()
-}
-
 impl Density {
+    /// A distance that is `eps` but for rounding is given as `eps`.
+    fn distances(&self, x: ArrayView2<f64>, row: &Row) -> Vec<f64> {
+        let edge = self.fit.eps..=self.fit.radius();
+        let distance = |other: ArrayView1<f64>| {
+            let squares = other.iter().zip(row.cells()).map(|(a, b)| (a - b).powi(2));
+            let distance = squares.sum::<f64>().sqrt();
+            if edge.contains(&distance) { self.fit.eps } else { distance }
+        };
+        x.outer_iter().map(distance).collect()
+    }
+
     fn table(&self, neighbours: &[Neighbour]) -> Result<Table> {
         let rows = || neighbours.iter().map(|&(row, _)| row);
         table! {
@@ -62,8 +73,8 @@ impl Density {
         }
     }
 
-    fn census(&self, within: &[Neighbour], has_all_rows: bool) -> String {
-        let (eps, least) = (figure(self.fit.eps), self.min_points);
+    fn census(&self, eps: &str, within: &[Neighbour], has_all_rows: bool) -> String {
+        let least = self.min_points;
         if !has_all_rows {
             let cores = plural(within.len(), "core row");
             return format!(
@@ -81,15 +92,19 @@ impl Density {
             ),
         }
     }
+}
 
-    fn verdict(&self, nearest: Option<Neighbour>, label: Option<usize>) -> String {
-        let Some((row, distance)) = nearest else {
-            return "The model has no core rows, so every row is noise.".to_owned();
-        };
-        let outcome = match label {
-            Some(label) => format!("within eps, so the row joins its cluster, {label}"),
-            None => "beyond eps, so the row is noise".to_owned(),
-        };
-        format!("The nearest core row is row {row}, at {}. That is {outcome}.", figure(distance))
-    }
+/// `eps` is as the page shows it.
+fn verdict(eps: &str, nearest: Option<Neighbour>, label: Option<usize>) -> String {
+    let Some((row, distance)) = nearest else {
+        return "The model has no core rows, so every row is noise.".to_owned();
+    };
+    let outcome = match label {
+        Some(label) => format!("within eps, so the row joins its cluster, {label}"),
+        None => "beyond eps, so the row is noise".to_owned(),
+    };
+    let distance = faithful(distance, |shown| {
+        eps.parse().is_ok_and(|eps: f64| (shown <= eps) == label.is_some())
+    });
+    format!("The nearest core row is row {row}, at {distance}. That is {outcome}.")
 }

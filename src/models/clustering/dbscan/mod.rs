@@ -4,13 +4,12 @@ mod explanation;
 
 use ndarray::ArrayView2;
 
-use super::{Clustering, Labels, Method, UNSCALED};
+use super::{Clustering, Labels, Method, UNSCALED, measurements};
 use crate::data::design::Rows;
 use crate::data::storage::are_below;
 use crate::data::{Cells, Text, Texts, stored};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::clustering::dbscan::{self, Dbscan, Kind, Settings};
-use crate::models::framework::inputs::numbers_only;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::plural;
 use crate::view::Document;
@@ -26,7 +25,7 @@ pub fn builtins() -> Vec<Builtin> {
 
             The summary counts the core rows, the border rows (within `eps` of a core row) and the noise, whose label is -1. Mostly noise means that `eps` is too small, and one great cluster that it is too large. `predict` gives the cluster of the nearest core row within `eps`, or -1, so a saved model holds the core rows.
 
-            As in scikit-learn, a row counts itself and a row exactly `eps` away is a neighbour. Unlike there, a border row joins its nearest core row, so the order of the rows decides only exact ties.
+            As in scikit-learn, a row counts itself and a row exactly `eps` away is a neighbour. Unlike there, that holds in spite of rounding, so that 0.4 is within 0.3 of 0.1; and a border row joins its nearest core row, so the order of the rows decides only exact ties.
 
             `explain(m, row)` lists the row's neighbours within `eps`, and the nearest core row. `plot(m)` draws the rows by cluster, with the noise in grey; its one kind is \"clusters\".
 
@@ -44,9 +43,10 @@ pub struct Density {
 }
 
 stored!(Density { fit, min_points });
-stored!(Dbscan { labels, kinds, sizes, eps, cores, core_labels }
+stored!(Dbscan { labels, kinds, sizes, eps, inclusive_eps, cores, core_labels }
     if kinds.len() == labels.len()
         && *eps > 0.0 && eps.is_finite()
+        && inclusive_eps.is_none_or(|radius| radius >= *eps && radius.is_finite())
         && cores.nrows() == core_labels.len()
         && cores.iter().all(|cell| cell.is_finite())
         && are_below(sizes.len(), core_labels));
@@ -61,7 +61,7 @@ stored!(
 fn fit(call: &mut Call) -> Result<Value> {
     let (rows, eps) = (call.get::<Rows>("data")?, call.positive("eps")?);
     let min_points = call.count("min_points")?;
-    let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
+    let (encoder, x) = measurements(call, &rows)?;
     let fit = dbscan::fit(x.view(), &Settings { eps, min_points }, &*call.task())?;
     Ok(Clustering::fitted(&rows, encoder, Density { fit, min_points }))
 }

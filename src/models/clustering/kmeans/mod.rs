@@ -4,14 +4,16 @@ mod steps;
 
 use ndarray::{Array1, Array2, ArrayView2};
 
-use super::{Clustering, Labels, Method, Picture, picture, silhouette, without_noise};
+use super::{
+    Clustering, Labels, Method, Picture, measurements, picture, silhouette, without_noise,
+};
 use crate::data::design::{Encoder, Rows};
 use crate::data::{Unsaved, stored};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::geometry::neighbors;
 use crate::kernels::models::clustering::kmeans::{self, Error, KMeans, Settings, Start};
 use crate::models::clustering::are_centers;
-use crate::models::framework::inputs::{NewRows, SCALE, numbers_only};
+use crate::models::framework::inputs::{NewRows, SCALE};
 use crate::runtime::{Builtin, Call, Fields, Result, SEED, Value};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::figures::{figure, percent};
@@ -73,7 +75,7 @@ stored!(
 
 fn fit(call: &mut Call) -> Result<Value> {
     let (rows, k) = (call.get::<Rows>("data")?, call.count("k")?);
-    let (encoder, x) = numbers_only(call, &rows, call.get("scale")?)?;
+    let (encoder, x) = measurements(call, &rows)?;
     let init = match call.value("init") {
         Value::Tensor(_) | Value::Table(_) => Init::Given,
         _ => call.choice("init", &DRAWS).map_err(|error| {

@@ -13,14 +13,14 @@ use ndarray::{Array2, ArrayView2};
 
 use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::geometry::distances::squares_in_range;
+use crate::kernels::geometry::distances::{inclusive_radius, squares_in_range};
 pub use crate::kernels::geometry::neighbors::Error;
 use crate::kernels::geometry::neighbors::vicinity::{BATCH, Found, Vicinity, Visitor};
 use crate::kernels::simd::panels::{gather, row};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// Not negative. A row exactly this far away is a neighbour.
+    /// Not negative. A row this far away, but for rounding, is a neighbour.
     pub eps: f64,
     /// The neighbours that make a row a core row, itself among them.
     pub min_points: usize,
@@ -40,6 +40,8 @@ pub struct Dbscan {
     pub kinds: Vec<Kind>,
     pub sizes: Vec<usize>,
     pub eps: f64,
+    /// `eps` with room for rounding. A model saved without it compares with `eps` itself.
+    pub inclusive_eps: Option<f64>,
     /// The core rows, in their training order.
     pub cores: Array2<f64>,
     pub core_labels: Vec<usize>,
@@ -54,13 +56,14 @@ pub fn fit(
     if !squares_in_range(x) {
         return Err(Error::OutOfRange);
     }
-    let (mut kinds, others) = find_cores(x, settings, monitor)?;
+    let radius = inclusive_radius(settings.eps, x);
+    let (mut kinds, others) = find_cores(x, radius, settings.min_points, monitor)?;
     let core_rows: Vec<usize> = (0..x.nrows()).filter(|&at| kinds[at] == Kind::Core).collect();
     let cores = gather(x, &core_rows);
 
     let mut groups = vec![None; x.nrows()];
     if !cores.is_empty() {
-        let vicinity = Vicinity::new(cores.view(), settings.eps, monitor)?;
+        let vicinity = Vicinity::new(cores.view(), radius, monitor)?;
         let core_groups = links::groups(&vicinity, monitor)?;
         for (&position, &group) in core_rows.iter().zip(&core_groups) {
             groups[position] = Some(group);
@@ -76,10 +79,23 @@ pub fn fit(
     let mut numbering = Numbering::new(core_rows.len());
     let labels: Vec<_> = groups.into_iter().map(|group| Some(numbering.label(group?))).collect();
     let core_labels = core_rows.iter().filter_map(|&position| labels[position]).collect();
-    Ok(Dbscan { labels, kinds, sizes: numbering.sizes, eps: settings.eps, cores, core_labels })
+    Ok(Dbscan {
+        labels,
+        kinds,
+        sizes: numbering.sizes,
+        eps: settings.eps,
+        inclusive_eps: Some(radius),
+        cores,
+        core_labels,
+    })
 }
 
 impl Dbscan {
+    /// The greatest computed distance at which two rows are neighbours.
+    pub fn radius(&self) -> f64 {
+        self.inclusive_eps.unwrap_or(self.eps)
+    }
+
     /// The cluster of each row's nearest core row, if that is within `eps`.
     pub fn predict(
         &self,
@@ -89,7 +105,7 @@ impl Dbscan {
         if self.cores.is_empty() {
             return Ok(vec![None; x.nrows()]);
         }
-        let vicinity = Vicinity::new(self.cores.view(), self.eps, monitor)?;
+        let vicinity = Vicinity::new(self.cores.view(), self.radius(), monitor)?;
         let queries: Vec<_> = (0..x.nrows()).map(|position| row(x, position)).collect();
         let nearest = nearest_cores(&vicinity, &queries, monitor)?;
         Ok(nearest.into_iter().map(|core| Some(self.core_labels[core?])).collect())
@@ -99,12 +115,13 @@ impl Dbscan {
 /// Each row as core or noise, and the positions of the latter with near ones together.
 fn find_cores(
     x: ArrayView2<f64>,
-    settings: &Settings,
+    radius: f64,
+    min_points: usize,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<Kind>, Vec<usize>), Halt> {
-    let vicinity = Vicinity::new(x, settings.eps, monitor)?;
+    let vicinity = Vicinity::new(x, radius, monitor)?;
     let others = vicinity.in_batches(x.nrows(), monitor, |places| {
-        let mut census = Census { lacking: [settings.min_points; BATCH], unsettled: u64::MAX };
+        let mut census = Census { lacking: [min_points; BATCH], unsettled: u64::MAX };
         vicinity.sweep(&vicinity.points(places.clone()), places.start, &mut census, monitor)?;
         let rows = vicinity.order()[places].iter().zip(census.lacking);
         Ok::<_, Halt>(rows.filter(|&(_, lacking)| lacking > 0).map(|(&at, _)| at).collect())

@@ -64,8 +64,26 @@ fn eps_is_inclusive_however_its_square_rounds() {
         let x = array![[0.0, 0.0], [pair[0], pair[1]]];
         let eps = (pair[0] * pair[0] + pair[1] * pair[1]).sqrt();
         assert_eq!(cluster(&x, eps, 2).sizes, [2]);
-        assert_eq!(cluster(&x, eps.next_down(), 2).labels, [None, None]);
+        assert_eq!(cluster(&x, eps * (1.0 - 1e-13), 2).labels, [None, None]);
     }
+}
+
+#[test]
+fn decimals_have_the_neighbours_that_whole_numbers_do() {
+    for (seed, offset) in [(1, 0.0), (2, 1e3), (3, 1e8)] {
+        let whole = (normal(300, 2, seed) * 15.0).round() + offset;
+        let decimals = &whole / 10.0;
+        for eps in [1.0, 3.0, 5.0] {
+            let model = cluster(&decimals, eps / 10.0, 4);
+            assert_eq!(model.kinds, cluster(&whole, eps, 4).kinds);
+            assert_eq!(model.predict(decimals.view(), &Unwatched).unwrap(), model.labels);
+        }
+    }
+}
+
+#[test]
+fn a_huge_outlier_does_not_widen_eps() {
+    assert_eq!(cluster(&array![[0.0], [1.001], [1e18]], 1.0, 2).labels, [None; 3]);
 }
 
 #[test]

@@ -6,14 +6,15 @@ mod tests;
 use std::ops::{ControlFlow, Range};
 
 use fearless_simd::prelude::*;
-use ndarray::{Array2, ArrayView2, aview1};
+use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
 
 use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::geometry::distances::{Metric, pairwise, squares_in_range};
+use crate::kernels::geometry::distances::{Metric, inclusive_radius, pairwise, squares_in_range};
 use crate::kernels::geometry::neighbors::vicinity::{Found, Vicinity, Visitor};
 use crate::kernels::geometry::neighbors::{self, Index};
 use crate::kernels::simd::panels::{Panels, Strip, WIDTH, gather, replace_lanes, row};
+use crate::kernels::stats::descriptive::is_negligible;
 use crate::kernels::stats::random::Random;
 
 /// A climb ends with a step shorter than this share of the bandwidth.
@@ -68,11 +69,12 @@ pub fn fit(
         return Err(Error::OutOfRange);
     }
     let bandwidth = bandwidth.map_or_else(|| default_bandwidth(x, monitor), Ok)?;
-    let vicinity = Vicinity::new(x, bandwidth, monitor)?;
+    let radius = inclusive_radius(bandwidth, x);
+    let vicinity = Vicinity::new(x, radius, monitor)?;
     let climbers = vicinity
         .in_batches(x.nrows(), monitor, |places| climb(&vicinity, places, bandwidth, monitor))?;
     let iterations = climbers.iter().map(|climber| climber.steps).max().unwrap_or(0);
-    let peaks = distinct_peaks(climbers, bandwidth, monitor)?;
+    let peaks = distinct_peaks(climbers, radius, monitor)?;
 
     let mut numbering = Numbering::new(peaks.nrows());
     let nearest = nearest_centers(peaks.clone(), x, monitor)?;
@@ -101,6 +103,12 @@ fn nearest_centers(
 /// The mean radius that takes in `NEIGHBOR_SHARE` of the rows. Where repeated rows make that zero,
 /// half the least gap, which keeps them apart.
 fn default_bandwidth(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<f64, Halt> {
+    let is_constant = |column: ArrayView1<f64>| {
+        column.iter().all(|cell| is_negligible((cell - column[0]).abs(), column[0]))
+    };
+    if x.columns().into_iter().all(is_constant) {
+        return Ok(x.row(0).fold(1.0, |largest, cell| cell.abs().max(largest)));
+    }
     let count = x.nrows().min(SAMPLE_ROWS);
     let sample = gather(x, &Random::new(0).permutation(x.nrows())[..count]);
     let mut distances = pairwise(sample.view(), sample.view(), Metric::Euclidean, monitor)?;
