@@ -68,10 +68,10 @@ pub const REGISTRY: &[Entry] = &[
     entry::<series::arima::ArimaModel>(SERIES, "arima", series::arima::builtins),
     entry::<series::ets::Smoothing>(SERIES, "ets", series::ets::builtins),
     entry::<series::tsreg::TimeRegression>(SERIES, "tsreg", series::tsreg::builtins),
-    entry::<Clustering<kmeans::Means>>(CLUSTERING, "kmeans", kmeans::builtins),
-    entry::<Clustering<dbscan::Density>>(CLUSTERING, "dbscan", dbscan::builtins),
-    entry::<Clustering<meanshift::Peaks>>(CLUSTERING, "meanshift", meanshift::builtins),
-    entry::<Clustering<agglomerative::Hierarchy>>(
+    entry::<Clustering<kmeans::KMeansModel>>(CLUSTERING, "kmeans", kmeans::builtins),
+    entry::<Clustering<dbscan::DbscanModel>>(CLUSTERING, "dbscan", dbscan::builtins),
+    entry::<Clustering<meanshift::MeanShiftModel>>(CLUSTERING, "meanshift", meanshift::builtins),
+    entry::<Clustering<agglomerative::AgglomerativeModel>>(
         CLUSTERING,
         "agglomerative",
         agglomerative::builtins,

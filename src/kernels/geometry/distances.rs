@@ -1,4 +1,5 @@
-//! Distances between rows, from the differences of their cells: accurate however far from the origin.
+//! Euclidean, Manhattan and cosine distances between rows. They come from the differences of the
+//! cells, so they are accurate however far from the origin.
 
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
@@ -21,7 +22,8 @@ const MOST_WIDENING: f64 = 1e-6;
 /// The steps in one job of `pairwise`.
 const BLOCK_WORK: usize = 1 << 22;
 
-/// Searches compare *keys*: sums over the columns that order pairs as their distances do.
+/// Searches compare *keys*, or reduced distances: sums over the columns that order pairs as their
+/// distances do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Metric {
     Euclidean,

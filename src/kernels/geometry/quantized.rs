@@ -1,11 +1,11 @@
-//! Bounds on distances, from rows snapped to a grid of 16-bit whole numbers.
+//! Scalar quantization: bounds on distances, from rows rounded to a grid of 16-bit whole numbers.
 //!
 //! Squared distances on the grid are exact in 32 bits, and on x86 come twice as fast as products of
-//! 32-bit floats. Snapping moves a row by at most half a step in each of its `d` columns, so by the
+//! 32-bit floats. Rounding moves a row by at most half a step in each of its `d` columns, so by the
 //! triangle inequality a distance changes by at most `sqrt(d)` steps. A row outside the grid's ball
 //! is first pulled onto it; that never lengthens a distance, so lower bounds hold for every row.
 //!
-//! For Manhattan distances the ball is a cube, and snapping changes a distance by at most `d` steps.
+//! For Manhattan distances the ball is a cube, and quantizing changes a distance by at most `d` steps.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i16x32, i32x16};
@@ -15,7 +15,7 @@ use super::distances::Metric;
 use crate::kernels::simd::dot;
 use crate::kernels::simd::panels::{Strip, WIDTH};
 
-/// No snapped row is longer than this, so that a squared distance stays below 2^31.
+/// No quantized row is longer than this, so that a squared distance stays below 2^31.
 const LONGEST: f64 = 23_000.0;
 
 /// No cell of the cube is larger than this, so that four of them add up within 16 bits.
@@ -28,58 +28,58 @@ const ROUNDER: f64 = (3u64 << 51) as f64;
 pub const TILE: usize = 4;
 
 #[derive(Clone, Debug)]
-pub struct Grid {
+pub struct Quantizer {
     origin: Vec<f64>,
     is_cube: bool,
     /// The steps from the origin to the edge.
-    reach: f64,
+    extent: f64,
     steps_per_unit: f64,
-    /// The most steps by which snapping changes a distance, with room for the floats' rounding.
+    /// The most steps by which quantizing changes a distance, with room for the floats' rounding.
     slack: f64,
 }
 
-impl Grid {
+impl Quantizer {
     /// A grid over the ball of `radius` around `origin`.
     pub fn new(origin: Vec<f64>, radius: f64, metric: Metric) -> Self {
         let (columns, is_cube) = (origin.len() as f64, metric == Metric::Manhattan);
         let slack = if is_cube { columns } else { columns.sqrt() } + 0.01;
-        let reach = if is_cube {
+        let extent = if is_cube {
             LARGEST_CELL.min(f64::from(1 << 29) / columns).floor()
         } else {
             LONGEST - slack
         };
-        let steps_per_unit = if radius.is_normal() { reach / radius } else { 1.0 };
-        Self { origin, is_cube, reach, steps_per_unit, slack }
+        let steps_per_unit = if radius.is_normal() { extent / radius } else { 1.0 };
+        Self { origin, is_cube, extent, steps_per_unit, slack }
     }
 
-    /// The length of a snapped row: its cells in pairs, then its squared norm, or in a cube its sum.
+    /// The length of a quantized row: its cells in pairs, then its squared norm, or in a cube its sum.
     pub fn words(&self) -> usize {
         self.origin.len().div_ceil(2) + 1
     }
 
-    /// Snaps rows one after another into `out`.
+    /// Quantizes rows one after another into `out`.
     #[inline(always)]
-    pub fn snap<'a, S: Simd>(
+    pub fn quantize<'a, S: Simd>(
         &self,
         simd: S,
         rows: impl Iterator<Item = &'a [f64]>,
         out: &mut [i32],
     ) {
-        let reach = self.reach;
+        let extent = self.extent;
         let mut steps = vec![0.0; self.origin.len().next_multiple_of(2)];
         for (row, words) in rows.zip(out.chunks_exact_mut(self.words())) {
             for ((step, cell), origin) in steps.iter_mut().zip(row).zip(&self.origin) {
-                *step = ((cell - origin) * self.steps_per_unit).clamp(-reach, reach);
+                *step = ((cell - origin) * self.steps_per_unit).clamp(-extent, extent);
             }
-            let pull = if self.is_cube {
+            let shrink = if self.is_cube {
                 1.0
             } else {
-                (reach / dot(simd, &steps, &steps).sqrt()).min(1.0)
+                (extent / dot(simd, &steps, &steps).sqrt()).min(1.0)
             };
             let mut norm = 0;
             for (word, pair) in words.iter_mut().zip(steps.as_chunks::<2>().0) {
-                let low = (pair[0] * pull + ROUNDER).to_bits() as i32;
-                let high = (pair[1] * pull + ROUNDER).to_bits() as i32;
+                let low = (pair[0] * shrink + ROUNDER).to_bits() as i32;
+                let high = (pair[1] * shrink + ROUNDER).to_bits() as i32;
                 *word = (low & 0xffff) | (high << 16);
                 norm += if self.is_cube { low + high } else { low * low + high * high };
             }
@@ -87,7 +87,7 @@ impl Grid {
         }
     }
 
-    /// The keys, in steps, from `TILE` snapped rows to those of a panel.
+    /// The keys, in steps, from `TILE` quantized rows to those of a panel.
     #[inline(always)]
     pub fn keys<S: Simd>(&self, simd: S, panel: &[Strip<i32>], tile: &[i32]) -> [i32x16<S>; TILE] {
         if self.is_cube {
@@ -123,14 +123,14 @@ impl Grid {
     /// The least by which the `far` pair's distance exceeds the `near` pair's, given their squared
     /// steps. The near pair must lie within the ball.
     #[inline(always)]
-    pub fn least_lead(&self, near: i32, far: i32) -> f64 {
+    pub fn margin_lower_bound(&self, near: i32, far: i32) -> f64 {
         // The roots are in 32 bits, which costs under a hundredth of a step: `slack` allows for it.
         let steps = f64::from((far as f32).sqrt() - (near as f32).sqrt());
         (steps - 2.0 * self.slack) * self.steps_per_unit.recip()
     }
 }
 
-/// The squared grid distances from `TILE` snapped rows, back to back, to those of a panel.
+/// The squared grid distances from `TILE` quantized rows, back to back, to those of a panel.
 #[inline(always)]
 pub fn squared_steps<S: Simd>(simd: S, panel: &[Strip<i32>], tile: &[i32]) -> [i32x16<S>; TILE] {
     expand::<S, false>(simd, panel, tile)
@@ -146,7 +146,7 @@ fn expand<S: Simd, const CUBE: bool>(
     let pairs = panel.len() - 1;
     let rows: [&[i32]; TILE] = std::array::from_fn(|index| &tile[index * panel.len()..][..=pairs]);
     let mut sums = [i32x16::splat(simd, 0); TILE];
-    // Four words a turn leave the loop's own instructions a small share of the work.
+    // Four words a turn leave the loop's own instructions a small fraction of the work.
     let (runs, rest) = panel[..pairs].as_chunks::<4>();
     for (run, strips) in runs.iter().enumerate() {
         let words = rows.map(|row| &row[..pairs].as_chunks::<4>().0[run]);
@@ -190,7 +190,7 @@ fn add_terms<S: Simd, const CUBE: bool, const WORDS: usize>(
 }
 
 /// A point amid the rows that outliers cannot drag away: each column's median over a few rows.
-pub fn middle(rows: ArrayView2<f64>) -> Vec<f64> {
+pub fn approximate_median(rows: ArrayView2<f64>) -> Vec<f64> {
     let stride = rows.nrows().div_ceil(31);
     let medians = rows.columns().into_iter().map(|column| {
         let mut cells: Vec<f64> = (0..column.len()).step_by(stride).map(|at| column[at]).collect();

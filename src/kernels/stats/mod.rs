@@ -5,3 +5,4 @@ pub mod distributions;
 pub mod moments;
 pub mod posterior;
 pub mod random;
+pub mod sort_key;

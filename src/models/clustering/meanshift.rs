@@ -32,12 +32,12 @@ pub fn builtins() -> Vec<Builtin> {
     vec![meanshift]
 }
 
-pub struct Peaks {
+pub struct MeanShiftModel {
     fit: MeanShift,
     is_bandwidth_given: bool,
 }
 
-stored!(Peaks { fit, is_bandwidth_given });
+stored!(MeanShiftModel { fit, is_bandwidth_given });
 stored!(MeanShift { bandwidth, centers, precedence, labels, sizes, iterations }
     if are_centers(centers, precedence, sizes.len()));
 
@@ -46,7 +46,7 @@ fn fit(call: &mut Call) -> Result<Value> {
         (call.get::<Rows>("data")?, call.optional("bandwidth", Call::positive)?);
     let (encoder, x) = measurements(call, &rows)?;
     let fit = meanshift::fit(x.view(), bandwidth, &*call.task())?;
-    let method = Peaks { fit, is_bandwidth_given: bandwidth.is_some() };
+    let method = MeanShiftModel { fit, is_bandwidth_given: bandwidth.is_some() };
     Ok(Clustering::fitted(&rows, encoder, method))
 }
 
@@ -63,7 +63,7 @@ impl From<Error> for Diagnostic {
     }
 }
 
-impl Method for Peaks {
+impl Method for MeanShiftModel {
     const NAME: &'static str = "meanshift";
     const TITLE: &'static str = "Mean shift clustering";
 
@@ -93,8 +93,8 @@ impl Method for Peaks {
             .with("iterations", || self.fit.iterations)
     }
 
-    fn explain(model: &Clustering<Peaks>, call: &Call) -> Result<Value> {
-        model.explain_by_centres(model.method.fit.centers.view(), call)
+    fn explain(model: &Clustering<MeanShiftModel>, call: &Call) -> Result<Value> {
+        model.explain_by_centers(model.method.fit.centers.view(), call)
     }
 
     fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels> {

@@ -1,10 +1,10 @@
-//! What the clusterings share: their inputs, labels and sizes, and the frame of their summaries.
+//! What all clusterings have in common: their inputs, labels and sizes, verbs and saved form.
 
 pub mod agglomerative;
-mod centres;
 pub mod dbscan;
 pub mod kmeans;
 pub mod meanshift;
+mod nearest_center;
 mod picture;
 mod silhouette;
 mod summary;
@@ -132,9 +132,9 @@ impl<M: Method> Clustering<M> {
         Ok(steps.answer("Cluster", shown).into_value(label_number(label)))
     }
 
-    fn explain_by_centres(&self, centers: ArrayView2<f64>, call: &Call) -> Result<Value> {
+    fn explain_by_centers(&self, centers: ArrayView2<f64>, call: &Call) -> Result<Value> {
         self.explain_row(call, |row, label| {
-            centres::steps(centers, &self.encoder.names(), row, label.unwrap_or_default())
+            nearest_center::steps(centers, &self.encoder.names(), row, label.unwrap_or_default())
         })
     }
 
@@ -205,16 +205,16 @@ impl<M: Method> Stored for Clustering<M> {
             rows: Unsaved::restore(datum)?,
         };
         let (method, inputs) = (&model.method, model.encoder.columns.len());
-        (inputs > 0 && method.suits(inputs) && are_tallied(&method.labels(), method.sizes()))
+        (inputs > 0 && method.suits(inputs) && sizes_match(&method.labels(), method.sizes()))
             .then_some(model)
     }
 }
 
 /// Whether `sizes` counts the rows of each label.
-fn are_tallied(labels: &Labels, sizes: &[usize]) -> bool {
-    let mut tally = vec![0; sizes.len()];
-    let mut count = |&label: &usize| tally.get_mut(label).map(|rows| *rows += 1).is_some();
-    !labels.is_empty() && labels.iter().flatten().all(&mut count) && tally == sizes
+fn sizes_match(labels: &Labels, sizes: &[usize]) -> bool {
+    let mut counts = vec![0; sizes.len()];
+    let mut count = |&label: &usize| counts.get_mut(label).map(|rows| *rows += 1).is_some();
+    !labels.is_empty() && labels.iter().flatten().all(&mut count) && counts == sizes
 }
 
 /// Whether there is a centre for each cluster, and `precedence` lists each cluster once.

@@ -19,7 +19,7 @@ use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Scale}
 const FILLING_SHAPES: Range<f64> = 0.3..1.3;
 
 /// Rows in the model's space, and where they fall on a chart.
-pub struct Scene {
+pub struct ProjectedRows {
     pub x: Array2<f64>,
     pub plane: Plane,
     places: [Vec<f64>; 2],
@@ -31,15 +31,16 @@ pub fn clusters<M: Method>(model: &Clustering<M>, call: &Call) -> Result<Figure>
     let given = call.optional("data", Call::get::<Rows>)?;
     let rows =
         given.as_ref().or(model.rows.get().ok()).ok_or_else(|| wording::no_rows_to_draw("rows"))?;
-    let scene = call.about("data", Scene::new(model, rows, call.monitor()))?;
+    let projected = call.about("data", ProjectedRows::new(model, rows, call.monitor()))?;
     let labels = match given {
-        Some(_) => call.about("data", model.method.assign(scene.x.view(), &*call.task()))?,
+        Some(_) => call.about("data", model.method.assign(projected.x.view(), &*call.task()))?,
         None => model.method.labels(),
     };
-    let mut chart = scene.chart(&labels).titled(format!("{}{}", M::TITLE, scene.plane.note));
+    let mut chart =
+        projected.chart(&labels).titled(format!("{}{}", M::TITLE, projected.plane.note));
     if let Some(centers) = model.method.centers() {
-        chart =
-            chart.with(crosses(scene.place_centres(centers, call.monitor())?).labelled("centre"));
+        chart = chart
+            .with(crosses(projected.place_centers(centers, call.monitor())?).labelled("centre"));
     }
     if let incomplete @ 1.. = rows.len() - labels.len() {
         chart =
@@ -60,13 +61,13 @@ pub fn by_cluster(labels: impl Iterator<Item = Option<usize>>, clusters: usize) 
     }
 }
 
-impl Scene {
+impl ProjectedRows {
     /// Of the complete rows.
     pub fn new<M: Method>(
         model: &Clustering<M>,
         rows: &Rows,
         monitor: &dyn Monitor,
-    ) -> Result<Scene> {
+    ) -> Result<ProjectedRows> {
         let Clustering { encoder, method, .. } = model;
         let x = encoder.encode(rows, monitor)?.x.into_owned();
         if x.is_empty() {
@@ -79,7 +80,7 @@ impl Scene {
             places.each_ref().map(|places| extent(places)).map(|(low, high)| high - low);
         let shows_distances = encoder.scaling.is_none() || !plane.note.is_empty();
         let has_equal_units = shows_distances && FILLING_SHAPES.contains(&(height / width));
-        Ok(Scene { x, plane, places, clusters: method.sizes().len(), has_equal_units })
+        Ok(ProjectedRows { x, plane, places, clusters: method.sizes().len(), has_equal_units })
     }
 
     /// One input leaves the height free, so each cluster gets a lane.
@@ -118,7 +119,7 @@ impl Scene {
     }
 
     /// `centers` has a row for each cluster, in order.
-    pub fn place_centres(
+    pub fn place_centers(
         &self,
         centers: ArrayView2<f64>,
         monitor: &dyn Monitor,

@@ -1,9 +1,9 @@
 //! Silhouettes of a clustering, or of plain labels.
 
-use super::agglomerative::Hierarchy;
-use super::dbscan::Density;
-use super::kmeans::Means;
-use super::meanshift::Peaks;
+use super::agglomerative::AgglomerativeModel;
+use super::dbscan::DbscanModel;
+use super::kmeans::KMeansModel;
+use super::meanshift::MeanShiftModel;
 use super::{Clustering, Labels, Method, NOISE, measurements};
 use crate::data::design::{Matrix, Rows};
 use crate::data::number::MISSING;
@@ -20,7 +20,7 @@ const EXPECTED: &str = "a clustering or a vector of labels";
 /// Beyond this, a bar stands for several rows.
 const MOST_BARS: usize = 600;
 /// The room between clusters, against that of the bars.
-const SHARE_OF_GAPS: f64 = 0.08;
+const GAP_FRACTION: f64 = 0.08;
 
 pub fn builtin() -> Builtin {
     Builtin::new("silhouette(data, m)", score)
@@ -40,10 +40,10 @@ fn score(call: &mut Call) -> Result<Value> {
     let (x, labels) = match call.value("m") {
         Value::Model(model) => {
             call.refuse(&["scale"], "is settled by the model")?;
-            let placed = placed_by::<Means>(call, model, &rows)
-                .or_else(|| placed_by::<Density>(call, model, &rows))
-                .or_else(|| placed_by::<Peaks>(call, model, &rows))
-                .or_else(|| placed_by::<Hierarchy>(call, model, &rows));
+            let placed = placed_by::<KMeansModel>(call, model, &rows)
+                .or_else(|| placed_by::<DbscanModel>(call, model, &rows))
+                .or_else(|| placed_by::<MeanShiftModel>(call, model, &rows))
+                .or_else(|| placed_by::<AgglomerativeModel>(call, model, &rows));
             call.about("data", placed.ok_or_else(|| call.wrong("m", EXPECTED))?)?
         }
         _ => (measurements(call, &rows)?.1, plain_labels(call, rows.len())?),
@@ -74,7 +74,7 @@ fn chart(values: &[f64], mean: f64, labels: &Labels, names: Option<&Cells>) -> C
     let mut rows: Vec<usize> = (0..labels.len()).filter(|&row| labels[row].is_some()).collect();
     rows.sort_by(|&a, &b| labels[a].cmp(&labels[b]).then(values[b].total_cmp(&values[a])));
     let clusters: Vec<&[usize]> = rows.chunk_by(|&a, &b| labels[a] == labels[b]).collect();
-    let gap = SHARE_OF_GAPS * rows.len() as f64 / clusters.len() as f64;
+    let gap = GAP_FRACTION * rows.len() as f64 / clusters.len() as f64;
     let (mut bars, mut codes, mut top) = (Vec::new(), Vec::new(), 0.0);
     for (members, code) in clusters.iter().zip(0..) {
         for run in members.chunks(rows.len().div_ceil(MOST_BARS)) {

@@ -100,23 +100,26 @@ fn vote(
     labels: &[usize],
     names: &[Text],
 ) -> Result<Explanation> {
-    let shares = found.shares(labels, names.len(), model.weighting).row(0).to_vec();
+    let proportions = found.proportions(labels, names.len(), model.weighting).row(0).to_vec();
     let winner = found.winners(labels, names.len(), model.weighting)[0];
     let mut counts = vec![0usize; names.len()];
     found.rows.iter().for_each(|&row| counts[labels[row]] += 1);
-    let votes = table! {"class" => names.iter().cloned(), "neighbors" => counts, "share" => shares.clone()}?;
-    let tied = names.iter().zip(&shares).filter(|(_, share)| **share >= shares[winner] - TIE);
+    let votes = table! {"class" => names.iter().cloned(), "neighbors" => counts, "share" => proportions.clone()}?;
+    let tied = names
+        .iter()
+        .zip(&proportions)
+        .filter(|(_, proportion)| **proportion >= proportions[winner] - TIE);
     let tied: Vec<String> = tied.map(|(name, _)| name.to_string()).collect();
-    let (class, share) = (&names[winner], percent(shares[winner]));
+    let (class, proportion) = (&names[winner], percent(proportions[winner]));
     Ok(Explanation::default()
         .step(
             "The vote",
-            Abridged::by_rank(&votes, &shares).adding(&["neighbors", "share"]).block(),
+            Abridged::by_rank(&votes, &proportions).adding(&["neighbors", "share"]).block(),
         )
         .paragraph(match tied.len() {
-            1 => format!("The class with the most weight is {class}, with {share}."),
+            1 => format!("The class with the most weight is {class}, with {proportion}."),
             _ => format!(
-                "The classes {} tie at {share}. Of those, {class} has the nearest member.",
+                "The classes {} tie at {proportion}. Of those, {class} has the nearest member.",
                 list(tied.into_iter())
             ),
         })

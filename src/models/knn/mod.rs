@@ -1,4 +1,4 @@
-//! Nearest neighbours, for classes and for numbers.
+//! k nearest neighbours (k-NN), for classes and for numbers.
 
 mod explanation;
 
@@ -214,6 +214,6 @@ impl Estimator for NearestNeighbors {
         let Outcomes::Classes { labels, count } = &self.outcomes else {
             return Ok(Array2::zeros((x.nrows(), 0)));
         };
-        Ok(self.index.nearest(x, self.k, monitor)?.shares(labels, *count, self.weighting))
+        Ok(self.index.nearest(x, self.k, monitor)?.proportions(labels, *count, self.weighting))
     }
 }

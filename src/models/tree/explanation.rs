@@ -1,6 +1,7 @@
 //! One row's path from the root to its leaf.
 
-use super::{DecisionTree, branches};
+use super::DecisionTree;
+use super::rules::branches;
 use crate::data::{Text, table};
 use crate::kernels::models::tree::Split;
 use crate::models::framework::explanation::{Abridged, Explanation, Row, highest_wins};
@@ -70,7 +71,7 @@ fn leaf(model: &DecisionTree, schema: &Schema, node: usize) -> Result<Explanatio
         return Ok(Explanation::default().paragraph(sentence).part("mean", values[0]));
     }
     let names = schema.target.class_names();
-    let counts = values.iter().map(|share| (share * rows as f64).round());
+    let counts = values.iter().map(|proportion| (proportion * rows as f64).round());
     let leaf = table! {"class" => names.clone(), "rows" => counts, "share" => values.clone()}?;
     Ok(Explanation::default()
         .step(

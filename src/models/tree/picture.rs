@@ -1,6 +1,7 @@
 //! A tree drawn as a tree: questions above, leaves below.
 
-use super::{DecisionTree, branches};
+use super::DecisionTree;
+use super::rules::branches;
 use crate::models::framework::supervised::{Schema, Supervised};
 use crate::runtime::{Call, Result};
 use crate::syntax::plural;
@@ -31,7 +32,7 @@ struct Layout {
 pub fn diagram(model: &Supervised<DecisionTree>, call: &Call) -> Result<Chart> {
     call.refuse(&["data"], "has no bearing on the tree itself")?;
     let Supervised { schema, estimator: tree } = model;
-    let widths = tree.widths();
+    let widths = tree.fit.widths();
     // Each question turns one end into two.
     let fits = |&depth: &usize| widths[1..=depth].iter().sum::<usize>() / 2 < MOST_ENDS;
     let levels = (1..widths.len()).take(MOST_LEVELS).take_while(fits).count();

@@ -1,4 +1,4 @@
-//! The search in few columns: a k-d tree whose nodes have a panel's worth of children.
+//! A k-d tree, for the search in few columns, whose nodes have a panel's worth of children.
 //!
 //! Median splits put the rows in an order in which every aligned run of 2^i leaves is one cell of
 //! the tree. So a level needs no pointers, only the box around each run, and a query measures
@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 
-use super::shortlist::{Candidate, Shortlist};
+use super::k_best::{Candidate, KBest};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::Metric;
@@ -18,6 +18,7 @@ use crate::kernels::simd::panels::{
     Halves, Panels, Strip, WIDTH, at_most, lanes_of, least, replace_lanes, row,
 };
 use crate::kernels::simd::vectorized;
+use crate::kernels::stats::sort_key::sort_key;
 
 pub const LEAF_PANELS: usize = 2;
 pub const LEAF_ROWS: usize = LEAF_PANELS * WIDTH;
@@ -50,7 +51,7 @@ impl KdTree {
         monitor: &dyn Monitor,
     ) -> Result<Self, Halt> {
         let mut entries: Vec<_> = (0..points.nrows()).map(|position| (0, position)).collect();
-        arrange(points, &mut entries, monitor)?;
+        split_at_medians(points, &mut entries, monitor)?;
         let order: Vec<usize> = entries.into_iter().map(|(_, position)| position).collect();
         let panels = Panels::new(order.iter().map(|&at| row(points, at)), points.ncols());
         let mut levels = vec![Level::around(&panels, &panels, &order, LEAF_PANELS)];
@@ -90,7 +91,7 @@ impl KdTree {
         &self,
         simd: S,
         queries: &[&[f64]],
-        lists: &mut [Shortlist],
+        lists: &mut [KBest],
         monitor: &dyn Monitor,
     ) -> Result<(), Halt> {
         for (query, list) in queries.iter().zip(lists) {
@@ -102,14 +103,7 @@ impl KdTree {
 
     /// Visits the children of `node`, which are boxes at `height`, nearest first.
     #[simd]
-    fn visit<S: Simd>(
-        &self,
-        simd: S,
-        height: usize,
-        node: usize,
-        query: &[f64],
-        list: &mut Shortlist,
-    ) {
+    fn visit<S: Simd>(&self, simd: S, height: usize, node: usize, query: &[f64], list: &mut KBest) {
         let level = &self.levels[height];
         let mut keys = level.keys(simd, self.metric, node, query);
         loop {
@@ -133,7 +127,7 @@ impl KdTree {
     }
 
     #[inline(always)]
-    fn offer_panel<S: Simd>(&self, simd: S, index: usize, query: &[f64], list: &mut Shortlist) {
+    fn offer_panel<S: Simd>(&self, simd: S, index: usize, query: &[f64], list: &mut KBest) {
         let keys = self.metric.keys(simd, self.panels.panel(index), query);
         if keys[0].min(keys[1]).simd_gt(list.limit()).all_true() {
             return;
@@ -190,7 +184,7 @@ fn corners(panels: &Panels, span: usize, start: f64, pick: impl Fn(f64, f64) -> 
 
 /// Puts `(scratch, row)` entries in the tree's order. The first part of a split is a power of two
 /// of leaves, and takes the earlier of equal rows.
-fn arrange(
+fn split_at_medians(
     points: ArrayView2<f64>,
     entries: &mut [(u64, usize)],
     monitor: &dyn Monitor,
@@ -201,17 +195,20 @@ fn arrange(
     }
     let column = points.column(widest_column(points, entries));
     for (rank, position) in entries.iter_mut() {
-        *rank = ordered_bits(column[*position]);
+        *rank = sort_key(column[*position]);
     }
     let split = count.div_ceil(LEAF_ROWS).next_power_of_two() / 2 * LEAF_ROWS;
     entries.select_nth_unstable_by_key(split, |&(rank, at)| u128::from(rank) << 64 | at as u128);
     let (first, second) = entries.split_at_mut(split);
     if count < PARALLEL_ROWS {
-        return arrange(points, first, monitor).and_then(|()| arrange(points, second, monitor));
+        return split_at_medians(points, first, monitor)
+            .and_then(|()| split_at_medians(points, second, monitor));
     }
     monitor.check()?;
-    let halves =
-        rayon::join(|| arrange(points, first, monitor), || arrange(points, second, monitor));
+    let halves = rayon::join(
+        || split_at_medians(points, first, monitor),
+        || split_at_medians(points, second, monitor),
+    );
     halves.0.and(halves.1)
 }
 
@@ -227,10 +224,4 @@ fn widest_column(points: ArrayView2<f64>, entries: &[(u64, usize)]) -> usize {
         squares - sum * sum / count
     });
     spreads.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(column, _)| column)
-}
-
-/// Whole numbers that order as the floats do.
-fn ordered_bits(value: f64) -> u64 {
-    let bits = value.to_bits();
-    bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63)
 }

@@ -1,20 +1,20 @@
 //! Exact k nearest neighbours: an index over the training rows, and the votes of what it finds.
 
+pub mod brute_force;
+mod k_best;
 mod kd_tree;
-pub mod screen;
-mod shortlist;
+pub mod radius;
 #[cfg(test)]
 mod tests;
-pub mod vicinity;
 mod votes;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ndarray::{Array2, ArrayView2};
 
+use self::brute_force::BruteForce;
+use self::k_best::KBest;
 use self::kd_tree::KdTree;
-use self::screen::Screen;
-use self::shortlist::Shortlist;
 pub use self::votes::{TIE, Weighting};
 use super::distances::{Metric, too_close};
 use crate::kernels::exec::monitor::{Halt, Monitor};
@@ -38,7 +38,7 @@ pub struct Index {
 #[derive(Clone, Debug)]
 enum Method {
     KdTree(KdTree),
-    Screen(Screen),
+    BruteForce(BruteForce),
 }
 
 /// A row for each query: nearest first, and of equal distances the earlier training row.
@@ -66,7 +66,7 @@ impl Index {
         let method = if suits_a_tree(points.nrows(), points.ncols()) {
             Method::KdTree(KdTree::new(points.view(), metric, monitor)?)
         } else {
-            Method::Screen(Screen::new(points.view(), metric, monitor)?)
+            Method::BruteForce(BruteForce::new(points.view(), metric, monitor)?)
         };
         let embedded = points.is_owned().then(|| points.into_owned());
         Ok(Self { rows, metric, embedded, method })
@@ -92,7 +92,7 @@ impl Index {
         let queries = self.metric.embed(queries);
         let order = match &self.method {
             Method::KdTree(tree) => tree.visiting_order(queries.view(), monitor)?,
-            Method::Screen(_) => (0..count).collect(),
+            Method::BruteForce(_) => (0..count).collect(),
         };
         let done = AtomicUsize::new(0);
         let work = count.saturating_mul(self.rows.len());
@@ -119,12 +119,12 @@ impl Index {
         queries: &[&[f64]],
         k: usize,
         monitor: &dyn Monitor,
-    ) -> Result<Vec<Shortlist>, Halt> {
-        let mut lists: Vec<_> = queries.iter().map(|_| Shortlist::new(k)).collect();
+    ) -> Result<Vec<KBest>, Halt> {
+        let mut lists: Vec<_> = queries.iter().map(|_| KBest::new(k)).collect();
         let points = self.embedded.as_ref().unwrap_or(&self.rows).view();
         vectorized!(simd => match &self.method {
             Method::KdTree(tree) => tree.search(simd, queries, &mut lists, monitor),
-            Method::Screen(screen) => screen.search(simd, points, queries, &mut lists, monitor),
+            Method::BruteForce(scan) => scan.search(simd, points, queries, &mut lists, monitor),
         })?;
         Ok(lists)
     }

@@ -113,10 +113,10 @@ fn votes_follow_the_weighting() {
         (Weighting::InverseOnePlusSquare, [5.0 / 9.0, 1.0 / 21.0]),
     ] {
         let means = found.means(&[1.0, 0.0, 0.0], weighting);
-        let shares = found.shares(&[1, 0, 0], 2, weighting);
+        let proportions = found.proportions(&[1, 0, 0], 2, weighting);
         for query in 0..2 {
             assert!((means[query] - expected[query]).abs() < 1e-15);
-            assert!((shares[[query, 1]] - expected[query]).abs() < 1e-15);
+            assert!((proportions[[query, 1]] - expected[query]).abs() < 1e-15);
         }
         assert_eq!(found.weights(weighting)[[0, 0]], means[0]);
     }

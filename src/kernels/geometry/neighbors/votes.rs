@@ -1,10 +1,10 @@
-//! What the neighbours say: shares of the classes, a winning class, or a mean.
+//! The k-NN vote: weighted class proportions, a winning class, or a weighted mean.
 
 use ndarray::{Array2, ArrayView1};
 
 use super::Neighbors;
 
-/// Shares that are this close differ only by the order in which their weights were added.
+/// Proportions that are this close differ only by the order in which their weights were added.
 pub const TIE: f64 = 1e-12;
 
 /// A neighbour's weight at distance `d`.
@@ -40,29 +40,37 @@ impl Neighbors {
     pub fn weights(&self, weighting: Weighting) -> Array2<f64> {
         let mut weights = Array2::zeros(self.rows.dim());
         for (query, mut parts) in weights.rows_mut().into_iter().enumerate() {
-            let (ballots, total) = self.ballots(query, weighting);
-            parts.iter_mut().zip(ballots).for_each(|(part, (_, weight))| *part = weight / total);
+            let (weighted_rows, total) = self.weighted_rows(query, weighting);
+            parts
+                .iter_mut()
+                .zip(weighted_rows)
+                .for_each(|(part, (_, weight))| *part = weight / total);
         }
         weights
     }
 
     /// Queries × classes. `labels` holds each training row's class, below `classes`.
-    pub fn shares(&self, labels: &[usize], classes: usize, weighting: Weighting) -> Array2<f64> {
-        let mut shares = Array2::zeros((self.rows.nrows(), classes));
-        for (query, mut votes) in shares.rows_mut().into_iter().enumerate() {
-            let (ballots, total) = self.ballots(query, weighting);
-            ballots.for_each(|(row, weight)| votes[labels[row]] += weight);
+    pub fn proportions(
+        &self,
+        labels: &[usize],
+        classes: usize,
+        weighting: Weighting,
+    ) -> Array2<f64> {
+        let mut proportions = Array2::zeros((self.rows.nrows(), classes));
+        for (query, mut votes) in proportions.rows_mut().into_iter().enumerate() {
+            let (weighted_rows, total) = self.weighted_rows(query, weighting);
+            weighted_rows.for_each(|(row, weight)| votes[labels[row]] += weight);
             votes /= total;
         }
-        shares
+        proportions
     }
 
-    /// The class with the greatest share; of several, the one with the nearest member.
+    /// The class with the greatest proportion; of several, the one with the nearest member.
     pub fn winners(&self, labels: &[usize], classes: usize, weighting: Weighting) -> Vec<usize> {
         let mut votes = vec![0.0; classes];
         let winner = |(query, rows): (usize, ArrayView1<usize>)| {
-            let (ballots, total) = self.ballots(query, weighting);
-            ballots.for_each(|(row, weight)| votes[labels[row]] += weight);
+            let (weighted_rows, total) = self.weighted_rows(query, weighting);
+            weighted_rows.for_each(|(row, weight)| votes[labels[row]] += weight);
             let (mut winner, mut most) = (0, f64::NEG_INFINITY);
             for class in rows.iter().map(|&row| labels[row]) {
                 let count = std::mem::take(&mut votes[class]);
@@ -78,14 +86,14 @@ impl Neighbors {
     /// The weighted mean of the neighbours' `targets`, which has a number for each training row.
     pub fn means(&self, targets: &[f64], weighting: Weighting) -> Vec<f64> {
         let mean = |query| {
-            let (ballots, total) = self.ballots(query, weighting);
-            ballots.map(|(row, weight)| weight * targets[row]).sum::<f64>() / total
+            let (weighted_rows, total) = self.weighted_rows(query, weighting);
+            weighted_rows.map(|(row, weight)| weight * targets[row]).sum::<f64>() / total
         };
         (0..self.rows.nrows()).map(mean).collect()
     }
 
     /// A query's neighbours with their weights, and the sum of those.
-    fn ballots(
+    fn weighted_rows(
         &self,
         query: usize,
         weighting: Weighting,

@@ -19,7 +19,7 @@ use self::solver::Problem;
 use self::variables::Variable;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
-use crate::kernels::geometry::quantized::middle;
+use crate::kernels::geometry::quantized::approximate_median;
 use crate::kernels::simd::panels::Panels;
 
 /// The most decision values that a prediction holds at once.
@@ -144,7 +144,7 @@ fn fit_machine(
 ) -> Result<(Machine, usize), Error> {
     let mut points = x.select(Axis(0), rows);
     // A shift changes only the bias of a linear machine, and products lose digits far from the origin.
-    let origin = (settings.kernel == Kernel::Linear).then(|| middle(points.view()));
+    let origin = (settings.kernel == Kernel::Linear).then(|| approximate_median(points.view()));
     if let Some(origin) = &origin {
         points -= &ndarray::aview1(origin);
     }

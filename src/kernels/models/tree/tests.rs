@@ -1,4 +1,4 @@
-use ndarray::{Array1, Axis, array, aview1};
+use ndarray::{Array1, Array2, Axis, array, aview1};
 
 use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
@@ -37,8 +37,9 @@ fn assert_splits_are_the_best(
                 error - squared_error(targets, &sides.0) - squared_error(targets, &sides.1)
             })
         };
-        let cuts = rows.iter().flat_map(|&row| (0..x.ncols()).map(move |j| (j, x[[row, j]])));
-        let best = cuts.filter_map(|(column, threshold)| gain(column, threshold)).reduce(f64::max);
+        let candidates = rows.iter().flat_map(|&row| (0..x.ncols()).map(move |j| (j, x[[row, j]])));
+        let best =
+            candidates.filter_map(|(column, threshold)| gain(column, threshold)).reduce(f64::max);
         if let Some(Split { column, threshold, .. }) = node.split {
             assert_close(&gain(column, threshold), &best, 1e-10);
             gains[column] += best.unwrap();

@@ -1,6 +1,6 @@
 //! The tree of merges, with each fork at its height.
 
-use super::{Hierarchy, LINKAGES};
+use super::{AgglomerativeModel, LINKAGES};
 use crate::kernels::models::clustering::agglomerative::Agglomerative;
 use crate::models::clustering::Clustering;
 use crate::models::clustering::picture::by_cluster;
@@ -14,7 +14,7 @@ const MOST_ROWS_DRAWN: usize = 200;
 const BRANCHES_DRAWN: usize = 20;
 const MOST_LEAVES_NAMED: usize = 30;
 
-pub fn draw(model: &Clustering<Hierarchy>, call: &Call) -> Result<Figure> {
+pub fn draw(model: &Clustering<AgglomerativeModel>, call: &Call) -> Result<Figure> {
     call.refuse(&["data"], "does not apply to a dendrogram, which shows the fit's own merges")?;
     Ok(chart(&model.method.fit, word_for(&LINKAGES, &model.method.linkage)).into())
 }

@@ -1,6 +1,6 @@
 //! How a training row came to its cluster: the merges that it took part in.
 
-use super::{Hierarchy, LINKAGES};
+use super::{AgglomerativeModel, LINKAGES};
 use crate::data::{Table, Text, table};
 use crate::kernels::models::clustering::agglomerative::Linkage;
 use crate::models::clustering::Clustering;
@@ -11,30 +11,30 @@ use crate::syntax::{error, plural};
 use crate::view::figures::figure;
 
 /// A merge's place among all merges, and the node that the row's group met in it.
-type Meeting = (usize, usize);
+type PathStep = (usize, usize);
 
-pub fn explain(model: &Clustering<Hierarchy>, call: &Call) -> Result<Value> {
-    let (tree, position) = (&model.method, call.about("row", position(model, call))?);
-    let (path, label) = (tree.path(position), tree.fit.labels[position]);
+pub fn explain(model: &Clustering<AgglomerativeModel>, call: &Call) -> Result<Value> {
+    let (method, position) = (&model.method, call.about("row", position(model, call))?);
+    let (path, label) = (method.path(position), method.fit.labels[position]);
     let (made, undone) =
-        path.split_at(path.partition_point(|&(merge, _)| merge < tree.fit.merges_below_cut()));
+        path.split_at(path.partition_point(|&(merge, _)| merge < method.fit.merges_below_cut()));
     let title = format!("Agglomerative clustering: the merges of row {position}");
     let mut steps =
-        Explanation::titled(title).paragraph(tree.principle(model.encoder.scaling.is_some()));
-    let merges = tree.table(made)?;
+        Explanation::titled(title).paragraph(method.principle(model.encoder.scaling.is_some()));
+    let merges = method.table(made)?;
     if !made.is_empty() {
         let order: Vec<f64> = (0..made.len()).map(|step| step as f64).collect();
         steps = steps.step("Its merges, lowest first", Abridged::by_rank(&merges, &order).block());
     }
     let steps = steps
-        .paragraph(tree.ending(undone.first(), label))
+        .paragraph(method.ending(undone.first(), label))
         .part("row", position)
         .part("merges", merges);
     Ok(steps.answer("Cluster", label.to_string()).into_value(label))
 }
 
 /// A bare number is a position. Any other row must be among the training rows.
-fn position(model: &Clustering<Hierarchy>, call: &Call) -> Result<usize> {
+fn position(model: &Clustering<AgglomerativeModel>, call: &Call) -> Result<usize> {
     const BY_POSITION: &str = "give a training row's position, as in `explain(m, 0)`";
     let count = model.method.fit.labels.len();
     if let Value::Number(_) = call.value("row") {
@@ -55,9 +55,9 @@ fn position(model: &Clustering<Hierarchy>, call: &Call) -> Result<usize> {
     })
 }
 
-impl Hierarchy {
+impl AgglomerativeModel {
     /// From a row up to the root.
-    fn path(&self, position: usize) -> Vec<Meeting> {
+    fn path(&self, position: usize) -> Vec<PathStep> {
         let (mut node, mut path) = (position, Vec::new());
         for (index, merge) in self.fit.merges.iter().enumerate() {
             if let Some(side) = merge.nodes.iter().position(|&each| each == node) {
@@ -68,7 +68,7 @@ impl Hierarchy {
         path
     }
 
-    fn table(&self, path: &[Meeting]) -> Result<Table> {
+    fn table(&self, path: &[PathStep]) -> Result<Table> {
         let merges = || path.iter().map(|&(merge, _)| &self.fit.merges[merge]);
         table! {
             "merge" => path.iter().map(|&(merge, _)| merge),
@@ -106,7 +106,7 @@ impl Hierarchy {
         )
     }
 
-    fn ending(&self, next: Option<&Meeting>, label: usize) -> String {
+    fn ending(&self, next: Option<&PathStep>, label: usize) -> String {
         let refused = next.map_or(String::new(), |&(merge, node)| {
             let height = figure(self.fit.merges[merge].height);
             format!(

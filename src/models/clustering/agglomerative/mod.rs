@@ -48,14 +48,14 @@ pub fn builtins() -> Vec<Builtin> {
     vec![agglomerative]
 }
 
-pub struct Hierarchy {
+pub struct AgglomerativeModel {
     fit: Agglomerative,
     linkage: Linkage,
     /// Of the training rows, the only ones that the labels fit.
     fingerprint: u32,
 }
 
-stored!(Hierarchy { fit, linkage, fingerprint });
+stored!(AgglomerativeModel { fit, linkage, fingerprint });
 stored!(Agglomerative { labels, sizes, merges }
     if sizes.len() <= labels.len() && is_a_hierarchy(merges, labels.len()));
 stored!(
@@ -107,7 +107,7 @@ fn fit(call: &mut Call) -> Result<Value> {
                 _ => error.into(),
             }
         })?;
-    let method = Hierarchy { fit, linkage, fingerprint: fingerprint(x.view()) };
+    let method = AgglomerativeModel { fit, linkage, fingerprint: fingerprint(x.view()) };
     Ok(Clustering::fitted(&rows, encoder, method))
 }
 
@@ -120,11 +120,11 @@ fn fingerprint(x: ArrayView2<f64>) -> u32 {
     x.iter().fold(MIXER, mix) as u32
 }
 
-impl Method for Hierarchy {
+impl Method for AgglomerativeModel {
     const NAME: &'static str = "agglomerative";
     const TITLE: &'static str = "Agglomerative clustering";
     const PLACES_NEW_ROWS: bool = false;
-    const PICTURES: &[Picture<Hierarchy>] =
+    const PICTURES: &[Picture<AgglomerativeModel>] =
         &[("clusters", picture::clusters), ("dendrogram", dendrogram::draw)];
 
     fn labels(&self) -> Labels {
@@ -170,7 +170,7 @@ impl Method for Hierarchy {
             })
     }
 
-    fn explain(model: &Clustering<Hierarchy>, call: &Call) -> Result<Value> {
+    fn explain(model: &Clustering<AgglomerativeModel>, call: &Call) -> Result<Value> {
         explanation::explain(model, call)
     }
 

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::{Density, KINDS};
+use super::{DbscanModel, KINDS};
 use crate::data::{Table, Text, table};
 use crate::kernels::models::clustering::dbscan::Kind;
 use crate::models::clustering::{Clustering, label_number};
@@ -12,33 +12,35 @@ use crate::syntax::plural;
 use crate::view::figures::faithful;
 
 /// A training row's position, and its distance from the row that is explained.
-type Neighbour = (usize, f64);
+type Neighbor = (usize, f64);
 
-pub fn explain(model: &Clustering<Density>, call: &Call) -> Result<Value> {
+pub fn explain(model: &Clustering<DbscanModel>, call: &Call) -> Result<Value> {
     model.explain_row(call, |row, label| {
-        let (density, fit) = (&model.method, &model.method.fit);
+        let (method, fit) = (&model.method, &model.method.fit);
         let core_rows = (0..fit.kinds.len()).filter(|&at| fit.kinds[at] == Kind::Core);
-        let cores: Vec<Neighbour> =
-            core_rows.zip(density.distances(fit.cores.view(), row)).collect();
+        let cores: Vec<Neighbor> = core_rows.zip(method.distances(fit.cores.view(), row)).collect();
         let nearest = cores.iter().copied().min_by(|a, b| a.1.total_cmp(&b.1));
         let training = model.rows.get().ok().map(|rows| model.encoder.encode(rows, call.monitor()));
         let training = training.transpose()?;
         let mut within = match &training {
             Some(encoded) => {
-                density.distances(encoded.x.view(), row).into_iter().enumerate().collect()
+                method.distances(encoded.x.view(), row).into_iter().enumerate().collect()
             }
             None => cores,
         };
         within.retain(|&(_, distance)| distance <= fit.eps);
         within.sort_by(|a, b| a.1.total_cmp(&b.1));
 
-        let neighbours = density.table(&within)?;
+        let neighbours = method.table(&within)?;
         let eps = faithful(fit.eps, |shown| {
             let mut compared = within.last().into_iter().chain(&nearest);
             compared.all(|&(_, distance)| (distance <= shown) == (distance <= fit.eps))
         });
-        let mut steps =
-            Explanation::default().paragraph(density.census(&eps, &within, training.is_some()));
+        let mut steps = Explanation::default().paragraph(method.neighbor_sentence(
+            &eps,
+            &within,
+            training.is_some(),
+        ));
         if !within.is_empty() {
             steps =
                 steps.step("The neighbours, nearest first", Abridged::head(&neighbours).block());
@@ -47,11 +49,11 @@ pub fn explain(model: &Clustering<Density>, call: &Call) -> Result<Value> {
             .paragraph(verdict(&eps, nearest, label))
             .part("eps", fit.eps)
             .part("neighbors", neighbours)
-            .part("nearest_core", density.table(nearest.as_slice())?))
+            .part("nearest_core", method.table(nearest.as_slice())?))
     })
 }
 
-impl Density {
+impl DbscanModel {
     /// A distance that is `eps` but for rounding is given as `eps`.
     fn distances(&self, x: ArrayView2<f64>, row: &Row) -> Vec<f64> {
         let edge = self.fit.eps..=self.fit.radius();
@@ -63,7 +65,7 @@ impl Density {
         x.outer_iter().map(distance).collect()
     }
 
-    fn table(&self, neighbours: &[Neighbour]) -> Result<Table> {
+    fn table(&self, neighbours: &[Neighbor]) -> Result<Table> {
         let rows = || neighbours.iter().map(|&(row, _)| row);
         table! {
             "row" => rows(),
@@ -73,7 +75,7 @@ impl Density {
         }
     }
 
-    fn census(&self, eps: &str, within: &[Neighbour], has_all_rows: bool) -> String {
+    fn neighbor_sentence(&self, eps: &str, within: &[Neighbor], has_all_rows: bool) -> String {
         let least = self.min_points;
         if !has_all_rows {
             let cores = plural(within.len(), "core row");
@@ -95,7 +97,7 @@ impl Density {
 }
 
 /// `eps` is as the page shows it.
-fn verdict(eps: &str, nearest: Option<Neighbour>, label: Option<usize>) -> String {
+fn verdict(eps: &str, nearest: Option<Neighbor>, label: Option<usize>) -> String {
     let Some((row, distance)) = nearest else {
         return "The model has no core rows, so every row is noise.".to_owned();
     };

@@ -37,12 +37,12 @@ pub fn builtins() -> Vec<Builtin> {
     vec![dbscan]
 }
 
-pub struct Density {
+pub struct DbscanModel {
     fit: Dbscan,
     min_points: usize,
 }
 
-stored!(Density { fit, min_points });
+stored!(DbscanModel { fit, min_points });
 stored!(Dbscan { labels, kinds, sizes, eps, inclusive_eps, cores, core_labels }
     if kinds.len() == labels.len()
         && *eps > 0.0 && eps.is_finite()
@@ -63,17 +63,17 @@ fn fit(call: &mut Call) -> Result<Value> {
     let min_points = call.count("min_points")?;
     let (encoder, x) = measurements(call, &rows)?;
     let fit = dbscan::fit(x.view(), &Settings { eps, min_points }, &*call.task())?;
-    Ok(Clustering::fitted(&rows, encoder, Density { fit, min_points }))
+    Ok(Clustering::fitted(&rows, encoder, DbscanModel { fit, min_points }))
 }
 
-impl Density {
+impl DbscanModel {
     fn kinds(&self) -> Cells {
         let words: Texts = KINDS.into_iter().map(|word| Some(Text::from(word))).collect();
         Cells::Texts(words.with_codes(self.fit.kinds.iter().map(|&kind| kind as u32).collect()))
     }
 
     /// "12 rows (8.0%)"
-    fn tally(&self, kind: Kind) -> String {
+    fn count_of(&self, kind: Kind) -> String {
         let count = self.fit.kinds.iter().filter(|&&each| each == kind).count();
         format!(
             "{} ({})",
@@ -83,7 +83,7 @@ impl Density {
     }
 }
 
-impl Method for Density {
+impl Method for DbscanModel {
     const NAME: &'static str = "dbscan";
     const TITLE: &'static str = "Density clustering (DBSCAN)";
 
@@ -103,9 +103,9 @@ impl Method for Density {
         vec![
             ("Radius (eps)", figure(self.fit.eps)),
             ("Minimum points", self.min_points.to_string()),
-            ("Core", self.tally(Kind::Core)),
-            ("Border", self.tally(Kind::Border)),
-            ("Noise", self.tally(Kind::Noise)),
+            ("Core", self.count_of(Kind::Core)),
+            ("Border", self.count_of(Kind::Border)),
+            ("Noise", self.count_of(Kind::Noise)),
         ]
     }
 
@@ -121,7 +121,7 @@ impl Method for Density {
             .with("min_points", || self.min_points)
     }
 
-    fn explain(model: &Clustering<Density>, call: &Call) -> Result<Value> {
+    fn explain(model: &Clustering<DbscanModel>, call: &Call) -> Result<Value> {
         explanation::explain(model, call)
     }
 

@@ -42,7 +42,7 @@ pub fn builtins() -> Vec<Builtin> {
     vec![kmeans, silhouette::builtin()]
 }
 
-pub struct Means {
+pub struct KMeansModel {
     fit: KMeans,
     init: Init,
     restarts: usize,
@@ -61,7 +61,7 @@ enum Init {
     Given,
 }
 
-stored!(Means { fit, init, restarts, is_capped, start });
+stored!(KMeansModel { fit, init, restarts, is_capped, start });
 stored!(KMeans { centers, precedence, labels, sizes, inertia, history }
     if are_centers(centers, precedence, sizes.len()) && !history.is_empty());
 stored!(
@@ -100,7 +100,7 @@ fn fit(call: &mut Call) -> Result<Value> {
     Ok(Clustering::fitted(
         &rows,
         encoder,
-        Means { fit, init, restarts, is_capped, start: Unsaved::new(start) },
+        KMeansModel { fit, init, restarts, is_capped, start: Unsaved::new(start) },
     ))
 }
 
@@ -141,9 +141,9 @@ impl From<Error> for Diagnostic {
     }
 }
 
-impl Means {
+impl KMeansModel {
     /// R's `between_SS / total_SS`. It holds only once each centre is the mean of its rows.
-    fn share_between(&self) -> Option<f64> {
+    fn between_fraction(&self) -> Option<f64> {
         let KMeans { centers, sizes, labels, inertia, .. } = &self.fit;
         let sizes: Array1<f64> = sizes.iter().map(|&size| size as f64).collect();
         let offsets = centers - &centers.row(0);
@@ -153,10 +153,11 @@ impl Means {
     }
 }
 
-impl Method for Means {
+impl Method for KMeansModel {
     const NAME: &'static str = "kmeans";
     const TITLE: &'static str = "k-means clustering";
-    const PICTURES: &[Picture<Means>] = &[("clusters", picture::clusters), ("steps", steps::draw)];
+    const PICTURES: &[Picture<KMeansModel>] =
+        &[("clusters", picture::clusters), ("steps", steps::draw)];
 
     fn labels(&self) -> Labels {
         without_noise(&self.fit.labels)
@@ -184,9 +185,10 @@ impl Method for Means {
             ("Iterations", format!("{}, {end}", self.fit.iterations())),
             ("Inertia", figure(self.fit.inertia)),
         ];
-        let between = self.share_between().map(percent);
-        facts
-            .extend(between.map(|share| ("Between clusters", format!("{share} of the variation"))));
+        let between = self.between_fraction().map(percent);
+        facts.extend(
+            between.map(|percent| ("Between clusters", format!("{percent} of the variation"))),
+        );
         facts
     }
 
@@ -197,8 +199,8 @@ impl Method for Means {
             .with("history", || self.fit.history.clone())
     }
 
-    fn explain(model: &Clustering<Means>, call: &Call) -> Result<Value> {
-        model.explain_by_centres(model.method.fit.centers.view(), call)
+    fn explain(model: &Clustering<KMeansModel>, call: &Call) -> Result<Value> {
+        model.explain_by_centers(model.method.fit.centers.view(), call)
     }
 
     fn assign(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Labels> {

@@ -1,19 +1,20 @@
-//! Agglomerative clustering: every row starts alone, and the two nearest clusters merge until one is left.
+//! Agglomerative hierarchical clustering: every row starts alone, and the two nearest clusters merge
+//! until one is left.
 
-mod chain;
-mod matrix;
-mod pool;
-mod single;
+mod active_set;
+mod lance_williams;
+mod minimum_spanning_tree;
+mod nn_chain;
 #[cfg(test)]
 mod tests;
 mod ward;
 
 use ndarray::ArrayView2;
 
-use self::matrix::Matrix;
+use self::lance_williams::DistanceMatrix;
 use self::ward::Centroids;
 use super::labels::Numbering;
-use super::union_find::Sets;
+use super::union_find::UnionFind;
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::geometry::distances::squares_in_range;
 pub use crate::kernels::geometry::neighbors::Error;
@@ -74,21 +75,27 @@ pub fn fit(
     }
     let count = x.nrows();
     let mut links = match settings.linkage {
-        Linkage::Single => single::links(x, monitor),
-        Linkage::Ward => chain::links(Centroids::new(x), count, monitor),
-        Linkage::Complete => {
-            chain::links(Matrix::new(x, matrix::farthest, monitor)?, count, monitor)
-        }
-        Linkage::Average => chain::links(Matrix::new(x, matrix::mean, monitor)?, count, monitor),
+        Linkage::Single => minimum_spanning_tree::links(x, monitor),
+        Linkage::Ward => nn_chain::links(Centroids::new(x), count, monitor),
+        Linkage::Complete => nn_chain::links(
+            DistanceMatrix::new(x, lance_williams::complete, monitor)?,
+            count,
+            monitor,
+        ),
+        Linkage::Average => nn_chain::links(
+            DistanceMatrix::new(x, lance_williams::average, monitor)?,
+            count,
+            monitor,
+        ),
     }?;
     links.sort_by(|a, b| a.height.total_cmp(&b.height));
 
-    let sets = Sets::new(count);
+    let sets = UnionFind::new(count);
     for link in &links[..count - settings.k] {
-        sets.join(link.rows[0], link.rows[1]);
+        sets.union(link.rows[0], link.rows[1]);
     }
     let mut numbering = Numbering::new(count);
-    let labels = (0..count).map(|position| numbering.label(sets.root(position))).collect();
+    let labels = (0..count).map(|position| numbering.label(sets.find(position))).collect();
     Ok(Agglomerative { labels, sizes: numbering.sizes, merges: dendrogram(&links) })
 }
 
@@ -106,16 +113,16 @@ impl Agglomerative {
 
 fn dendrogram(links: &[Link]) -> Vec<Merge> {
     let count = links.len() + 1;
-    let sets = Sets::new(count);
+    let sets = UnionFind::new(count);
     let (mut nodes, mut sizes) = (Vec::from_iter(0..count), vec![1; count]);
     let merges = links.iter().enumerate().map(|(index, link)| {
-        let [a, b] = link.rows.map(|position| sets.root(position));
+        let [a, b] = link.rows.map(|position| sets.find(position));
         let merge = Merge {
             nodes: [nodes[a].min(nodes[b]), nodes[a].max(nodes[b])],
             height: link.height,
             size: sizes[a] + sizes[b],
         };
-        let root = sets.join(a, b);
+        let root = sets.union(a, b);
         (nodes[root], sizes[root]) = (count + index, merge.size);
         merge
     });

@@ -1,8 +1,9 @@
-//! DBSCAN: clusters are chains of rows in crowded places, and what none of them reaches is noise.
+//! DBSCAN: clusters are chains of rows in dense regions, and what none of them reaches is noise.
 //!
-//! Three sweeps find the core rows, link them, and attach the rest. None keeps a list of neighbours.
+//! Three radius searches find the core rows, link them, and attach the rest. None keeps a list of
+//! neighbours.
 
-mod links;
+mod components;
 #[cfg(test)]
 mod tests;
 
@@ -15,7 +16,7 @@ use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::geometry::distances::{inclusive_radius, squares_in_range};
 pub use crate::kernels::geometry::neighbors::Error;
-use crate::kernels::geometry::neighbors::vicinity::{BATCH, Found, Vicinity, Visitor};
+use crate::kernels::geometry::neighbors::radius::{BATCH, Matches, RadiusIndex, Visitor};
 use crate::kernels::simd::panels::{gather, row};
 
 #[derive(Clone, Copy, Debug)]
@@ -63,13 +64,13 @@ pub fn fit(
 
     let mut groups = vec![None; x.nrows()];
     if !cores.is_empty() {
-        let vicinity = Vicinity::new(cores.view(), radius, monitor)?;
-        let core_groups = links::groups(&vicinity, monitor)?;
+        let index = RadiusIndex::new(cores.view(), radius, monitor)?;
+        let core_groups = components::connected(&index, monitor)?;
         for (&position, &group) in core_rows.iter().zip(&core_groups) {
             groups[position] = Some(group);
         }
         let queries: Vec<_> = others.iter().map(|&position| row(x, position)).collect();
-        for (&position, core) in others.iter().zip(nearest_cores(&vicinity, &queries, monitor)?) {
+        for (&position, core) in others.iter().zip(nearest_cores(&index, &queries, monitor)?) {
             if let Some(core) = core {
                 (kinds[position], groups[position]) = (Kind::Border, Some(core_groups[core]));
             }
@@ -105,9 +106,9 @@ impl Dbscan {
         if self.cores.is_empty() {
             return Ok(vec![None; x.nrows()]);
         }
-        let vicinity = Vicinity::new(self.cores.view(), self.radius(), monitor)?;
+        let index = RadiusIndex::new(self.cores.view(), self.radius(), monitor)?;
         let queries: Vec<_> = (0..x.nrows()).map(|position| row(x, position)).collect();
-        let nearest = nearest_cores(&vicinity, &queries, monitor)?;
+        let nearest = nearest_cores(&index, &queries, monitor)?;
         Ok(nearest.into_iter().map(|core| Some(self.core_labels[core?])).collect())
     }
 }
@@ -119,11 +120,11 @@ fn find_cores(
     min_points: usize,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<Kind>, Vec<usize>), Halt> {
-    let vicinity = Vicinity::new(x, radius, monitor)?;
-    let others = vicinity.in_batches(x.nrows(), monitor, |places| {
-        let mut census = Census { lacking: [min_points; BATCH], unsettled: u64::MAX };
-        vicinity.sweep(&vicinity.points(places.clone()), places.start, &mut census, monitor)?;
-        let rows = vicinity.order()[places].iter().zip(census.lacking);
+    let index = RadiusIndex::new(x, radius, monitor)?;
+    let others = index.in_batches(x.nrows(), monitor, |places| {
+        let mut counter = NeighborCounter { lacking: [min_points; BATCH], unsettled: u64::MAX };
+        index.search(&index.points(places.clone()), places.start, &mut counter, monitor)?;
+        let rows = index.order()[places].iter().zip(counter.lacking);
         Ok::<_, Halt>(rows.filter(|&(_, lacking)| lacking > 0).map(|(&at, _)| at).collect())
     })?;
     let mut kinds = vec![Kind::Core; x.nrows()];
@@ -132,18 +133,18 @@ fn find_cores(
 }
 
 /// Counts neighbours only until there are enough.
-struct Census {
+struct NeighborCounter {
     lacking: [usize; BATCH],
     unsettled: u64,
 }
 
-impl Visitor for Census {
+impl Visitor for NeighborCounter {
     fn wanted(&self, _: Range<usize>) -> u64 {
         self.unsettled
     }
 
     #[inline(always)]
-    fn meet<S: Simd>(&mut self, _: S, query: usize, found: &Found) -> ControlFlow<()> {
+    fn visit<S: Simd>(&mut self, _: S, query: usize, found: &Matches) -> ControlFlow<()> {
         let lacking = &mut self.lacking[query];
         *lacking = lacking.saturating_sub(found.lanes.count_ones() as usize);
         self.unsettled &= !(u64::from(*lacking == 0) << query);
@@ -153,13 +154,13 @@ impl Visitor for Census {
 
 /// The nearest core row within reach of each query, and of equals the earliest.
 fn nearest_cores(
-    cores: &Vicinity,
+    cores: &RadiusIndex,
     queries: &[&[f64]],
     monitor: &dyn Monitor,
 ) -> Result<Vec<Option<usize>>, Halt> {
     cores.in_batches(queries.len(), monitor, |batch| {
         let mut nearest = Nearest { order: cores.order(), best: [(f64::INFINITY, None); BATCH] };
-        cores.sweep(&queries[batch.clone()], 0, &mut nearest, monitor)?;
+        cores.search(&queries[batch.clone()], 0, &mut nearest, monitor)?;
         Ok(nearest.best[..batch.len()].iter().map(|&(_, core)| core).collect())
     })
 }
@@ -171,12 +172,12 @@ struct Nearest<'a> {
 }
 
 impl Visitor for Nearest<'_> {
-    fn horizon(&self, query: usize) -> f64 {
+    fn bound(&self, query: usize) -> f64 {
         self.best[query].0
     }
 
     #[inline(always)]
-    fn meet<S: Simd>(&mut self, _: S, query: usize, found: &Found) -> ControlFlow<()> {
+    fn visit<S: Simd>(&mut self, _: S, query: usize, found: &Matches) -> ControlFlow<()> {
         for place in found.places() {
             let candidate = (found.squared_distance(place), Some(self.order[place]));
             if candidate < self.best[query] {

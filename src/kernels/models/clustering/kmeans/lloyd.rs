@@ -3,9 +3,9 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::Error;
-use super::assignment::{Assignment, Points};
-use super::starts::Coverage;
-use super::tally::Tally;
+use super::cluster_sums::ClusterSums;
+use super::hamerly::{Assignment, Points};
+use super::seeding::Potential;
 use crate::kernels::exec::monitor::Monitor;
 
 /// Lloyd's method always ends in exact arithmetic. This stops a cycle that rounding has made.
@@ -28,18 +28,18 @@ pub fn run(
     monitor: &dyn Monitor,
 ) -> Result<Run, Error> {
     let (x, start) = (points.rows, centers.clone());
-    let (mut assignment, mut tally) = assign_afresh(points, &mut centers, monitor)?;
+    let (mut assignment, mut sums) = assign_afresh(points, &mut centers, monitor)?;
     let mut history = Vec::new();
     loop {
-        let previous = std::mem::replace(&mut centers, tally.means());
-        let inertia = tally.inertia();
+        let previous = std::mem::replace(&mut centers, sums.means());
+        let inertia = sums.inertia();
         history.push(inertia);
         progress(history.len(), inertia);
 
-        let moves = assignment.follow(points, previous.view(), centers.view(), monitor)?;
-        tally.apply(x, &assignment.labels, &moves, monitor)?;
-        if reseed_empty(x, &mut centers, &assignment.labels, &tally, monitor)? {
-            (assignment, tally) = assign_afresh(points, &mut centers, monitor)?;
+        let moves = assignment.update(points, previous.view(), centers.view(), monitor)?;
+        sums.apply(x, &assignment.labels, &moves, monitor)?;
+        if reseed_empty(x, &mut centers, &assignment.labels, &sums, monitor)? {
+            (assignment, sums) = assign_afresh(points, &mut centers, monitor)?;
         }
         if cap == Some(history.len()) {
             break;
@@ -53,7 +53,7 @@ pub fn run(
         }
     }
     let labels = assignment.labels;
-    let inertia = Coverage::new(x, centers.view(), |at| labels[at], monitor)?.total();
+    let inertia = Potential::new(x, centers.view(), |at| labels[at], monitor)?.total();
     Ok(Run { start, centers, labels, inertia, history })
 }
 
@@ -63,12 +63,12 @@ fn assign_afresh(
     points: &Points,
     centers: &mut Array2<f64>,
     monitor: &dyn Monitor,
-) -> Result<(Assignment, Tally), Error> {
+) -> Result<(Assignment, ClusterSums), Error> {
     loop {
         let assignment = Assignment::new(points, centers.view(), monitor)?;
-        let tally = Tally::count(points.rows, &assignment.labels, centers.nrows(), monitor)?;
-        if !reseed_empty(points.rows, centers, &assignment.labels, &tally, monitor)? {
-            return Ok((assignment, tally));
+        let sums = ClusterSums::count(points.rows, &assignment.labels, centers.nrows(), monitor)?;
+        if !reseed_empty(points.rows, centers, &assignment.labels, &sums, monitor)? {
+            return Ok((assignment, sums));
         }
     }
 }
@@ -78,16 +78,16 @@ fn reseed_empty(
     x: ArrayView2<f64>,
     centers: &mut Array2<f64>,
     labels: &[usize],
-    tally: &Tally,
+    sums: &ClusterSums,
     monitor: &dyn Monitor,
 ) -> Result<bool, Error> {
-    let empty = tally.empty_clusters();
+    let empty = sums.empty_clusters();
     if empty.is_empty() {
         return Ok(false);
     }
-    let mut coverage = Coverage::new(x, centers.view(), |at| labels[at], monitor)?;
+    let mut potential = Potential::new(x, centers.view(), |at| labels[at], monitor)?;
     for label in empty {
-        centers.row_mut(label).assign(&x.row(coverage.add_farthest(monitor)?));
+        centers.row_mut(label).assign(&x.row(potential.add_farthest(monitor)?));
     }
     Ok(true)
 }

@@ -1,9 +1,9 @@
 //! k-means by Lloyd's method: assign each row to its nearest centre, average, and repeat.
 
-mod assignment;
+mod cluster_sums;
+mod hamerly;
 mod lloyd;
-mod starts;
-mod tally;
+mod seeding;
 #[cfg(test)]
 mod tests;
 
@@ -11,9 +11,9 @@ use std::sync::Mutex;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use self::assignment::{Points, nearest_two};
+use self::hamerly::{Points, nearest_two};
 use self::lloyd::Run;
-pub use self::starts::Start;
+pub use self::seeding::Start;
 use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
@@ -83,13 +83,13 @@ pub fn fit_with_start(
     random: &mut Random,
     monitor: &dyn Monitor,
 ) -> Result<(KMeans, Array2<f64>), Error> {
-    let distinct = starts::distinct_rows(x, 0..x.nrows(), settings.k).len();
+    let distinct = seeding::distinct_rows(x, 0..x.nrows(), settings.k).len();
     if distinct < settings.k {
         return Err(Error::TooFewDistinctRows { distinct });
     }
     let given = settings.start.given();
     let points = Points::new(x, given, monitor)?;
-    let screen = settings.start.screen(x, monitor)?;
+    let filter = settings.start.filter(x, monitor)?;
     let restarts = if given.is_some() { 1 } else { settings.restarts };
     let work = x.len().saturating_mul(settings.k).saturating_mul(restarts).saturating_mul(8);
 
@@ -97,7 +97,7 @@ pub fn fit_with_start(
     for batch in blocks(restarts, RESTART_BATCH) {
         par_map(batch.map(|restart| (restart, random.fork())), work, |(restart, mut random)| {
             let start =
-                settings.start.centers(x, settings.k, screen.as_ref(), &mut random, monitor)?;
+                settings.start.centers(x, settings.k, filter.as_ref(), &mut random, monitor)?;
             let progress = |done, inertia| {
                 if restarts == 1 {
                     let total = settings.iterations.unwrap_or(done + 1);

@@ -7,7 +7,7 @@ use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::normal;
 use crate::kernels::geometry::distances::{Metric, pairwise};
-use crate::kernels::geometry::neighbors::screen::Screen;
+use crate::kernels::geometry::neighbors::brute_force::BruteForce;
 
 const DRAWN: [Start; 3] = [Start::PlusPlus, Start::Random, Start::Farthest];
 
@@ -143,9 +143,9 @@ fn the_screen_misses_no_row_that_a_new_centre_would_take() {
     let x = normal(1003, 5, 1) / normal(1003, 5, 2) + 1e9;
     let distances = pairwise(x.view(), x.view(), Metric::Euclidean, &Unwatched).unwrap();
     let squares = distances.row(0).mapv(|distance| distance * distance).to_vec();
-    let screen = Screen::new(x.view(), Metric::Euclidean, &Unwatched).unwrap();
+    let filter = BruteForce::new(x.view(), Metric::Euclidean, &Unwatched).unwrap();
     let centers: Vec<_> = (0..6).map(|at| row(x.view(), at)).collect();
-    let pairs = vectorized!(simd => screen.undercut(simd, 0, &squares, &centers));
+    let pairs = vectorized!(simd => filter.closer_candidates(simd, 0, &squares, &centers));
     assert!(pairs.iter().all(|&(center, at)| center < 6 && at < 1003));
     for (center, at) in ndarray::indices((6, 1003)) {
         assert!(distances[[center, at]] > distances[[0, at]] || pairs.contains(&(center, at)));

@@ -11,18 +11,18 @@ use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
 use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::geometry::distances::{Metric, inclusive_radius, pairwise, squares_in_range};
-use crate::kernels::geometry::neighbors::vicinity::{Found, Vicinity, Visitor};
+use crate::kernels::geometry::neighbors::radius::{Matches, RadiusIndex, Visitor};
 use crate::kernels::geometry::neighbors::{self, Index};
 use crate::kernels::simd::panels::{Panels, Strip, WIDTH, gather, replace_lanes, row};
 use crate::kernels::stats::descriptive::is_negligible;
 use crate::kernels::stats::random::Random;
 
-/// A climb ends with a step shorter than this share of the bandwidth.
+/// A seed stops at a step shorter than this fraction of the bandwidth.
 const TOLERANCE: f64 = 1e-3;
 const MOST_STEPS: usize = 10_000;
 
-/// The default bandwidth takes in this share of the rows, judged on at most so many.
-const NEIGHBOR_SHARE: f64 = 0.3;
+/// The default bandwidth takes in this fraction of the rows, judged on at most so many.
+const BANDWIDTH_QUANTILE: f64 = 0.3;
 const SAMPLE_ROWS: usize = 1500;
 
 /// Clusters are numbered by first appearance, and none is empty.
@@ -35,7 +35,7 @@ pub struct MeanShift {
     /// What `predict` gives for the training rows.
     pub labels: Vec<usize>,
     pub sizes: Vec<usize>,
-    /// The steps of the longest climb.
+    /// The steps of the slowest seed.
     pub iterations: usize,
 }
 
@@ -70,17 +70,18 @@ pub fn fit(
     }
     let bandwidth = bandwidth.map_or_else(|| default_bandwidth(x, monitor), Ok)?;
     let radius = inclusive_radius(bandwidth, x);
-    let vicinity = Vicinity::new(x, radius, monitor)?;
-    let climbers = vicinity
-        .in_batches(x.nrows(), monitor, |places| climb(&vicinity, places, bandwidth, monitor))?;
-    let iterations = climbers.iter().map(|climber| climber.steps).max().unwrap_or(0);
-    let peaks = distinct_peaks(climbers, radius, monitor)?;
+    let index = RadiusIndex::new(x, radius, monitor)?;
+    let seeds = index.in_batches(x.nrows(), monitor, |places| {
+        shift_to_modes(&index, places, bandwidth, monitor)
+    })?;
+    let iterations = seeds.iter().map(|seed| seed.steps).max().unwrap_or(0);
+    let modes = distinct_modes(seeds, radius, monitor)?;
 
-    let mut numbering = Numbering::new(peaks.nrows());
-    let nearest = nearest_centers(peaks.clone(), x, monitor)?;
-    let labels = nearest.iter().map(|&peak| numbering.label(peak)).collect();
+    let mut numbering = Numbering::new(modes.nrows());
+    let nearest = nearest_centers(modes.clone(), x, monitor)?;
+    let labels = nearest.iter().map(|&mode| numbering.label(mode)).collect();
     let (centers, precedence) =
-        (gather(peaks.view(), &numbering.codes), numbering.labels_by_code());
+        (gather(modes.view(), &numbering.codes), numbering.labels_by_code());
     Ok(MeanShift { bandwidth, centers, precedence, labels, sizes: numbering.sizes, iterations })
 }
 
@@ -100,7 +101,7 @@ fn nearest_centers(
     Ok(Index::new(centers, Metric::Euclidean, monitor)?.nearest(x, 1, monitor)?.rows)
 }
 
-/// The mean radius that takes in `NEIGHBOR_SHARE` of the rows. Where repeated rows make that zero,
+/// The mean radius that takes in `BANDWIDTH_QUANTILE` of the rows. Where repeated rows make that zero,
 /// half the least gap, which keeps them apart.
 fn default_bandwidth(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<f64, Halt> {
     let is_constant = |column: ArrayView1<f64>| {
@@ -113,7 +114,7 @@ fn default_bandwidth(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<f64, H
     let sample = gather(x, &Random::new(0).permutation(x.nrows())[..count]);
     let mut distances = pairwise(sample.view(), sample.view(), Metric::Euclidean, monitor)?;
     let distances = distances.as_slice_mut().expect("a new matrix is row-major");
-    let rank = ((count as f64 * NEIGHBOR_SHARE) as usize).max(2).min(count) - 1;
+    let rank = ((count as f64 * BANDWIDTH_QUANTILE) as usize).max(2).min(count) - 1;
     let radii = distances
         .chunks_mut(count)
         .map(|from| *from.select_nth_unstable_by(rank, f64::total_cmp).1);
@@ -125,32 +126,32 @@ fn default_bandwidth(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<f64, H
     Ok(least_gap.map_or(1.0, |gap| gap / 2.0))
 }
 
-struct Climber {
+struct Seed {
     point: Vec<f64>,
     /// The rows within the bandwidth at the last step.
-    crowd: usize,
+    density: usize,
     steps: usize,
 }
 
-/// Climbs from the rows at these places, side by side.
-fn climb(
-    vicinity: &Vicinity,
+/// Shifts a seed from each of the rows at these places, side by side, until it rests at a mode.
+fn shift_to_modes(
+    index: &RadiusIndex,
     places: Range<usize>,
     bandwidth: f64,
     monitor: &dyn Monitor,
-) -> Result<Vec<Climber>, Error> {
-    let start = |point: &[f64]| Climber { point: point.to_vec(), crowd: 0, steps: 0 };
-    let mut moving: Vec<_> = vicinity.points(places).into_iter().map(start).collect();
+) -> Result<Vec<Seed>, Error> {
+    let start = |point: &[f64]| Seed { point: point.to_vec(), density: 0, steps: 0 };
+    let mut moving: Vec<_> = index.points(places).into_iter().map(start).collect();
     let mut resting = Vec::new();
     for _ in 0..MOST_STEPS {
-        let points: Vec<_> = moving.iter().map(|climber| climber.point.as_slice()).collect();
-        let pulls = points.iter().map(|point| Pull::new(point.len())).collect();
-        let mut survey = Survey { panels: vicinity.panels(), points: &points, pulls };
-        vicinity.sweep(&points, 0, &mut survey, monitor)?;
-        let pulls = survey.pulls;
-        for (mut climber, pull) in std::mem::take(&mut moving).into_iter().zip(pulls) {
-            let is_resting = climber.step(&pull) <= TOLERANCE * bandwidth;
-            if is_resting { &mut resting } else { &mut moving }.push(climber);
+        let points: Vec<_> = moving.iter().map(|seed| seed.point.as_slice()).collect();
+        let sums = points.iter().map(|point| WindowSum::new(point.len())).collect();
+        let mut windows = WindowSums { panels: index.panels(), points: &points, sums };
+        index.search(&points, 0, &mut windows, monitor)?;
+        let sums = windows.sums;
+        for (mut seed, window) in std::mem::take(&mut moving).into_iter().zip(sums) {
+            let is_resting = seed.step(&window) <= TOLERANCE * bandwidth;
+            if is_resting { &mut resting } else { &mut moving }.push(seed);
         }
         if moving.is_empty() {
             return Ok(resting);
@@ -159,13 +160,13 @@ fn climb(
     Err(Error::NotConverged { iterations: MOST_STEPS })
 }
 
-impl Climber {
+impl Seed {
     /// Returns the distance moved.
-    fn step(&mut self, pull: &Pull) -> f64 {
-        (self.crowd, self.steps) = (pull.rows, self.steps + 1);
+    fn step(&mut self, window: &WindowSum) -> f64 {
+        (self.density, self.steps) = (window.rows, self.steps + 1);
         let mut square = 0.0;
-        for (cell, Strip(offsets)) in self.point.iter_mut().zip(&pull.offsets) {
-            let moved = *cell + aview1(offsets).sum() / pull.rows.max(1) as f64;
+        for (cell, Strip(offsets)) in self.point.iter_mut().zip(&window.offsets) {
+            let moved = *cell + aview1(offsets).sum() / window.rows.max(1) as f64;
             square += (moved - *cell).powi(2);
             *cell = moved;
         }
@@ -174,32 +175,32 @@ impl Climber {
 }
 
 /// The rows near a point. Summing their offsets from it loses nothing far from the origin.
-struct Pull {
+struct WindowSum {
     rows: usize,
     offsets: Vec<Strip<f64>>,
 }
 
-impl Pull {
+impl WindowSum {
     fn new(columns: usize) -> Self {
         Self { rows: 0, offsets: vec![Strip::default(); columns] }
     }
 }
 
-struct Survey<'a> {
+struct WindowSums<'a> {
     panels: &'a Panels,
     points: &'a [&'a [f64]],
-    pulls: Vec<Pull>,
+    sums: Vec<WindowSum>,
 }
 
-impl Visitor for Survey<'_> {
+impl Visitor for WindowSums<'_> {
     #[inline(always)]
-    fn meet<S: Simd>(&mut self, simd: S, query: usize, found: &Found) -> ControlFlow<()> {
-        let pull = &mut self.pulls[query];
-        pull.rows += found.lanes.count_ones() as usize;
+    fn visit<S: Simd>(&mut self, simd: S, query: usize, found: &Matches) -> ControlFlow<()> {
+        let window = &mut self.sums[query];
+        window.rows += found.lanes.count_ones() as usize;
         for first in found.leaf.clone().step_by(WIDTH) {
             let outside = !found.lanes >> (first - found.leaf.start);
             let columns = self.panels.panel(first / WIDTH).iter().zip(self.points[query]);
-            for (sum, (strip, &cell)) in pull.offsets.iter_mut().zip(columns) {
+            for (sum, (strip, &cell)) in window.offsets.iter_mut().zip(columns) {
                 let (cells, sums) = (strip.load(simd), sum.load(simd));
                 let offsets = replace_lanes(simd, [cells[0] - cell, cells[1] - cell], outside, 0.0);
                 *sum = Strip::from_halves([sums[0] + offsets[0], sums[1] + offsets[1]]);
@@ -209,38 +210,40 @@ impl Visitor for Survey<'_> {
     }
 }
 
-/// The resting points, densest first, without those within the bandwidth of a denser one kept.
-fn distinct_peaks(
-    mut climbers: Vec<Climber>,
+/// Non-maximum suppression: the modes, densest first, without those within the bandwidth of a denser
+/// one that is kept.
+fn distinct_modes(
+    mut seeds: Vec<Seed>,
     bandwidth: f64,
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Halt> {
-    climbers.sort_by(|a, b| {
-        (b.crowd, &b.point).partial_cmp(&(a.crowd, &a.point)).expect("the points are finite")
+    seeds.sort_by(|a, b| {
+        (b.density, &b.point).partial_cmp(&(a.density, &a.point)).expect("the points are finite")
     });
-    climbers.dedup_by(|a, b| a.point == b.point);
-    let shape = (climbers.len(), climbers[0].point.len());
-    let peaks = Array2::from_shape_fn(shape, |(peak, column)| climbers[peak].point[column]);
-    let vicinity = Vicinity::new(peaks.view(), bandwidth, monitor)?;
-    let mut shadow = Shadow { order: vicinity.order(), is_covered: vec![false; peaks.nrows()] };
+    seeds.dedup_by(|a, b| a.point == b.point);
+    let shape = (seeds.len(), seeds[0].point.len());
+    let modes = Array2::from_shape_fn(shape, |(mode, column)| seeds[mode].point[column]);
+    let index = RadiusIndex::new(modes.view(), bandwidth, monitor)?;
+    let mut suppression =
+        Suppression { order: index.order(), is_suppressed: vec![false; modes.nrows()] };
     let mut kept = Vec::new();
-    for peak in 0..peaks.nrows() {
-        if !shadow.is_covered[peak] {
-            kept.push(peak);
-            vicinity.sweep(&[row(peaks.view(), peak)], 0, &mut shadow, monitor)?;
+    for mode in 0..modes.nrows() {
+        if !suppression.is_suppressed[mode] {
+            kept.push(mode);
+            index.search(&[row(modes.view(), mode)], 0, &mut suppression, monitor)?;
         }
     }
-    Ok(gather(peaks.view(), &kept))
+    Ok(gather(modes.view(), &kept))
 }
 
-struct Shadow<'a> {
+struct Suppression<'a> {
     order: &'a [usize],
-    is_covered: Vec<bool>,
+    is_suppressed: Vec<bool>,
 }
 
-impl Visitor for Shadow<'_> {
-    fn meet<S: Simd>(&mut self, _: S, _: usize, found: &Found) -> ControlFlow<()> {
-        found.places().for_each(|place| self.is_covered[self.order[place]] = true);
+impl Visitor for Suppression<'_> {
+    fn visit<S: Simd>(&mut self, _: S, _: usize, found: &Matches) -> ControlFlow<()> {
+        found.places().for_each(|place| self.is_suppressed[self.order[place]] = true);
         ControlFlow::Continue(())
     }
 }

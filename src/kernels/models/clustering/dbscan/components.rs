@@ -1,7 +1,8 @@
-//! Joins core rows that are neighbours, without measuring those already known to be connected.
+//! The connected components of the core rows, by union-find, without measuring pairs that are
+//! already known to be connected.
 //!
-//! In a crowd, whole branches of the tree soon belong to one set. Remembering such runs of places
-//! lets a leaf pass over them at a glance, so dense data costs no more than sparse.
+//! In a dense region, whole branches of the k-d tree soon belong to one set. Remembering such runs
+//! of places lets a leaf skip them, so dense data costs no more than sparse.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::AtomicUsize;
@@ -10,28 +11,30 @@ use std::sync::atomic::Ordering::Relaxed;
 use fearless_simd::Simd;
 
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::geometry::neighbors::vicinity::{Found, Vicinity, Visitor};
-use crate::kernels::models::clustering::union_find::Sets;
+use crate::kernels::geometry::neighbors::radius::{Matches, RadiusIndex, Visitor};
+use crate::kernels::models::clustering::union_find::UnionFind;
 
-/// For each row, a code below the number of rows that it shares with those connected to it.
-pub fn groups(cores: &Vicinity, monitor: &dyn Monitor) -> Result<Vec<usize>, Halt> {
+/// For each row, a code below the number of rows that all in its component have.
+pub fn connected(cores: &RadiusIndex, monitor: &dyn Monitor) -> Result<Vec<usize>, Halt> {
     let count = cores.order().len();
-    let links =
-        Links { sets: Sets::new(count), run_ends: (1..=count).map(AtomicUsize::new).collect() };
+    let links = Links {
+        sets: UnionFind::new(count),
+        run_ends: (1..=count).map(AtomicUsize::new).collect(),
+    };
     cores.in_batches(count, monitor, |leaf| {
         let mut linker = Linker { links: &links, leaf: leaf.clone() };
-        cores.sweep(&cores.points(leaf.clone()), leaf.start, &mut linker, monitor)?;
+        cores.search(&cores.points(leaf.clone()), leaf.start, &mut linker, monitor)?;
         Ok::<Vec<()>, Halt>(Vec::new())
     })?;
     let mut groups = vec![0; count];
     for (place, &position) in cores.order().iter().enumerate() {
-        groups[position] = links.sets.root(place);
+        groups[position] = links.sets.find(place);
     }
     Ok(groups)
 }
 
 struct Links {
-    sets: Sets,
+    sets: UnionFind,
     /// From each place up to this one, all are known to be in one set. That stays true once true.
     run_ends: Vec<AtomicUsize>,
 }
@@ -40,9 +43,9 @@ impl Links {
     /// The root of these places, if they are known to have the same one.
     #[inline]
     fn common_root(&self, places: &Range<usize>) -> Option<usize> {
-        let root = self.sets.root(places.start);
+        let root = self.sets.find(places.start);
         let mut end = self.run_ends[places.start].load(Relaxed);
-        while end < places.end && self.sets.root(end) == root {
+        while end < places.end && self.sets.find(end) == root {
             end = self.run_ends[end].load(Relaxed);
             self.run_ends[places.start].store(end, Relaxed);
         }
@@ -65,18 +68,18 @@ impl Visitor for Linker<'_> {
         if self.links.common_root(&self.leaf) == Some(theirs) {
             return 0;
         }
-        let is_apart = |place| u64::from(self.links.sets.root(place) != theirs);
+        let is_apart = |place| u64::from(self.links.sets.find(place) != theirs);
         self.leaf.clone().rev().fold(0, |apart, place| apart << 1 | is_apart(place))
     }
 
     #[inline(always)]
-    fn meet<S: Simd>(&mut self, _: S, query: usize, found: &Found) -> ControlFlow<()> {
+    fn visit<S: Simd>(&mut self, _: S, query: usize, found: &Matches) -> ControlFlow<()> {
         let (links, own) = (self.links, self.leaf.start + query);
         let Some(theirs) = links.common_root(&found.leaf) else {
-            found.places().fold(own, |root, place| links.sets.join(root, place));
+            found.places().fold(own, |root, place| links.sets.union(root, place));
             return ControlFlow::Continue(());
         };
-        let root = links.sets.join(own, theirs);
+        let root = links.sets.union(own, theirs);
         if links.common_root(&self.leaf) == Some(root) {
             ControlFlow::Break(())
         } else {

@@ -1,4 +1,4 @@
-//! The k best candidates that one query has met so far.
+//! Top-k selection: the k nearest candidates that one query has met so far.
 
 /// Up to this `k`, keeping the list sorted is cheaper than trimming it now and then.
 const SORTED_UP_TO: usize = 64;
@@ -23,16 +23,16 @@ impl Candidate {
     }
 }
 
-pub struct Shortlist {
+pub struct KBest {
     k: usize,
     kept: Vec<Candidate>,
     /// At least `k` of those kept are no worse than this.
-    bar: Candidate,
+    bound: Candidate,
 }
 
-impl Shortlist {
+impl KBest {
     pub fn new(k: usize) -> Self {
-        Self { k, kept: vec![Candidate::NONE; k], bar: Candidate::NONE }
+        Self { k, kept: vec![Candidate::NONE; k], bound: Candidate::NONE }
     }
 
     pub fn k(&self) -> usize {
@@ -42,12 +42,12 @@ impl Shortlist {
     /// No candidate with a greater key can enter.
     #[inline(always)]
     pub fn limit(&self) -> f64 {
-        self.bar.key()
+        self.bound.key()
     }
 
     #[inline(always)]
     pub fn admits(&self, candidate: Candidate) -> bool {
-        candidate < self.bar
+        candidate < self.bound
     }
 
     #[inline(always)]
@@ -65,13 +65,13 @@ impl Shortlist {
             place -= 1;
         }
         kept[place] = candidate;
-        self.bar = kept[kept.len() - 1];
+        self.bound = kept[kept.len() - 1];
     }
 
     fn append(&mut self, candidate: Candidate) {
         self.kept.push(candidate);
         if self.kept.len() == 2 * self.k {
-            self.bar = *self.kept.select_nth_unstable(self.k - 1).1;
+            self.bound = *self.kept.select_nth_unstable(self.k - 1).1;
             self.kept.truncate(self.k);
         }
     }

@@ -1,14 +1,15 @@
-//! A shrinking set of points in panels, each with one number beside it, kept in the order of their rows.
+//! The active set: the points not yet merged, in panels and in the order of their rows, each with
+//! one number beside it.
 
 use ndarray::ArrayView2;
 
 use crate::kernels::simd::panels::{Panels, Strip, WIDTH, row};
 
 /// The gaps are closed when one place in this many is empty.
-const GAP_SHARE: usize = 16;
+const PLACES_PER_GAP: usize = 16;
 
 /// An empty place holds a point at infinity, and infinity for its number, so a scan needs no test.
-pub struct Pool {
+pub struct ActiveSet {
     pub panels: Panels,
     pub numbers: Vec<Strip<f64>>,
     /// The row at each place, and the place of each row that is left.
@@ -17,7 +18,7 @@ pub struct Pool {
     gaps: usize,
 }
 
-impl Pool {
+impl ActiveSet {
     pub fn new(points: ArrayView2<f64>, number: f64) -> Self {
         Self::of(points, (0..points.nrows()).map(|position| (position, number)).collect())
     }
@@ -25,7 +26,7 @@ impl Pool {
     fn of(points: ArrayView2<f64>, members: Vec<(usize, f64)>) -> Self {
         let panels = Panels::new(members.iter().map(|&(at, _)| row(points, at)), points.ncols());
         let room = panels.count() * WIDTH;
-        let mut pool = Self {
+        let mut active = Self {
             numbers: vec![Strip::default(); panels.count()],
             panels,
             rows: vec![None; room],
@@ -33,11 +34,11 @@ impl Pool {
             gaps: 0,
         };
         for (place, &(position, number)) in members.iter().enumerate() {
-            (pool.rows[place], pool.places[position]) = (Some(position), place);
-            pool.numbers[place / WIDTH].0[place % WIDTH] = number;
+            (active.rows[place], active.places[position]) = (Some(position), place);
+            active.numbers[place / WIDTH].0[place % WIDTH] = number;
         }
-        (members.len()..room).for_each(|place| pool.vacate(place));
-        pool
+        (members.len()..room).for_each(|place| active.vacate(place));
+        active
     }
 
     pub fn first(&self) -> Option<usize> {
@@ -52,7 +53,7 @@ impl Pool {
     pub fn remove(&mut self, position: usize, points: ArrayView2<f64>) {
         self.vacate(self.places[position]);
         self.gaps += 1;
-        if self.gaps >= WIDTH.max(self.rows.len() / GAP_SHARE) {
+        if self.gaps >= WIDTH.max(self.rows.len() / PLACES_PER_GAP) {
             let places = self.rows.iter().zip(self.numbers.iter().flat_map(|strip| strip.0));
             *self =
                 Self::of(points, places.filter_map(|(&at, number)| Some((at?, number))).collect());

@@ -1,10 +1,11 @@
-//! Each cluster's size, mean and scatter, kept up to date from the rows that move.
+//! The update step of k-means: each cluster's size, mean and scatter, kept up to date from the rows
+//! that move.
 
 use fearless_simd::prelude::*;
 use ndarray::{Array2, ArrayView2};
 
 use super::BLOCK;
-use super::assignment::Move;
+use super::hamerly::Move;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::squared_distance;
@@ -14,14 +15,14 @@ use crate::kernels::simd::vectorized;
 /// Sums are no longer trusted once what has passed through them is this many times the scatter.
 const MOST_CANCELLATION: f64 = 1e6;
 
-pub struct Tally {
+pub struct ClusterSums {
     /// Sums are taken from a row that was in the cluster, so that an offset costs no digits, and
     /// whole numbers and repeated rows average exactly.
     anchors: Array2<f64>,
-    sums: Sums,
+    sums: Accumulators,
 }
 
-struct Sums {
+struct Accumulators {
     /// Clusters × columns.
     offsets: Vec<f64>,
     clusters: Vec<Cluster>,
@@ -36,7 +37,7 @@ struct Cluster {
     turnover: f64,
 }
 
-impl Tally {
+impl ClusterSums {
     pub fn count(
         x: ArrayView2<f64>,
         labels: &[usize],
@@ -47,9 +48,9 @@ impl Tally {
         labels.iter().enumerate().for_each(|(position, &label)| members[label] = position);
         let anchors =
             Array2::from_shape_fn((k, x.ncols()), |(at, column)| x[[members[at], column]]);
-        let mut tally = Self { anchors, sums: Sums::new(k, x.ncols()) };
-        tally.record(x, labels.len(), |position| (position, labels[position], 1.0), monitor)?;
-        Ok(tally)
+        let mut sums = Self { anchors, sums: Accumulators::new(k, x.ncols()) };
+        sums.record(x, labels.len(), |position| (position, labels[position], 1.0), monitor)?;
+        Ok(sums)
     }
 
     /// `labels` says where the rows are after their moves.
@@ -66,9 +67,9 @@ impl Tally {
         };
         self.record(x, 2 * moves.len(), entry, monitor)?;
         let k = self.anchors.nrows();
-        let spoilt =
+        let has_cancelled =
             |at: usize| self.sums.clusters[at].turnover > MOST_CANCELLATION * self.scatter(at);
-        if !moves.is_empty() && (0..k).any(spoilt) {
+        if !moves.is_empty() && (0..k).any(has_cancelled) {
             *self = Self::count(x, labels, k, monitor)?;
         }
         Ok(())
@@ -85,7 +86,7 @@ impl Tally {
         let (anchors, (k, columns)) = (self.anchors.view(), self.anchors.dim());
         // Blocks are long enough for their sums to be small beside their rows.
         let parts = par_map(blocks(count, BLOCK.max(16 * k)), 4 * count * columns, |indices| {
-            let mut part = Sums::new(k, columns);
+            let mut part = Accumulators::new(k, columns);
             vectorized!(simd => for (position, label, sign) in indices.map(&entry) {
                 part.add(simd, label, row(x, position), row(anchors, label), sign);
             });
@@ -123,7 +124,7 @@ impl Tally {
     }
 }
 
-impl Sums {
+impl Accumulators {
     fn new(k: usize, columns: usize) -> Self {
         Self { offsets: vec![0.0; k * columns], clusters: vec![Cluster::default(); k] }
     }

@@ -1,4 +1,4 @@
-//! Complete and average linkage, which hold each cluster's distances to all the others.
+//! Complete and average linkage, by Lance–Williams updates of a lazily filled distance matrix.
 //!
 //! A row of the data is measured only when the chain first reaches it, and a merge frees a line of
 //! the matrix. A line learns of other clusters' merges only when it is next needed, by replaying
@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::ArrayView2;
 
-use super::chain::{Clusters, Nearest};
+use super::nn_chain::{Clusters, Nearest};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::geometry::distances::Metric;
@@ -19,21 +19,21 @@ use crate::kernels::simd::vectorized;
 const BLOCK: usize = 64;
 
 /// A merged cluster's distance to a third, from the distances and the sizes of its two parts.
-pub trait Blend: Fn([f64; 2], [f64; 2]) -> f64 {}
+pub trait LanceWilliams: Fn([f64; 2], [f64; 2]) -> f64 {}
 
-impl<F: Fn([f64; 2], [f64; 2]) -> f64> Blend for F {}
+impl<F: Fn([f64; 2], [f64; 2]) -> f64> LanceWilliams for F {}
 
 #[inline(always)]
-pub fn farthest([a, b]: [f64; 2], _sizes: [f64; 2]) -> f64 {
+pub fn complete([a, b]: [f64; 2], _sizes: [f64; 2]) -> f64 {
     if a > b { a } else { b }
 }
 
 #[inline(always)]
-pub fn mean([a, b]: [f64; 2], [m, n]: [f64; 2]) -> f64 {
+pub fn average([a, b]: [f64; 2], [m, n]: [f64; 2]) -> f64 {
     (m * a + n * b) / (m + n)
 }
 
-pub struct Matrix<'a, B> {
+pub struct DistanceMatrix<'a, B> {
     x: ArrayView2<'a, f64>,
     panels: Panels,
     /// By cluster; none before it is measured, or once it is merged away.
@@ -42,7 +42,7 @@ pub struct Matrix<'a, B> {
     /// By cluster; 0 once it is merged away.
     sizes: Vec<f64>,
     merges: Vec<Merge>,
-    blend: B,
+    update: B,
 }
 
 struct Line {
@@ -66,23 +66,23 @@ impl Line {
     }
 
     /// Every line makes the same steps in the same order, so the matrix stays exactly symmetric.
-    fn catch_up(&mut self, merges: &[Merge], blend: &impl Blend) {
+    fn replay(&mut self, merges: &[Merge], update: &impl LanceWilliams) {
         for &Merge { early, late, sizes } in &merges[self.known..] {
             let to_early = std::mem::replace(self.to(early), f64::INFINITY);
             let to_late = self.to(late);
-            *to_late = blend([to_early, *to_late], sizes);
+            *to_late = update([to_early, *to_late], sizes);
         }
         self.known = merges.len();
     }
 }
 
-impl<'a, B: Blend> Matrix<'a, B> {
-    pub fn new(x: ArrayView2<'a, f64>, blend: B, monitor: &dyn Monitor) -> Result<Self, Halt> {
+impl<'a, B: LanceWilliams> DistanceMatrix<'a, B> {
+    pub fn new(x: ArrayView2<'a, f64>, update: B, monitor: &dyn Monitor) -> Result<Self, Halt> {
         let count = x.nrows();
         // If the rows merge in pairs there are this many lines. Better to be refused now than then.
         reserve(count / 2, count, monitor)?;
         let (lines, sizes) = ((0..count).map(|_| None).collect(), vec![1.0; count]);
-        Ok(Self { x, panels: Panels::of(x), lines, held: 0, sizes, merges: Vec::new(), blend })
+        Ok(Self { x, panels: Panels::of(x), lines, held: 0, sizes, merges: Vec::new(), update })
     }
 
     /// A row's distances to all rows.
@@ -109,7 +109,7 @@ fn reserve(lines: usize, length: usize, monitor: &dyn Monitor) -> Result<(), Hal
     monitor.reserve(8.0 * lines as f64 * length as f64)
 }
 
-impl<B: Blend> Clusters for Matrix<'_, B> {
+impl<B: LanceWilliams> Clusters for DistanceMatrix<'_, B> {
     fn first(&self) -> usize {
         self.sizes.iter().position(|&size| size > 0.0).expect("a cluster is left")
     }
@@ -124,7 +124,7 @@ impl<B: Blend> Clusters for Matrix<'_, B> {
             Some(line) => line,
             None => self.measure(from, monitor).inspect(|_| self.held += 1)?,
         };
-        line.catch_up(&self.merges, &self.blend);
+        line.replay(&self.merges, &self.update);
         vectorized!(simd => scan(simd, &line, nearest));
         self.lines[from] = Some(line);
         Ok(())
@@ -133,11 +133,11 @@ impl<B: Blend> Clusters for Matrix<'_, B> {
     fn merge(&mut self, early: usize, late: usize) {
         let [gone, mut kept] = [early, late].map(|cluster| {
             let mut line = self.lines[cluster].take().expect("both were searched");
-            line.catch_up(&self.merges, &self.blend);
+            line.replay(&self.merges, &self.update);
             line
         });
         let sizes = [self.sizes[early], self.sizes[late]];
-        vectorized!(simd => absorb(simd, &mut kept, &gone, sizes, &self.blend));
+        vectorized!(simd => merge_lines(simd, &mut kept, &gone, sizes, &self.update));
         (self.sizes[early], self.sizes[late]) = (0.0, sizes[0] + sizes[1]);
         self.merges.push(Merge { early, late, sizes });
         self.lines[late] = Some(kept);
@@ -163,8 +163,14 @@ fn scan<S: Simd>(simd: S, line: &Line, nearest: &mut Nearest) {
 }
 
 #[simd]
-fn absorb<S: Simd, B: Blend>(_simd: S, kept: &mut Line, gone: &Line, sizes: [f64; 2], blend: &B) {
+fn merge_lines<S: Simd, B: LanceWilliams>(
+    _simd: S,
+    kept: &mut Line,
+    gone: &Line,
+    sizes: [f64; 2],
+    update: &B,
+) {
     for (Strip(kept), Strip(gone)) in kept.distances.iter_mut().zip(&gone.distances) {
-        *kept = std::array::from_fn(|lane| blend([gone[lane], kept[lane]], sizes));
+        *kept = std::array::from_fn(|lane| update([gone[lane], kept[lane]], sizes));
     }
 }

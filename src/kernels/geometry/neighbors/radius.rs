@@ -1,7 +1,8 @@
-//! The rows within a fixed Euclidean distance, shown to a visitor leaf by leaf and never stored.
+//! Fixed-radius neighbour search (a range query). A visitor sees the matches leaf by leaf, and they
+//! are never stored.
 //!
 //! A batch of queries goes down the k-d tree together, so a leaf is loaded once for them all. In
-//! many columns, where boxes rule out little, a leaf is screened on a grid before it is measured.
+//! many columns, where boxes rule out little, a leaf is filtered in quantized form first.
 
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,31 +11,31 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 
+use super::brute_force::BruteForce;
 use super::kd_tree::{KdTree, LEAF_PANELS, LEAF_ROWS};
-use super::screen::Screen;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::Metric;
 use crate::kernels::simd::panels::{Panels, Strip, WIDTH, at_most, gather, lanes_of, row};
 use crate::kernels::simd::vectorized;
 
-/// The most queries in one sweep: as many as a leaf has rows.
+/// The most queries in one search: as many as a leaf has rows.
 pub const BATCH: usize = LEAF_ROWS;
 
-/// From this many columns, screening saves more than it costs.
-const SCREENED_COLUMNS: usize = 12;
+/// From this many columns, filtering saves more than it costs.
+const FILTERED_COLUMNS: usize = 12;
 
 /// Rows are known by their *place* in the tree, where near rows tend to stand together.
-pub struct Vicinity {
+pub struct RadiusIndex {
     tree: KdTree,
-    screen: Option<Screen>,
+    filter: Option<BruteForce>,
     /// The rows by place.
     points: Array2<f64>,
     /// The greatest squared distance whose root is within the radius.
     limit: f64,
 }
 
-/// What a sweep does with the rows that it finds. Queries are numbered within their batch.
+/// What a search does with the rows that it finds. Queries are numbered within their batch.
 pub trait Visitor {
     /// A bit for each query that still cares about the rows at these places.
     fn wanted(&self, _places: Range<usize>) -> u64 {
@@ -42,16 +43,16 @@ pub trait Visitor {
     }
 
     /// The squared distance beyond which a query has lost interest.
-    fn horizon(&self, _query: usize) -> f64 {
+    fn bound(&self, _query: usize) -> f64 {
         f64::INFINITY
     }
 
     /// `Break` spares the remaining queries this leaf.
-    fn meet<S: Simd>(&mut self, simd: S, query: usize, found: &Found) -> ControlFlow<()>;
+    fn visit<S: Simd>(&mut self, simd: S, query: usize, found: &Matches) -> ControlFlow<()>;
 }
 
 /// The rows of one leaf that are within the radius of a query: at least one.
-pub struct Found {
+pub struct Matches {
     /// The places of the whole leaf.
     pub leaf: Range<usize>,
     /// A bit for each row found, from the start of the leaf.
@@ -59,7 +60,7 @@ pub struct Found {
     squares: [Strip<f64>; LEAF_PANELS],
 }
 
-impl Found {
+impl Matches {
     #[inline(always)]
     pub fn places(&self) -> impl Iterator<Item = usize> {
         lanes_of(self.lanes).map(|lane| self.leaf.start + lane)
@@ -71,15 +72,16 @@ impl Found {
     }
 }
 
-impl Vicinity {
+impl RadiusIndex {
     /// `rows` has at least one row and one column. `radius` is not negative, and is inclusive.
     pub fn new(rows: ArrayView2<f64>, radius: f64, monitor: &dyn Monitor) -> Result<Self, Halt> {
         let tree = KdTree::new(rows, Metric::Euclidean, monitor)?;
         let points = gather(rows, &tree.order);
-        let is_wide = rows.ncols() >= SCREENED_COLUMNS;
-        let screen =
-            is_wide.then(|| Screen::new(points.view(), Metric::Euclidean, monitor)).transpose()?;
-        Ok(Self { tree, screen, points, limit: greatest_square(radius) })
+        let is_wide = rows.ncols() >= FILTERED_COLUMNS;
+        let filter = is_wide
+            .then(|| BruteForce::new(points.view(), Metric::Euclidean, monitor))
+            .transpose()?;
+        Ok(Self { tree, filter, points, limit: greatest_square(radius) })
     }
 
     /// The row at each place.
@@ -95,14 +97,14 @@ impl Vicinity {
         places.map(|place| row(self.points.view(), place)).collect()
     }
 
-    /// Shares `0..count` among the threads in batches, and strings their results together.
+    /// Runs batches of `0..count` in parallel, and concatenates their results.
     pub fn in_batches<T: Send, E: Send + From<Halt>>(
         &self,
         count: usize,
         monitor: &dyn Monitor,
         run: impl Fn(Range<usize>) -> Result<Vec<T>, E> + Sync,
     ) -> Result<Vec<T>, E> {
-        // In few columns a query meets only a small share of the rows.
+        // In few columns a query meets only a small fraction of the rows.
         let work = count.saturating_mul(self.points.len()) / WIDTH;
         let done = AtomicUsize::new(0);
         let results = par_map(blocks(count, BATCH), work, |batch| {
@@ -113,29 +115,30 @@ impl Vicinity {
     }
 
     /// Shows `visitor` the rows near each of at most `BATCH` queries, starting around place `home`.
-    pub fn sweep(
+    pub fn search(
         &self,
         queries: &[&[f64]],
         home: usize,
         visitor: &mut impl Visitor,
         monitor: &dyn Monitor,
     ) -> Result<(), Halt> {
-        let snapped = self.screen.as_ref().map(|screen| screen.snap(queries)).unwrap_or_default();
-        let sweep = Sweep { vicinity: self, queries, snapped, home, monitor };
+        let quantized =
+            self.filter.as_ref().map(|filter| filter.quantize(queries)).unwrap_or_default();
+        let traversal = Traversal { index: self, queries, quantized, home, monitor };
         let (top, all) = (self.tree.levels.len() - 1, (1 << queries.len()) - 1);
-        vectorized!(simd => sweep.descend(simd, top, 0, all, visitor))
+        vectorized!(simd => traversal.descend(simd, top, 0, all, visitor))
     }
 }
 
-struct Sweep<'a> {
-    vicinity: &'a Vicinity,
+struct Traversal<'a> {
+    index: &'a RadiusIndex,
     queries: &'a [&'a [f64]],
-    snapped: Vec<i32>,
+    quantized: Vec<i32>,
     home: usize,
     monitor: &'a dyn Monitor,
 }
 
-impl Sweep<'_> {
+impl Traversal<'_> {
     /// Takes the `active` queries to the children of `node`, which are boxes at `height`.
     #[simd]
     fn descend<S: Simd, V: Visitor>(
@@ -147,11 +150,11 @@ impl Sweep<'_> {
         visitor: &mut V,
     ) -> Result<(), Halt> {
         self.monitor.check()?;
-        let Vicinity { tree, limit, .. } = self.vicinity;
+        let RadiusIndex { tree, limit, .. } = self.index;
         let mut reached = [0; BATCH];
         for query in lanes_of(active) {
             let keys = tree.levels[height].keys(simd, Metric::Euclidean, node, self.queries[query]);
-            reached[query] = at_most(keys, limit.min(visitor.horizon(query))) as u32;
+            reached[query] = at_most(keys, limit.min(visitor.bound(query))) as u32;
         }
         let span = LEAF_ROWS * WIDTH.pow(height as u32);
         let home = (self.home / span).saturating_sub(node * WIDTH).min(WIDTH - 1);
@@ -180,13 +183,13 @@ impl Sweep<'_> {
         mut active: u64,
         visitor: &mut impl Visitor,
     ) {
-        let Vicinity { tree, screen, limit, .. } = self.vicinity;
+        let RadiusIndex { tree, filter, limit, .. } = self.index;
         let panels = leaf.start / WIDTH..leaf.end.div_ceil(WIDTH);
-        if let Some(screen) = screen {
-            active = screen.sift(simd, panels.clone(), &self.snapped, active, *limit);
+        if let Some(filter) = filter {
+            active = filter.filter_queries(simd, panels.clone(), &self.quantized, active, *limit);
         }
         let filled = (1 << leaf.len()) - 1;
-        let mut found = Found { leaf, lanes: 0, squares: Default::default() };
+        let mut found = Matches { leaf, lanes: 0, squares: Default::default() };
         for query in lanes_of(active) {
             let (from, mut lanes) = (self.queries[query], 0);
             for (offset, index) in panels.clone().enumerate() {
@@ -195,7 +198,7 @@ impl Sweep<'_> {
                 found.squares[offset] = Strip::from_halves(keys);
             }
             found.lanes = lanes & filled;
-            if found.lanes != 0 && visitor.meet(simd, query, &found).is_break() {
+            if found.lanes != 0 && visitor.visit(simd, query, &found).is_break() {
                 return;
             }
         }

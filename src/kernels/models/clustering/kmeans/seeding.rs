@@ -1,4 +1,4 @@
-//! The centres from which a run begins.
+//! Seeding for k-means: greedy k-means++, random rows (Forgy), or farthest-first traversal.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -8,7 +8,7 @@ use super::{BLOCK, Error};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::{Metric, squared_distance};
-use crate::kernels::geometry::neighbors::screen::Screen;
+use crate::kernels::geometry::neighbors::brute_force::BruteForce;
 use crate::kernels::simd::panels::row;
 use crate::kernels::simd::vectorized;
 use crate::kernels::stats::random::Random;
@@ -30,23 +30,23 @@ impl Start {
         if let Self::Given(centers) = self { Some(centers.view()) } else { None }
     }
 
-    /// A new centre is the nearest to few rows, and a screen finds them without measuring the rest.
-    pub(super) fn screen(
+    /// A new centre is the nearest to few rows, and a quantized filter finds them without measuring the rest.
+    pub(super) fn filter(
         &self,
         x: ArrayView2<f64>,
         monitor: &dyn Monitor,
-    ) -> Result<Option<Screen>, Halt> {
+    ) -> Result<Option<BruteForce>, Halt> {
         matches!(self, Self::PlusPlus)
-            .then(|| Screen::new(x, Metric::Euclidean, monitor))
+            .then(|| BruteForce::new(x, Metric::Euclidean, monitor))
             .transpose()
     }
 
-    /// `x` has at least `k` distinct rows. `screen` is what `Self::screen` gave for it.
+    /// `x` has at least `k` distinct rows. `filter` is what `Self::filter` gave for it.
     pub(super) fn centers(
         &self,
         x: ArrayView2<f64>,
         k: usize,
-        screen: Option<&Screen>,
+        filter: Option<&BruteForce>,
         random: &mut Random,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>, Error> {
@@ -55,13 +55,15 @@ impl Start {
             Self::Random => distinct_rows(x, random.permutation(x.nrows()), k),
             Self::PlusPlus | Self::Farthest => {
                 let mut chosen = vec![random.below(x.nrows())];
-                let mut coverage = Coverage::new(x, x, |_| chosen[0], monitor)?;
+                let mut potential = Potential::new(x, x, |_| chosen[0], monitor)?;
                 let trials = 2 + (k as f64).ln() as usize;
                 monitor.reserve(16.0 * x.nrows() as f64 * trials as f64)?;
                 while chosen.len() < k {
-                    chosen.push(match screen {
-                        Some(screen) => coverage.add_best_drawn(trials, screen, random, monitor)?,
-                        None => coverage.add_farthest(monitor)?,
+                    chosen.push(match filter {
+                        Some(filter) => {
+                            potential.add_best_drawn(trials, filter, random, monitor)?
+                        }
+                        None => potential.add_farthest(monitor)?,
                     });
                 }
                 chosen
@@ -83,13 +85,14 @@ pub fn distinct_rows(
     positions.into_iter().filter(|&position| seen.insert(bits(position))).take(most).collect()
 }
 
-/// Each row's squared distance to its nearest centre, as more centres are placed on rows.
-pub struct Coverage<'a> {
+/// The potential of k-means++: each row's squared distance to its nearest centre, as more centres
+/// are placed on rows.
+pub struct Potential<'a> {
     x: ArrayView2<'a, f64>,
     blocks: Vec<Squares>,
 }
 
-/// One block of a coverage. With the sums at hand, a weighted draw reads a single block.
+/// One block of a potential. With the sums at hand, a weighted draw reads a single block.
 struct Squares {
     each: Vec<f64>,
     sum: f64,
@@ -116,10 +119,10 @@ impl Squares {
         simd: S,
         x: ArrayView2<f64>,
         first: usize,
-        screen: &Screen,
+        filter: &BruteForce,
         candidates: &[&[f64]],
     ) -> Vec<Gain> {
-        let pairs = screen.undercut(simd, first, &self.each, candidates);
+        let pairs = filter.closer_candidates(simd, first, &self.each, candidates);
         // The rows are scattered. Touching them all first lets their cache misses overlap.
         let cells = pairs.iter().flat_map(|&(_, offset)| row(x, first + offset).iter().step_by(8));
         std::hint::black_box(cells.fold(0, |bits, cell| bits ^ cell.to_bits()));
@@ -147,7 +150,7 @@ struct Gain {
     total: f64,
 }
 
-impl<'a> Coverage<'a> {
+impl<'a> Potential<'a> {
     /// `nearest` gives the position in `centers` of a row's centre.
     pub fn new(
         x: ArrayView2<'a, f64>,
@@ -183,26 +186,26 @@ impl<'a> Coverage<'a> {
     fn add_best_drawn(
         &mut self,
         trials: usize,
-        screen: &Screen,
+        filter: &BruteForce,
         random: &mut Random,
         monitor: &dyn Monitor,
     ) -> Result<usize, Error> {
         let drawn: Option<Vec<usize>> = (0..trials).map(|_| self.draw(random)).collect();
-        Ok(self.add_best(&drawn.ok_or(Error::OutOfRange)?, screen, monitor)?)
+        Ok(self.add_best(&drawn.ok_or(Error::OutOfRange)?, filter, monitor)?)
     }
 
-    /// A row with a chance in proportion to its square, unless they are all zero.
+    /// D² sampling: a row with a chance in proportion to its square, unless they are all zero.
     fn draw(&self, random: &mut Random) -> Option<usize> {
         let mut mass = random.uniform() * self.total();
-        let block = spend(&mut mass, self.blocks.iter().map(|block| block.sum))?;
-        Some(block * BLOCK + spend(&mut mass, self.blocks[block].each.iter().copied())?)
+        let block = inverse_cdf(&mut mass, self.blocks.iter().map(|block| block.sum))?;
+        Some(block * BLOCK + inverse_cdf(&mut mass, self.blocks[block].each.iter().copied())?)
     }
 
     /// Places a centre on the candidate row that leaves the least total, and returns that row.
     fn add_best(
         &mut self,
         candidates: &[usize],
-        screen: &Screen,
+        filter: &BruteForce,
         monitor: &dyn Monitor,
     ) -> Result<usize, Halt> {
         let x = self.x;
@@ -210,7 +213,7 @@ impl<'a> Coverage<'a> {
         let gains =
             par_map(self.blocks.iter().enumerate(), x.len() * rows.len(), |(index, block)| {
                 monitor.check().map(
-                    |()| vectorized!(simd => block.gains(simd, x, index * BLOCK, screen, &rows)),
+                    |()| vectorized!(simd => block.gains(simd, x, index * BLOCK, filter, &rows)),
                 )
             })?;
         let total = |trial: usize| gains.iter().map(|block| block[trial].total).sum::<f64>();
@@ -222,7 +225,7 @@ impl<'a> Coverage<'a> {
 
 /// Takes weights off `mass` up to the one that it falls in; if rounding leaves some over, that is
 /// the last positive one.
-fn spend(mass: &mut f64, weights: impl Iterator<Item = f64>) -> Option<usize> {
+fn inverse_cdf(mass: &mut f64, weights: impl Iterator<Item = f64>) -> Option<usize> {
     let mut reached = None;
     for (position, weight) in weights.enumerate().filter(|&(_, weight)| weight > 0.0) {
         reached = Some(position);

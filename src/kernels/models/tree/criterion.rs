@@ -1,4 +1,4 @@
-//! What a tree predicts: how mixed a node is, and how much each cut of it would help.
+//! Split criteria, Gini impurity and squared error: a node's impurity, and the gain of each split.
 
 use crate::kernels::stats::descriptive::{extent, is_negligible};
 use crate::kernels::stats::moments::Classes;
@@ -10,35 +10,38 @@ pub struct Entry {
     pub rank: u32,
 }
 
-pub trait Target: Sync {
+pub trait Criterion: Sync {
     /// The numbers that sum up a node.
     fn outputs(&self) -> usize;
 
     /// Fills `values`, which are zeros, and gives the impurity: exactly 0 for a pure node.
-    fn describe(&self, entries: &[Entry], values: &mut [f64]) -> f64;
+    fn summarize(&self, entries: &[Entry], values: &mut [f64]) -> f64;
 
     /// For a node with these `values`: a function that moves a row to the left side, and gives the
-    /// fall in impurity times rows if the node were cut after it.
-    fn cutter(&self, entries: &[Entry], values: &[f64]) -> impl FnMut(u32) -> f64;
+    /// fall in impurity times rows if the node were split after it.
+    fn sweep(&self, entries: &[Entry], values: &[f64]) -> impl FnMut(u32) -> f64;
 }
 
 pub struct Gini<'a>(pub Classes<'a>);
 
-impl Target for Gini<'_> {
+impl Criterion for Gini<'_> {
     fn outputs(&self) -> usize {
         self.0.count
     }
 
-    fn describe(&self, entries: &[Entry], shares: &mut [f64]) -> f64 {
-        entries.iter().for_each(|entry| shares[self.0.codes[entry.row as usize] as usize] += 1.0);
-        shares.iter_mut().for_each(|share| *share /= entries.len() as f64);
-        shares.iter().map(|share| share * (1.0 - share)).sum()
+    fn summarize(&self, entries: &[Entry], proportions: &mut [f64]) -> f64 {
+        entries
+            .iter()
+            .for_each(|entry| proportions[self.0.codes[entry.row as usize] as usize] += 1.0);
+        proportions.iter_mut().for_each(|proportion| *proportion /= entries.len() as f64);
+        proportions.iter().map(|proportion| proportion * (1.0 - proportion)).sum()
     }
 
     /// The sums of squared counts on both sides are kept up to date in whole numbers.
-    fn cutter(&self, entries: &[Entry], shares: &[f64]) -> impl FnMut(u32) -> f64 {
+    fn sweep(&self, entries: &[Entry], proportions: &[f64]) -> impl FnMut(u32) -> f64 {
         let rows = entries.len();
-        let sides = shares.iter().map(|share| [0, (share * rows as f64 + 0.5) as i64]);
+        let sides =
+            proportions.iter().map(|proportion| [0, (proportion * rows as f64 + 0.5) as i64]);
         let mut counts: Vec<[i64; 2]> = sides.collect();
         let mut squares = [0, counts.iter().map(|count| count[1] * count[1]).sum()];
         let (mut left, mut right, whole) = (0.0, rows as f64, squares[1] as f64 / rows as f64);
@@ -68,21 +71,21 @@ impl SquaredError {
     }
 }
 
-impl Target for SquaredError {
+impl Criterion for SquaredError {
     fn outputs(&self) -> usize {
         1
     }
 
-    fn describe(&self, entries: &[Entry], mean: &mut [f64]) -> f64 {
+    fn summarize(&self, entries: &[Entry], mean: &mut [f64]) -> f64 {
         let numbers = entries.iter().map(|entry| self.numbers[entry.row as usize]);
         let (first, rows) = (self.numbers[entries[0].row as usize], entries.len() as f64);
         mean[0] = first + numbers.clone().map(|number| number - first).sum::<f64>() / rows;
         numbers.map(|number| (number - mean[0]).powi(2)).sum::<f64>() / rows
     }
 
-    /// Far from the origin the mean is too coarse to tell equal cuts from unequal ones, so what the
+    /// Far from the origin the mean is too coarse to tell equal splits from unequal ones, so what the
     /// deviations from it add up to is taken out as well.
-    fn cutter(&self, entries: &[Entry], mean: &[f64]) -> impl FnMut(u32) -> f64 {
+    fn sweep(&self, entries: &[Entry], mean: &[f64]) -> impl FnMut(u32) -> f64 {
         let deviation = move |row: u32| self.numbers[row as usize] - mean[0];
         let (mut sum, mut left, rows) = (0.0, 0.0, entries.len() as f64);
         let rest = entries.iter().map(|entry| deviation(entry.row)).sum::<f64>() / rows;

@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 use ndarray::ArrayView2;
 
 use super::Link;
-use super::pool::Pool;
+use super::active_set::ActiveSet;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::geometry::distances::Metric;
 use crate::kernels::simd::panels::{Strip, WIDTH, least, row};
@@ -14,12 +14,12 @@ use crate::kernels::simd::vectorized;
 /// Each row is linked to the one taken before it. That need not be its nearest in the tree, but at
 /// the height of the link the two are already in one cluster.
 pub fn links(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<Link>, Halt> {
-    let mut outside = Pool::new(x, f64::INFINITY);
+    let mut outside = ActiveSet::new(x, f64::INFINITY);
     let (mut links, mut latest) = (Vec::with_capacity(x.nrows()), 0);
     for done in 0..x.nrows() - 1 {
         monitor.advance(done, x.nrows() - 1)?;
         outside.remove(latest, x);
-        let (square, place) = vectorized!(simd => approach(simd, &mut outside, row(x, latest)));
+        let (square, place) = vectorized!(simd => relax(simd, &mut outside, row(x, latest)));
         let next = outside.rows[place].expect("a row is left at a finite distance");
         links.push(Link { rows: [latest, next], height: square.sqrt() });
         latest = next;
@@ -29,7 +29,7 @@ pub fn links(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<Link>, Hal
 
 /// Lowers each row's squared distance to the tree, which `point` has joined. Returns the least.
 #[simd]
-fn approach<S: Simd>(simd: S, outside: &mut Pool, point: &[f64]) -> (f64, usize) {
+fn relax<S: Simd>(simd: S, outside: &mut ActiveSet, point: &[f64]) -> (f64, usize) {
     let mut nearest = (f64::INFINITY, 0);
     for (index, known) in outside.numbers.iter_mut().enumerate() {
         let new = Metric::Euclidean.keys(simd, outside.panels.panel(index), point);

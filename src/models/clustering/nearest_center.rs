@@ -8,7 +8,7 @@ use crate::runtime::Result;
 use crate::view::figures::figure;
 
 /// The distances to this many centres are worked out on the page.
-const CENTRES_WORKED: usize = 3;
+const CENTERS_WORKED: usize = 3;
 
 /// Its parts are `centers`, a matrix in the model's space, and `distances`.
 pub fn steps(
@@ -23,7 +23,7 @@ pub fn steps(
     nearness[winner] = f64::INFINITY;
 
     let mut steps = Explanation::default();
-    for cluster in leading(&nearness, CENTRES_WORKED) {
+    for cluster in leading(&nearness, CENTERS_WORKED) {
         let parts = squares.row(cluster).to_vec();
         let gaps = table! {
             "input" => names.iter().cloned(),
