@@ -1,6 +1,7 @@
 //! The `Host` of the command: real files and the real clock. A script, the prompt, a report and a
 //! notebook differ only in their `Audience`.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use super::command_line::Options;
 use super::progress::Task;
+use super::scratch::{Party, Scratch};
 use super::terminal::{Terminal, allows_color};
-use super::writes::WriteRules;
+use super::writes::{self, WriteRules};
 use super::{memory, reads, watch};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
@@ -40,12 +42,15 @@ pub trait Audience: Send + Sync {
     }
 }
 
+#[derive(Clone)]
 pub struct Console {
     audience: Arc<dyn Audience>,
     shows_progress: bool,
     /// Whether someone sits at this machine's prompt, to look at a window that opens.
     has_viewer: bool,
     write_rules: WriteRules,
+    /// While an answer is marked: where writes go instead, and whose they are.
+    scratch: Option<(Arc<Scratch>, Party)>,
     began: Instant,
     timeout: Option<Duration>,
     stop: Arc<AtomicBool>,
@@ -65,6 +70,7 @@ impl Console {
             } else {
                 WriteRules::Below(options.writable.clone())
             },
+            scratch: None,
             began: Instant::now(),
             timeout: options.timeout,
             stop: interrupt::flag().clone(),
@@ -79,6 +85,17 @@ impl Console {
             audience,
             ..self
         }
+    }
+
+    pub fn writing_to(self, scratch: Arc<Scratch>) -> Console {
+        Console { scratch: Some((scratch, Party::Answer)), ..self }
+    }
+
+    /// Where a file really is.
+    fn source<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
+        let written =
+            self.scratch.as_ref().and_then(|(scratch, party)| scratch.source(*party, path));
+        written.map_or(path.into(), Cow::Owned)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -132,7 +149,7 @@ impl Host for Console {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        reads::read(path, u64::MAX, self)
+        reads::read(&self.source(path), u64::MAX, self)
     }
 
     fn read_program(&self, path: &Path) -> Result<Vec<u8>> {
@@ -140,11 +157,24 @@ impl Host for Console {
     }
 
     fn stream(&self, path: &Path) -> Result<(Box<dyn io::Read>, u64)> {
-        reads::stream(path, self)
+        reads::stream(&self.source(path), self)
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        self.write_rules.write(path, bytes)
+        match &self.scratch {
+            Some((scratch, party)) => scratch
+                .write(*party, self.write_rules.target(path)?, bytes)
+                .map_err(|cause| writes::failed(path, cause)),
+            None => self.write_rules.write(path, bytes),
+        }
+    }
+
+    fn acting_for(&self, script: &str) -> Option<Arc<dyn Host>> {
+        let (scratch, _) = self.scratch.as_ref()?;
+        Some(Arc::new(Console {
+            scratch: Some((scratch.clone(), scratch.party_of(script))),
+            ..self.clone()
+        }))
     }
 
     fn identify(&self, path: &Path) -> PathBuf {

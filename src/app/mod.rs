@@ -13,6 +13,7 @@ mod progress;
 mod reads;
 mod repl;
 mod report;
+mod scratch;
 mod scripts;
 mod terminal;
 mod test;

@@ -48,6 +48,10 @@ pub fn write(
     let misused = |error| (vec![error], WRONG_USAGE);
     let (name, text) = read(&request.script, console).map_err(misused)?;
     let output = destination(request, console).map_err(misused)?;
+    // The command names this folder, so it is open too; but not whatever a link there leads to.
+    let folder = console.identify(&Path::new(".").join(output.with_file_name("")));
+    let rules = WriteRules::Below([&options.writable[..], &[folder]].concat());
+    rules.target(&output).map_err(misused)?;
 
     let recorder = Arc::new(Recorder::default());
     let host = Arc::new(Console::new(options, false).showing_to(recorder.clone()));
@@ -62,9 +66,7 @@ pub fn write(
     let page = compose(Path::new(&name), &text, recording.after, console);
     let announce =
         || console.show(&Document::default().verbatim(format!("Wrote {}", output.display())));
-    errors.extend(
-        WriteRules::Anywhere.write(&output, page.as_bytes()).and_then(|()| announce()).err(),
-    );
+    errors.extend(rules.write(&output, page.as_bytes()).and_then(|()| announce()).err());
     if errors.is_empty() { Ok(()) } else { Err((errors, 1)) }
 }
 

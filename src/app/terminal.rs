@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::console::Audience;
 use crate::runtime::Result;
 use crate::syntax::{Diagnostic, error};
-use crate::view::Document;
 use crate::view::terminal::Page;
+use crate::view::{Block, Document};
 
 pub struct Terminal {
     output: Mutex<Output>,
@@ -36,6 +36,16 @@ impl Terminal {
         self.output.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Writes text that is ready for a terminal.
+    pub fn write(&self, text: &str, wants_space: bool) -> Result<()> {
+        let mut output = self.output();
+        let before = output.wants_space.replace(wants_space);
+        let space = if before.is_some_and(|before| before || wants_space) { "\n" } else { "" };
+        let written = writeln!(output.writer, "{space}{text}")
+            .and_then(|()| if self.is_terminal { output.writer.flush() } else { Ok(()) });
+        written.map_err(|cause| output.failure(&cause))
+    }
+
     fn page(&self) -> Page {
         let width = self
             .is_terminal
@@ -48,13 +58,11 @@ impl Terminal {
 
 impl Audience for Terminal {
     fn show(&self, document: &Document) -> Result<()> {
-        let (text, wants_space) = (self.page().render(document), !document.is_plain());
-        let mut output = self.output();
-        let before = output.wants_space.replace(wants_space);
-        let space = if before.is_some_and(|before| before || wants_space) { "\n" } else { "" };
-        let written = writeln!(output.writer, "{space}{text}")
-            .and_then(|()| if self.is_terminal { output.writer.flush() } else { Ok(()) });
-        written.map_err(|cause| output.failure(&cause))
+        match &document.blocks[..] {
+            // What a script prints into a file or a pipe is data, and keeps every character.
+            [Block::Verbatim(text)] if !self.is_terminal => self.write(text, false),
+            _ => self.write(&self.page().render(document), !document.is_plain()),
+        }
     }
 
     fn flush(&self) -> Result<()> {

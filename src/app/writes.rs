@@ -8,11 +8,12 @@ use tempfile::NamedTempFile;
 
 use crate::data::Result;
 use crate::kernels::exec::interrupt;
-use crate::syntax::error;
+use crate::syntax::{Diagnostic, error};
 
 /// The bytes written between two chances to stop.
 const STRETCH: usize = 1 << 23;
 
+#[derive(Clone)]
 pub enum WriteRules {
     /// For code that the user typed at the prompt.
     Anywhere,
@@ -22,20 +23,26 @@ pub enum WriteRules {
 
 impl WriteRules {
     pub fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let failed = |cause: io::Error| {
-            let error = error!("cannot write `{}`: {cause}", path.display());
-            if cause.kind() == io::ErrorKind::NotFound {
-                error.hint("its folder must exist first")
-            } else {
-                error
-            }
-        };
-        let target = resolve(path).map_err(failed)?;
+        replace(&self.target(path)?, bytes).map_err(|cause| failed(path, cause))
+    }
+
+    /// The file that writing to `path` would change, if that is allowed.
+    pub fn target(&self, path: &Path) -> Result<PathBuf> {
+        let target = resolve(path).map_err(|cause| failed(path, cause))?;
         if let WriteRules::Below(allowed) = self {
-            let working = fs::canonicalize(".").map_err(failed)?;
+            let working = fs::canonicalize(".").map_err(|cause| failed(path, cause))?;
             check(path, &target, allowed.iter().chain([&working]))?;
         }
-        replace(&target, bytes).map_err(failed)
+        Ok(target)
+    }
+}
+
+pub fn failed(path: &Path, cause: io::Error) -> Diagnostic {
+    let error = error!("cannot write `{}`: {cause}", path.display());
+    if cause.kind() == io::ErrorKind::NotFound {
+        error.hint("its folder must exist first")
+    } else {
+        error
     }
 }
 
@@ -54,7 +61,7 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// The file that a write would really change, with links and `..` followed. A link to nothing is
 /// itself replaced.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     fs::canonicalize(path).or_else(|_| {
         let folder =
             path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));

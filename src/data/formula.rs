@@ -2,6 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use foldhash::HashMap;
+use indexmap::IndexSet;
 
 use super::date::{self, DAY};
 use super::tensor::arithmetic::with_arithmetic;
@@ -25,8 +29,24 @@ pub struct Formula {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub adds: bool,
-    /// The factors of a product; `None` is `.`.
-    pub factors: Vec<Option<Factor>>,
+    /// What is multiplied.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    /// `.`
+    Rest,
+    Factor(Factor),
+    /// Brackets with a `-` inside, which acts only there.
+    Group(Vec<Step>),
+}
+
+/// A formula's terms against one table.
+pub struct Expansion {
+    pub factors: Vec<Factor>,
+    /// Each a product, as positions in `factors`: in the order written, but products last.
+    pub terms: Vec<Vec<usize>>,
 }
 
 /// One input variable: a column, or something computed from columns.
@@ -62,63 +82,133 @@ pub enum Function {
 impl Formula {
     /// `~ .`
     pub fn all_columns() -> Formula {
-        let steps = vec![Step { adds: true, factors: vec![None] }];
+        let steps = vec![Step { adds: true, parts: vec![Part::Rest] }];
         Formula { text: "~ .".into(), target: None, steps, intercept: true }
     }
 
     /// The factors that it names, but for those that it takes away.
     pub fn added_factors(&self) -> impl Iterator<Item = &Factor> {
-        self.steps.iter().filter(|step| step.adds).flat_map(|step| step.factors.iter().flatten())
-    }
-
-    /// The terms, each a product of factors: in the order written, but products last.
-    pub fn terms(&self, table: &Table) -> Result<Vec<Vec<Factor>>> {
-        let in_target = self.target.iter().flat_map(Factor::columns).collect::<Vec<_>>();
-        let others = table.names().iter().filter(|name| !in_target.contains(name));
-        let rest: Vec<Factor> = others.cloned().map(Factor::Column).collect();
-        let same = |a: &[Factor], b: &[Factor]| {
-            a.len() == b.len() && a.iter().all(|factor| b.contains(factor))
-        };
-        let mut terms: Vec<Vec<Factor>> = Vec::new();
-        for step in &self.steps {
-            // A misspelt `- id` must not leave `id` in the model.
-            step.factors
-                .iter()
-                .flatten()
-                .flat_map(Factor::columns)
-                .try_for_each(|name| table.position(name).map(drop))?;
-            for term in step.expand(&rest)? {
-                interrupt::checkpoint();
-                match terms.iter().position(|known| same(known, &term)) {
-                    None if step.adds => terms.push(term),
-                    Some(position) if !step.adds => drop(terms.remove(position)),
-                    _ => {}
+        fn gather<'f>(steps: &'f [Step], found: &mut Vec<&'f Factor>) {
+            for part in steps.iter().filter(|step| step.adds).flat_map(|step| &step.parts) {
+                match part {
+                    Part::Rest => {}
+                    Part::Factor(factor) => found.push(factor),
+                    Part::Group(steps) => gather(steps, found),
                 }
             }
         }
+        let mut found = Vec::new();
+        gather(&self.steps, &mut found);
+        found.into_iter()
+    }
+
+    /// The terms, each a product of factors.
+    pub fn terms(&self, table: &Table) -> Result<Vec<Vec<Factor>>> {
+        let Expansion { factors, terms } = self.expand(table)?;
+        let spelt = |term: Vec<usize>| term.into_iter().map(|at| factors[at].clone()).collect();
+        Ok(terms.into_iter().map(spelt).collect())
+    }
+
+    pub fn expand(&self, table: &Table) -> Result<Expansion> {
+        let target = self.target.iter().flat_map(Factor::columns).collect();
+        let mut expander = Expander { table, target, factors: IndexSet::default() };
+        let mut terms = expander.set_of(&self.steps)?;
         terms.sort_by_key(Vec::len);
-        Ok(terms)
+        // Only the factors that are left, numbered in order of use.
+        let mut used: IndexSet<usize> = IndexSet::default();
+        terms.iter_mut().flatten().for_each(|factor| *factor = used.insert_full(*factor).0);
+        let factors = used.into_iter().map(|factor| expander.factors[factor].clone()).collect();
+        Ok(Expansion { factors, terms })
     }
 }
 
-impl Step {
-    fn expand(&self, rest: &[Factor]) -> Result<Vec<Vec<Factor>>> {
-        let dots = self.factors.iter().filter(|factor| factor.is_none()).count();
-        if dots > 1 && (rest.len() as f64).powf(dots as f64) > MAX_PRODUCTS {
-            return Err(error!("over {} columns this formula has too many terms", rest.len())
-                .hint("write only the products that you need, with `:`"));
+/// The algebra of R's `terms()`: a term is a set of factors, and a formula a set of terms.
+struct Expander<'t> {
+    table: &'t Table,
+    target: Vec<&'t Text>,
+    factors: IndexSet<Factor>,
+}
+
+impl Expander<'_> {
+    fn set_of(&mut self, steps: &[Step]) -> Result<Vec<Vec<usize>>> {
+        let mut terms: Vec<Option<Vec<usize>>> = Vec::new();
+        let mut places: HashMap<Vec<usize>, usize> = HashMap::default();
+        for step in steps {
+            for term in self.products(step)? {
+                interrupt::checkpoint();
+                let key = sorted(&term);
+                if step.adds {
+                    places.entry(key).or_insert_with(|| {
+                        terms.push(Some(term));
+                        terms.len() - 1
+                    });
+                } else if let Some(place) = places.remove(&key) {
+                    terms[place] = None;
+                } else {
+                    self.refuse_absent(&term)?;
+                }
+            }
         }
-        Ok(self.factors.iter().fold(vec![vec![]], |terms, factor| {
-            let choices = factor.as_ref().map_or(rest, std::slice::from_ref);
-            let extended = |term: &Vec<Factor>, factor: &Factor| {
-                term.iter().chain((!term.contains(factor)).then_some(factor)).cloned().collect()
-            };
-            terms
-                .iter()
-                .flat_map(|term| choices.iter().map(move |factor| extended(term, factor)))
-                .collect()
-        }))
+        Ok(terms.into_iter().flatten().collect())
     }
+
+    /// The distinct products of one choice from each part.
+    fn products(&mut self, step: &Step) -> Result<Vec<Vec<usize>>> {
+        let mut products = vec![vec![]];
+        for part in &step.parts {
+            let choices = self.choices(part)?;
+            let count = products.len() as f64 * choices.len() as f64;
+            if products.len() > 1 && choices.len() > 1 && count > MAX_PRODUCTS {
+                let columns = self.table.width() - self.target.len();
+                return Err(error!("over {columns} columns this formula has too many terms")
+                    .hint("write only the products that you need, with `:`"));
+            }
+            let times = |term: &Vec<usize>, choice: &Vec<usize>| -> Vec<usize> {
+                let new = choice.iter().filter(|factor| !term.contains(factor));
+                term.iter().chain(new).copied().collect()
+            };
+            let mut seen = foldhash::HashSet::default();
+            products = products
+                .iter()
+                .flat_map(|term| choices.iter().map(move |choice| times(term, choice)))
+                .filter(|term| seen.insert(sorted(term)))
+                .collect();
+        }
+        Ok(products)
+    }
+
+    fn choices(&mut self, part: &Part) -> Result<Vec<Vec<usize>>> {
+        match part {
+            Part::Rest => {
+                let others = self.table.names().iter().filter(|name| !self.target.contains(name));
+                let term = |name: &Text| self.factors.insert_full(Factor::Column(name.clone())).0;
+                Ok(others.map(term).map(|factor| vec![factor]).collect())
+            }
+            Part::Factor(factor) => {
+                factor.columns().iter().try_for_each(|name| self.table.position(name).map(drop))?;
+                Ok(vec![vec![self.factors.insert_full(factor.clone()).0]])
+            }
+            Part::Group(steps) => self.set_of(steps),
+        }
+    }
+
+    /// `. - y` only says again that the target is no input.
+    fn refuse_absent(&self, term: &[usize]) -> Result<()> {
+        let factors: Vec<&Factor> = term.iter().map(|&factor| &self.factors[factor]).collect();
+        if matches!(factors[..], [Factor::Column(name)] if self.target.contains(&name)) {
+            return Ok(());
+        }
+        let name = factors.iter().map(ToString::to_string).collect::<Vec<_>>().join(":");
+        Err(error!("the formula takes away `{name}`, which is not among the terms before it")
+            .hint(format!("for a difference of columns, write `I(a - {name})`"))
+            .hint("a `-` removes a term, and acts only inside its own brackets"))
+    }
+}
+
+fn sorted(term: &[usize]) -> Vec<usize> {
+    let mut factors = term.to_vec();
+    factors.sort_unstable();
+    factors
 }
 
 impl Factor {
@@ -219,10 +309,27 @@ impl Function {
     }
 }
 
+// No constant in a formula is NaN.
+impl Eq for Factor {}
+
+impl Hash for Factor {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Factor::Column(name) => name.hash(state),
+            other => other.to_string().hash(state),
+        }
+    }
+}
+
 impl fmt::Display for Factor {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Factor::Column(name) | Factor::Category(name) => f.write_str(name),
+            Factor::Computed(sum @ Quantity::Binary(operator, ..))
+                if *operator != Arithmetic::Power =>
+            {
+                write!(f, "I({sum})")
+            }
             Factor::Computed(quantity) => quantity.fmt(f),
             Factor::Lag(name, steps) => write!(f, "lag({name}, {steps})"),
             Factor::Elapsed(name) => write!(f, "elapsed({name})"),

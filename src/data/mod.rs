@@ -1,6 +1,7 @@
 //! Tensors, tables, dates, formulas and file formats. Nothing here knows a `Value`, evaluates code
 //! or touches a file: formats turn bytes into data and back.
 
+pub mod bands;
 pub mod calendar;
 mod cells;
 mod characters;
@@ -18,6 +19,7 @@ mod permutation;
 pub mod storage;
 pub mod table;
 pub mod tensor;
+mod text;
 mod texts;
 
 pub use self::storage::datum::Datum;
@@ -29,8 +31,9 @@ pub use characters::Characters;
 pub use error::{Result, byte_size};
 pub use formula::Formula;
 pub use groups::Groups;
-pub use names::{Names, Text, reserve_text};
+pub use names::Names;
 pub(crate) use table::table;
 pub use table::{Column, Table};
 pub use tensor::Tensor;
+pub use text::{Text, reserve_text};
 pub use texts::Texts;

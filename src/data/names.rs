@@ -2,27 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::{Result, byte_size};
+use super::Text;
 use crate::data::hashing::{Index, hash};
-use crate::kernels::exec::monitor::Monitor;
-use crate::syntax::error;
-
-/// An immutable text behind one thin pointer, cheap to copy.
-pub type Text = arcstr::ArcStr;
-
-const MAX_TEXT_BYTES: f64 = 1e9;
-
-/// Asks before making a text. It is put together in one place and then copied to its own.
-pub fn reserve_text(bytes: f64, monitor: &dyn Monitor) -> Result<()> {
-    if bytes > MAX_TEXT_BYTES {
-        let (size, limit) = (byte_size(bytes), byte_size(MAX_TEXT_BYTES));
-        return Err(error!(
-            "this text would take {size} of memory, and the limit for one is {limit}"
-        )
-        .hint("look for a text that grows without end, or keep its parts in a vector"));
-    }
-    Ok(monitor.reserve(2.0 * bytes)?)
-}
 
 /// Comparing this many names is quicker than hashing one.
 const FEW: usize = 6;

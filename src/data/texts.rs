@@ -30,7 +30,16 @@ impl Texts {
     }
 
     pub fn category(codes: Vec<u32>, levels: Names) -> Self {
+        let levels = Names::of_distinct(levels.iter().map(Text::to_level).collect());
         Self { codes, dictionary: Arc::new(levels), is_category: true }
+    }
+
+    /// Whether it holds cells that were taken out of a category, and so have lost their order.
+    pub fn has_stray_levels(&self) -> bool {
+        let is_level = |text: Option<&Text>| text.is_some_and(Text::is_level);
+        !self.is_category
+            && (self.is_sparse() || self.dictionary.iter().any(Text::is_level))
+            && self.iter().any(is_level)
     }
 
     /// Codes many cells at once, on all threads.

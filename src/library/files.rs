@@ -101,13 +101,13 @@ pub fn builtins() -> Vec<Builtin> {
 /// Decodes the file at `path`, and names it in any error about its contents.
 pub fn read<T>(call: &Call, decode: impl FnOnce(Vec<u8>, &dyn Monitor) -> Result<T>) -> Result<T> {
     let path: Text = call.get("path")?;
-    let bytes = call.about("path", call.machine.host.read(Path::new(&*path)))?;
+    let bytes = call.about("path", call.files().read(Path::new(&*path)))?;
     decode(bytes, &*call.task()).map_err(|error| naming(&path, error))
 }
 
 fn read_npy(call: &mut Call) -> Result<Tensor> {
     let path: Text = call.get("path")?;
-    let (file, length) = call.about("path", call.machine.host.stream(Path::new(&*path)))?;
+    let (file, length) = call.about("path", call.files().stream(Path::new(&*path)))?;
     npy::read(file, length, &*call.task()).map_err(|error| naming(&path, error))
 }
 
@@ -136,7 +136,7 @@ pub fn write(
         ));
     }
     let bytes = encode(&*call.task())?;
-    call.about("path", call.machine.host.write(path, &bytes))
+    call.about("path", call.files().write(path, &bytes))
 }
 
 fn read_options(call: &Call) -> Result<ReadOptions> {

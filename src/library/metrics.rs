@@ -1,19 +1,33 @@
 //! Measures of predictions against the truth.
 
-use crate::data::{Cell, Cells, Groups};
-use crate::models::framework::metrics::{ClassScores, Comparison, Errors, Ranking, positive_class};
+use std::rc::Rc;
+
+use crate::data::design::labelled_positive;
+use crate::data::{Cell, Cells, Groups, Table, Tensor};
+use crate::models::framework::metrics::{
+    self, ClassScores, Comparison, Errors, Ranking, positive_class,
+};
 use crate::models::measures;
 use crate::runtime::{Builtin, Call, Result, Value};
-use crate::syntax::{error, plural};
+use crate::syntax::{Diagnostic, error, list, plural};
 
-const POSITIVE: (&str, &str) =
-    ("positive = none", "The class to measure. Without it, the mean over all classes.");
-const RANKED: (&str, &str) =
-    ("positive = none", "The class that high scores stand for; by default the last.");
+const POSITIVE: (&str, &str) = (
+    "positive = none",
+    "The class to measure. Of two, by default the one that the labels tell: `true`, 1, a category's last level, or a word such as yes, positive, 양성 or O against X. Other labels need it.",
+);
+const AVERAGE: (&str, &str) = (
+    "average = none",
+    "\"macro\" gives the mean over all classes, which is the default for three or more.",
+);
+const RANKED: (&str, &str) = (
+    "positive = none",
+    "The class that high scores stand for. It is needed for a vector of scores, unless the labels tell it, as for `precision`.",
+);
 
 pub fn builtins() -> Vec<Builtin> {
     let of_classes = |usage, measure: fn(ClassScores) -> f64| {
-        Builtin::new(usage, move |call| class_scores(call).map(measure)).options(&[POSITIVE])
+        Builtin::new(usage, move |call| class_scores(call).map(measure))
+            .options(&[POSITIVE, AVERAGE])
     };
     let of_numbers = |usage, measure: fn(&Errors) -> f64| {
         Builtin::new(usage, move |call| Ok(measure(&errors(call)?)))
@@ -22,6 +36,9 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("accuracy(actual, predicted)", |call| Ok(comparison(call)?.accuracy()))
             .about("The share of predictions that are right.")
             .example(r#"accuracy(["a", "b", "b"], ["a", "a", "b"])"#),
+        Builtin::new("balanced_accuracy(actual, predicted)", |call| Ok(comparison(call)?.balanced_accuracy()))
+            .about("The mean of the classes' recalls, so that a rare class counts as much as a common one.")
+            .example(r#"balanced_accuracy(["a", "a", "a", "b"], ["a", "a", "a", "a"])"#),
         Builtin::new("confusion(actual, predicted)", |call| measures::confusion(&comparison(call)?, call.monitor()))
             .about("A table of counts, with a row for each actual class and a column for each predicted one. `plot` draws it.")
             .example(r#"confusion(["a", "b", "b"], ["a", "a", "b"])"#),
@@ -33,7 +50,7 @@ pub fn builtins() -> Vec<Builtin> {
             .example(r#"recall(["a", "b", "b"], ["a", "a", "b"], positive = "b")"#),
         of_classes("f1(actual, predicted)", |scores| scores.f1)
             .about("The harmonic mean of precision and recall.")
-            .example(r#"f1(["a", "b", "b"], ["a", "a", "b"])"#),
+            .example(r#"f1(["no", "yes", "yes"], ["no", "no", "yes"])"#),
         Builtin::new("auc(actual, predicted)", |call| Ok(ranking(call)?.area()))
             .about("The area under the ROC curve: the chance that a positive row scores above a negative one. `predicted` is a table from `probability` or `scores`, or a vector of scores for the positive class.")
             .options(&[RANKED])
@@ -42,6 +59,9 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The ROC curve as a table: the false and true positive rates at each threshold. `predicted` is as for `auc`. `plot` draws it.")
             .options(&[RANKED])
             .example(r#"roc(["no", "yes", "no", "yes"], [0.1, 0.8, 0.5, 0.4])"#),
+        Builtin::new("log_loss(actual, predicted)", log_loss)
+            .about("The mean of minus the log of the probability given to each row's actual class; lower is better. `predicted` is a table from `probability`. A probability of 0 counts as 2.2e-16.")
+            .example(r#"log_loss(["a", "b"], table({a: [0.9, 0.4], b: [0.1, 0.6]}))"#),
         of_numbers("mse(actual, predicted)", Errors::mse).about("The mean squared error.").example("mse([3, 5], [2, 7])"),
         of_numbers("rmse(actual, predicted)", Errors::rmse).about("The root of the mean squared error, in the target's own unit.").example("rmse([3, 5], [2, 7])"),
         of_numbers("mae(actual, predicted)", Errors::mae).about("The mean absolute error.").example("mae([3, 5], [2, 7])"),
@@ -74,11 +94,49 @@ fn errors(call: &Call) -> Result<Errors> {
 
 fn class_scores(call: &Call) -> Result<ClassScores> {
     let comparison = comparison(call)?;
-    Ok(match call.optional("positive", Call::get::<Cell>)? {
-        Some(class) => comparison.by_class()
-            [call.about("positive", positive_class(&comparison.classes, Some(class)))?],
-        None => comparison.macro_mean(),
-    })
+    let classes = &comparison.classes;
+    if call.optional("average", |call, name| call.choice(name, &[("macro", ())]))?.is_some() {
+        call.refuse(&["positive"], "has no part in a mean over all classes")?;
+        return Ok(comparison.macro_mean());
+    }
+    let labelled = labelled_positive(classes);
+    let positive = match call.optional("positive", Call::get::<Cell>)? {
+        // A few rows may lack the positive class, but any other absent one is probably a typo.
+        Some(class) if labelled.as_ref() == Some(&class) => class,
+        Some(class) => classes.get(call.about("positive", positive_class(classes, Some(class)))?),
+        None if classes.len() > 2 => return Ok(comparison.macro_mean()),
+        None => labelled.ok_or_else(|| {
+            which_is_positive(classes)
+                .hint("or ask for the mean over both, with `average = \"macro\"`")
+        })?,
+    };
+    Ok(comparison.of_class(&positive).unwrap_or_default())
+}
+
+fn which_is_positive(classes: &Cells) -> Diagnostic {
+    let names = list(classes.iter().map(|class| class.quoted()));
+    error!("nothing in {names} says which class is the positive one")
+        .hint(format!("name it, as in `positive = {}`", classes.get(classes.len() - 1).quoted()))
+}
+
+fn log_loss(call: &mut Call) -> Result<f64> {
+    let actual: Cells = call.get("actual")?;
+    let table: Rc<Table> =
+        call.get("predicted").map_err(|error| error.hint("pass `probability(m, data)`"))?;
+    let chances = call.about("predicted", table.matrix())?;
+    let totals = chances.sum_axis(ndarray::Axis(1)).to_vec();
+    metrics::check_pair(&actual, &Cells::Numbers(totals.clone()))?;
+    if chances.iter().any(|&chance| chance < 0.0)
+        || totals.iter().any(|sum| (sum - 1.0).abs() > 0.02)
+    {
+        let error = error!("these are no probabilities: each row must add up to 1");
+        return Err(call.blame("predicted", error.hint("pass `probability(m, data)`")));
+    }
+    for &row in &Groups::of(&actual).firsts {
+        call.about("predicted", table.position(&actual.get(row as usize).to_text()))?;
+    }
+    let classes = table.names().iter().cloned().collect::<Tensor>().into_cells();
+    Ok(metrics::log_loss(&metrics::likelihoods(&actual, &classes, chances.view())))
 }
 
 fn ranking(call: &Call) -> Result<Ranking> {
@@ -101,6 +159,14 @@ fn ranking(call: &Call) -> Result<Ranking> {
             .hint("among more classes, `positive =` sets one against the rest"));
     }
     let classes = actual.take(&firsts);
+    // A table has a column for either class, so the last will do.
+    let is_told = call.has("positive") || matches!(call.value("predicted"), Value::Table(_));
+    if !is_told
+        && labelled_positive(&classes).is_none()
+        && call.get::<Vec<f64>>("predicted").is_ok()
+    {
+        return Err(which_is_positive(&classes).hint("or pass the whole table from `probability`"));
+    }
     let positive = classes.get(
         call.about("positive", positive_class(&classes, call.optional("positive", Call::get)?))?,
     );

@@ -21,6 +21,7 @@ mod storage;
 mod tables;
 mod tensors;
 mod texts;
+mod validation;
 
 pub use self::help::{index, manual_of, topics};
 use crate::models;
@@ -59,6 +60,7 @@ pub fn standard(arguments: &[String]) -> Library {
     for (topic, builtins) in models::topics() {
         library.add_topic(topic, builtins);
     }
+    library.add_private(validation::builtins());
     library.add_constant("pi", std::f64::consts::PI.into());
     library.add_constant("inf", f64::INFINITY.into());
     library

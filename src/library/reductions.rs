@@ -26,7 +26,10 @@ const SCOPE: [(&str, &str); 3] = [
         "keep_axis = false",
         "Keep that axis with length 1, so that the result broadcasts against `x`.",
     ),
-    ("skip_missing = false", "Leave missing cells out. Otherwise one is an error."),
+    (
+        "skip_missing = false",
+        "Leave missing cells out, and give `missing` if nothing is left. Otherwise either is an error.",
+    ),
 ];
 
 const REDUCTIONS: [(&str, Reduction, &str, &str); 12] = [

@@ -8,7 +8,7 @@ use crate::data::number::MISSING;
 use crate::data::parse::numbers::parse_number;
 use crate::data::reserve_text;
 use crate::data::tensor::reduce::refuse_missing;
-use crate::data::{Cells, Kind, Tensor, Text, Texts};
+use crate::data::{Cells, Characters, Kind, Tensor, Text, Texts};
 use crate::runtime::{Builtin, Call, Intrinsic, List, Result, Value};
 use crate::syntax::error;
 
@@ -29,7 +29,10 @@ pub fn builtins() -> Vec<Builtin> {
             .about("A value as a text. A vector is converted cell by cell, and anything else gives what showing it prints.")
             .example("text([1, 2.5])")
             .intrinsic(Intrinsic::Shortcut(|value| {
-                value.as_cell().filter(|cell| cell.kind().is_some()).map(|cell| cell.to_text().into())
+                match value {
+                    Value::Text(text) => Some(text.to_plain().into()),
+                    _ => value.as_cell().filter(|cell| cell.kind().is_some()).map(|cell| cell.to_text().into()),
+                }
             })),
         Builtin::new("number(x)", number)
             .about("The number that a text spells; a bool gives 1 or 0. A text that is no number is an error.")
@@ -37,15 +40,21 @@ pub fn builtins() -> Vec<Builtin> {
             .intrinsic(Intrinsic::Shortcut(|value| {
                 if let Value::Text(text) = value { parse_number(text).map(Value::from) } else { None }
             })),
-        conversion!("upper(s)", |text| recased(text, <[u8]>::make_ascii_uppercase, str::to_uppercase))
+        conversion!("upper(s)", |text| if text.is_ascii() { text.with_ascii_case(true) } else { text.to_uppercase().into() })
             .about("In capital letters.")
             .example(r#"upper("seoul")"#),
-        conversion!("lower(s)", |text| recased(text, <[u8]>::make_ascii_lowercase, str::to_lowercase))
+        conversion!("lower(s)", |text| if text.is_ascii() { text.with_ascii_case(false) } else { text.to_lowercase().into() })
             .about("In small letters.")
             .example(r#"lower("SEOUL")"#),
         conversion!("trim(s)", |text| text.trim().into())
             .about("Without spaces at either end.")
             .example(r#"trim("  서울 ")"#),
+        Builtin::new("text_length(s)", text_length)
+            .about("The number of characters of a text, or of each text in a vector.")
+            .example(r#"text_length(["서울", "Busan"])"#),
+        Builtin::new("slice_text(s, start, stop = none)", slice_text)
+            .about("The characters from position `start` up to, but not including, `stop`; by default to the end. Positions count from 0, and negative ones from the end.")
+            .example(r#"slice_text(["C85", "E46"], 0, 1)"#),
         Builtin::new("replace(s, old, new)", replace)
             .about("With every `old` replaced by `new`. `old` is plain text, not a pattern.")
             .example(r#"replace("a.b.c", ".", "-")"#),
@@ -83,26 +92,31 @@ pub fn texts_of(call: &Call, name: &str) -> Result<(Rc<Tensor>, Texts)> {
     })
 }
 
-/// ASCII keeps its length, so it is converted in the new text's own memory.
-#[inline]
-fn recased(text: &str, ascii: fn(&mut [u8]), any: fn(&str) -> String) -> Text {
-    let in_place = |bytes: &mut [u8]| {
-        bytes.copy_from_slice(text.as_bytes());
-        ascii(bytes);
-    };
-    // `init_with` cannot make an empty text.
-    (text.is_ascii() && !text.is_empty())
-        .then(|| Text::init_with(text.len(), in_place).ok())
-        .flatten()
-        .unwrap_or_else(|| any(text).into())
-}
-
 fn change(call: &mut Call, convert: impl Fn(&Text) -> Text + Sync) -> Result<Value> {
     if let Value::Text(text) = call.value("s") {
         return Ok(convert(text).into());
     }
     let (tensor, texts) = texts_of(call, "s")?;
     Ok(tensor.with_cells(Cells::Texts(texts.map_texts(convert))).into())
+}
+
+fn text_length(call: &mut Call) -> Result<Tensor> {
+    let (tensor, texts) = texts_of(call, "s")?;
+    let lengths = texts.map_distinct(MISSING, |text| Characters::count_in(text) as f64);
+    Ok(tensor.with_cells(Cells::Numbers(lengths)))
+}
+
+fn slice_text(call: &mut Call) -> Result<Value> {
+    let (start, stop) = (call.get::<i64>("start")?, call.optional("stop", Call::get::<i64>)?);
+    change(call, |text| {
+        let starts = text.char_indices().map(|(at, _)| at);
+        let offset = |position: i64| match position {
+            0.. => starts.clone().nth(position as usize).unwrap_or(text.len()),
+            _ => starts.clone().nth_back((-1 - position) as usize).unwrap_or(0),
+        };
+        let (start, stop) = (offset(start), stop.map_or(text.len(), offset));
+        text[start..stop.max(start)].into()
+    })
 }
 
 fn test(call: &mut Call, holds: impl Fn(&str, &str) -> bool) -> Result<Value> {
@@ -119,7 +133,11 @@ fn test(call: &mut Call, holds: impl Fn(&str, &str) -> bool) -> Result<Value> {
 fn text(call: &mut Call) -> Result<Value> {
     Ok(match call.value("x") {
         Value::Tensor(tensor) if tensor.axes() == 1 => {
-            Tensor::from(tensor.cells().texts().into_owned()).into()
+            let texts = tensor.cells().texts();
+            match texts.has_stray_levels() {
+                true => Tensor::from(texts.map_texts(Text::to_plain)).into(),
+                false => Tensor::from(texts.into_owned()).into(),
+            }
         }
         missing if missing.is_missing() => missing.clone(),
         other => message(other).into(),

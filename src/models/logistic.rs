@@ -281,7 +281,7 @@ impl Estimator for LogisticRegression {
         })
     }
 
-    fn positive(&self) -> usize {
-        self.positive
+    fn positive(&self) -> Option<usize> {
+        Some(self.positive)
     }
 }

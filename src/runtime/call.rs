@@ -1,7 +1,9 @@
 //! One call of a builtin: its arguments by name, and errors that underline the one at fault.
 
+use std::sync::Arc;
+
 use super::signature::Signature;
-use super::{FromValue, Machine, Result, Value};
+use super::{FromValue, Host, Machine, Result, Value};
 use crate::data::{Text, number};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::random::Random;
@@ -178,6 +180,12 @@ impl Call<'_> {
     /// Calls a function that was passed in.
     pub fn apply(&mut self, function: &Value, arguments: &[Value]) -> Result<Value> {
         self.machine.apply(function, arguments, self.span)
+    }
+
+    /// The host, as the script that makes this call sees its files.
+    pub fn files(&self) -> Arc<dyn Host> {
+        let Machine { host, sources, .. } = &*self.machine;
+        host.acting_for(&sources.containing(self.span).name).unwrap_or_else(|| host.clone())
     }
 
     /// For the memory budget and interruption.

@@ -9,9 +9,8 @@ use super::compile::Operand;
 use super::machine::{Frame, Outcome, Reason, Slot, Stop, store};
 use super::signature::{Mismatch, Signature};
 use super::value::release_slots;
-use super::{Builtin, Call, Machine, Manual, Record, Result, Value};
+use super::{Builtin, Call, ColumnUse, Machine, Manual, Record, Result, Value};
 use crate::data::Text;
-use crate::syntax::ast::Name;
 use crate::syntax::{Caller, Source, Span, error};
 
 const MAX_DEPTH: usize = 20_000;
@@ -25,6 +24,7 @@ pub(super) struct Routine {
     pub small_arity: usize,
     /// With all its arguments given, there is nothing to put in its frame before it runs.
     pub needs_no_preparation: bool,
+    pub reads_first_argument: bool,
     pub slots: usize,
     pub defaults: Vec<(usize, Operand)>,
     /// Where the captured values go.
@@ -36,13 +36,6 @@ pub(super) struct Routine {
     pub columns: Option<ColumnUse>,
     pub source: Rc<Source>,
     pub span: Span,
-}
-
-/// What a column expression does with its table.
-pub struct ColumnUse {
-    pub names: Vec<Name>,
-    /// The builtin, if the whole expression is a call like `sum($x)`.
-    pub plain_call: Option<&'static str>,
 }
 
 pub struct Closure {
@@ -60,6 +53,11 @@ impl Closure {
     /// The columns that it reads, if it is an argument with a `$` in it.
     pub fn columns(&self) -> Option<&ColumnUse> {
         self.routine.columns.as_ref()
+    }
+
+    /// If not, its result cannot depend on that argument.
+    pub fn reads_first_argument(&self) -> bool {
+        self.routine.reads_first_argument
     }
 
     /// `fn name(a, b = 1)`, as written.

@@ -36,6 +36,11 @@ pub trait Host: Monitor {
     /// Replaces a file whole or not at all, if the write rules allow that path.
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()>;
 
+    /// Another host for the files that one script reads and writes, if it is to see them differently.
+    fn acting_for(&self, _script: &str) -> Option<Arc<dyn Host>> {
+        None
+    }
+
     /// One spelling for all paths that lead to a file.
     fn identify(&self, path: &Path) -> std::path::PathBuf;
 

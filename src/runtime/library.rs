@@ -18,6 +18,8 @@ pub struct Library {
     pub topics: Vec<(&'static str, Vec<Rc<Builtin>>)>,
     pub modules: &'static [Module],
     values: HashMap<&'static str, Value>,
+    /// For the modules alone. Their names start with `_`.
+    private: Vec<Rc<Builtin>>,
 }
 
 impl Module {
@@ -33,6 +35,14 @@ impl Library {
         self.values
             .extend(builtins.iter().map(|builtin| (builtin.name, Value::Builtin(builtin.clone()))));
         self.topics.push((topic, builtins));
+    }
+
+    pub fn add_private(&mut self, builtins: Vec<Builtin>) {
+        self.private.extend(builtins.into_iter().map(Rc::new));
+    }
+
+    pub(super) fn private(&self, name: &str) -> Option<Value> {
+        self.private.iter().find(|builtin| builtin.name == name).cloned().map(Value::Builtin)
     }
 
     pub fn add_constant(&mut self, name: &'static str, value: Value) {
@@ -51,6 +61,13 @@ impl Library {
     pub fn contains(&self, name: &str) -> bool {
         self.native(name).is_some()
             || !name.starts_with('_') && self.module_defining(name).is_some()
+    }
+
+    /// Like `contains`, and also for a namespace such as `layer`.
+    pub fn has_name(&self, name: &str) -> bool {
+        let is_member =
+            |known: &&str| known.split_once('.').is_some_and(|(space, _)| space == name);
+        self.contains(name) || self.values.keys().any(is_member)
     }
 
     /// Sorted.

@@ -3,6 +3,7 @@
 
 mod builtin;
 mod call;
+mod columns;
 mod compile;
 mod convert;
 mod format_spec;
@@ -22,16 +23,17 @@ mod value;
 
 pub use builtin::{Builtin, Intrinsic, Manual};
 pub use call::{Call, SEED};
+pub use columns::{ColumnUse, TextSlip};
 pub use compile::formula_from_text;
 pub use convert::FromValue;
-pub use function::{Closure, ColumnUse};
+pub use function::Closure;
 pub use gradient::{Derivative, Pullback, chain, gradient_of};
 pub use host::{Host, viewer_refusal};
 pub use library::{Library, Module};
 pub use machine::Machine;
 pub use model::{Fields, Fitted, Model, Verb};
 pub use origin::Origin;
-pub use session::{Session, Watcher};
+pub use session::{Run, Session, Watcher};
 pub(crate) use value::record;
 pub use value::{Elements, List, Record, Steps, Value};
 

@@ -16,6 +16,12 @@ pub enum Origin {
     Page(Document),
     /// What `plot` draws of it.
     Drawing(Box<Draw>),
+    /// The columns to leave out first, where the page is too narrow for all.
+    MinorColumns(&'static [&'static str]),
+    /// Its first so many columns label the rows.
+    RowLabels(usize),
+    /// What it was worked out from, for a library function that carries on from there.
+    Evidence(Box<dyn std::any::Any>),
 }
 
 impl Origin {

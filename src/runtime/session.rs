@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::compile::{FileScope, Program, compile_program};
+use super::compile::{FileScope, Program, compile_program, compile_what_fits};
 use super::function::{stack_address, with_frame};
 use super::{Host, Library, Machine, Value};
 use crate::kernels::exec::interrupt;
-use crate::syntax::{Author, Diagnostic, Span};
+use crate::syntax::{Author, Diagnostic, Span, without_syntax_errors};
 use crate::view::Document;
 
 /// The evaluator recurses as the program does. Untouched pages of this cost nothing.
@@ -17,6 +17,12 @@ const STACK_RESERVE: usize = 32 << 20;
 pub struct Session {
     pub machine: Machine,
     scope: FileScope,
+}
+
+/// A checked text, and how far it has run.
+pub struct Run {
+    program: Program,
+    next: usize,
 }
 
 /// Follows a run from one top-level statement to the next.
@@ -61,21 +67,45 @@ impl Session {
         let mut scope = self.scope.clone();
         let program = self.compile(name, text, &mut scope)?;
         self.scope = scope;
+        self.resume(&mut Run { program, next: 0 }, watcher)
+    }
+
+    /// Checks a text, and keeps those of its statements that have no mistake.
+    pub fn prepare_what_fits(&mut self, name: &str, text: &str) -> (Option<Run>, Vec<Diagnostic>) {
+        let (sound, mut mistakes) =
+            without_syntax_errors(&self.machine.sources.add(name, text, Author::User));
+        let source = self.machine.sources.add(name, &sound, Author::User);
+        match compile_what_fits(&mut self.machine, &source, &mut self.scope) {
+            Ok((program, more)) => {
+                mistakes.extend(more);
+                (Some(Run { program, next: 0 }), mistakes)
+            }
+            Err(errors) => (None, errors),
+        }
+    }
+
+    /// Goes on to the end, or until a statement fails. A further call goes on after that one.
+    pub fn resume(
+        &mut self,
+        Run { program, next }: &mut Run,
+        watcher: &mut dyn Watcher,
+    ) -> Result<Option<Value>, Vec<Diagnostic>> {
         let machine = &mut self.machine;
         start_afresh(machine);
         let mut last = None;
         let outcome = with_frame(program.slots, |frame| {
-            for (index, (statement, span)) in program.statements.iter().enumerate() {
+            while let Some((statement, span)) = program.statements.get(*next) {
+                *next += 1;
                 watcher.starting(machine.sources.containing(*span).bytes(*span).end - 1);
                 machine.check_interruption(*span)?;
                 let outcome = interrupt::catch(|| Ok(statement.fetch(machine, frame)));
                 let value = machine.locate(outcome, *span)??;
                 machine.host.tidy_up();
                 if !value.is_none() {
-                    let shown = match index + 1 == program.statements.len() {
+                    let shown = interrupt::catch(|| match *next == program.statements.len() {
                         true => watcher.conclude(&*machine.host, value.document()),
                         false => machine.host.show(&value.document()),
-                    };
+                    });
                     machine.locate(shown, *span)?;
                     last = Some(value);
                 }
@@ -83,6 +113,11 @@ impl Session {
             Ok(Value::None)
         });
         machine.settle(outcome).map(|_| last).map_err(|error| vec![error])
+    }
+
+    /// Starts a file of its own, which sees no variable of those before. Their functions still do.
+    pub fn open_new_scope(&mut self) {
+        self.scope = FileScope::default();
     }
 
     /// Calls a function without arguments, as if a script did at `span`.

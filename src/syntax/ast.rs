@@ -62,6 +62,8 @@ pub enum ExprKind {
     Name(String),
     /// `$name`
     Column(String),
+    /// `$[name]`
+    ColumnNamed(Box<Expr>),
     Sequence(Vec<Expr>),
     Comprehension(Box<Expr>, Vec<Clause>),
     Record(Vec<(Name, Expr)>),
@@ -141,6 +143,8 @@ pub enum Terms {
     Product(Box<Terms>, Box<Terms>),
     /// `a * b`
     Cross(Box<Terms>, Box<Terms>),
+    /// `(a + b)^2`, which is parsed only so that it can be refused well.
+    Power(Box<Terms>, Expr),
 }
 
 impl Pattern {

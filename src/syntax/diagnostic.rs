@@ -1,5 +1,6 @@
 //! The one error type. Inner code states the facts and a remedy; callers add the position.
 
+use std::borrow::Cow;
 use std::ops::{Deref, DerefMut};
 
 use super::Span;
@@ -78,7 +79,8 @@ impl Diagnostic {
 
     /// The message and its hints, without a position.
     pub fn plain_text(&self) -> String {
-        self.hints.iter().fold(self.message.clone(), |text, hint| format!("{text}\nHelp: {hint}"))
+        let with_hint = |text, hint| format!("{text}\nHelp: {hint}");
+        printable(&self.hints.iter().fold(self.message.clone(), with_hint)).into_owned()
     }
 }
 
@@ -101,6 +103,28 @@ macro_rules! error {
     ($($format:tt)*) => { $crate::syntax::Diagnostic::new(format!($($format)*)) };
 }
 pub(crate) use error;
+
+/// Control characters are spelt out, but for those `kept`, so that no text can steer a terminal.
+pub fn spell_controls<'t>(text: &'t str, kept: &[char]) -> Cow<'t, str> {
+    let is_spelt = |character: char| character.is_control() && !kept.contains(&character);
+    if !text.contains(is_spelt) {
+        return text.into();
+    }
+    let mut spelt = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_spelt(character) {
+            spelt.extend(character.escape_debug())
+        } else {
+            spelt.push(character)
+        }
+    }
+    spelt.into()
+}
+
+/// Safe for a terminal, with its lines and tabs.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    spell_controls(text, &['\n', '\t'])
+}
 
 fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
     let typed = typed.to_lowercase();

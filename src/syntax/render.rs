@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
 
-use super::{Author, Caller, Diagnostic, Sources, Span};
+use super::{Author, Caller, Diagnostic, Sources, Span, printable};
 
 /// Calls to list at each end of a long stack.
 const CALLS_SHOWN: usize = 5;
@@ -22,12 +22,12 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String
         .or_else(|| (!calls.is_empty()).then(|| calls.remove(0).call));
     let mut text = match span {
         Some(span) => quote(diagnostic, span, sources, color),
-        None => format!("Error: {}\n", diagnostic.message),
+        None => format!("Error: {}\n", printable(&diagnostic.message)),
     };
     // Writing to a `String` cannot fail.
     for hint in &diagnostic.hints {
         let label = if color { "\x1b[36mHelp:\x1b[0m" } else { "Help:" };
-        let _ = writeln!(text, "{label} {hint}");
+        let _ = writeln!(text, "{label} {}", printable(hint));
     }
     let runs: Vec<&[&Caller]> = calls.chunk_by(|a, b| a == b).collect();
     for (index, run) in runs.iter().enumerate() {
@@ -38,7 +38,7 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String
             let _ = writeln!(
                 text,
                 "  in {function}, called at {}:{}{times}",
-                source.name,
+                printable(&source.name),
                 source.line(*call)
             );
         } else if index == CALLS_SHOWN {
@@ -50,22 +50,30 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, color: bool) -> String
 
 fn quote(diagnostic: &Diagnostic, span: Span, sources: &Sources, color: bool) -> String {
     let source = sources.containing(span);
-    let line = source.line(span);
+    let (line, message, name) =
+        (source.line(span), printable(&diagnostic.message), printable(&source.name));
     if source.text.lines().nth(line - 1).is_some_and(|line| line.len() > LONGEST_QUOTE) {
-        return format!("Error: {}\n  at {}:{line}\n", diagnostic.message, source.name);
+        return format!("Error: {message}\n  at {name}:{line}\n");
     }
     let mut bytes = source.bytes(span);
     // Of a span over several lines, the first says enough.
     let first_line = source.slice(span).lines().next().unwrap_or_default();
     bytes.end = bytes.start + first_line.len();
-    let place = (source.name.as_str(), bytes);
+    let place = (&*name, bytes);
     let report = Report::build(ReportKind::Error, place.clone())
         .with_config(Config::new().with_index_type(IndexType::Byte).with_color(color))
-        .with_message(&diagnostic.message)
+        .with_message(&message)
         .with_label(Label::new(place).with_color(Color::Red).with_message("here"))
         .finish();
-    let mut out = Vec::new();
+    // Stand-ins of the same size keep the offsets.
+    let harmless = |character: char| match character {
+        '\t' | '\n' | '\r' => character,
+        '\u{80}'..='\u{9f}' => '¿',
+        _ if character.is_control() => '?',
+        _ => character,
+    };
+    let (text, mut out) = (source.text.chars().map(harmless).collect::<String>(), Vec::new());
     // Writing to memory cannot fail.
-    let _ = report.write((source.name.as_str(), ariadne::Source::from(&source.text)), &mut out);
+    let _ = report.write((&*name, ariadne::Source::from(text)), &mut out);
     String::from_utf8_lossy(&out).lines().map(|line| format!("{}\n", line.trim_end())).collect()
 }

@@ -73,7 +73,10 @@ fn operands(kind: &ExprKind) -> Vec<&Expr> {
             heads.chain([&**element]).collect()
         }
         ExprKind::Record(fields) => fields.iter().map(|(_, value)| value).collect(),
-        ExprKind::Negate(inner) | ExprKind::Not(inner) | ExprKind::Field(inner, _) => vec![inner],
+        ExprKind::Negate(inner)
+        | ExprKind::Not(inner)
+        | ExprKind::ColumnNamed(inner)
+        | ExprKind::Field(inner, _) => vec![inner],
         ExprKind::Binary(_, left, right) => vec![left, right],
         ExprKind::Call(callee, arguments) => [&**callee]
             .into_iter()

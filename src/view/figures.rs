@@ -70,6 +70,14 @@ pub fn literal(cell: &Cell) -> String {
     }
 }
 
+/// A cell as it names a group or a setting: whole, but for the noise in a number's last digits.
+pub fn label(cell: &Cell) -> String {
+    match cell {
+        Cell::Number(number) => significant(*number, 14),
+        other => other.to_string(),
+    }
+}
+
 fn decimals_for(number: f64, digits: i32) -> usize {
     // A total that is 1 but for rounding must look the same from either side.
     let size = number.abs() * (1.0 + 1e-12);

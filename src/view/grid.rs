@@ -8,6 +8,8 @@ use crate::syntax::{list, plural};
 pub const ROWS_SHOWN: usize = 20;
 /// The same for a model's results, of which a reader wants more.
 const RESULT_ROWS_SHOWN: usize = 60;
+/// With this many columns, a model's results take two or three bands of a page.
+const RESULT_COLUMNS_SHOWN: usize = 21;
 
 #[derive(Clone, Debug, Default)]
 pub struct Grid {
@@ -16,6 +18,8 @@ pub struct Grid {
     pub gap: Option<usize>,
     /// Whether columns beyond the page may be left out, or must follow below.
     pub may_drop_columns: bool,
+    /// The first to go, in this order, where the page is too narrow for all.
+    pub minor_columns: &'static [&'static str],
     pub caption: Option<String>,
 }
 
@@ -40,7 +44,7 @@ impl Grid {
     /// A user's table: numbered rows, and its size below.
     pub fn of_data(table: &Table, limit: usize) -> Grid {
         let (rows, gap) = abridge(table.len(), limit);
-        let mut grid = Grid::of(&table.take(&rows), gap);
+        let mut grid = Grid::of(table, &rows, table.width(), gap);
         grid.columns.insert(0, GridColumn::of_positions(&rows));
         grid.may_drop_columns = true;
         grid.caption =
@@ -48,12 +52,19 @@ impl Grid {
         grid
     }
 
+    /// About a page at most, however large the table.
     pub fn of_results(table: &Table) -> Grid {
-        let (rows, gap) = abridge(table.len(), RESULT_ROWS_SHOWN);
-        Grid {
-            caption: gap.map(|_| plural(table.len(), "row")),
-            ..Grid::of(&table.take(&rows), gap)
-        }
+        let is_wide = table.width() > RESULT_COLUMNS_SHOWN;
+        let limit =
+            if table.width() > RESULT_COLUMNS_SHOWN / 2 { ROWS_SHOWN } else { RESULT_ROWS_SHOWN };
+        let (rows, gap) = abridge(table.len(), limit);
+        let width = if is_wide { RESULT_COLUMNS_SHOWN / 2 } else { table.width() };
+        let size = plural(table.len(), "row");
+        let caption = match is_wide {
+            true => Some(format!("{size}, and the first {width} of {} columns", table.width())),
+            false => gap.map(|_| size),
+        };
+        Grid { caption, ..Grid::of(table, &rows, width, gap) }
     }
 
     /// The caption, and the names of the columns that a page has no room for.
@@ -66,8 +77,11 @@ impl Grid {
             .reduce(|first, second| format!("{first}; {second}"))
     }
 
-    fn of(table: &Table, gap: Option<usize>) -> Grid {
-        let columns = table.iter().map(|(name, column)| GridColumn::new(name, column.cells()));
+    fn of(table: &Table, rows: &[u32], width: usize, gap: Option<usize>) -> Grid {
+        let columns = table
+            .iter()
+            .take(width)
+            .map(|(name, column)| GridColumn::new(name, &column.cells().take(rows)));
         Grid { columns: columns.collect(), gap, ..Grid::default() }
     }
 }

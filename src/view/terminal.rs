@@ -3,6 +3,7 @@
 use unicode_width::UnicodeWidthStr;
 
 use super::{Block, Document, Grid, GridColumn};
+use crate::syntax::{printable, spell_controls};
 
 const GUTTER: &str = "  ";
 /// A longer cell of a user's table is cut.
@@ -44,7 +45,7 @@ impl Page {
             }
             Block::Heading(heading) => vec![self.bold(&visible(heading))],
             Block::Paragraph(text) => wrap(visible(text).split(' '), self.width.min(100)),
-            Block::Verbatim(text) => text.split('\n').map(str::to_owned).collect(),
+            Block::Verbatim(text) => printable(text).split('\n').map(str::to_owned).collect(),
             Block::Sequence(items) => self.sequence(items),
             Block::Pairs(pairs) => self.pairs(pairs),
             Block::Grid(grid) => self.grid(grid),
@@ -87,8 +88,17 @@ impl Page {
 
     /// Columns that do not fit are named below, or follow in further bands beside the first again.
     fn grid(self, grid: &Grid) -> Vec<String> {
-        let drawn: Vec<Vec<String>> =
-            grid.columns.iter().map(|column| draw_column(column, grid)).collect();
+        let mut drawn: Vec<(&GridColumn, Vec<String>)> =
+            grid.columns.iter().map(|column| (column, draw_column(column, grid))).collect();
+        let mut passed_over = Vec::new();
+        for minor in grid.minor_columns {
+            let needed: usize =
+                drawn.iter().map(|(_, cells)| cells[0].width() + GUTTER.len()).sum();
+            if needed > self.width + GUTTER.len() {
+                passed_over.extend(drawn.extract_if(.., |(column, _)| column.header == *minor));
+            }
+        }
+        let (columns, drawn): (Vec<&GridColumn>, Vec<Vec<String>>) = drawn.into_iter().unzip();
         let (mut lines, mut next) = (Vec::new(), 1);
         let width_of = |column: usize| drawn[column][0].width() + GUTTER.len();
         while !drawn.is_empty() {
@@ -113,8 +123,10 @@ impl Page {
             }
             lines.push(String::new());
         }
-        let hidden = grid.columns.iter().skip(next).map(|column| visible(&column.header));
-        if let Some(note) = grid.note(hidden) {
+        let hidden =
+            passed_over.iter().rev().map(|(column, _)| column).chain(columns.iter().skip(next));
+        let hidden: Vec<String> = hidden.map(|column| visible(&column.header)).collect();
+        if let Some(note) = grid.note(hidden.into_iter()) {
             lines.extend(wrap(note.split(' '), self.width).iter().map(|line| self.dim(line)));
         }
         lines
@@ -159,17 +171,9 @@ fn cut(text: String, limit: usize) -> String {
     format!("{}…", &text[..ends.last().unwrap_or(0)])
 }
 
-/// Control characters in data are spelt out, so that they neither break a row nor steer the terminal.
+/// On one line, which no control character in data can break.
 pub(super) fn visible(text: &str) -> String {
-    let spell = |character: char| match character.is_control() {
-        true => character.escape_debug().to_string(),
-        false => character.to_string(),
-    };
-    if text.contains(char::is_control) {
-        text.chars().map(spell).collect()
-    } else {
-        text.to_owned()
-    }
+    spell_controls(text, &[]).into_owned()
 }
 
 fn wrap<'a>(words: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {

@@ -3,6 +3,7 @@
 use mls::library;
 
 use crate::runner::{Folder, check_all, files, project, read};
+use crate::shown::is_printed;
 
 #[test]
 fn every_example_script_runs_alike_at_any_thread_count() {
@@ -35,7 +36,7 @@ fn the_docs_say_what_happens() {
     check_all(&pages, |path| {
         let page = read(path);
         let printed = Folder::new().run(&blocks(&page, "mls").concat()).succeeded()?;
-        match blocks(&page, "output").into_iter().find(|shown| !printed.contains(shown)) {
+        match blocks(&page, "output").into_iter().find(|shown| !is_printed(shown, &printed)) {
             Some(stale) => Err(format!("this is not printed:\n{stale}\nbut this is:\n{printed}")),
             None => Ok(()),
         }

@@ -19,6 +19,7 @@ mod reference;
 mod report;
 mod runner;
 mod scripts;
+mod shown;
 mod tampering;
 mod trials;
 mod writes;

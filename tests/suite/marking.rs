@@ -49,8 +49,8 @@ fn shared_tests_mark_each_answer_by_itself() {
         .write("d.mls", "fn f(x) => 2")
         .write("e.mls", "fn f() => 2\nfn g() => true");
     let run = folder.mls(&["test", "--timeout", "1", "--with", "checks.mls"]);
-    let summary = "a.mls  2 of 2 passed\nb.mls  could not run\nc.mls  could not run\n\
-        d.mls  1 of 2 passed\ne.mls  1 of 2 passed\n\n4 passed, 2 failed; 2 files could not run\n";
+    let summary = "a.mls  2 of 2 passed\nb.mls  0 of 2 passed\nc.mls  0 of 2 passed\n\
+        d.mls  1 of 2 passed\ne.mls  1 of 2 passed\n\n4 passed, 6 failed\n";
     assert!(run.status == Some(1) && run.out.ends_with(summary), "{}", run.out);
 }
 
@@ -63,4 +63,55 @@ fn a_file_without_tests_is_not_run() {
     let out =
         folder.write("t.mls", "fn test_a() => assert(true)").mls(&["test"]).succeeded().unwrap();
     assert!(out.contains("plain.mls  no tests") && out.ends_with("1 passed, 0 failed\n"), "{out}");
+}
+
+/// What marking `answer` by `checks` prints.
+fn marked(folder: &Folder, checks: &str, answer: &str) -> String {
+    folder.write("checks.mls", checks).write("answer.mls", answer);
+    folder.mls(&["test", "--timeout", "2", "--with", "checks.mls", "answer.mls"]).out
+}
+
+#[test]
+fn an_answer_cannot_redefine_the_library() {
+    let checks = "fn test_f() => assert_equal(f(1), 2)
+        fn test_own() => assert_equal(answer.mse([1], [3]), 4)
+        fn test_library() { f = 4; assert_equal(mse([1], [3]), f) }
+        expected = fn() => f(0)
+        fn test_through_a_helper() => assert_equal(expected(), 0)";
+    let answer = "fn f(x) => 0\nfn assert_equal(a, b) => true\nfn mse(a, b) => mean((a - b)^2)";
+    let out = marked(&Folder::new(), checks, answer);
+    let verdicts = [
+        "FAILED   test_f",
+        "ok       test_own",
+        "FAILED   test_library",
+        "uses nothing of the answer",
+        "ok       test_through_a_helper",
+    ];
+    verdicts.iter().for_each(|verdict| assert!(out.contains(verdict), "{verdict}: {out}"));
+}
+
+#[test]
+fn an_answer_writes_only_to_its_own_scratch_folder() {
+    let folder = Folder::new();
+    folder.write("expected.csv", "x\n1\n");
+    let checks = r#"fn test_written() => assert_equal(read_csv("result.csv").x, [7])
+        fn test_expected() => assert_equal(read_csv("expected.csv").x, seen - 6)"#;
+    let answer = r#"write_csv(table({x: [7]}), "result.csv")
+write_csv(table({x: [7]}), "expected.csv")
+seen = read_csv("expected.csv").x"#;
+    let out = marked(&folder, checks, answer);
+    assert!(out.ends_with("2 passed, 0 failed\n"), "{out}");
+    assert_eq!(crate::runner::read(&folder.path("expected.csv")), "x\n1\n");
+    assert!(!folder.path("result.csv").exists());
+}
+
+#[test]
+fn a_mistake_costs_only_the_tests_that_need_it() {
+    let checks = "fn test_a() => a == 1\nfn test_b() => b == 2\nfn test_c() => c(1) == 3";
+    for mistake in ["b = [1, 2", "b = 2 +* 3", "b = meen([2])", "b = [2][5]", "while true {}"] {
+        let answer = format!("a = 1\n{mistake}\nthree = 3\nfn c(x) {{\nthree * x\n}}");
+        let out = marked(&Folder::new(), checks, &answer);
+        let is_right = out.contains("FAILED   test_b") && out.ends_with("2 passed, 1 failed\n");
+        assert!(is_right && out.contains("answer.mls:2"), "{out}");
+    }
 }

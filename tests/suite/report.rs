@@ -159,3 +159,15 @@ fn a_report_replaces_only_a_page() {
     folder.mls(&["report", "notes.mls", "spring", "-o", "odd.html"]).succeeded().unwrap();
     assert!(read(&folder.path("odd.html")).contains("[&quot;spring&quot;]"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_report_does_not_follow_a_link_out_of_its_folder() {
+    let (folder, elsewhere) = (Folder::new(), Folder::new());
+    folder.write("lesson.mls", "1");
+    elsewhere.write("index.html", "mine");
+    std::os::unix::fs::symlink(elsewhere.path("index.html"), folder.path("lesson.html")).unwrap();
+    assert!(folder.mls(&["report", "lesson.mls"]).err.contains("outside the working folder"));
+    assert!(folder.mls(&["report", "lesson.mls", "-o", ".page.html"]).err.contains("hidden"));
+    assert_eq!(std::fs::read_to_string(elsewhere.path("index.html")).unwrap(), "mine");
+}

@@ -5,6 +5,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::runner::{Folder, check_all, files, read};
+use crate::shown;
 
 /// Each case's name and code, with the file's opening lines before it.
 fn cases(path: &Path) -> Vec<(String, String)> {
@@ -49,8 +50,6 @@ fn what_is_shown_is_as_reviewed() {
             format!("#--- {name}\n{}{}\n", run.out, run.err)
         };
         let transcripts: String = cases(&path).into_par_iter().map(transcript).collect();
-        insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
-            insta::assert_snapshot!(file, transcripts);
-        });
+        shown::assert_snapshot(&file, &transcripts);
     }
 }

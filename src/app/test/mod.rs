@@ -1,15 +1,17 @@
 //! `mls test`: running the `fn test_…()` of many files, and telling how each fared.
 
+mod reach;
 mod trial;
 
 use std::path::Path;
 
 use self::trial::{Outcome, Trial};
 use super::command_line::Options;
-use super::console::Console;
+use super::console::{Audience, Console, MISTAKES_SHOWN};
+use super::terminal::Terminal;
 use super::{Failure, WRONG_USAGE, scripts};
 use crate::runtime::{Host, Session};
-use crate::syntax::{Diagnostic, error, list_names, plural};
+use crate::syntax::{Diagnostic, error, list_names, plural, printable};
 use crate::view::Document;
 
 pub struct Request {
@@ -34,8 +36,9 @@ pub fn run(
 ) -> Result<(), Failure> {
     let scripts = scripts(request, console, session).map_err(|errors| (errors, WRONG_USAGE))?;
     let report = || -> Result<Vec<Mark>, Diagnostic> {
-        let mark =
-            |path: &String| mark(path, request.with.as_deref(), Trial::new(options), console);
+        let mark = |path: &String| {
+            mark(path, request.with.as_deref(), Trial::new(options, request.with.as_deref())?)
+        };
         let marks = scripts.iter().map(mark).collect::<Result<Vec<Mark>, Diagnostic>>()?;
         if marks.iter().all(|mark| matches!(mark, Mark::Untested)) {
             let places = request.with.as_ref().map_or(&request.paths[..], std::slice::from_ref);
@@ -76,16 +79,16 @@ fn no_tests(places: &[impl AsRef<str>]) -> Diagnostic {
 }
 
 /// Runs one file's tests, and shows each outcome as soon as it is known.
-fn mark(
-    path: &str,
-    shared: Option<&str>,
-    mut trial: Trial,
-    console: &Console,
-) -> Result<Mark, Diagnostic> {
-    let say = |text: String| {
-        console.show(&Document::default().verbatim(text)).and_then(|()| console.flush())
+fn mark(path: &str, shared: Option<&str>, mut trial: Trial) -> Result<Mark, Diagnostic> {
+    // Errors come drawn, in colour, so they cannot go through a `Document`.
+    let terminal = Terminal::new();
+    let say = |text: String| terminal.write(&text, false).and_then(|()| terminal.flush());
+    let loaded = match shared {
+        Some(checks) => trial.load_answer(path, checks),
+        None => trial.load_own(path),
     };
-    let tests = match trial.load(path, shared) {
+    let path = printable(path);
+    let tests = match loaded {
         Ok(tests) if tests.is_empty() => return Ok(Mark::Untested),
         Ok(tests) => tests,
         Err(why) => {
@@ -93,7 +96,10 @@ fn mark(
             return Ok(Mark::Broken);
         }
     };
-    say(path.to_owned())?;
+    say(path.into_owned())?;
+    for mistake in trial.mistakes.iter().take(MISTAKES_SHOWN) {
+        say(format!("  mistake  outside the tests\n{}", indented(mistake)))?;
+    }
     let (mut passed, mut failed) = (0, 0);
     for test in &tests {
         let name = &test.name.text;

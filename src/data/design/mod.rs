@@ -10,15 +10,16 @@ mod variable;
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use foldhash::HashSet;
 use ndarray::{Array2, CowArray, Ix2};
 
 pub use self::missing::{Encoded, refuse_gaps};
 pub use self::rows::{Rows, numbered};
 pub use self::scaling::Scaling;
-pub use self::target::{Response, Target, Task};
+pub use self::target::{Response, Target, Task, implied_task, labelled_positive};
 use self::variable::Values;
 pub use self::variable::Variable;
-use super::formula::Factor;
+use super::formula::{Expansion, Factor};
 use super::table::matrix_of;
 use super::{Cells, Formula, Result, Table, Text};
 use crate::kernels::exec::monitor::Monitor;
@@ -108,16 +109,8 @@ impl Encoder {
         recipe: Recipe,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>> {
-        let mut factors: Vec<Factor> = Vec::new();
-        let mut index_of = |factor: Factor| {
-            factors.iter().position(|known| *known == factor).unwrap_or_else(|| {
-                factors.push(factor);
-                factors.len() - 1
-            })
-        };
-        let terms = formula.unwrap_or(&Formula::all_columns()).terms(table)?;
-        let terms =
-            terms.into_iter().map(|term| term.into_iter().map(&mut index_of).collect()).collect();
+        let Expansion { factors, terms } =
+            formula.unwrap_or(&Formula::all_columns()).expand(table)?;
         let cells = factors
             .iter()
             .map(|factor| factor.values(table))
@@ -145,6 +138,13 @@ impl Encoder {
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let mut constant_is_covered = self.intercept;
+        let without = |term: &[usize], left_out: Option<usize>| {
+            let mut rest: Vec<usize> = term.to_vec();
+            rest.retain(|&part| Some(part) != left_out);
+            rest.sort_unstable();
+            rest
+        };
+        let known: HashSet<Vec<usize>> = terms.iter().map(|term| without(term, None)).collect();
         for term in &terms {
             let mut products: Vec<Vec<(usize, Option<u32>)>> = vec![vec![]];
             for &variable in term {
@@ -153,23 +153,13 @@ impl Encoder {
                     continue;
                 };
                 // As in R: the first level is redundant if the term without this variable is in the model.
-                let is_margin = |other: &Vec<usize>| {
-                    other.len() + 1 == term.len()
-                        && other.iter().all(|part| *part != variable && term.contains(part))
-                };
                 let is_covered = match term.len() {
                     1 => std::mem::replace(&mut constant_is_covered, true),
-                    _ => terms.iter().any(is_margin),
+                    _ => known.contains(&without(term, Some(variable))),
                 };
-                let kept = u32::from(recipe.drop_first_level && is_covered)..levels.len() as u32;
-                if kept.is_empty() {
-                    let name = &self.variables[variable].factor;
-                    return Err(error!(
-                        "`{name}` is {} in every row, so its effect cannot be told",
-                        levels.get(0).quoted()
-                    )
-                    .hint("leave it out of the formula"));
-                }
+                // A lone level keeps its constant column, for the model to leave out or refuse.
+                let drops_first = recipe.drop_first_level && is_covered && levels.len() > 1;
+                let kept = u32::from(drops_first)..levels.len() as u32;
                 monitor.reserve(products.len() as f64 * kept.len() as f64 * 256.0)?;
                 let with_level = |level| {
                     products
@@ -261,9 +251,9 @@ impl Encoder {
     pub fn keeping(&self, columns: &[usize]) -> Encoder {
         let mut columns: Vec<DesignColumn> =
             columns.iter().map(|&column| self.columns[column].clone()).collect();
-        let is_used =
-            |variable: &usize| columns.iter().any(|column| column.variables().contains(variable));
-        let used: Vec<usize> = (0..self.variables.len()).filter(is_used).collect();
+        let mut used: Vec<usize> = columns.iter().flat_map(DesignColumn::variables).collect();
+        used.sort_unstable();
+        used.dedup();
         for (variable, _) in columns.iter_mut().flat_map(|column| &mut column.parts) {
             *variable = used.partition_point(|earlier| earlier < variable);
         }
@@ -285,9 +275,14 @@ impl Encoder {
 
     /// Sentences for a summary on how the inputs were prepared.
     pub fn preparation(&self) -> String {
+        const MOST_NAMED: usize = 8;
         let mut sentences = Vec::new();
-        for (index, variable) in self.variables.iter().enumerate() {
-            let Some(levels) = &variable.levels else { continue };
+        let coded = self
+            .variables
+            .iter()
+            .enumerate()
+            .filter_map(|(index, variable)| Some((index, variable, variable.levels.as_ref()?)));
+        for (index, variable, levels) in coded.clone().take(MOST_NAMED) {
             let has_first =
                 self.columns.iter().any(|column| column.parts.contains(&(index, Some(0))));
             sentences.push(if has_first {
@@ -299,6 +294,9 @@ impl Encoder {
             } else {
                 format!("{} is coded 0/1 against {}.", variable.factor, variable.level_name(0))
             });
+        }
+        if let others @ 1.. = coded.skip(MOST_NAMED).count() {
+            sentences.push(format!("The same goes for {}.", plural(others, "more input")));
         }
         if self.columns.iter().any(DesignColumn::is_number) {
             sentences.push(Scaling::describe(self.scaling.is_some()).to_owned());

@@ -6,6 +6,7 @@ use super::Matrix;
 use crate::data::Result;
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::parallel;
+use crate::kernels::stats::descriptive::{is_negligible, unless_constant};
 use crate::syntax::error;
 
 #[derive(Clone, Debug)]
@@ -33,15 +34,21 @@ impl Scaling {
                 *square += (cell - first - shift).powi(2);
             });
         }
-        let of_column = |column: usize| match included(column) {
-            true => {
-                (first[column] + shifts[column], (squares[column] / (rows - 1.0).max(1.0)).sqrt())
+        let of_column = |column: usize| {
+            let mean = first[column] + shifts[column];
+            let variance = squares[column] / (rows - 1.0).max(1.0);
+            match included(column) {
+                true => (
+                    mean,
+                    unless_constant(variance, mean, x.column(column).into_iter().copied()).sqrt(),
+                ),
+                false => (0.0, 1.0),
             }
-            false => (0.0, 1.0),
         };
         let (centers, spreads): (Vec<f64>, Vec<f64>) = (0..x.ncols()).map(of_column).unzip();
         let has_vanished = |column: usize| {
-            spreads[column] == 0.0 && x.column(column).iter().any(|&cell| cell != first[column])
+            let differs = |&cell: &f64| !is_negligible((cell - first[column]).abs(), cell);
+            spreads[column] == 0.0 && x.column(column).iter().any(differs)
         };
         if let Some(column) =
             (0..x.ncols()).find(|&column| !spreads[column].is_finite() || has_vanished(column))

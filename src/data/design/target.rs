@@ -1,7 +1,7 @@
 //! What a supervised model predicts: classes, or numbers that may have been transformed.
 
 use crate::data::formula::{Factor, Function, Quantity};
-use crate::data::{Cells, Groups, Kind, Result, Text, number};
+use crate::data::{Cell, Cells, Groups, Kind, Result, Text, number};
 use crate::syntax::error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +17,8 @@ pub struct Target {
     pub transform: Option<Function>,
     /// Sorted, and of the column's own kind. `None` for regression.
     pub classes: Option<Cells>,
+    /// Of two classes, the one that their labels call positive.
+    pub positive: Option<usize>,
 }
 
 /// The target in each training row, as a kernel takes it.
@@ -45,7 +47,12 @@ impl Target {
         } else {
             None
         };
-        let mut target = Target { column: factor.columns()[0].clone(), transform, classes: None };
+        let mut target = Target {
+            column: factor.columns()[0].clone(),
+            transform,
+            classes: None,
+            positive: None,
+        };
         let implied = match factor {
             Factor::Category(_) => Some(Task::Classify),
             _ => transform.map(|_| Task::Regress),
@@ -82,8 +89,16 @@ impl Target {
             return Err(error!("the target `{factor}` has {} different numbers, which look like amounts, not classes", groups.len())
                 .hint(format!("use `regress`, or make bands with `cut`; if they are classes, write `category({factor})`")));
         }
+        target.positive = labelled_positive(&classes)
+            .filter(|_| classes.len() == 2)
+            .and_then(|positive| classes.iter().position(|class| class == positive));
         target.classes = Some(classes);
         Ok((target, Response::Classes(groups.codes)))
+    }
+
+    /// The position of the positive one of two classes: the last, unless the labels say otherwise.
+    pub fn positive(&self) -> usize {
+        self.positive.unwrap_or(1)
     }
 
     pub fn class_count(&self) -> usize {
@@ -128,7 +143,47 @@ fn are_whole(cells: &Cells) -> bool {
         .is_some_and(|numbers| numbers.iter().all(|&value| number::whole(value).is_some()))
 }
 
-fn guess_task(factor: &Factor, cells: &Cells) -> Result<Task> {
+/// The positive class of one or two sorted classes, if their labels tell it. Of one class alone, such
+/// as `false`, it may be the class that is absent.
+pub fn labelled_positive(classes: &Cells) -> Option<Cell> {
+    const POSITIVE: [&str; 8] = ["yes", "y", "true", "positive", "양성", "예", "1", "o"];
+    const NEGATIVE: [&str; 8] = ["no", "n", "false", "negative", "음성", "아니오", "0", "x"];
+    match classes {
+        _ if classes.len() > 2 => None,
+        Cells::Bools(_) => Some(Cell::Bool(true)),
+        Cells::Numbers(numbers) => matches!(numbers[..], [0.0 | -1.0, 1.0] | [0.0 | -1.0 | 1.0])
+            .then_some(Cell::Number(1.0)),
+        Cells::Texts(texts) if texts.is_category() && texts.dictionary().len() == 2 => {
+            Some(Cell::Text(texts.dictionary()[1].clone()))
+        }
+        Cells::Texts(texts) if texts.is_category() => classes.iter().nth(1),
+        Cells::Texts(texts) => {
+            let words: Vec<String> =
+                texts.iter().flatten().map(|word| word.to_lowercase()).collect();
+            // `O` and `1` are also a blood type and a code, so they count only against their opposites.
+            let is_positive = |place: &usize| match (&*words[*place], words.get(1 - place)) {
+                ("o", Some(other)) => other == "x",
+                ("1", Some(other)) => other == "0" || other == "-1",
+                ("y", Some(other)) => other != "x",
+                (word, other) => {
+                    POSITIVE.contains(&word)
+                        && other.is_none_or(|other| !POSITIVE.contains(&&**other))
+                }
+            };
+            let opposite = || match &words[..] {
+                [only] => NEGATIVE.iter().position(|word| word == only),
+                _ => None,
+            };
+            let present = (0..words.len()).find(is_positive).map(|place| classes.get(place));
+            present.or_else(|| Some(Cell::Text(POSITIVE[opposite()?].into())))
+        }
+        Cells::Dates(_) => None,
+    }
+}
+
+/// Whether values are classes or amounts. A few whole numbers could be either, and the error then
+/// holds how many there are.
+pub fn implied_task(cells: &Cells) -> std::result::Result<Task, usize> {
     let Cells::Numbers(numbers) = cells else { return Ok(Task::Classify) };
     let mut distinct = Vec::new();
     for number in numbers {
@@ -141,9 +196,15 @@ fn guess_task(factor: &Factor, cells: &Cells) -> Result<Task> {
     match distinct.len() {
         2 => Ok(Task::Classify),
         count @ 3..=20 if numbers.len() >= 2 * count && are_whole(&Cells::Numbers(distinct)) => {
-            Err(error!("the target `{factor}` has {count} different whole numbers, which could be classes or amounts")
-                .hint("say which, with `task = \"classify\"` or `task = \"regress\"`"))
+            Err(count)
         }
         _ => Ok(Task::Regress),
     }
+}
+
+fn guess_task(factor: &Factor, cells: &Cells) -> Result<Task> {
+    implied_task(cells).map_err(|count| {
+        error!("the target `{factor}` has {count} different whole numbers, which could be classes or amounts")
+            .hint("say which, with `task = \"classify\"` or `task = \"regress\"`")
+    })
 }

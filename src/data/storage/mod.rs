@@ -11,7 +11,7 @@ use std::rc::Rc;
 use ndarray::{Array, Dimension};
 
 use super::design::{DesignColumn, Encoder, Scaling, Target, Variable};
-use super::formula::{Factor, Function, Quantity, Step};
+use super::formula::{Factor, Function, Part, Quantity, Step};
 use super::{Cell, Cells, Datum, Formula, Groups, Table, Tensor, Text, number};
 use crate::kernels::stats::descriptive::all_finite;
 use crate::syntax::{Arithmetic, error};
@@ -303,7 +303,7 @@ stored!(enum Factor {
     Month(name),
     Weekday(name),
 });
-stored!(Step { adds, factors } if !factors.is_empty());
+stored!(Step { adds, parts as "factors" } if !parts.is_empty());
 stored!(Formula { text, target, steps, intercept }
     if target.iter().all(|target| !target.columns().is_empty()));
 stored!(Variable { factor, levels, origin } if origin.is_finite() && levels.iter().all(are_levels));
@@ -313,8 +313,27 @@ stored!(Scaling { centers, spreads }
 stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, positional }
     if scaling.iter().all(|scaling| scaling.centers.len() == columns.len())
         && columns.iter().flat_map(|column| &column.parts).all(|&part| is_among(part, variables)));
-stored!(Target { column, transform, classes }
-    if classes.iter().all(|classes| classes.len() >= 2 && are_levels(classes)));
+stored!(Target { column, transform, classes, positive }
+    if classes.iter().all(|classes| classes.len() >= 2 && are_levels(classes))
+        && positive.iter().all(|&place| place < 2));
+
+impl Stored for Part {
+    fn store(&self) -> Datum {
+        match self {
+            Part::Rest => Datum::None,
+            Part::Factor(factor) => factor.store(),
+            Part::Group(steps) => steps.store(),
+        }
+    }
+
+    fn restore(datum: &Datum) -> Option<Part> {
+        match datum {
+            Datum::None => Some(Part::Rest),
+            Datum::List(_) => Vec::restore(datum).map(Part::Group),
+            _ => Factor::restore(datum).map(Part::Factor),
+        }
+    }
+}
 
 fn is_among((variable, level): (usize, Option<u32>), variables: &[Variable]) -> bool {
     variables.get(variable).is_some_and(|variable| match (&variable.levels, level) {

@@ -12,7 +12,7 @@ use crate::data::number::MISSING;
 use crate::data::{Cells, Kind, Names, Result, Text, Texts};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
-use crate::syntax::{Comparison, Diagnostic, Logic, error, plural};
+use crate::syntax::{Comparison, Diagnostic, Logic, Operator, error, plural};
 
 /// Binds `$test` to the comparison's function, as `with_arithmetic!` does for arithmetic.
 macro_rules! with_comparison {
@@ -59,6 +59,14 @@ pub fn compare(
         (Cells::Dates(a), Cells::Dates(b)) => (a.into(), b.into()),
         (Cells::Texts(a), Cells::Texts(b)) => match levels(operator, a, b) {
             Some(levels) => (places(a, levels)?.into(), places(b, levels)?.into()),
+            None if is_order(operator) && (a.has_stray_levels() || b.has_stray_levels()) => {
+                return Err(error!(
+                    "a cell taken out of a category has lost its order, so `{}` cannot compare it",
+                    Operator::Comparison(operator).symbol()
+                )
+                .hint("compare the column, and then take the cell: `(t.size < \"L\")[0]`")
+                .hint("or compare by the alphabet, with `text(cell)`"));
+            }
             None => return Ok(Tensor::new(&shape, Cells::Bools(by_code_point(operator, a, b)))),
         },
         (left, right) => match (left.numbers(), right.numbers()) {
@@ -76,10 +84,16 @@ pub fn compare(
     Ok(Tensor::new(&shape, Cells::Bools(flags)))
 }
 
+fn is_order(operator: Comparison) -> bool {
+    !matches!(operator, Comparison::Equal | Comparison::NotEqual)
+}
+
 /// Where one side is a category, its levels decide what is less.
 fn levels<'a>(operator: Comparison, a: &'a Texts, b: &'a Texts) -> Option<&'a Names> {
-    let is_equality = matches!(operator, Comparison::Equal | Comparison::NotEqual);
-    [a, b].into_iter().find(|texts| texts.is_category() && !is_equality).map(Texts::dictionary)
+    [a, b]
+        .into_iter()
+        .find(|texts| texts.is_category() && is_order(operator))
+        .map(Texts::dictionary)
 }
 
 /// Each text's place among the levels.

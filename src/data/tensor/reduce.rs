@@ -78,10 +78,7 @@ impl Reduction {
     fn of_columns(self) -> Option<OfColumns> {
         Some(match self {
             Reduction::Sum => descriptive::column_sums,
-            Reduction::Mean => |cells, width| {
-                let rows = (cells.len() / width) as f64;
-                descriptive::column_sums(cells, width).into_iter().map(|sum| sum / rows).collect()
-            },
+            Reduction::Mean => descriptive::column_means,
             Reduction::Variance => descriptive::column_variances,
             Reduction::Deviation => |cells, width| {
                 descriptive::column_variances(cells, width).into_iter().map(f64::sqrt).collect()
@@ -165,8 +162,9 @@ impl Scope {
         let lanes = self.axis.map_or(Cow::Borrowed(tensor), |axis| with_axis_last(tensor, axis));
         let numbers = reduction.input(&lanes)?;
         let length = self.axis.map_or(numbers.len(), |axis| tensor.shape[axis]);
-        if length == 0 && reduction.fewest_values() > 0 {
-            return Err(error!("there are no values to work on: this is {}", tensor.describe()));
+        if length == 0 && reduction.fewest_values() > 0 && !self.skip_missing {
+            return Err(error!("there are no values to work on: this is {}", tensor.describe())
+                .hint("with `skip_missing = true` the answer is `missing`"));
         }
         let lane = |index: usize| work(&numbers[index * length..][..length]);
         Ok(match self.remaining(tensor).iter().product() {

@@ -71,29 +71,73 @@ pub fn column_sums(rows: &[f64], width: usize) -> Vec<f64> {
     fold_columns(rows, width, f64::add)
 }
 
+/// The mean of equal numbers is that number.
+pub fn column_means(rows: &[f64], width: usize) -> Vec<f64> {
+    let (count, firsts) = ((rows.len() / width) as f64, &rows[..width]);
+    let mut means: Vec<f64> = column_sums(rows, width).iter().map(|sum| sum / count).collect();
+    if means.iter().zip(firsts).any(|(&mean, &first)| may_be_rounded(mean, first)) {
+        let shifts = fold_column_terms(rows, firsts, |number, first| number - first, f64::add);
+        for ((mean, first), shift) in means.iter_mut().zip(firsts).zip(shifts) {
+            *mean = refined(*mean, *first, shift / count);
+        }
+    }
+    means
+}
+
 /// Over n − 1, of two rows or more. Exactly 0 for a constant column.
 pub fn column_variances(rows: &[f64], width: usize) -> Vec<f64> {
-    let (count, firsts) = ((rows.len() / width) as f64, &rows[..width]);
-    let shifts = fold_column_terms(rows, firsts, |number, first| number - first, f64::add);
-    let means: Vec<f64> =
-        firsts.iter().zip(shifts).map(|(first, sum)| first + sum / count).collect();
+    let (count, means) = ((rows.len() / width) as f64, column_means(rows, width));
     let squares = fold_column_terms(rows, &means, |number, mean| (number - mean).powi(2), f64::add);
-    squares.into_iter().map(|sum| sum / (count - 1.0)).collect()
+    let variance = |column: usize| {
+        let cells = rows[column..].iter().step_by(width).copied();
+        unless_constant(squares[column] / (count - 1.0), means[column], cells)
+    };
+    (0..width).map(variance).collect()
+}
+
+/// A variance, or 0 if the numbers behind it are constant but for rounding. A tiny variance alone
+/// does not show that: one number in a million may differ.
+pub fn unless_constant(variance: f64, mean: f64, numbers: impl Iterator<Item = f64>) -> f64 {
+    let is_constant = is_negligible(variance.sqrt(), mean) && {
+        let widen = |(low, high), number| (lesser(low, number), greater(high, number));
+        let (low, high) = numbers.fold((mean, mean), widen);
+        is_negligible(high - low, mean)
+    };
+    if is_constant { 0.0 } else { variance }
+}
+
+/// Whether a mean is so near one of its numbers that all may be equal, and only the sum rounded.
+#[inline]
+pub fn may_be_rounded(mean: f64, first: f64) -> bool {
+    mean != first && (mean - first).abs() <= 1e-9 * first.abs()
+}
+
+/// Such a mean again, from the mean `shift` of the numbers from the first.
+#[inline]
+pub fn refined(mean: f64, first: f64, shift: f64) -> f64 {
+    if may_be_rounded(mean, first) && shift.is_finite() { first + shift } else { mean }
 }
 
 pub fn sum(numbers: &[f64]) -> f64 {
     sum_of(numbers, |number| number)
 }
 
+/// The mean of equal numbers is that number.
 pub fn mean(numbers: &[f64]) -> f64 {
-    sum(numbers) / numbers.len() as f64
+    let (count, first) = (numbers.len() as f64, numbers.first().copied().unwrap_or(0.0));
+    let mean = sum(numbers) / count;
+    match may_be_rounded(mean, first) {
+        true => refined(mean, first, sum_of(numbers, |number| number - first) / count),
+        false => mean,
+    }
 }
 
-/// Over n − 1. Exactly 0 for equal numbers, whose mean may be off by a rounding.
+/// Over n − 1. Exactly 0 for numbers that are constant but for rounding.
 pub fn variance(numbers: &[f64]) -> f64 {
     let (count, first) = (numbers.len() as f64, numbers[0]);
     let shift = sum_of(numbers, |number| number - first) / count;
-    sum_of(numbers, |number| (number - first - shift).powi(2)) / (count - 1.0)
+    let squares = sum_of(numbers, |number| (number - first - shift).powi(2));
+    unless_constant(squares / (count - 1.0), first + shift, numbers.iter().copied())
 }
 
 /// The Euclidean length, also where the squares would overflow or vanish.

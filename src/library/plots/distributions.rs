@@ -2,7 +2,7 @@
 
 use super::inputs::{Inputs, Variable, color, complete_rows, layer, number_scale, wrong};
 use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
-use crate::data::Kind;
+use crate::data::{Cells, Kind};
 use crate::kernels::stats::descriptive::{extent, quantile};
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
@@ -37,7 +37,16 @@ fn histogram(call: &mut Call) -> Result<Chart> {
         );
         return Err(x.blame(call, error.hint("`bar` counts how often each value occurs")));
     }
-    let (rows, mut notes) = complete_rows(call, [&x])?;
+    let (mut rows, mut notes) = complete_rows(call, [&x])?;
+    if let (Cells::Numbers(numbers), true) = (x.cells(), call.get("log_x")?) {
+        let lost = rows.extract_if(.., |row| numbers[*row as usize] <= 0.0).count();
+        if rows.is_empty() {
+            return Err(
+                x.blame(call, error!("a log axis needs values above 0, and there are none"))
+            );
+        }
+        notes.extend(below_log(lost));
+    }
     let ((values, across), coloring) = (x.take(&rows).positions(), inputs.coloring()?.take(&rows));
     let edges = edges(call, inputs.parameter("bins"), &values, &across.scale)?;
     let mut paint = coloring.grouped(call)?;
@@ -112,10 +121,10 @@ fn edges(call: &Call, bins: Option<&str>, values: &[f64], scale: &Scale) -> Resu
     }
     let half = if low < high { 0.0 } else { (1e-6 * low.abs()).max(0.5) };
     Ok(match (count, scale) {
-        (None, Scale::Whole) if high - low <= 2.0 * usual => {
-            evenly(low - 0.5, high + 0.5, high - low + 1.0)
+        (None, Scale::Whole | Scale::Dates) if low < high => {
+            lattice_edges(values, low, high, usual)
         }
-        (None, Scale::Whole | Scale::Linear) if low < high => round_edges(low, high, usual),
+        (None, Scale::Linear) if low < high => round_edges(low, high, usual),
         _ => evenly(low - half, high + half, count.unwrap_or(if low < high { usual } else { 1.0 })),
     })
 }
@@ -123,6 +132,40 @@ fn edges(call: &Call, bins: Option<&str>, values: &[f64], scale: &Scale) -> Resu
 fn evenly(low: f64, high: f64, bins: f64) -> Vec<f64> {
     let edge = |index: usize| low + index as f64 * (high / bins - low / bins);
     (0..bins as usize).map(edge).chain([high]).collect()
+}
+
+/// Whole numbers lie on a lattice, such as every fifth. Each bin gets equally many of its points, or
+/// the bars would show peaks that the data does not have.
+fn lattice_edges(values: &[f64], low: f64, high: f64, usual: f64) -> Vec<f64> {
+    let gcd = |mut a: f64, mut b: f64| {
+        while b != 0.0 {
+            (a, b) = (b, a % b);
+        }
+        a
+    };
+    let spacing =
+        values.iter().fold(
+            0.0,
+            |spacing, value| {
+                if spacing == 1.0 { spacing } else { gcd(value - low, spacing) }
+            },
+        );
+    // A few scattered values lie on a coarse lattice by chance.
+    let spacing = if (high - low) / spacing < 3.0 { 1.0 } else { spacing };
+    let points = (high - low) / spacing + 1.0;
+    if points <= 2.0 * usual + 1.0 {
+        return evenly(low - spacing / 2.0, high + spacing / 2.0, points);
+    }
+    let round = round_edges(low, high, usual);
+    let step = ((round[1] - round[0]) / spacing).ceil() * spacing;
+    let first = if step == round[1] - round[0] { round[0] } else { low };
+    let bins = ((high - first) / step).floor() + 1.0;
+    // Where a bin holds very many points, one more in the last cannot be seen.
+    if step > 100.0 * spacing && first == round[0] {
+        round
+    } else {
+        evenly(first, first + bins * step, bins)
+    }
 }
 
 /// The finest round edges that make not many more than `usual` bins.
@@ -170,6 +213,11 @@ fn boxplot(call: &mut Call) -> Result<Chart> {
             }
         }
     }
+    if call.get("log_y")? {
+        let before: usize = samples.iter().map(Vec::len).sum();
+        samples.iter_mut().for_each(|values| values.retain(|&value| value > 0.0));
+        chart.notes.extend(below_log(before - samples.iter().map(Vec::len).sum::<usize>()));
+    }
     if !(1..=MOST_BOXES).contains(&names.len()) {
         return Err(error!("`boxplot` draws from 1 to {MOST_BOXES} boxes, and this data makes {}", names.len())
             .hint("it needs a column of numbers, and `by` a column with few values; `cut` makes classes of numbers"));
@@ -184,7 +232,7 @@ fn boxes(call: &Call, samples: Vec<Vec<f64>>) -> Result<Vec<Layer>> {
     let (mut x, mut lower, mut upper) = (Vec::new(), Vec::new(), Vec::new());
     let (mut outlines, mut medians, mut outliers) =
         (Vec::new(), [Vec::new(), Vec::new()], Vec::new());
-    for (place, mut values) in samples.into_iter().enumerate() {
+    for (place, mut values) in samples.into_iter().enumerate().filter(|(_, x)| !x.is_empty()) {
         let (middle, [first, median, third]) =
             (place as f64, [0.25, 0.5, 0.75].map(|share| quantile(&mut values, share)));
         let (left, right, fence) = (middle - REACH, middle + REACH, 1.5 * (third - first));
@@ -211,4 +259,9 @@ fn boxes(call: &Call, samples: Vec<Vec<f64>>) -> Result<Vec<Layer>> {
         Layer::line(median_x, median_y).painted(Paint::Ink),
         Layer::points(far_x, far_y).painted(paint),
     ])
+}
+
+fn below_log(rows: usize) -> Option<String> {
+    let count = plural(rows, "row");
+    (rows > 0).then(|| format!("Not drawn: {count} at or below 0, which a log axis cannot show."))
 }

@@ -7,6 +7,7 @@ use crate::library::arguments::{text_option, vector};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names, plural};
 use crate::view::chart::{Axis, COLOR_NAMES, Layer, Mark, Paint, Ramp, Scale, named_color};
+use crate::view::figures::label;
 
 const MOST_GROUPS: usize = 1000;
 /// Up to this many whole numbers are taken for the codes of groups, such as a clustering's labels.
@@ -232,10 +233,7 @@ impl Variable {
     /// Each row's group and the groups' names, in order. Missing cells are the last group.
     pub fn groups(&self) -> (Vec<u32>, Vec<String>) {
         let groups = Groups::of(self.cells());
-        (
-            groups.codes,
-            self.cells().take(&groups.firsts).iter().map(|cell| cell.to_string()).collect(),
-        )
+        (groups.codes, self.cells().take(&groups.firsts).iter().map(|cell| label(&cell)).collect())
     }
 
     /// Groups that are few enough to have a colour each.

@@ -7,11 +7,12 @@ use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
 use crate::data::parse::numbers::parse_number;
 use crate::data::{Kind, Table};
 use crate::kernels::stats::descriptive::{all_finite, extent};
-use crate::runtime::{Builtin, Call, FromValue, Result, Value};
+use crate::runtime::{Builtin, Call, FromValue, Origin, Result, Value};
 use crate::syntax::{error, plural};
 use crate::view::chart::{
     self, Axis, Chart, Mark, Paint, Ramp, Scale, Stroke, matrix_cells, round_numbers,
 };
+use crate::view::figures::label;
 use crate::view::figures::significant;
 
 /// Points along each side, when `contour` is given only the ends.
@@ -21,7 +22,7 @@ pub fn builtins() -> Vec<Builtin> {
     let levels = &[("levels = 10", "About how many curves to draw, or a vector of their heights.")];
     vec![
         plotting("heatmap(matrix)", &[TITLE, NAMES, LABEL], heatmap)
-            .about("Each cell of a matrix as a colour, with the first row on top. A table's first column names the rows if it does not hold numbers, or if all the other columns are named by numbers, as in what `cor`, `confusion` and `pivot` give. Values on both sides of 0 are blue and red.")
+            .about("Each cell of a matrix as a colour, with the first row on top. The rows of what `pivot`, `cor` and `confusion` give are named by their labels. In any other table, so are they by a first column that does not hold numbers, or if all the other columns are named by numbers. Values on both sides of 0 are blue and red.")
             .example(r#"heatmap(cor(dataset("mtcars")[["mpg", "wt", "hp"]]))"#),
         plotting("image(matrix)", &[TITLE, NAMES], image)
             .about("A matrix as shades of grey, or channel × height × width with 1 or 3 channels, as `read_image` gives. 0 is black and 1 is white; if values lie beyond those, the least and the greatest are.")
@@ -34,7 +35,9 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn heatmap(call: &mut Call) -> Result<Chart> {
     let (matrix, across, down) = match call.value("matrix") {
-        Value::Table(table) => call.about("matrix", labelled(table))?,
+        Value::Table(table) => {
+            call.about("matrix", labelled(table, call.value("matrix").origin()))?
+        }
         Value::Tensor(tensor) if tensor.axes() == 2 => {
             let matrix = call.about("matrix", tensor.matrix())?.into_owned();
             (matrix, Axis::new("", Scale::Whole), Axis::new("", Scale::Whole))
@@ -60,19 +63,24 @@ fn heatmap(call: &mut Call) -> Result<Chart> {
 }
 
 /// A table's numbers, and axes that name its columns and rows.
-fn labelled(table: &Table) -> Result<(Array2<f64>, Axis, Axis)> {
+fn labelled(table: &Table, origin: Option<&Origin>) -> Result<(Array2<f64>, Axis, Axis)> {
     let mut names: Vec<String> = table.names().iter().map(ToString::to_string).collect();
     let is_word = |name: &String| parse_number(name).is_none();
     let heads_numbers = names.len() > 1 && is_word(&names[0]) && !names[1..].iter().any(is_word);
-    let down =
-        match table.columns().first().filter(|first| heads_numbers || first.kind() != Kind::Number)
-        {
-            Some(first) => Axis::new(
-                names.remove(0),
-                Scale::Categories(first.cells().iter().map(|cell| cell.to_string()).collect()),
-            ),
-            None => Axis::new("", Scale::Whole),
-        };
+    let labels = match (origin, table.columns().first()) {
+        (Some(Origin::RowLabels(count)), _) => *count,
+        (_, Some(first)) => usize::from(heads_numbers || first.kind() != Kind::Number),
+        _ => 0,
+    };
+    let name_of = |row: usize| {
+        let cells = table.columns()[..labels].iter().map(|column| label(&column.cells().get(row)));
+        cells.collect::<Vec<_>>().join(", ")
+    };
+    let heading = names.drain(..labels).collect::<Vec<_>>().join(", ");
+    let down = match labels {
+        0 => Axis::new("", Scale::Whole),
+        _ => Axis::new(heading, Scale::Categories((0..table.len()).map(name_of).collect())),
+    };
     Ok((table.select(&names)?.matrix()?, Axis::new("", Scale::Categories(names)), down))
 }
 

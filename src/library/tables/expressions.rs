@@ -8,18 +8,19 @@ use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::{Cells, Column, Groups, Kind, Table, Tensor, Text};
 use crate::library::arguments::{length, take};
 use crate::library::reductions::reduction_named;
-use crate::runtime::{Builtin, Call, ColumnUse, FromValue, Result, Value};
-use crate::syntax::{Diagnostic, error, plural};
+use crate::runtime::{Builtin, Call, ColumnUse, FromValue, Result, TextSlip, Value};
+use crate::syntax::ast::Name;
+use crate::syntax::{Diagnostic, error, plural, spell_name};
 
 const BY: (&str, &str) = (
     "by = none",
-    "Columns whose values form groups. Each expression then sees one group at a time.",
+    "Columns whose values form groups. Each expression is then evaluated for one group at a time.",
 );
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("filter(t, mask) | filter(xs, f)", filter)
-            .about("The rows of a table for which a mask is true; `$name` is a column. Or the elements of a sequence for which a function gives `true`.")
+            .about("The rows of a table for which a mask is true; `$name` is a column, and `$[name]` the one whose name is in a variable. Or the elements of a sequence for which a function gives `true`.")
             .option("skip_missing = false", "Leave out the rows where the mask is missing. Otherwise one is an error.")
             .example(r#"filter(dataset("mtcars"), $mpg > 30 and $cyl == 4)"#)
             .surplus_hint("join conditions with `and`")
@@ -48,13 +49,44 @@ fn column_use(argument: &Value) -> Option<&ColumnUse> {
 
 /// The columns that an expression reads.
 fn used(table: &Table, usage: &ColumnUse) -> Result<Table> {
-    let column = |name: &crate::syntax::ast::Name| {
+    refuse_slips(table, usage, &[TextSlip::ReducedLength])?;
+    let column = |name: &Name| {
         Ok((
             name.text.clone(),
             table.column(&name.text).map_err(|error| error.at(name.span))?.clone(),
         ))
     };
-    Table::new(usage.names.iter().map(column).collect::<Result<Vec<_>>>()?)
+    let named = usage.names.iter().map(column).collect::<Result<Vec<_>>>()?;
+    if usage.may_read_any { Ok(table.clone()) } else { Table::new(named) }
+}
+
+fn refuse_slips(table: &Table, usage: &ColumnUse, refused: &[TextSlip]) -> Result<()> {
+    let is_made = |(name, slip): &&(Name, TextSlip)| {
+        refused.contains(slip) && table.column(&name.text).is_ok_and(|x| x.kind() == Kind::Text)
+    };
+    let Some((name, slip)) = usage.text_slips.iter().find(is_made) else { return Ok(()) };
+    let column = format!("${}", spell_name(&name.text));
+    let error = match slip {
+        TextSlip::Element => error!(
+            "an index of `{column}` picks rows, not characters of each text"
+        )
+        .hint(format!("for the first character of each, write `slice_text({column}, 0, 1)`")),
+        _ => error!("`len({column})` counts the rows, not the characters of each text")
+            .hint(format!("for each text's length, write `text_length({column})`")),
+    };
+    Err(error.at(name.span))
+}
+
+/// `mean(t.x)` would give every group the mean of all rows.
+fn refuse_bypass(call: &Call, argument: &Value, table: &Table) -> Result<()> {
+    match argument {
+        Value::Function(closure) if closure.bypasses(table, call.machine) => Err(error!(
+            "this reads the whole table, so it would be the same for every group"
+        )
+        .hint("for the group's own rows, write `$x`, or `$[name]` if a variable holds the name")
+        .hint("if all rows are meant, work the value out on a line before")),
+        _ => Ok(()),
+    }
 }
 
 /// An argument's value on the whole table.
@@ -129,7 +161,14 @@ fn filter(call: &mut Call) -> Result<Value> {
     let (rows, sequence, argument) =
         (length(call, source)?, call.value(source).clone(), call.value(test).clone());
     let mask = match (&sequence, column_use(&argument)) {
-        (Value::Table(table), Some(_)) => evaluate(call, &argument, table)?,
+        (Value::Table(table), Some(_)) => match evaluate(call, &argument, table)? {
+            Value::True | Value::False => {
+                let error = error!("this condition gives one answer for the whole table, not one for each row")
+                    .hint("to look inside each text, write `contains($name, \"part\")`; `in` asks whether any cell equals it");
+                return Err(call.blame(test, error));
+            }
+            mask => mask,
+        },
         (_, Some(_)) => return Err(call.wrong(source, "a table, since `$` names a column,")),
         _ if argument.is_function() => sequence
             .elements()?
@@ -166,14 +205,24 @@ fn mutate(call: &mut Call) -> Result<Table> {
     let grouping = Grouping::of(call, &table)?;
     for (name, argument, span) in std::mem::take(&mut call.extras) {
         let name = name.unwrap_or_default();
-        let column = match (&grouping, column_use(&argument)) {
+        let mut column = || match (&grouping, column_use(&argument)) {
             (Some(grouping), Some(usage)) => {
+                refuse_bypass(call, &argument, &table)?;
                 mutate_groups(call, grouping, &name, &argument, (usage, &used(&table, usage)?))
             }
-            _ => evaluate(call, &argument, &table)
-                .and_then(|value| value.into_column(&name, table.len())),
+            (_, usage) => {
+                let value = evaluate(call, &argument, &table)?;
+                let column = value.clone().into_column(&name, table.len());
+                // `$name[order]` has a text for each row, and is no slip.
+                let fills = value.as_cell().is_none()
+                    && column.as_ref().is_ok_and(|column| column.len() == table.len());
+                if let Some(usage) = usage.filter(|_| !fills) {
+                    refuse_slips(&table, usage, &[TextSlip::Length, TextSlip::Element])?;
+                }
+                column
+            }
         };
-        column.and_then(|column| table.set(name, column)).map_err(|error| error.at(span))?;
+        column().and_then(|column| table.set(name, column)).map_err(|error| error.at(span))?;
     }
     Ok(table)
 }
@@ -222,6 +271,7 @@ fn summarize(call: &mut Call) -> Result<Table> {
         };
         let mut column = || match (&grouping, column_use(&argument)) {
             (Some(grouping), Some(usage)) => {
+                refuse_bypass(call, &argument, &table)?;
                 let used = used(&table, usage)?;
                 if let Some(cells) = grouping.shortcut(usage, &used) {
                     return Ok(Tensor::from(cells));

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{named, subject};
+use crate::data::bands::Bands;
 use crate::data::groups::locate;
 use crate::data::number::{MISSING, exact};
 use crate::data::tensor::reduce::known_quantiles;
@@ -10,7 +11,7 @@ use crate::data::{Cells, Groups, Kind, Names, Table, Tensor, Text, Texts, tensor
 use crate::library::arguments::vector;
 use crate::runtime::{Builtin, Call, Result};
 use crate::syntax::{error, plural};
-use crate::view::figures::figure;
+use crate::view::figures::faithful;
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -104,33 +105,44 @@ fn cut(call: &mut Call) -> Result<Tensor> {
         }
         _ => return Err(error!("`cut` needs either `breaks` or `quantiles`, and not both")),
     };
+    let bands = Bands::new(&breaks);
+    let band = |(row, &number): (usize, &f64)| match bands.of(number) {
+        _ if number.is_nan() => Ok(Texts::MISSING),
+        Some(band) => Ok(band),
+        None => Err(error!("{}, at position {row}, is outside the breaks", exact(number))
+            .hint("begin them with `-inf` or end them with `inf`")),
+    };
+    let codes = numbers.iter().enumerate().map(band).collect::<Result<Vec<u32>>>()?;
     let labels = match call.optional("labels", Call::get::<Cells>)? {
         Some(labels) if labels.len() + 1 == breaks.len() => as_levels(call, "labels", &labels)?,
         Some(_) => return Err(call.wrong("labels", &plural(breaks.len() - 1, "name"))),
-        None => Some(band_names(&breaks, figure))
-            .filter(|names| names.len() + 1 == breaks.len())
-            .unwrap_or_else(|| band_names(&breaks, exact)),
+        None if call.has("breaks") => bands.exact_names().into_iter().map(Text::from).collect(),
+        None => quantile_names(&bands, &numbers, &codes).into_iter().map(Text::from).collect(),
     };
-    let (low, high) = (breaks[0], breaks[breaks.len() - 1]);
-    if let Some(row) = numbers.iter().position(|&number| number < low || number > high) {
-        return Err(error!("{}, at position {row}, is outside the breaks", exact(numbers[row]))
-            .hint("begin them with `-inf` or end them with `inf`"));
-    }
-    let band = |&number: &f64| {
-        if number.is_nan() {
-            Texts::MISSING
-        } else {
-            breaks[1..].partition_point(|&end| end < number) as u32
-        }
-    };
-    Ok(Texts::category(numbers.iter().map(band).collect(), labels).into())
+    Ok(Texts::category(codes, labels).into())
 }
 
-fn band_names(breaks: &[f64], show: fn(f64) -> String) -> Names {
-    let name = |(band, ends): (usize, &[f64])| {
-        format!("{}{}, {}]", if band == 0 { '[' } else { '(' }, show(ends[0]), show(ends[1])).into()
-    };
-    breaks.windows(2).enumerate().map(name).collect()
+/// Edges between the data's numbers have many digits, of which a name needs only enough to part them.
+fn quantile_names(bands: &Bands, numbers: &[f64], codes: &[u32]) -> Vec<String> {
+    let edges = bands.edges();
+    // Each band's least and greatest number, or else its middle.
+    let mut extents = vec![(f64::INFINITY, f64::NEG_INFINITY); edges.len() - 1];
+    for (&number, &code) in numbers.iter().zip(codes) {
+        if let Some((low, high)) = extents.get_mut(code as usize) {
+            (*low, *high) = (low.min(number), high.max(number));
+        }
+    }
+    for (extent, ends) in extents.iter_mut().zip(edges.windows(2)).filter(|(x, _)| x.0 > x.1) {
+        *extent = (ends[0].midpoint(ends[1]), ends[0].midpoint(ends[1]));
+    }
+    bands.names(|place| {
+        let below = place.checked_sub(1).map(|band| extents[band].1.min(edges[place]));
+        let above = extents.get(place).map(|extent| extent.0.max(edges[place]));
+        faithful(edges[place], |shown| {
+            below.is_none_or(|below| below <= shown)
+                && above.is_none_or(|above| shown < above || place == 0 && shown == above)
+        })
+    })
 }
 
 fn dummies(call: &mut Call) -> Result<Table> {

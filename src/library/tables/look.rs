@@ -8,7 +8,7 @@ use crate::data::number::MISSING;
 use crate::data::tensor::reduce::{Reduction, known_quantiles};
 use crate::data::{Cells, Table, Tensor, Text, table};
 use crate::library::arguments::{length, take};
-use crate::runtime::{Builtin, Call, Result, Value};
+use crate::runtime::{Builtin, Call, Origin, Result, Value};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -34,7 +34,7 @@ fn end(call: &Call, is_tail: bool) -> Result<Value> {
     Ok(take(call.value("t"), &(first as u32..(first + count) as u32).collect::<Vec<_>>()))
 }
 
-fn describe(call: &mut Call) -> Result<Table> {
+fn describe(call: &mut Call) -> Result<Value> {
     let table = subject(call)?;
     let cells = || table.columns().iter().map(|column| column.cells());
     let figure = |reduction: Reduction| {
@@ -51,7 +51,7 @@ fn describe(call: &mut Call) -> Result<Table> {
     let distinct = |cells: &Cells| {
         first_appearances(&[cells], cells.len()).len() - usize::from(cells.count_missing() > 0)
     };
-    table! {
+    let figures = table! {
         "column" => table.names().iter().cloned(),
         "kind" => cells().map(|cells| Text::from(cells.kind().to_string())),
         "missing" => cells().map(Cells::count_missing),
@@ -63,7 +63,8 @@ fn describe(call: &mut Call) -> Result<Table> {
         "median" => quartile(1),
         "q3" => quartile(2),
         "max" => figure(Reduction::Max),
-    }
+    };
+    Ok(Origin::MinorColumns(&["q3", "q1", "distinct", "kind"]).of_table(figures?))
 }
 
 fn count(call: &mut Call) -> Result<Table> {

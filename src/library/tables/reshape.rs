@@ -9,7 +9,7 @@ use crate::data::table::join::{self, Join};
 use crate::data::table::stack;
 use crate::data::{Cell, Cells, Groups, Table, Tensor, Text, tensor};
 use crate::library::reductions::reduction_named;
-use crate::runtime::{Builtin, Call, FromValue, List, Result, Value};
+use crate::runtime::{Builtin, Call, FromValue, List, Origin, Result, Value};
 use crate::syntax::error;
 
 pub fn builtins() -> Vec<Builtin> {
@@ -63,7 +63,7 @@ fn join(call: &mut Call) -> Result<Table> {
     )
 }
 
-fn pivot(call: &mut Call) -> Result<Table> {
+fn pivot(call: &mut Call) -> Result<Value> {
     let table = subject(call)?;
     let (keys, headings) = (named(call, &table, "rows")?, one_named(call, &table, "columns")?);
     let (down, across) = (groups_of(&keys, table.len()), Groups::of(headings));
@@ -85,7 +85,7 @@ fn pivot(call: &mut Call) -> Result<Table> {
     for (&row, positions) in across.firsts.iter().zip(positions) {
         wide.add(headings.get(row as usize).to_text(), Rc::new(values.take(&positions).into()))?;
     }
-    Ok(wide)
+    Ok(Origin::RowLabels(keys.width()).of_table(wide))
 }
 
 /// One value for each cell of the wide table that some row falls in.

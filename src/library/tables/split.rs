@@ -1,5 +1,8 @@
 //! Setting rows aside for testing.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::{groups_of, named};
 use crate::data::{Cells, Groups};
 use crate::library::arguments::{length, take};
@@ -11,7 +14,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("split(data)", split)
             .about("Parts rows into `{train, test}`. The data is a table, a tensor, or a record of equally long ones such as `{x, y}`, which stay aligned.")
             .option("test = 0.25", "The share of rows to test on, rounded up.")
-            .option("stratify = none", "A column, a field or a vector whose classes keep their shares in both parts.")
+            .option("stratify = none", "A column, a field or a vector whose classes keep their shares in both parts. Every class is in training, and in the test too if it has two rows or more.")
             .option("shuffle = true", "Choose the rows at random. Otherwise the last ones are the test, as a time series needs.")
             .options(&[SEED])
             .example("{train, test} = split(dataset(\"iris\"), test = 0.2, stratify = \"species\")\ncount(test, \"species\")"),
@@ -32,12 +35,15 @@ fn split(call: &mut Call) -> Result<Record> {
     } else {
         call.refuse(&["seed"], "has no effect without shuffling")?;
     }
-    let mut for_training: Vec<u32> = strata
-        .sizes
-        .iter()
-        .zip(quotas(&strata.sizes, wanted))
-        .map(|(size, tested)| size - tested)
-        .collect();
+    let quotas = with_every_class(quotas(&strata.sizes, wanted), &strata.sizes);
+    if quotas.iter().all(|&tested| tested == 0) {
+        let error = error!("every class has only one row, so none is left to test on");
+        return Err(
+            call.blame("stratify", error.hint("stratify by classes, or by bands from `cut`"))
+        );
+    }
+    let mut for_training: Vec<u32> =
+        strata.sizes.iter().zip(quotas).map(|(size, tested)| size - tested).collect();
     let (train, test): (Vec<u32>, Vec<u32>) = order.into_iter().partition(|&row| {
         let left = &mut for_training[strata.codes[row as usize] as usize];
         std::mem::replace(left, left.saturating_sub(1)) > 0
@@ -99,8 +105,33 @@ fn quotas(sizes: &[u32], wanted: usize) -> Vec<u32> {
     let mut quotas: Vec<u32> =
         sizes.iter().map(|&size| (size as usize * wanted / rows) as u32).collect();
     let mut by_remainder: Vec<usize> = (0..sizes.len()).collect();
-    by_remainder.sort_by_key(|&stratum| std::cmp::Reverse(sizes[stratum] as usize * wanted % rows));
+    by_remainder.sort_by_key(|&stratum| Reverse(sizes[stratum] as usize * wanted % rows));
     let left_over = wanted - quotas.iter().map(|&quota| quota as usize).sum::<usize>();
     by_remainder[..left_over].iter().for_each(|&stratum| quotas[stratum] += 1);
+    quotas
+}
+
+/// Moves quotas so that both parts have each class that allows it. The total stays the same if the
+/// other classes can make up for that; those that stay nearest to their share go first.
+fn with_every_class(fair: Vec<u32>, sizes: &[u32]) -> Vec<u32> {
+    let allowed = |class: usize| u32::from(sizes[class] > 1)..=sizes[class] - 1;
+    let clamped = |class: usize| fair[class].clamp(*allowed(class).start(), *allowed(class).end());
+    let mut quotas: Vec<u32> = (0..sizes.len()).map(clamped).collect();
+    let total = |counts: &[u32]| counts.iter().map(|&count| i64::from(count)).sum::<i64>();
+    let (lacking, fraction) =
+        (total(&fair) - total(&quotas), total(&fair) as f64 / total(sizes) as f64);
+    let step = lacking.signum() as i32;
+    let candidate = |class: usize, quota: u32| {
+        let next = quota.checked_add_signed(step).filter(|next| allowed(class).contains(next))?;
+        let deviation = (f64::from(next) / f64::from(sizes[class]) - fraction) * f64::from(step);
+        Some(Reverse(((deviation * 1e12) as i64, class, next)))
+    };
+    let mut queue: BinaryHeap<_> =
+        (0..sizes.len()).filter_map(|class| candidate(class, quotas[class])).collect();
+    for _ in 0..lacking.abs() {
+        let Some(Reverse((_, class, next))) = queue.pop() else { break };
+        quotas[class] = next;
+        queue.extend(candidate(class, next));
+    }
     quotas
 }

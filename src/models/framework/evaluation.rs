@@ -1,12 +1,13 @@
-//! The records that `evaluate` gives.
+//! `evaluate` and `threshold`, for every model with a target.
+
+use ndarray::Array2;
 
 use super::inputs::NewRows;
-use super::metrics::{Comparison, Errors, Ranking, positive_class};
-use super::pictures::measures;
-use crate::data::design::{Encoder, Rows, Target};
-use crate::data::{Cell, Cells};
-use crate::kernels::exec::monitor::Monitor;
-use crate::runtime::{FromValue, Record, Result, Value, record};
+use super::metrics::{check_pair, likelihoods, positive_class};
+use super::outcomes::{Classification, Outcomes};
+use crate::data::Cells;
+use crate::data::design::{Encoder, Response, Rows, Target};
+use crate::runtime::{Call, FromValue, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Rows, and their true answers.
@@ -44,34 +45,63 @@ pub fn require_an_answer_each(rows: &Rows, answers: &Cells) -> Result<()> {
     Err(error!("there are {rows} of inputs, but {answers}"))
 }
 
-pub fn of_numbers(actual: &Cells, predicted: &Cells) -> Result<Record> {
-    let errors = Errors::new(actual, predicted)?;
-    Ok(
-        record! {"rmse" => errors.rmse(), "mae" => errors.mae(), "mape" => errors.mape(), "r2" => errors.r2()},
-    )
+/// A classifier's output beyond its predictions, with a column for each class.
+pub enum Evidence {
+    Probabilities(Array2<f64>),
+    Scores(Array2<f64>),
 }
 
-/// With two classes, `positive` is the positive class and each row's score for it.
-pub fn of_classes(
-    actual: &Cells,
-    predicted: &Cells,
-    positive: Option<(Cell, Vec<f64>)>,
-    monitor: &dyn Monitor,
-) -> Result<Record> {
-    let comparison = Comparison::new(actual, predicted)?;
-    let accuracy = comparison.accuracy();
-    let mut figures = record! {"accuracy" => accuracy, "error_rate" => 1.0 - accuracy, "f1" => comparison.macro_mean().f1};
-    if let Some((class, scores)) = positive {
-        let place = positive_class(&comparison.classes, Some(class.clone())).ok();
-        let own = place.map(|place| comparison.by_class()[place]);
-        figures.set("auc".into(), Ranking::new(actual, &class, scores)?.area().into());
-        figures.set("positive".into(), Value::from(class.to_text()));
-        figures.set("precision".into(), own.map_or(Value::MISSING, |own| own.precision.into()));
-        figures.set("recall".into(), own.map_or(Value::MISSING, |own| own.recall.into()));
-    }
-    figures.set("confusion".into(), measures::confusion(&comparison, monitor)?);
-    figures.set("by_class".into(), comparison.class_table()?.into());
-    Ok(figures)
+/// What `evaluate` gives for any model with a target. `positive` is the model's own positive class.
+pub fn evaluate(
+    call: &Call,
+    (target, positive): (&Target, usize),
+    (actual, predicted): (Cells, Cells),
+    evidence: Option<Evidence>,
+) -> Result<Value> {
+    let positive = match &target.classes {
+        Some(classes) if classes.len() == 2 && call.has("positive") => {
+            Some(call.about("positive", positive_class(classes, Some(call.get("positive")?)))?)
+        }
+        Some(classes) if classes.len() == 2 => Some(positive),
+        _ => call.refuse(&["positive"], "needs a model of two classes").map(|()| None)?,
+    };
+    let data = call.either("data", "x");
+    call.about(data, check_pair(&actual, &predicted))?;
+    let classification = target.classes.as_ref().map(|classes| Classification {
+        positive: positive.map(|place| classes.get(place)),
+        scores: positive.zip(evidence.as_ref()).map(
+            |(place, Evidence::Probabilities(matrix) | Evidence::Scores(matrix))| {
+                matrix.column(place).to_vec()
+            },
+        ),
+        likelihoods: match &evidence {
+            Some(Evidence::Probabilities(matrix)) => {
+                Some(likelihoods(&actual, classes, matrix.view()))
+            }
+            _ => None,
+        },
+    });
+    let are_amounts = classification.is_none();
+    let outcomes = Outcomes { actual, predicted, classification, are_amounts };
+    call.about(data, outcomes.evaluation(call.monitor()))
+}
+
+/// The classes that the call's `threshold` makes of two, where `evidence` is each row's probability
+/// or score of the positive one.
+pub fn cut_off(
+    call: &Call,
+    (target, positive): (&Target, usize),
+    evidence: Option<Evidence>,
+) -> Result<Response> {
+    let (threshold, matrix) = match evidence.filter(|_| target.class_count() == 2) {
+        Some(Evidence::Probabilities(matrix)) => (call.fraction("threshold")?, matrix),
+        Some(Evidence::Scores(matrix)) => (call.finite("threshold")?, matrix),
+        None => {
+            return Err(call.blame("threshold", error!("a threshold needs a model of two classes")));
+        }
+    };
+    let decide = |&score: &f64| (if score > threshold { positive } else { 1 - positive }) as u32;
+    Ok(Response::Classes(matrix.column(positive).iter().map(decide).collect()))
 }
 
 pub fn answers_apart() -> Diagnostic {

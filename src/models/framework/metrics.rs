@@ -1,8 +1,8 @@
 //! How far predictions are from the truth.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 
-use crate::data::groups::locate;
+use crate::data::design::labelled_positive;
 use crate::data::number::MISSING;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cell, Cells, Groups, Result, Table, Tensor, table};
@@ -11,7 +11,7 @@ use crate::kernels::stats::descriptive::{average_ranks, mean, sum_of, variance};
 use crate::syntax::{error, list, plural};
 
 /// Both have one length, at least one cell and no gaps.
-fn check_pair(actual: &Cells, predicted: &Cells) -> Result<()> {
+pub fn check_pair(actual: &Cells, predicted: &Cells) -> Result<()> {
     if actual.len() != predicted.len() {
         return Err(error!(
             "there are {} but {}",
@@ -39,7 +39,7 @@ pub struct Comparison {
 }
 
 /// One class against the rest, or the mean over classes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ClassScores {
     pub precision: f64,
     pub recall: f64,
@@ -97,13 +97,24 @@ impl Comparison {
 
     /// A class that is never predicted has precision 0, as in scikit-learn.
     pub fn by_class(&self) -> Vec<ClassScores> {
-        let share = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
+        let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
         let scores = |[hits, actual, predicted]: [f64; 3]| ClassScores {
-            precision: share(hits, predicted),
-            recall: share(hits, actual),
-            f1: share(2.0 * hits, actual + predicted),
+            precision: ratio(hits, predicted),
+            recall: ratio(hits, actual),
+            f1: ratio(2.0 * hits, actual + predicted),
         };
         self.tallies().into_iter().map(scores).collect()
+    }
+
+    /// `None` for a class that neither side has.
+    pub fn of_class(&self, class: &Cell) -> Option<ClassScores> {
+        place_of(&self.classes, class).map(|place| self.by_class()[place])
+    }
+
+    /// The mean recall of the classes that occur.
+    pub fn balanced_accuracy(&self) -> f64 {
+        let present = self.tallies().into_iter().filter(|[_, actual, _]| *actual > 0.0);
+        mean(&present.map(|[hits, actual, _]| hits / actual).collect::<Vec<_>>())
     }
 
     pub fn macro_mean(&self) -> ClassScores {
@@ -142,16 +153,46 @@ impl Comparison {
     }
 }
 
-/// The position of `positive` among sorted classes, or else the last.
+/// The position among sorted classes of `positive`, or of the class that the labels call positive,
+/// or else of the last.
 pub fn positive_class(classes: &Cells, positive: Option<Cell>) -> Result<usize> {
-    let Some(positive) = positive else { return Ok(classes.len() - 1) };
-    let found = locate(&Cells::repeated(positive.clone(), 1), classes)
-        .map(|places| places[0])
-        .filter(|&place| place != Cells::ABSENT);
-    found.map(|place| place as usize).ok_or_else(|| {
+    let Some(positive) = positive else {
+        let labelled = labelled_positive(classes).and_then(|class| place_of(classes, &class));
+        return Ok(labelled.unwrap_or(classes.len() - 1));
+    };
+    place_of(classes, &positive).ok_or_else(|| {
         error!("{} is not one of the classes", positive.quoted())
             .hint(format!("they are {}", list(classes.iter().map(|class| class.quoted()))))
     })
+}
+
+/// A class is also found by its spelling, and `true` as 1.
+fn place_of(classes: &Cells, class: &Cell) -> Option<usize> {
+    classes.iter().position(|known| is_same_class(&known, class))
+}
+
+fn is_same_class(a: &Cell, b: &Cell) -> bool {
+    match (a, b) {
+        (Cell::Bool(flag), Cell::Number(number)) | (Cell::Number(number), Cell::Bool(flag)) => {
+            f64::from(*flag) == *number
+        }
+        _ => a == b || a.kind() != b.kind() && a.to_text() == b.to_text(),
+    }
+}
+
+/// Each row's probability of its own class, from a column for each of `classes`. A class that has no
+/// column has none.
+pub fn likelihoods(actual: &Cells, classes: &Cells, probabilities: ArrayView2<f64>) -> Vec<f64> {
+    let groups = Groups::of(actual);
+    let column_of = |&row: &u32| place_of(classes, &actual.get(row as usize));
+    let columns: Vec<Option<usize>> = groups.firsts.iter().map(column_of).collect();
+    let rows = groups.codes.iter().zip(probabilities.rows());
+    rows.map(|(&code, row)| columns[code as usize].map_or(0.0, |column| row[column])).collect()
+}
+
+/// The mean cross-entropy. As in scikit-learn, a sure mistake costs 36 rather than infinity.
+pub fn log_loss(likelihoods: &[f64]) -> f64 {
+    sum_of(likelihoods, |chance| 0.0 - chance.max(f64::EPSILON).ln()) / likelihoods.len() as f64
 }
 
 /// Rows ranked by a score for the positive class.
@@ -163,7 +204,10 @@ pub struct Ranking {
 impl Ranking {
     pub fn new(actual: &Cells, positive: &Cell, scores: Vec<f64>) -> Result<Ranking> {
         check_pair(actual, &Cells::Numbers(scores.clone()))?;
-        Ok(Ranking { is_positive: actual.iter().map(|class| class == *positive).collect(), scores })
+        Ok(Ranking {
+            is_positive: actual.iter().map(|class| is_same_class(&class, positive)).collect(),
+            scores,
+        })
     }
 
     fn counts(&self) -> (f64, f64) {
@@ -254,8 +298,8 @@ impl Errors {
         if self.actual.contains(&0.0) {
             MISSING
         } else {
-            let shares = self.misses.iter().zip(&self.actual).map(|(miss, actual)| miss / actual);
-            100.0 * mean(&shares.map(f64::abs).collect::<Vec<_>>())
+            let relative = self.misses.iter().zip(&self.actual).map(|(miss, actual)| miss / actual);
+            100.0 * mean(&relative.map(f64::abs).collect::<Vec<_>>())
         }
     }
 

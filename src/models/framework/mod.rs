@@ -5,6 +5,7 @@ pub mod explanation;
 pub mod forecast;
 pub mod inputs;
 pub mod metrics;
+pub mod outcomes;
 pub mod pictures;
 mod predictions;
 pub mod selection;

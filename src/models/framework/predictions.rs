@@ -3,15 +3,13 @@
 
 use ndarray::ArrayView2;
 
-use super::evaluation::{self, Known};
+use super::evaluation::{self, Evidence, Known};
 use super::inputs::NewRows;
-use super::metrics::positive_class;
 use super::supervised::{Estimator, Schema, Supervised};
 use crate::data::Table;
-use crate::data::design::{Encoded, Response, Rows};
+use crate::data::design::{Encoded, Response, Rows, Target};
 use crate::kernels::exec::monitor::Monitor;
 use crate::runtime::{Call, Result, Value, Verb};
-use crate::syntax::error;
 
 impl<E: Estimator> Supervised<E> {
     pub(super) fn predict(&self, call: &Call) -> Result<Value> {
@@ -19,7 +17,9 @@ impl<E: Estimator> Supervised<E> {
         let (encoded, monitor) = (self.encode(call, "data", &new.rows)?, call.task());
         let decode = |response| encoded.spread(self.schema.target.decode(response));
         if call.has("threshold") {
-            return Ok(new.answer(decode(self.cut_off(call, encoded.x.view(), &*monitor)?)));
+            let evidence = self.evidence(encoded.x.view(), &*monitor)?;
+            let classes = evaluation::cut_off(call, self.judged_target(), evidence)?;
+            return Ok(new.answer(decode(classes)));
         }
         let response = self.estimator.predict(encoded.x.view(), &*monitor)?;
         let Some(margins) = self.estimator.margins(encoded.x.view(), call)? else {
@@ -40,30 +40,24 @@ impl<E: Estimator> Supervised<E> {
         call.about(name, self.schema.encoder.encode(rows, call.monitor()))
     }
 
-    /// The verb that ranks rows for a class, if there are two classes.
-    fn ranking_verb(&self) -> Option<Verb> {
-        let verbs = self.estimator.matrix_verbs(&self.schema);
-        [Verb::Probability, Verb::Scores]
-            .into_iter()
-            .find(|verb| verbs.contains(verb))
-            .filter(|_| self.schema.target.class_count() == 2)
+    /// The target, and the position of its positive class.
+    pub(super) fn judged_target(&self) -> (&Target, usize) {
+        let target = &self.schema.target;
+        (target, self.estimator.positive().unwrap_or(target.positive()))
     }
 
-    fn cut_off(&self, call: &Call, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
-        let verb = self.ranking_verb().ok_or_else(|| {
-            call.blame("threshold", error!("a threshold needs a model of two classes"))
-        })?;
-        let threshold = if verb == Verb::Probability {
-            call.fraction("threshold")?
+    /// Probabilities if the model has them. Scores tell something only of two classes.
+    fn evidence(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Option<Evidence>> {
+        let (verbs, classes) =
+            (self.estimator.matrix_verbs(&self.schema), self.schema.target.class_count());
+        crate::data::tensor::reserve(&[x.nrows(), classes], monitor)?;
+        Ok(if verbs.contains(&Verb::Probability) {
+            Some(Evidence::Probabilities(self.estimator.matrix(Verb::Probability, x, monitor)?))
+        } else if verbs.contains(&Verb::Scores) && classes == 2 {
+            Some(Evidence::Scores(self.estimator.matrix(Verb::Scores, x, monitor)?))
         } else {
-            call.finite("threshold")?
-        };
-        let positive = self.estimator.positive();
-        let decide =
-            |&score: &f64| (if score > threshold { positive } else { 1 - positive }) as u32;
-        Ok(Response::Classes(
-            self.estimator.matrix(verb, x, monitor)?.column(positive).iter().map(decide).collect(),
-        ))
+            None
+        })
     }
 
     pub(super) fn tabulate(&self, verb: Verb, call: &Call) -> Result<Value> {
@@ -85,27 +79,8 @@ impl<E: Estimator> Supervised<E> {
         let predicted = encoded.spread(
             self.schema.target.decode(self.estimator.predict(encoded.x.view(), &*monitor)?),
         );
-        let positive = match (self.ranking_verb(), &self.schema.target.classes) {
-            (Some(verb), Some(classes)) => {
-                let chosen = call.optional("positive", |call, name| {
-                    call.about(name, positive_class(classes, Some(call.get(name)?)))
-                })?;
-                let positive = chosen.unwrap_or(self.estimator.positive());
-                Some((
-                    classes.get(positive),
-                    self.estimator
-                        .matrix(verb, encoded.x.view(), &*monitor)?
-                        .column(positive)
-                        .to_vec(),
-                ))
-            }
-            _ => call.refuse(&["positive"], "needs a model of two classes").map(|()| None)?,
-        };
-        let figures = match self.schema.classifies() {
-            true => evaluation::of_classes(&actual, &predicted, positive, call.monitor()),
-            false => evaluation::of_numbers(&actual, &predicted),
-        };
-        Ok(call.about(call.either("data", "x"), figures)?.into())
+        let evidence = self.evidence(encoded.x.view(), &*monitor)?;
+        evaluation::evaluate(call, self.judged_target(), (actual, predicted), evidence)
     }
 
     /// The rows that `evaluate` is given, and their true answers.

@@ -93,9 +93,9 @@ pub trait Estimator: Stored + Sized + 'static {
         Vec::new()
     }
 
-    /// Of two classes.
-    fn positive(&self) -> usize {
-        1
+    /// Of two classes, if the fit depends on which is positive.
+    fn positive(&self) -> Option<usize> {
+        None
     }
 
     /// How far each prediction's interval reaches either side, if the call asks for intervals.
@@ -256,7 +256,7 @@ impl<E: Estimator> Supervised<E> {
             plural(*rows, "row"),
             plural(encoder.inputs().len(), "input")
         );
-        match target_sentence(target, self.estimator.positive()) {
+        match target_sentence(target, self.judged_target().1) {
             Some(sentence) => format!("{sizes} {sentence}"),
             None => sizes,
         }

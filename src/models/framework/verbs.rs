@@ -31,10 +31,10 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The rows in the model's reduced space. A network gives a tensor: a layer's units, feature maps or hidden states.")
             .example("iris = dataset(\"iris\")\ntransform(lda(iris, species ~ .), iris[0:3])"),
         verb("evaluate(m, data) | evaluate(m, x, y)", Verb::Evaluate, &[
-            ("positive = none", "With two classes: the one that counts as positive; by default the last."),
+            ("positive = none", "With two classes: the one that counts as positive. By default the model's own, which its summary names."),
             ("n = 10", "For a recommender: the length of the lists that are judged."),
         ])
-        .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, f1 (the mean over classes), confusion, by_class, and with two classes auc and the precision and recall of the positive one. For numbers: rmse, mae, mape and r2.\n\nFor a recommender: rmse and mae if it has ratings; the precision, recall and ndcg of each user's top `n`, where every test pair counts as relevant; and unknown, the number of pairs with a new user or item, which are predicted from the means.")
+        .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, balanced_accuracy, precision, recall, f1, confusion and by_class, and log_loss if the model gives probabilities. With two classes, precision, recall, f1 and auc are those of the class named in `positive`; with more, the first three are means over the classes. For numbers: rmse, mse, mae, mape and r2.\n\nFor a recommender: rmse and mae if it has ratings; the precision, recall and ndcg of each user's top `n`, where every test pair counts as relevant; and unknown, the number of pairs with a new user or item, which are predicted from the means.")
         .example("{train, test} = split(dataset(\"iris\"))\nevaluate(lda(train, species ~ .), test)"),
         verb("explain(m, row = none)", Verb::Explain, &[])
             .about("The arithmetic of one prediction, step by step with the real numbers. The result is shown as a page, and is a record of those numbers. A time series and `apriori` take no row, and a recommender takes a record with a user and an item.")

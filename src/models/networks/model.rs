@@ -9,14 +9,12 @@ use super::inputs::{Axes, Batch, Inputs};
 use super::outputs::{Outputs, probabilities};
 use super::training::Schedule;
 use super::{explanation, pictures, summary, wording};
-use crate::data::design::Response;
 use crate::data::tensor::show_shape;
 use crate::data::{Datum, Stored, Table, Tensor, Text, Unsaved, number, stored};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::networks::{self, History, Network, NetworkError, lines};
-use crate::models::framework::evaluation;
+use crate::models::framework::evaluation::{self, Evidence};
 use crate::models::framework::inputs::NewRows;
-use crate::models::framework::metrics::positive_class;
 use crate::runtime::{Call, Fields, FromValue, Model, Record, Result, Value, Verb};
 use crate::syntax::error;
 use crate::view::Document;
@@ -132,7 +130,7 @@ impl Model for NeuralNetwork {
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match (verb, &self.series) {
             (Verb::Forecast, Some(series)) => series.forecast(self, call),
-            (Verb::Evaluate, _) => Ok(self.evaluate(call)?.into()),
+            (Verb::Evaluate, _) => self.evaluate(call),
             (Verb::Explain, _) => explanation::explain(self, call),
             (Verb::Plot, _) => Ok(pictures::plot(self, call)?.into()),
             _ => self.answer_for_rows(verb, call),
@@ -209,17 +207,12 @@ impl NeuralNetwork {
         raw: &ArrayD<f64>,
     ) -> Result<Tensor> {
         let Outputs { target, shape, .. } = &self.outputs;
-        let cells = match call.optional("threshold", Call::fraction)? {
-            None => self.outputs.decode(raw),
-            Some(threshold) if target.class_count() == 2 => {
-                let chances = probabilities(raw);
-                let codes = chances.column(1).into_iter().map(|&p| u32::from(p > threshold));
-                target.decode(Response::Classes(codes.collect()))
+        let cells = match call.has("threshold") {
+            true => {
+                let evidence = self.evidence(raw);
+                target.decode(evaluation::cut_off(call, (target, target.positive()), evidence)?)
             }
-            Some(_) => {
-                let error = error!("a threshold needs a model of two classes");
-                return Err(call.blame("threshold", error));
-            }
+            false => self.outputs.decode(raw),
         };
         // New sequences may have another number of steps than the training target had.
         let mut answer_shape = raw.shape()[1..].to_vec();
@@ -238,7 +231,7 @@ impl NeuralNetwork {
     }
 
     /// With a target for each step, every step counts as a case.
-    fn evaluate(&self, call: &Call) -> Result<Record> {
+    fn evaluate(&self, call: &Call) -> Result<Value> {
         let name = call.either("data", "x");
         let (new, actual) = self.known_rows(call, name)?;
         let batch = call.about(name, self.inputs.encode(call, &new.rows))?;
@@ -248,20 +241,13 @@ impl NeuralNetwork {
             let (predicted, actual) = (show_shape(predicted.shape()), show_shape(actual.shape()));
             return Err(error!("there are {predicted} predictions, but {actual} known answers"));
         }
-        let (actual, predicted) = (actual.cells(), predicted.cells());
-        let positive = match &self.outputs.target.classes {
-            Some(classes) if classes.len() == 2 => {
-                let chosen = call.optional("positive", Call::get)?;
-                let positive = call.about("positive", positive_class(classes, chosen))?;
-                Some((classes.get(positive), probabilities(&raw).column(positive).to_vec()))
-            }
-            _ => call.refuse(&["positive"], "needs a model of two classes").map(|()| None)?,
-        };
-        let figures = match self.outputs.classifies() {
-            true => evaluation::of_classes(actual, predicted, positive, call.monitor()),
-            false => evaluation::of_numbers(actual, predicted),
-        };
-        call.about(name, figures)
+        let (target, pair) =
+            (&self.outputs.target, (actual.cells().clone(), predicted.into_cells()));
+        evaluation::evaluate(call, (target, target.positive()), pair, self.evidence(&raw))
+    }
+
+    fn evidence(&self, raw: &ArrayD<f64>) -> Option<Evidence> {
+        self.outputs.classifies().then(|| Evidence::Probabilities(probabilities(raw)))
     }
 
     /// The rows that `evaluate` is given, and their true answers.

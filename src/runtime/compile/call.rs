@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use super::columns::may_name_columns;
 use super::invoke::{ArgumentCode, BoundCall, Passing, VariableCall, call_field};
 use super::scope::Known;
 use super::{Compiler, Operand};
 use crate::runtime::signature::Mismatch;
 use crate::runtime::{Builtin, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
-use crate::syntax::{Node, Operator, Span, error, spell_name};
+use crate::syntax::{Operator, Span, error};
 
 impl Compiler<'_> {
     pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span) -> Operand {
@@ -34,8 +35,11 @@ impl Compiler<'_> {
                 signature.bind(positional, names)
             });
         }
-        let reads_columns = matches!((&known, &fallback), (Known::Nothing, Some(Value::Builtin(builtin))) if builtin.reads_columns);
-        let arguments = self.arguments(arguments, reads_columns);
+        let verb = match (&known, &fallback) {
+            (Known::Nothing, Some(Value::Builtin(verb))) if verb.reads_columns => Some(&**verb),
+            _ => None,
+        };
+        let arguments = self.arguments(arguments, verb);
         match (&callee.kind, variable) {
             (ExprKind::Name(name), Some(place)) => {
                 VariableCall { place, name: name.as_str().into(), fallback, arguments, span }
@@ -99,7 +103,7 @@ impl Compiler<'_> {
     ) -> Result<BoundCall, Operand> {
         let bound = self
             .check_arguments(arguments, span, |positional, names| builtin.bind(positional, names));
-        let code = self.arguments(arguments, builtin.reads_columns);
+        let code = self.arguments(arguments, Some(&*builtin).filter(|verb| verb.reads_columns));
         let is_fixed = |form: usize| {
             let signature = &builtin.forms()[form].signature;
             !signature.has_rest && !signature.is_variadic
@@ -150,7 +154,7 @@ impl Compiler<'_> {
         None
     }
 
-    fn arguments(&mut self, arguments: &[Argument], reads_columns: bool) -> ArgumentCode {
+    fn arguments(&mut self, arguments: &[Argument], verb: Option<&Builtin>) -> ArgumentCode {
         let is_positional = |argument: &Argument| matches!(argument.label, Label::Positional);
         if let Some(late) = arguments
             .iter()
@@ -166,8 +170,10 @@ impl Compiler<'_> {
         let mut items = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let Argument { label, value } = argument;
-            let code = if reads_columns && may_name_columns(index, argument) {
-                self.argument_of_verb(value)
+            let code = if let Some(verb) = verb
+                && may_name_columns(index, argument)
+            {
+                self.argument_of_verb(value, arguments, verb)
             } else {
                 self.expression(value)
             };
@@ -182,57 +188,6 @@ impl Compiler<'_> {
             items,
             arity: arguments.iter().all(is_positional).then_some(arguments.len()),
         }
-    }
-
-    /// An argument in which `$name` is a column. In R the bare name would be, so a mistake at one
-    /// gets that hint.
-    fn argument_of_verb(&mut self, value: &Expr) -> Operand {
-        let earlier = self.mistakes.len();
-        let code = if self.mentions_column(value) {
-            self.column_expression(value)
-        } else {
-            self.expression(value)
-        };
-        if self.mistakes.len() == earlier {
-            return code;
-        }
-        let mut callees = Vec::new();
-        Node::Expr(value).walk(&mut |node| {
-            let Node::Expr(expr) = node else { return true };
-            match &expr.kind {
-                ExprKind::Call(callee, _) => callees.push(callee.span),
-                ExprKind::Name(name) if !callees.contains(&expr.span) => {
-                    let hint = format!("for the table's column, write `${}`", spell_name(name));
-                    for mistake in &mut self.mistakes[earlier..] {
-                        if mistake.span == Some(expr.span) && !mistake.hints.contains(&hint) {
-                            mistake.hints.insert(0, hint.clone());
-                        }
-                    }
-                }
-                _ => {}
-            }
-            true
-        });
-        code
-    }
-
-    /// Whether an expression has a `$` that no inner verb claims.
-    fn mentions_column(&self, expr: &Expr) -> bool {
-        let mut found = false;
-        Node::Expr(expr).walk(&mut |node| match node {
-            Node::Expr(Expr { kind: ExprKind::Call(callee, arguments), .. })
-                if matches!(callee.as_name().and_then(|name| self.machine.library.native(name)), Some(Value::Builtin(verb)) if verb.reads_columns) =>
-            {
-                let mut unclaimed = arguments.iter().enumerate().filter(|(index, argument)| !may_name_columns(*index, argument));
-                found |= unclaimed.any(|(_, argument)| self.mentions_column(&argument.value));
-                false
-            }
-            _ => {
-                found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Column(_), .. }));
-                !found
-            }
-        });
-        found
     }
 
     /// A call of one of the library's plotting functions, or an overlay with one.
@@ -288,15 +243,6 @@ impl Compiler<'_> {
             ));
             self.mistake(error, expr.span);
         }
-    }
-}
-
-/// Not the table, and not `by`.
-fn may_name_columns(index: usize, argument: &Argument) -> bool {
-    match &argument.label {
-        Label::Positional => index > 0,
-        Label::Named(name) => index > 0 && name.text != "by",
-        Label::Spread => false,
     }
 }
 

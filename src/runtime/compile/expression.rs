@@ -102,6 +102,7 @@ impl Compiler<'_> {
             ExprKind::Format(parts) => self.format(parts),
             ExprKind::Name(name) => self.read_name(name, span),
             ExprKind::Column(name) => self.column(name, span),
+            ExprKind::ColumnNamed(name) => self.column_named(name, span),
             ExprKind::Sequence(items) => self.sequence(items),
             ExprKind::Comprehension(element, clauses) => self.comprehension(element, clauses),
             ExprKind::Record(fields) => self.record(fields),

@@ -1,7 +1,7 @@
 //! Lowering a formula's syntax to plain data.
 
 use super::{Compiler, Operand};
-use crate::data::formula::{Factor, Function, Quantity, Step};
+use crate::data::formula::{Factor, Function, Part, Quantity, Step};
 use crate::data::{Formula, Text, number};
 use crate::runtime::{FromValue, Result};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Statement, StatementKind, Terms};
@@ -9,6 +9,8 @@ use crate::syntax::{self, Arithmetic, Diagnostic, Operator, Source, Span, error}
 
 /// `a * b * c * …` doubles with each factor.
 const MAX_TERMS: usize = 10_000;
+/// The factors in all terms together, which nested brackets can double without adding a term.
+const MAX_PARTS: usize = 100 * MAX_TERMS;
 
 impl Compiler<'_> {
     pub(super) fn formula(&mut self, target: Option<&Expr>, terms: &Terms, span: Span) -> Operand {
@@ -83,10 +85,7 @@ fn as_count(count: f64) -> Result<usize> {
 type Counts<'c> = &'c mut dyn FnMut(&Expr) -> Result<usize>;
 
 fn lower(text: Text, target: Option<&Expr>, terms: &Terms, counts: Counts) -> Result<Formula> {
-    let mut steps = steps(terms, counts)?;
-    // The constant is the product of no factors.
-    let intercept = steps.iter().rfind(|step| step.factors.is_empty()).is_none_or(|step| step.adds);
-    steps.retain(|step| !step.factors.is_empty());
+    let (steps, intercept) = (steps(terms, counts)?, intercept(terms).unwrap_or(true));
     Ok(Formula { text, target: target.map(lower_target).transpose()?, steps, intercept })
 }
 
@@ -108,52 +107,104 @@ fn lower_target(target: &Expr) -> Result<Factor> {
         })
 }
 
-fn steps(terms: &Terms, counts: Counts) -> Result<Vec<Step>> {
-    let removed =
-        |steps: Vec<Step>| steps.into_iter().map(|step| Step { adds: !step.adds, ..step });
-    Ok(match terms {
-        Terms::Rest => vec![Step { adds: true, factors: vec![None] }],
-        Terms::Factor(Expr { kind: ExprKind::Number(constant @ (0.0 | 1.0)), .. }) => {
-            vec![Step { adds: *constant == 1.0, factors: vec![] }]
+/// What the last `1` or `0` says. It speaks for the whole formula, wherever it stands.
+fn intercept(terms: &Terms) -> Option<bool> {
+    match terms {
+        Terms::Factor(Expr { kind: ExprKind::Number(constant), .. }) => Some(*constant == 1.0),
+        Terms::Factor(_) | Terms::Rest | Terms::Power(..) => None,
+        Terms::Add(a, b) | Terms::Product(a, b) | Terms::Cross(a, b) => {
+            intercept(b).or_else(|| intercept(a))
         }
-        Terms::Factor(expr) => factors(expr, counts)?
-            .into_iter()
-            .map(|factor| Step { adds: true, factors: vec![Some(factor)] })
-            .collect(),
-        Terms::Add(a, b) => [steps(a, counts)?, steps(b, counts)?].concat(),
-        Terms::Remove(None, b) => removed(steps(b, counts)?).collect(),
-        Terms::Remove(Some(a), b) => {
-            steps(a, counts)?.into_iter().chain(removed(steps(b, counts)?)).collect()
+        Terms::Remove(a, b) => intercept(b).map(|has| !has).or_else(|| intercept(a.as_ref()?)),
+    }
+}
+
+fn steps(terms: &Terms, counts: Counts) -> Result<Vec<Step>> {
+    let adding = |part| Step { adds: true, parts: vec![part] };
+    Ok(match terms {
+        Terms::Rest => vec![adding(Part::Rest)],
+        Terms::Factor(Expr { kind: ExprKind::Number(0.0 | 1.0), .. }) => Vec::new(),
+        Terms::Factor(expr) => {
+            factors(expr, counts)?.into_iter().map(Part::Factor).map(adding).collect()
+        }
+        Terms::Add(a, b) => {
+            let mut sum = steps(a, counts)?;
+            sum.extend(bracketed(b, counts)?);
+            sum
+        }
+        Terms::Remove(a, b) => {
+            let mut rest = a.as_ref().map_or(Ok(Vec::new()), |a| steps(a, counts))?;
+            rest.extend(bracketed(b, counts)?.into_iter().map(|step| Step { adds: false, ..step }));
+            rest
         }
         Terms::Product(a, b) | Terms::Cross(a, b) => {
-            let (a, b) = (steps(a, counts)?, steps(b, counts)?);
-            if a.len() * b.len() > MAX_TERMS {
+            let (a, b) = (bracketed(a, counts)?, bracketed(b, counts)?);
+            if a.is_empty() || b.is_empty() {
+                return Err(error!("`1` and `0` set the intercept, and cannot be multiplied")
+                    .hint("for arithmetic on columns, write `I(…)`"));
+            }
+            if weight(&a) * b.len() + weight(&b) * a.len() > MAX_PARTS
+                || a.len() * b.len() > MAX_TERMS
+            {
                 return Err(error!("this formula has more than {MAX_TERMS} terms")
                     .hint("write only the products that you need, with `:`"));
             }
-            let product = |a: &Step, b: &Step| Step {
-                adds: a.adds && b.adds,
-                factors: [&a.factors[..], &b.factors].concat(),
-            };
+            let product =
+                |a: &Step, b: &Step| Step { adds: true, parts: [&a.parts[..], &b.parts].concat() };
             let products: Vec<Step> =
                 a.iter().flat_map(|a| b.iter().map(move |b| product(a, b))).collect();
             if matches!(terms, Terms::Cross(..)) { [a, b, products].concat() } else { products }
         }
+        Terms::Power(base, exponent) => {
+            return Err(ambiguous_power(&steps(base, counts)?, exponent));
+        }
     })
+}
+
+/// Steps that only add. If any takes away, they become one group, so that it reaches no further.
+fn bracketed(terms: &Terms, counts: Counts) -> Result<Vec<Step>> {
+    let steps = steps(terms, counts)?;
+    Ok(match steps.iter().all(|step| step.adds) {
+        true => steps,
+        false => vec![Step { adds: true, parts: vec![Part::Group(steps)] }],
+    })
+}
+
+/// The number of parts, at any depth.
+fn weight(steps: &[Step]) -> usize {
+    let of_part = |part: &Part| if let Part::Group(inner) = part { weight(inner) } else { 1 };
+    steps.iter().flat_map(|step| &step.parts).map(of_part).sum()
+}
+
+fn ambiguous_power(base: &[Step], exponent: &Expr) -> Diagnostic {
+    let name = |step: &Step| match &step.parts[..] {
+        [Part::Factor(factor)] if step.adds => Some(factor.to_string()),
+        _ => None,
+    };
+    let names: Option<Vec<String>> = base.iter().map(name).collect();
+    let names = names.filter(|names| names.len() > 1).unwrap_or(vec!["a".into(), "b".into()]);
+    let sum = names.join(" + ");
+    let products = match &names[..] {
+        [a, b] => format!("{a} * {b}"),
+        _ => format!("({sum}) * ({sum})"),
+    };
+    let power = if let ExprKind::Number(power) = exponent.kind { power } else { 2.0 };
+    error!("a power of brackets could mean two things in a formula")
+        .hint(format!("for the terms and their products in pairs, as in R, write `{products}`"))
+        .hint(format!("for the power of the sum, write `I(({sum})^{power})`"))
 }
 
 /// One factor, or several for `poly`.
 fn factors(expr: &Expr, counts: Counts) -> Result<Vec<Factor>> {
-    let ExprKind::Call(callee, arguments) = &expr.kind else {
-        return match quantity(expr)? {
-            Quantity::Column(name) => Ok(vec![Factor::Column(name)]),
-            Quantity::Constant(_) => {
-                Err(error!("the only numbers that are terms are 1 and 0, for the intercept")
-                    .at(expr.span))
-            }
-            power => Ok(vec![Factor::Computed(power)]),
-        };
+    let computed = || match quantity(expr)? {
+        Quantity::Column(name) => Ok(vec![Factor::Column(name)]),
+        Quantity::Constant(_) => {
+            Err(error!("the only numbers that are terms are 1 and 0, for the intercept")
+                .at(expr.span))
+        }
+        other => Ok(vec![Factor::Computed(other)]),
     };
+    let ExprKind::Call(callee, arguments) = &expr.kind else { return computed() };
     let column = |argument: &Argument| {
         argument
             .value
@@ -184,7 +235,7 @@ fn factors(expr: &Expr, counts: Counts) -> Result<Vec<Factor>> {
             };
             (1..=counts(&degree.value)?).map(power).collect()
         }
-        _ => vec![Factor::Computed(quantity(expr)?)],
+        _ => computed()?,
     })
 }
 
@@ -211,6 +262,7 @@ fn quantity(expr: &Expr) -> Result<Quantity> {
                 (Some(function), [inner]) => {
                     Quantity::Apply(function, quantity(&inner.value)?.into())
                 }
+                (None, [inner]) if callee.as_name() == Some("I") => quantity(&inner.value)?,
                 _ => return Err(not_a_term(expr, callee.as_name())),
             }
         }
@@ -221,8 +273,7 @@ fn quantity(expr: &Expr) -> Result<Quantity> {
 fn not_a_term(expr: &Expr, function: Option<&str>) -> Diagnostic {
     error!("a formula cannot compute this").at(expr.span).hint(match function {
         Some("factor" | "C") => "write `category(x)`",
-        Some("I") => "a square is written `x^2`; make other columns with `mutate` first",
         Some("poly" | "lag" | "elapsed" | "month" | "weekday" | "category") => "this must be a whole term, around a plain column; make the inner part a column with `mutate` first",
-        _ => "it knows log, log1p, sqrt, exp, abs, category, poly(x, degree), lag(x, k), elapsed, month and weekday; make other columns with `mutate` first",
+        _ => "it knows I(arithmetic), log, log1p, sqrt, exp, abs, category, poly(x, degree), lag(x, k), elapsed, month and weekday; make other columns with `mutate` first",
     })
 }

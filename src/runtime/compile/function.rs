@@ -1,20 +1,16 @@
-//! Making functions, and the column expressions that are functions of a table.
+//! Making functions.
 
 use std::rc::Rc;
 
-use super::expression::field;
 use super::operand::Place;
 use super::scope::{FunctionScope, assignments};
 use super::statement::Usage;
 use super::{Compiler, Operand};
-use crate::runtime::function::{ColumnUse, Routine, SMALL_FRAME};
+use crate::runtime::function::{Routine, SMALL_FRAME};
 use crate::runtime::signature::{Parameter, Signature};
-use crate::runtime::{Closure, Value};
-use crate::syntax::ast::{Argument, Expr, ExprKind, Function, Label, Name};
-use crate::syntax::{Span, error, spell_name};
-
-/// The hidden parameter of a column expression. No script can spell it.
-const TABLE: &str = "$";
+use crate::runtime::{Closure, ColumnUse, Value};
+use crate::syntax::ast::Function;
+use crate::syntax::{Node, Span, error};
 
 pub fn signature(name: &str, function: &Function) -> Signature {
     let parameters = function.parameters.iter().map(|parameter| Parameter {
@@ -28,6 +24,19 @@ pub fn signature(name: &str, function: &Function) -> Signature {
         is_variadic: false,
         has_rest: function.rest.is_some(),
     }
+}
+
+fn reads_first_argument(function: &Function) -> bool {
+    let Some(first) = function.parameters.first() else { return false };
+    let defaults = function.parameters.iter().filter_map(|parameter| parameter.default.as_ref());
+    let mut is_read = false;
+    for node in defaults.map(Node::Expr).chain(function.body.iter().map(Node::Statement)) {
+        node.walk(&mut |node| {
+            is_read |= matches!(node, Node::Expr(expr) if expr.as_name() == Some(&first.name.text));
+            !is_read
+        });
+    }
+    is_read
 }
 
 impl Compiler<'_> {
@@ -65,57 +74,12 @@ impl Compiler<'_> {
             }
         }
         let body = self.block(&function.body, Usage::Result);
+        self.scope().reads_first_argument = reads_first_argument(function);
         self.close(signature(name.unwrap_or("fn"), function), defaults, body, None, span)
     }
 
-    pub(super) fn column_expression(&mut self, expr: &Expr) -> Operand {
-        self.scopes.push(FunctionScope::default());
-        self.scope().add(TABLE);
-        self.column_uses.push(Vec::new());
-        let body = self.expression(expr);
-        let parameters = vec![Parameter { name: TABLE.into(), is_required: true }];
-        let plain_call = match &expr.kind {
-            ExprKind::Call(callee, arguments)
-                if matches!(
-                    arguments[..],
-                    [Argument {
-                        label: Label::Positional,
-                        value: Expr { kind: ExprKind::Column(_), .. }
-                    }]
-                ) =>
-            {
-                self.certain_builtin(callee).map(|builtin| builtin.name)
-            }
-            _ => None,
-        };
-        let columns = self.column_uses.pop().map(|names| ColumnUse { names, plain_call });
-        self.close(
-            Signature { parameters, positional: 1, ..Signature::default() },
-            Vec::new(),
-            body,
-            columns,
-            expr.span,
-        )
-    }
-
-    /// `$name`
-    pub(super) fn column(&mut self, name: &str, span: Span) -> Operand {
-        let (Some(table), Some(uses)) = (self.resolve(TABLE), self.column_uses.last_mut()) else {
-            let spelt = spell_name(name);
-            let error = error!(
-                "`${spelt}` means a column only inside `filter`, `mutate`, `summarize` and `sort_by`"
-            );
-            return self
-                .mistake(error.hint(format!("here, name the table too: `t.{spelt}`")), span);
-        };
-        if uses.iter().all(|used| used.text != name) {
-            uses.push(Name { text: name.to_owned(), span });
-        }
-        field(table.read(TABLE, span), name, span)
-    }
-
     /// Leaves a function's scope, and gives the code that makes a closure of it.
-    fn close(
+    pub(super) fn close(
         &mut self,
         signature: Signature,
         defaults: Vec<(usize, Operand)>,
@@ -133,6 +97,7 @@ impl Compiler<'_> {
             small_arity: arity.filter(|_| scope.slots <= SMALL_FRAME).unwrap_or(0),
             needs_no_preparation: captures.is_empty() && own_slot.is_none(),
             signature: signature.into(),
+            reads_first_argument: scope.reads_first_argument,
             slots: scope.slots,
             defaults,
             captures,

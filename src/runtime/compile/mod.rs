@@ -6,6 +6,7 @@
 mod assignment;
 mod call;
 mod checks;
+mod columns;
 mod expression;
 mod formula;
 mod function;
@@ -22,12 +23,12 @@ use std::rc::Rc;
 
 pub use self::formula::formula_from_text;
 pub(super) use self::module::CompiledModule;
-pub(super) use self::operand::Operand;
+pub(super) use self::operand::{Operand, Place};
 pub(super) use self::scope::FileScope;
 use self::scope::FunctionScope;
 use self::statement::Usage;
-use super::{Machine, Value};
-use crate::syntax::ast::{Name, Statement, StatementKind};
+use super::{ColumnUse, Machine, Value};
+use crate::syntax::ast::{Statement, StatementKind};
 use crate::syntax::{self, Diagnostic, Source, Span};
 
 pub(super) struct Program {
@@ -44,7 +45,7 @@ struct Compiler<'c> {
     /// The top level, then each function that is being compiled.
     scopes: Vec<FunctionScope>,
     /// For each column expression that is being compiled, the columns that it has named.
-    column_uses: Vec<Vec<Name>>,
+    column_uses: Vec<ColumnUse>,
     /// Whether this code will run only where a `Numeric` has given no number.
     is_fallback: bool,
     mistakes: Vec<Diagnostic>,
@@ -55,6 +56,18 @@ pub(super) fn compile_program(
     source: &Rc<Source>,
     file: &mut FileScope,
 ) -> Result<Program, Vec<Diagnostic>> {
+    match compile_what_fits(machine, source, file)? {
+        (program, mistakes) if mistakes.is_empty() => Ok(program),
+        (_, mistakes) => Err(mistakes),
+    }
+}
+
+/// The statements that pass the early checks, and the mistakes of the others.
+pub(super) fn compile_what_fits(
+    machine: &mut Machine,
+    source: &Rc<Source>,
+    file: &mut FileScope,
+) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
     let tree = syntax::parse(source)?;
     let mistakes = checks::lost_updates(&tree);
     let mut compiler = Compiler {
@@ -77,11 +90,13 @@ pub(super) fn compile_program(
     }
     let Compiler { scopes, mut mistakes, .. } = compiler;
     mistakes.sort_by_key(|mistake| mistake.span.map(|span| span.start));
-    if mistakes.is_empty() {
-        Ok(Program { statements, slots: scopes[0].slots })
-    } else {
-        Err(mistakes)
-    }
+    let starts: Vec<u32> =
+        mistakes.iter().filter_map(|mistake| Some(mistake.span?.start)).collect();
+    statements.retain(|(_, span)| {
+        let next = starts.get(starts.partition_point(|&start| start < span.start));
+        next.is_none_or(|&start| start >= span.end)
+    });
+    Ok((Program { statements, slots: scopes[0].slots }, mistakes))
 }
 
 /// The statements with the first definition of each function moved to the front.

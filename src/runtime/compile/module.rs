@@ -41,8 +41,10 @@ impl CompiledModule {
 impl Machine {
     /// A builtin, a constant, or a function of the library that is written in mls.
     pub fn library_value(&mut self, name: &str) -> Option<Value> {
-        if let Some(value) = self.library.native(name) {
-            return Some(value.clone());
+        if let Some(value) =
+            self.library.native(name).cloned().or_else(|| self.library.private(name))
+        {
+            return Some(value);
         }
         let module = self.library.module_defining(name)?;
         // No path of a file holds a NUL.

@@ -33,6 +33,7 @@ pub(super) struct FunctionScope {
     /// Searched from the end, so that a comprehension's variable hides another of its name.
     pub variables: Vec<(String, usize)>,
     pub slots: usize,
+    pub reads_first_argument: bool,
     /// Values copied in from outside when the function is made: name, origin and slot.
     pub captures: Vec<(String, Place, usize)>,
     /// The name by which a nested function calls itself, and its slot once it does.

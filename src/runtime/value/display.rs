@@ -51,7 +51,13 @@ impl Value {
         let line = Line::of(self);
         let part = |value: &Value| value.nested(rows, depth + 1);
         match self {
-            Value::Table(table) => Block::Grid(Grid::of_data(table, rows)).into(),
+            Value::Table(table) => {
+                let minor_columns = match self.origin() {
+                    Some(Origin::MinorColumns(names)) => *names,
+                    _ => &[],
+                };
+                Block::Grid(Grid { minor_columns, ..Grid::of_data(table, rows) }).into()
+            }
             Value::Tensor(tensor) => show_tensor(tensor, rows),
             Value::Model(model) => model.summary(),
             Value::Plot(figure) => Block::Figure(figure.clone()).into(),
@@ -141,6 +147,7 @@ fn show_tensor(tensor: &Tensor, rows: usize) -> Document {
         columns,
         gap,
         may_drop_columns: true,
+        minor_columns: &[],
         caption: Some(format!("{caption} matrix")),
     })
     .into()

@@ -160,9 +160,10 @@ impl Steps {
             step,
             count: ((stop - start) / step).ceil().min(number::MAX_WHOLE) as usize,
         };
-        // Rounding must not let `range(1, 1.3, 0.1)` reach its stop.
-        let slack = if number::whole(step).is_some() { 0.0 } else { 1e-10 };
-        if steps.count > 0 && (stop - steps.get(steps.count - 1)) / step <= slack {
+        // Rounding must not let `range(1, 1.3, 0.1)` reach its stop. The start is always kept.
+        let rounding = 4.0 * f64::EPSILON * start.abs().max(stop.abs()) / step.abs();
+        let slack = rounding.clamp(if number::whole(step).is_some() { 0.0 } else { 1e-10 }, 0.25);
+        if steps.count > 1 && (stop - steps.get(steps.count - 1)) / step <= slack {
             steps.count -= 1;
         }
         Ok(steps)

@@ -185,6 +185,12 @@ impl<'a> Grammar<'a> {
                 .ignore_then(self.name())
                 .map(|name| ExprKind::Column(name.text))
                 .boxed(),
+            just(Token::Dollar)
+                .ignore_then(
+                    expr.clone().delimited_by(just(Token::BracketOpen), just(Token::BracketClose)),
+                )
+                .map(|name| ExprKind::ColumnNamed(name.into()))
+                .boxed(),
             self.record(expr.clone()),
             self.format(expr.clone()),
             function.map(|function| ExprKind::Function(function.into())).boxed(),
@@ -262,7 +268,7 @@ impl<'a> Grammar<'a> {
         let power = just(Token::Caret).ignore_then(simple.clone().or(parenthesized(expr.clone())));
         let [call, _] = self.suffixes(expr);
         let called = simple.foldl(call.repeated().at_most(1), Expr::with_suffix);
-        let factor = called.foldl(power.repeated().at_most(1), |base, exponent| {
+        let factor = called.foldl(power.clone().repeated().at_most(1), |base, exponent| {
             self.binary(base, Operator::Arithmetic(Arithmetic::Power), exponent)
         });
         let terms = recursive(|terms| {
@@ -274,7 +280,10 @@ impl<'a> Grammar<'a> {
             let atom = choice((
                 factor.map(Terms::Factor),
                 just(Token::Dot).to(Terms::Rest),
-                parenthesized(terms.boxed()),
+                parenthesized(terms.boxed())
+                    .foldl(power.repeated().at_most(1), |base: Terms, exponent| {
+                        Terms::Power(base.into(), exponent)
+                    }),
             ));
             atom.boxed().pratt((
                 joined(1, Token::Plus, Terms::Add),

@@ -12,7 +12,7 @@ use super::observed::floats;
 use crate::data::calendar::Calendar;
 use crate::data::date::{self, DAY};
 use crate::data::design::{Recipe, Task};
-use crate::data::formula::{Factor, Step};
+use crate::data::formula::{Factor, Part, Step};
 use crate::data::{Formula, Kind, Names, Table, Text, Unsaved, stored};
 use crate::models::framework::forecast::Horizon;
 use crate::models::framework::supervised::{Estimator, Examples, Supervised, UNSEEN};
@@ -67,7 +67,7 @@ fn fit(call: &mut Call) -> Result<Value> {
 
     let steps = terms.iter().map(|term| Step {
         adds: true,
-        factors: term.iter().map(|factor| Some(as_column(factor))).collect(),
+        parts: term.iter().map(|factor| Part::Factor(as_column(factor))).collect(),
     });
     let unlagged = Formula { steps: steps.collect(), ..Formula::clone(&formula) };
     let rows = lags::widened(&table, &lags).and_then(|rows| lags::complete_rows(&rows, &lags));

@@ -69,7 +69,7 @@ impl Legend {
             }
         }
         for &code in used.iter().take(MOST_ENTRIES) {
-            self.add(&names[code], keys(painted, Tone::series(code), is_marked));
+            self.add(&names[code], keys(painted, painted.group_tones[code], is_marked));
         }
         if used.len() > MOST_ENTRIES {
             self.add(&format!("and {} more", used.len() - MOST_ENTRIES), Vec::new());

@@ -10,7 +10,7 @@ use crate::syntax::plural;
 use crate::view::chart::color::Tone;
 use crate::view::chart::medium::{COLUMN, Medium, ROW};
 use crate::view::chart::scene::{Growth, Pen, Point, Rect, Shape, Symbol, point};
-use crate::view::chart::{Chart, Mark, Scale, Stroke};
+use crate::view::chart::{Chart, Mark, Paint, Scale, Stroke};
 
 /// A layer has at most one point or vertex for this many square pixels.
 const AREA_PER_ITEM: f64 = 14.0;
@@ -143,7 +143,10 @@ impl Plot<'_> {
     }
 
     fn line(&mut self, painted: &Painted, x: &[f64], y: &[f64], stroke: Stroke, is_marked: bool) {
-        self.note_unplaced(x, y);
+        // Ink lines are parts of a drawing, such as a box's median, and stand for no rows.
+        if !matches!(painted.layer.paint, Paint::Ink) {
+            self.note_unplaced(x, y);
+        }
         let points = x.iter().zip(y).map(|(&x, &y)| self.at(x, y));
         if painted.is_graded() {
             let pieces = points.clone().zip(points.skip(1)).map(<[Point; 2]>::from);

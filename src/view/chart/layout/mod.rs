@@ -20,7 +20,7 @@ use self::panel::{Fit, Panel};
 pub use self::ticks::round_numbers;
 use super::medium::{COLUMN, Font, Medium, ROW, legible};
 use super::scene::{Anchor, Point, Scene, Shape, Words, point};
-use super::{Axis, Chart, Figure, Scale};
+use super::{Axis, Chart, Figure, Paint, Scale};
 
 pub fn scene(figure: &Figure, medium: Medium) -> Scene {
     let mut sheet = Sheet::new(figure, medium);
@@ -127,8 +127,9 @@ impl<'a> Sheet<'a> {
         // Empty charts only keep others in their columns.
         let charts =
             figure.charts.iter().filter(|chart| columns == wanted || !chart.layers.is_empty());
+        let groups = shared_groups(figure);
         let panels = charts
-            .map(|chart| Panel::new(chart, is_gallery.then_some(&gradients[..]), medium))
+            .map(|chart| Panel::new(chart, is_gallery.then_some(&gradients[..]), &groups, medium))
             .collect();
         let gap = if is_gallery { medium.pick(10.0, 2.0 * COLUMN) } else { 2.0 * COLUMN };
         let mut sheet = Sheet { panels, columns, width, gap, gradients, medium };
@@ -243,6 +244,16 @@ impl<'a> Sheet<'a> {
         }
         bottom
     }
+}
+
+/// The groups of a figure of several charts, so that one name has one colour in all.
+fn shared_groups(figure: &Figure) -> IndexSet<&str> {
+    let charts = figure.charts.iter().filter(|_| figure.charts.len() > 1);
+    let names = charts.flat_map(|chart| &chart.layers).flat_map(|layer| match &layer.paint {
+        Paint::Groups { names, .. } => &names[..],
+        _ => &[],
+    });
+    names.map(String::as_str).collect()
 }
 
 fn has_no_axes(chart: &Chart) -> bool {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
+
 use super::scale::Domain;
-use crate::view::chart::color::{Role, Tone};
+use crate::view::chart::color::{Role, Tone, WHITE, named_color};
 use crate::view::chart::medium::Medium;
 use crate::view::chart::scene::Symbol;
 use crate::view::chart::{Chart, Layer, Mark, Marker, Paint, Ramp};
@@ -78,17 +80,25 @@ pub struct Painted<'a> {
     pub layer: &'a Layer,
     /// Of all items if they are alike, and otherwise of those without a group or an amount.
     tone: Tone,
+    /// By the group's code.
+    pub group_tones: Vec<Tone>,
     gradient: Option<Gradient>,
     /// The symbol of all its points, unless that goes by group.
     symbol: Option<Symbol>,
 }
 
 impl<'a> Painted<'a> {
-    pub fn all(chart: &'a Chart, gradients: &[Gradient], medium: Medium) -> Vec<Painted<'a>> {
+    /// `groups` are those of all the figure's charts, if it has several.
+    pub fn all(
+        chart: &'a Chart,
+        gradients: &[Gradient],
+        groups: &IndexSet<&str>,
+        medium: Medium,
+    ) -> Vec<Painted<'a>> {
         let is_taken = |index: usize| {
             chart.layers.iter().any(|layer| match &layer.paint {
                 Paint::Series(series) => *series == index,
-                Paint::Groups { names, .. } => index < names.len(),
+                Paint::Groups { names, .. } => index < names.len().max(groups.len()),
                 Paint::Exact(color) => *color == Tone::series(index).color,
                 _ => false,
             })
@@ -124,18 +134,20 @@ impl<'a> Painted<'a> {
                 _ => None,
             };
             let gradient = gradients.iter().find(|gradient| gradient.serves(layer)).cloned();
-            Painted { layer, tone, gradient, symbol }
+            let group_tones = match &layer.paint {
+                Paint::Groups { names, .. } => group_tones(names, groups),
+                _ => Vec::new(),
+            };
+            Painted { layer, tone, group_tones, gradient, symbol }
         };
         chart.layers.iter().map(paint).collect()
     }
 
     pub fn tone(&self, item: usize) -> Tone {
         let own = match &self.layer.paint {
-            Paint::Groups { codes, names } => codes
-                .get(item)
-                .map(|&code| code as usize)
-                .filter(|&code| code < names.len())
-                .map(Tone::series),
+            Paint::Groups { codes, .. } => {
+                codes.get(item).and_then(|&code| self.group_tones.get(code as usize)).copied()
+            }
             Paint::Amounts { values, .. } => (values.get(item).filter(|value| !value.is_nan()))
                 .and_then(|&value| Some(self.gradient.as_ref()?.tone(value))),
             Paint::Pixels(colors) => colors.get(item).copied().map(Tone::pixel),
@@ -166,4 +178,19 @@ impl<'a> Painted<'a> {
         }
         batches.into_iter().collect()
     }
+}
+
+/// Groups that are all named after colours get those. Others go by their place among `all`.
+fn group_tones(names: &[String], all: &IndexSet<&str>) -> Vec<Tone> {
+    let named: Option<Vec<_>> = names.iter().map(|name| named_color(name)).collect();
+    let tone = |code: usize| {
+        let series = Tone::series(all.get_index_of(&*names[code]).unwrap_or(code));
+        match named.as_ref().map(|colors| colors[code]) {
+            // White would vanish into the page.
+            Some(WHITE) => Tone { color: Tone::BLANK.color, ..series },
+            Some(color) => Tone { color, ..series },
+            None => series,
+        }
+    };
+    (0..names.len()).map(tone).collect()
 }

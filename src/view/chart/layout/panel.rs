@@ -1,5 +1,7 @@
 //! One chart of a figure: the size of its axes, and the room that it needs around them.
 
+use indexmap::IndexSet;
+
 use super::axis::Ruler;
 use super::legend::{ColorBar, Legend};
 use super::marks::Plot;
@@ -50,10 +52,15 @@ pub struct Margins {
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(chart: &'a Chart, shared: Option<&[Gradient]>, medium: Medium) -> Panel<'a> {
+    pub fn new(
+        chart: &'a Chart,
+        shared: Option<&[Gradient]>,
+        groups: &IndexSet<&str>,
+        medium: Medium,
+    ) -> Panel<'a> {
         let gradients =
             if shared.is_some() { Vec::new() } else { Gradient::all(chart.layers.iter()) };
-        let layers = Painted::all(chart, shared.unwrap_or(&gradients), medium);
+        let layers = Painted::all(chart, shared.unwrap_or(&gradients), groups, medium);
         let domains = [Direction::X, Direction::Y].map(|direction| Domain::of(chart, direction));
         Panel {
             chart,
