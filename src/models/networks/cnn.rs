@@ -38,7 +38,7 @@ fn fit(call: &mut Call) -> Result<Value> {
         return Err(call.wrong("y", "a vector with each image's target"));
     }
     let (data, mut layers) = (Data::read(call)?, rounds(call, sides)?);
-    let prepared = data.prepare(call, Layout::Cells(Axes::Pixels), None)?;
+    let prepared = data.prepare(call, Layout::Cells(Axes::Pixels))?;
     layers.extend([Layer::Flatten, layers::last(prepared.outputs.units(0))]);
     Ok(Value::model(prepared.train(call, Preset::Cnn, &layers)?))
 }

@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use super::inputs::{Batch, Inputs, Layout};
 use super::outputs::Outputs;
+use super::training::read_settings;
 use crate::data::design::{Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::{Tensor, Text, Unsaved};
+use crate::kernels::models::networks::Settings;
 use crate::models::framework::pictures::keep;
 use crate::models::framework::supervised::{Examples, asked_task};
 use crate::runtime::{Call, Result, Value};
@@ -27,6 +29,9 @@ pub struct Prepared<'d> {
     pub batch: Batch<'d>,
     pub response: Response,
     pub kept: Unsaved<Value>,
+    pub settings: Settings,
+    /// The rows that scaling may learn from, unless that is all of them.
+    pub training_rows: Option<Vec<usize>>,
 }
 
 impl Data {
@@ -60,10 +65,26 @@ impl Data {
         if let Rows::Tensor(tensor) = &self.examples.rows { Some(tensor) } else { None }
     }
 
+    pub fn prepare(&self, call: &mut Call, layout: Layout) -> Result<Prepared<'_>> {
+        let settings = read_settings(call)?;
+        self.prepare_with(call, layout, None, settings)
+    }
+
     /// Without a task, the call's `task` option decides, or else the target's values.
-    pub fn prepare(&self, call: &Call, layout: Layout, task: Option<Task>) -> Result<Prepared<'_>> {
+    pub fn prepare_with(
+        &self,
+        call: &Call,
+        layout: Layout,
+        task: Option<Task>,
+        settings: Settings,
+    ) -> Result<Prepared<'_>> {
         let Examples { formula, target, outcomes, .. } = &self.examples;
-        let (inputs, batch) = Inputs::learn(call, &self.examples, layout)?;
+        // Too few rows are reported by the steps that follow.
+        let split = settings.split(self.examples.rows.len()).ok();
+        let training_rows =
+            split.filter(|split| !split.held_out.is_empty()).map(|split| split.training);
+        let (inputs, batch) =
+            Inputs::learn(call, &self.examples, training_rows.as_deref(), layout)?;
         let (target, response) = Target::learn(target, outcomes, task.or(asked_task(call)?))?;
         Ok(Prepared {
             formula: formula.as_ref().map(|formula| formula.text.clone()),
@@ -72,6 +93,8 @@ impl Data {
             batch,
             response,
             kept: keep(call, &self.examples),
+            settings,
+            training_rows,
         })
     }
 }

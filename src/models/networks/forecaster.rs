@@ -12,7 +12,7 @@ use crate::data::design::Rows;
 use crate::data::tensor::reserve;
 use crate::data::{Tensor, Unsaved, stored};
 use crate::kernels::models::series::Forecast;
-use crate::kernels::stats::descriptive::all_finite;
+use crate::kernels::stats::descriptive::{all_finite, mean};
 use crate::models::framework::forecast::{History, Horizon, Outlook};
 use crate::models::series::observed::{Observed, future_dates};
 use crate::runtime::{Call, Result, Value};
@@ -32,16 +32,21 @@ pub const OPTIONS: [(&str, &str); 2] = [
 const MEASURED_STEPS: usize = 24;
 const ORIGINS: usize = 200;
 
+/// The fraction of the windows on which errors are measured, unless `validation` says otherwise.
+pub const HELD_OUT: f64 = 0.2;
+
 /// What a forecaster knows of its series.
 pub struct Series {
     /// The last window.
     recent: Vec<f64>,
-    /// The root mean squared error of forecasts 1, 2, … steps ahead within the training series.
+    /// The root mean squared error of forecasts 1, 2, … steps ahead.
     errors: Vec<f64>,
+    /// How many values were held out to measure them. Files of version 0.1 held out none.
+    held_out: Option<usize>,
     calendar: Option<Calendar>,
     history: Unsaved<History>,
 }
-stored!(Series { recent, errors, calendar, history } if !recent.is_empty() && all_finite(recent));
+stored!(Series { recent, errors, held_out, calendar, history } if !recent.is_empty() && all_finite(recent));
 
 impl Series {
     /// Whether a loaded network takes its window, and gives the one number that follows.
@@ -61,6 +66,7 @@ impl Series {
         Ok(Series {
             recent: values[values.len() - window..].to_vec(),
             errors: Vec::new(),
+            held_out: None,
             calendar: observed.calendar.clone(),
             history: Unsaved::new(observed.history()),
         })
@@ -75,27 +81,40 @@ impl Series {
         Ok(Data::new(Rows::Tensor(Rc::new(x.into())), &values[window..].to_vec().into()))
     }
 
-    /// Forecasts from points spread over the training series, and compares with what followed.
+    /// Measures `judged` on the last windows, which were held out from it. Those are few, so no error
+    /// is taken to be less than that of the `model` on the whole series.
     pub fn measure_errors(
         &mut self,
-        model: &NeuralNetwork,
         call: &Call,
         values: &[f64],
+        model: &NeuralNetwork,
+        (judged, held_out): (&NeuralNetwork, usize),
     ) -> Result<()> {
+        let end = &values[values.len() - held_out - self.recent.len()..];
+        let fitted = self.errors_on(values, model, call)?;
+        let unseen = self.errors_on(end, judged, call)?;
+        self.errors =
+            unseen.iter().zip(fitted).map(|(unseen, fitted)| unseen.max(fitted)).collect();
+        self.held_out = Some(held_out);
+        Ok(())
+    }
+
+    /// The rmse 1, 2, … steps ahead, of forecasts from origins spread over `values`.
+    fn errors_on(&self, values: &[f64], model: &NeuralNetwork, call: &Call) -> Result<Vec<f64>> {
         let window = self.recent.len();
         let count = values.len() - window;
         let starts: Vec<usize> = (0..count).step_by(count.div_ceil(ORIGINS)).collect();
         let mut windows =
             Array2::from_shape_fn((starts.len(), window), |(row, step)| values[starts[row] + step]);
-        for ahead in 0..MEASURED_STEPS.min(count / 2) {
+        let mut errors: Vec<f64> = Vec::new();
+        for ahead in 0..(count / 2).clamp(1, MEASURED_STEPS) {
             let forecasts = advance(model, call, &mut windows)?;
             let actual = starts.iter().map_while(|start| values.get(start + window + ahead));
             let squares: Vec<f64> = actual.zip(forecasts).map(|(a, f)| (a - f).powi(2)).collect();
-            let error = (squares.iter().sum::<f64>() / squares.len() as f64).sqrt();
             // A later step is never taken to be surer than an earlier one.
-            self.errors.push(error.max(self.errors.last().copied().unwrap_or(0.0)));
+            errors.push(mean(&squares).sqrt().max(errors.last().copied().unwrap_or(0.0)));
         }
-        Ok(())
+        Ok(errors)
     }
 
     pub fn forecast(&self, model: &NeuralNetwork, call: &Call) -> Result<Value> {
@@ -141,10 +160,17 @@ impl Series {
 
     pub fn describe_errors(&self) -> String {
         let [first, last] = [1, self.errors.len()].map(|step| significant(self.error_at(step), 4));
-        format!(
-            "On the training series its rmse is {first} one step ahead, and up to {last} within {}. The intervals come from these errors, so on new data they tend to be too narrow.",
-            plural(self.errors.len(), "step")
-        )
+        let within = plural(self.errors.len(), "step");
+        let errors = format!("rmse is {first} one step ahead, and up to {last} within {within}");
+        match self.held_out {
+            Some(count) => format!(
+                "The intervals come from a trial with the last {} held out: they take it that the {errors}.",
+                plural(count, "value")
+            ),
+            None => format!(
+                "On the training series its {errors}. The intervals come from these errors, so on new data they tend to be too narrow: fit it again for better ones."
+            ),
+        }
     }
 }
 

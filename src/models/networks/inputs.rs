@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ndarray::{ArrayView2, ArrayViewD};
+use ndarray::{ArrayView2, ArrayViewD, Axis, CowArray, Ix2};
 
 use super::tokens::Tokenizer;
 use crate::data::design::{Encoded, Encoder, Recipe, Rows, Scaling, refuse_gaps};
@@ -84,19 +84,31 @@ impl Inputs {
         }
     }
 
+    /// Scaling and vocabulary come from the `training_rows` alone, if some rows are held out.
     pub fn learn<'e>(
         call: &Call,
         examples: &'e Examples,
+        training_rows: Option<&[usize]>,
         layout: Layout,
     ) -> Result<(Inputs, Batch<'e>)> {
         let Examples { rows, formula, target, outcomes } = examples;
-        let (scale, label) = (call.get("scale")?, target.to_string());
+        let (scale, label) = (call.get::<bool>("scale")?, target.to_string());
         if layout == Layout::Columns {
-            let recipe = Recipe { scale, allow_unseen: allows_unseen(call)?, ..Recipe::default() };
+            let recipe = Recipe {
+                scale: scale && training_rows.is_none(),
+                allow_unseen: allows_unseen(call)?,
+                ..Recipe::default()
+            };
             let target = Some((label.as_str(), outcomes));
-            let (encoder, x) =
+            let (mut encoder, mut x) =
                 Encoder::fit(rows, formula.as_deref(), target, recipe, call.monitor())?;
             require_inputs(call, &encoder)?;
+            if scale && !recipe.scale {
+                let is_number = |column: usize| encoder.columns[column].is_number();
+                let scaling = Scaling::fit(select_rows(x.view(), training_rows).view(), is_number)?;
+                x = scaling.apply(x).into();
+                encoder.scaling = Some(scaling);
+            }
             return Ok((Inputs::Columns { encoder }, Batch::flat(Encoded { x, places: None })));
         }
         call.refuse(&["unseen"], "applies only to a table's columns")?;
@@ -110,11 +122,21 @@ impl Inputs {
         refuse_gaps([(name, x.cells()), (label, outcomes)])?;
         let inputs = match layout {
             Layout::Cells(axes) => {
-                let scaling = (scale && axes != Axes::Ids).then(|| axes.fit_scaling(x));
+                let scaling =
+                    (scale && axes != Axes::Ids).then(|| axes.fit_scaling(x, training_rows));
                 let scaling = call.about(call.first(), scaling.transpose())?;
                 Inputs::Cells { axes, rank: x.axes() - 1, scaling }
             }
-            _ => Inputs::Texts { column, tokenizer: Tokenizer::learn(call, &x.cells().texts())? },
+            _ => {
+                let places = training_rows.map(|rows| {
+                    let mut places: Vec<u32> = rows.iter().map(|&row| row as u32).collect();
+                    places.sort_unstable();
+                    places
+                });
+                let taken = places.map(|places| x.cells().take(&places));
+                let texts = taken.as_ref().unwrap_or(x.cells()).texts();
+                Inputs::Texts { column, tokenizer: Tokenizer::learn(call, &texts)? }
+            }
         };
         let batch = call.about(call.first(), inputs.encode(call, rows))?;
         Ok((inputs, batch))
@@ -205,6 +227,11 @@ impl Inputs {
     }
 }
 
+/// All of them, unless some are chosen.
+pub fn select_rows<'x>(x: ArrayView2<'x, f64>, rows: Option<&[usize]>) -> CowArray<'x, f64, Ix2> {
+    rows.map_or(x.into(), |rows| x.select(Axis(0), rows).into())
+}
+
 /// The one column of a table that a model of texts reads.
 fn text_column(call: &Call, examples: &Examples) -> Result<Option<Text>> {
     let Rows::Table(table) = &examples.rows else { return Ok(None) };
@@ -251,12 +278,14 @@ impl Axes {
         }
     }
 
-    fn fit_scaling(self, x: &Tensor) -> Result<Scaling> {
+    fn fit_scaling(self, x: &Tensor, rows: Option<&[usize]>) -> Result<Scaling> {
         let (count, run) = self.groups(&self.row_shape(x));
         let numbers = x.numbers()?;
-        let lines = ArrayView2::from_shape((numbers.len() / (count * run), count * run), &numbers);
+        let all = ArrayView2::from_shape((x.len(), numbers.len() / x.len()), &numbers);
+        let chosen = select_rows(all.expect("all rows have one size"), rows);
+        let lines = chosen.to_shape((chosen.len() / (count * run), count * run));
         let lines = lines.expect("a row is a whole number of lines");
-        Ok(Scaling::fit(lines, |_| true)?.pooled(run, lines.nrows()))
+        Ok(Scaling::fit(lines.view(), |_| true)?.pooled(run, lines.nrows()))
     }
 
     /// The scaling of each cell in a row. A row of the wrong shape is left for the network to refuse.

@@ -30,7 +30,7 @@ fn fit(call: &mut Call) -> Result<Value> {
             .hint("`reshape(x, [len(x), -1])` puts each row in one line; `cnn` takes images, and `lstm` sequences"));
     }
     let mut layers = hidden_layers(call)?;
-    let prepared = data.prepare(call, Layout::Columns, None)?;
+    let prepared = data.prepare(call, Layout::Columns)?;
     layers.push(layers::last(prepared.outputs.units(0)));
     Ok(Value::model(prepared.train(call, Preset::Mlp, &layers)?))
 }

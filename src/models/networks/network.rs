@@ -26,7 +26,7 @@ fn fit(call: &mut Call) -> Result<Value> {
     let (data, layers) = (Data::read(call)?, layers::read(call)?);
     call.about("layers", check(&layers))?;
     let layout = call.about(call.first(), layout(&data, &layers))?;
-    let prepared = data.prepare(call, layout, None)?;
+    let prepared = data.prepare(call, layout)?;
     Ok(Value::model(prepared.train(call, Preset::Network, &layers)?))
 }
 

@@ -5,18 +5,18 @@ use super::forecaster::{self, Series};
 use super::inputs::{Axes, Inputs, Layout};
 use super::model::{NeuralNetwork, Preset};
 use super::tokens::{LENGTH, UNIT, UNKNOWN_ID};
-use super::{layers, training};
+use super::{layers, training, wording};
 use crate::data::Kind;
 use crate::data::design::Task;
 use crate::data::tensor::show_shape;
-use crate::kernels::models::networks::{Embedding, Layer, Recurrent};
+use crate::kernels::models::networks::{Embedding, Layer, Recurrent, Settings};
 use crate::models::Observed;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 
 const USES: &str = "x is rows × steps × features (or rows × steps), and y has one value for each sequence or one for each step. x may also be texts, or a table's column of them as in `mood ~ review`: they are split as by `tokenize` and go through an embedding, and the field `vocabulary` lists the tokens.
 
-    Given only a series, it learns each value from the `window` before it, and `forecast` feeds it its own forecasts. The intervals come from its errors on the training series, so they are optimistic, and it cannot follow a trend beyond the values that it has seen: judge it with `backtest`, against `ets` or `arima`. `explain(m)` and the picture of its \"states\" take the last window.";
+    Given only a series, it learns each value from the `window` before it, and `forecast` feeds it its own forecasts. The intervals come from errors on the end of the series: the part that `validation` holds out, or else the last fifth, as forecast by a second network that is trained without it. It cannot follow a trend beyond the values that it has seen: judge it with `backtest`, against `ets` or `arima`. `explain(m)` and the picture of its \"states\" take the last window.";
 
 const TEXT_OPTIONS: [&str; 3] = ["embedding", "length", "unit"];
 
@@ -77,7 +77,7 @@ fn fit(call: &mut Call, preset: Preset) -> Result<NeuralNetwork> {
         None => fit_texts(call, preset, &data),
         Some(x) if matches!(x.axes(), 2 | 3) => {
             call.refuse(&TEXT_OPTIONS, "applies only to texts")?;
-            let prepared = data.prepare(call, Layout::Cells(Axes::Steps), None)?;
+            let prepared = data.prepare(call, Layout::Cells(Axes::Steps))?;
             train(call, preset, prepared, None)
         }
         Some(_) => Err(call
@@ -88,17 +88,14 @@ fn fit(call: &mut Call, preset: Preset) -> Result<NeuralNetwork> {
 
 fn fit_texts(call: &mut Call, preset: Preset, data: &Data) -> Result<NeuralNetwork> {
     let size = call.count("embedding")?;
-    let prepared = data.prepare(call, Layout::Texts, None)?;
+    let mut prepared = data.prepare(call, Layout::Texts)?;
     let Inputs::Texts { tokenizer, .. } = &prepared.inputs else {
         unreachable!("texts were asked for")
     };
     let embedding = Embedding { count: tokenizer.id_count(), size };
-    let mut model = train(call, preset, prepared, Some(embedding))?;
-    // No training text has an unknown token, so its vector is still the random one that it began as.
-    if !call.has("start") {
-        model.network.parameters[UNKNOWN_ID * size..][..size].fill(0.0);
-    }
-    Ok(model)
+    // No training text has an unknown token, so its vector stays as it begins.
+    prepared.settings.zero_id = Some(UNKNOWN_ID);
+    train(call, preset, prepared, Some(embedding))
 }
 
 fn fit_series(call: &mut Call, preset: Preset) -> Result<NeuralNetwork> {
@@ -107,14 +104,31 @@ fn fit_series(call: &mut Call, preset: Preset) -> Result<NeuralNetwork> {
     call.refuse(&["task"], "does not apply to a series, which is always numbers")?;
     let (mut series, values) = (Series::new(call, &observed)?, observed.values());
     let data = series.examples(call, values)?;
-    let prepared = data.prepare(call, Layout::Cells(Axes::Steps), Some(Task::Regress))?;
-    let model = train(call, preset, prepared, None)?;
-    series.measure_errors(&model, call, values)?;
+    // Neighbouring windows overlap, so only the last are as new to the network as the future is.
+    let settings = Settings { holds_out_last: true, ..training::read_settings(call)? };
+    let fit = |settings: &Settings| {
+        let layout = Layout::Cells(Axes::Steps);
+        let prepared = data.prepare_with(call, layout, Some(Task::Regress), settings.clone())?;
+        train(call, preset, prepared, None)
+    };
+    let model = fit(&settings)?;
+    let trial = match settings.validation > 0.0 {
+        true => settings.clone(),
+        false => Settings {
+            validation: forecaster::HELD_OUT,
+            epochs: model.network.history.kept_epoch,
+            patience: None,
+            ..settings
+        },
+    };
+    let twin = (settings.validation == 0.0).then(|| fit(&trial)).transpose()?;
+    let held_out = trial.split(model.rows).map_err(wording::plain)?.held_out.len();
+    series.measure_errors(call, values, &model, (twin.as_ref().unwrap_or(&model), held_out))?;
     Ok(NeuralNetwork { series: Some(series), ..model })
 }
 
 fn train(
-    call: &mut Call,
+    call: &Call,
     preset: Preset,
     prepared: Prepared,
     embedding: Option<Embedding>,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ndarray::{ArrayD, ArrayViewD};
 
 use super::examples::Prepared;
+use super::inputs::select_rows;
 use super::layers::{BELOW_ONE, is_below_one};
 use super::model::{NeuralNetwork, Preset};
 use super::wording;
@@ -28,7 +29,7 @@ const OPTIONS: [(&str, &str); 13] = [
     ("rate = 0.001", "The learning rate. Lower it if the loss jumps about, and raise it if the loss barely falls."),
     ("optimizer = \"adam\"", "Or \"sgd\", which is plain gradient descent."),
     ("shuffle = true", "Meet the rows in a new random order in each epoch."),
-    ("validation = 0", "The share of rows to hold out and measure after each epoch: random ones, or the last with `shuffle = false`."),
+    ("validation = 0", "The share of rows to hold out and measure after each epoch: random ones, or the last for a series and with `shuffle = false`. They count towards neither scaling nor vocabulary."),
     ("patience = none", "Stop after this many epochs without a new lowest loss, and keep the best weights. It watches the held-out rows, if there are any."),
     ("clip = none", "A limit on the norm of the whole gradient, against exploding gradients."),
     ("scale = true", "Standardise the inputs and a number target by their training mean and sd: sequences by feature, and images by channel."),
@@ -71,9 +72,17 @@ stored!(
 );
 
 impl Prepared<'_> {
-    pub fn train(self, call: &mut Call, preset: Preset, layers: &[Layer]) -> Result<NeuralNetwork> {
-        let Prepared { formula, inputs, mut outputs, batch, response, kept } = self;
-        let settings = read_settings(call)?;
+    pub fn train(self, call: &Call, preset: Preset, layers: &[Layer]) -> Result<NeuralNetwork> {
+        let Prepared {
+            formula,
+            inputs,
+            mut outputs,
+            batch,
+            response,
+            kept,
+            settings,
+            training_rows,
+        } = self;
         let start = call.optional("start", Call::get::<Rc<Record>>)?;
         let start = call.about("start", start.as_deref().map(named_weights).transpose())?;
         let word = |error| wording::of_training(call, error, layers, &settings);
@@ -100,7 +109,11 @@ impl Prepared<'_> {
                 let mut values = shaped(&shape, values);
                 check(&Targets::Numbers(values.view()))?;
                 if call.get("scale")? {
-                    outputs.scaling = Some(standardise(&mut values, output[output.len() - 1])?);
+                    outputs.scaling = Some(standardise(
+                        &mut values,
+                        output[output.len() - 1],
+                        training_rows.as_deref(),
+                    )?);
                 }
                 numbers = values;
                 Targets::Numbers(numbers.view())
@@ -126,7 +139,7 @@ impl Prepared<'_> {
     }
 }
 
-fn read_settings(call: &mut Call) -> Result<Settings> {
+pub fn read_settings(call: &mut Call) -> Result<Settings> {
     let bits = call.number_where("bits", "32 or 64", |bits| bits == 32.0 || bits == 64.0)?;
     Ok(Settings {
         epochs: call.count("epochs")?,
@@ -135,6 +148,8 @@ fn read_settings(call: &mut Call) -> Result<Settings> {
         optimizer: call.choice("optimizer", &OPTIMIZERS)?,
         shuffle: call.get("shuffle")?,
         validation: call.number_where("validation", BELOW_ONE, is_below_one)?,
+        holds_out_last: !call.get::<bool>("shuffle")?,
+        zero_id: None,
         patience: call.optional("patience", Call::count)?,
         clip: call.optional("clip", Call::positive)?,
         bits: if bits == 32.0 { Bits::Single } else { Bits::Double },
@@ -161,10 +176,19 @@ fn shaped<T>(shape: &[usize], cells: Vec<T>) -> ArrayD<T> {
 }
 
 /// Standardises the values that each of the last layer's `units` has to learn.
-fn standardise(values: &mut ArrayD<f64>, units: usize) -> Result<Scaling> {
-    let shape = (values.len() / units, units);
-    let mut lines = values.view_mut().into_shape_with_order(shape).expect("targets are row-major");
-    let scaling = Scaling::fit(lines.view(), |_| true).map_err(|_| out_of_range(0, &[]))?;
+fn standardise(
+    values: &mut ArrayD<f64>,
+    units: usize,
+    training_rows: Option<&[usize]>,
+) -> Result<Scaling> {
+    const ROW_MAJOR: &str = "targets are row-major";
+    let (rows, cells) = (values.shape()[0], values.len());
+    let by_row = values.view().into_shape_with_order((rows, cells / rows)).expect(ROW_MAJOR);
+    let chosen = select_rows(by_row, training_rows);
+    let chosen = chosen.to_shape((chosen.len() / units, units)).expect(ROW_MAJOR);
+    let scaling = Scaling::fit(chosen.view(), |_| true).map_err(|_| out_of_range(0, &[]))?;
+    let mut lines =
+        values.view_mut().into_shape_with_order((cells / units, units)).expect(ROW_MAJOR);
     let scaled = scaling.apply(lines.view().into());
     lines.assign(&scaled);
     Ok(scaling)

@@ -43,8 +43,12 @@ pub struct Settings {
     pub rate: f64,
     pub optimizer: Optimizer,
     pub shuffle: bool,
-    /// The share of rows held out, in `[0, 1)`: random ones if shuffling, otherwise the last.
+    /// The fraction of rows held out, in `[0, 1)`.
     pub validation: f64,
+    /// Whether those are the last rows, and not random ones.
+    pub holds_out_last: bool,
+    /// An id of a leading embedding whose vector starts at zero, unless weights are given.
+    pub zero_id: Option<usize>,
     /// Stop after this many epochs (at least 1) without a new lowest loss, and keep the best
     /// weights. The loss watched is that of the held-out rows, if there are any.
     pub patience: Option<usize>,
@@ -52,6 +56,30 @@ pub struct Settings {
     pub clip: Option<f64>,
     pub bits: Bits,
     pub seed: u64,
+}
+
+/// The rows to train on, and those held out.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Split {
+    pub training: Vec<usize>,
+    pub held_out: Vec<usize>,
+}
+
+impl Settings {
+    /// It has a random stream of its own, so the caller can know it before the rows are encoded.
+    pub fn split(&self, count: usize) -> Result<Split, NetworkError> {
+        let least = usize::from(self.validation > 0.0);
+        if count <= least {
+            return Err(NetworkError::TooFewRows { rows: count });
+        }
+        let held = ((self.validation * count as f64).round() as usize).clamp(least, count - 1);
+        let mut training: Vec<usize> = (0..count).collect();
+        if held > 0 && !self.holds_out_last {
+            Random::new(self.seed).fork().shuffle(&mut training);
+        }
+        let held_out = training.split_off(count - held);
+        Ok(Split { training, held_out })
+    }
 }
 
 /// The precision of training.
@@ -157,7 +185,13 @@ pub fn fit(
     let mut random = Random::new(settings.seed);
     let start = match start {
         Some(weights) => stack.flatten(weights)?,
-        None => stack.draw_parameters(&mut random),
+        None => {
+            let mut drawn = stack.draw_parameters(&mut random);
+            if let (Some(id), [Layer::Embedding(embedding), ..]) = (settings.zero_id, layers) {
+                drawn[id * embedding.size..][..embedding.size].fill(0.0);
+            }
+            drawn
+        }
     };
     let train = match settings.bits {
         Bits::Single => training::train::<f32>,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::optimizer::Descent;
 use super::replica::{self, Replica};
 use super::stack::Stack;
-use super::{Bits, History, NetworkError, Settings, Targets};
+use super::{Bits, History, NetworkError, Settings, Split, Targets};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::simd::Real;
 use crate::kernels::stats::random::Random;
@@ -53,7 +53,7 @@ pub(super) fn train<T: Real>(
     mut random: Random,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<f64>, History), NetworkError> {
-    let (rows, held_out) = split_rows(x.shape()[0], settings, &mut random)?;
+    let Split { training: rows, held_out } = settings.split(x.shape()[0])?;
     let x = x.as_slice().expect("inputs are in standard layout");
     stack.check_ids::<T>(x)?;
     check_range::<T>(x.iter().chain(start))?;
@@ -71,25 +71,6 @@ pub(super) fn train<T: Real>(
     let run = || trainer.run(rows, &held_out, random);
     // From inside the pool a batch is handed over without putting a thread to sleep.
     if shard_count > 1 { rayon::scope(|_| run()) } else { run() }
-}
-
-/// The rows to train on, and those held out.
-fn split_rows(
-    count: usize,
-    settings: &Settings,
-    random: &mut Random,
-) -> Result<(Vec<usize>, Vec<usize>), NetworkError> {
-    let least_held = usize::from(settings.validation > 0.0);
-    if count <= least_held {
-        return Err(NetworkError::TooFewRows { rows: count });
-    }
-    let held = ((settings.validation * count as f64).round() as usize).clamp(least_held, count - 1);
-    let mut rows: Vec<usize> = (0..count).collect();
-    if settings.shuffle && held > 0 {
-        random.shuffle(&mut rows);
-    }
-    let held_out = rows.split_off(count - held);
-    Ok((rows, held_out))
 }
 
 fn check_range<'a, T: Real>(values: impl IntoIterator<Item = &'a f64>) -> Result<(), NetworkError> {

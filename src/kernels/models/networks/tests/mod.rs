@@ -17,6 +17,8 @@ const SETTINGS: Settings = Settings {
     optimizer: Optimizer::Adam,
     shuffle: false,
     validation: 0.0,
+    holds_out_last: true,
+    zero_id: None,
     patience: None,
     clip: None,
     bits: Bits::Double,
