@@ -70,6 +70,24 @@ impl Directions {
         self.closest(self, rows, is_barred, n, monitor)
     }
 
+    /// The `n` other rows whose cosine with `row`, times their `weight`, is highest.
+    pub fn similar_weighted(
+        &self,
+        row: usize,
+        weight: impl Fn(usize) -> f64,
+        n: usize,
+    ) -> Vec<Scored> {
+        if !self.has_direction(row) {
+            return Vec::new();
+        }
+        let others = (0..self.0.nrows()).filter(|&other| other != row && self.has_direction(other));
+        let scored = |other: usize| Scored {
+            item: other as u32,
+            score: weight(other) * self.cosine(other, self.0.row(row)),
+        };
+        Best::among(others.map(scored), n)
+    }
+
     /// For each `wanted` row of `queries`, the `n` closest rows but for those where
     /// `is_barred(query, row)`.
     pub fn closest(

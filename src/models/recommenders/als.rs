@@ -15,7 +15,7 @@ pub fn builtins() -> Vec<Builtin> {
 
             Ratings are a mean, plus a bias for the user and for the item, plus the product. Only observed pairs count, and `reg` is weighted by each one's number of ratings. For events, every pair has the target 1 or 0 and the weight 1 + alpha × events, as in Hu, Koren and Volinsky, with a plain `reg`; Python's `implicit` leaves out the \"1 +\". Such a score ranks items, and is no probability.
 
-            In the summary, the last iteration should hardly change the loss. The training rmse flatters: choose `factors` and `reg` with `evaluate` on held-out rows.
+            In the summary, the last iteration should hardly change the loss. The training rmse flatters: choose `factors` and `reg` with `evaluate` on held-out rows. With ratings, `recommend` shrinks the predictions of items that few have rated.
 
             `explain(m, {user, item})` gives the biases and each factor's product. `plot` draws the \"history\" of the loss; other kinds are \"items\" (a map of their factors, which names the most popular or those in `data`), \"similarity\" (of items), and \"matrix\" and \"tail\" as for `popular`.
 

@@ -2,6 +2,7 @@
 
 use super::verbs::{Asked, pairs_table};
 use super::{Recommender, is_known};
+use crate::data::number::MISSING;
 use crate::data::{Cells, Groups};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::recommenders::top_k::Scored;
@@ -32,16 +33,34 @@ pub fn evaluate(model: &Recommender, call: &Call) -> Result<Record> {
         figures.set("rmse".into(), errors.rmse().into());
         figures.set("mae".into(), errors.mae().into());
     }
-    let measures = ranking_measures(model, &asked, n, &*monitor)?;
+    let are_events = call.about("data", history.are_events(&table))?;
+    let events: Vec<u32> = (0..).zip(are_events).filter(|row| row.1).map(|row| row.0).collect();
+    if events.is_empty() {
+        let error = error!("there are no events to evaluate on: every count is 0");
+        return Err(call.blame("data", error.hint("check the steps that filtered the data")));
+    }
+    let pair_at = |row: u32| asked.pairs[row as usize];
+    // No list offers what the user has already, so such a pair is neither a hit nor a miss.
+    let relevant: Vec<u32> =
+        events.iter().copied().filter(|&row| history.value(pair_at(row)).is_none()).collect();
+    let measures = match relevant.is_empty() {
+        true => [MISSING; 3],
+        false => {
+            let (users, items) = (&asked.users.take(&relevant), &asked.items.take(&relevant));
+            let pairs = relevant.iter().map(|&row| pair_at(row)).collect();
+            ranking_measures(model, &Asked { users, items, pairs }, n, &*monitor)?
+        }
+    };
     for (name, measure) in ["precision", "recall", "ndcg"].into_iter().zip(measures) {
         figures.set(name.into(), measure.into());
     }
-    let unknown = asked.pairs.iter().filter(|&&pair| !is_known(pair)).count();
+    let unknown = events.iter().filter(|&&row| !is_known(pair_at(row))).count();
     figures.set("unknown".into(), unknown.into());
+    figures.set("repeats".into(), (events.len() - relevant.len()).into());
     Ok(figures)
 }
 
-fn require_complete(name: &str, cells: &Cells) -> Result<()> {
+pub(super) fn require_complete(name: &str, cells: &Cells) -> Result<()> {
     match cells.count_missing() {
         _ if cells.is_empty() => Err(error!("there are no rows to evaluate on")
             .hint("check the steps that filtered the data")),

@@ -46,7 +46,12 @@ pub fn explain(model: &Recommender, call: &Call) -> Result<Value> {
         .paragraph(format!("{}.{}", model.method.title(history), past(history, asked.pairs[0])))
         .then(steps.page)
         .pairs([("Prediction", figure(prediction))]);
-    Ok(Explanation { page, ..steps }.into_value(prediction))
+    let mut whole = Explanation { page, ..steps };
+    if let Some(listing) = model.work_out_list_score(asked.pairs[0], &*monitor)? {
+        whole.page = whole.page.heading("Its score in a list").then(listing.page);
+        whole = whole.part("ranking", listing.parts);
+    }
+    Ok(whole.into_value(prediction))
 }
 
 /// A sentence on the pair, if the training data has it.
@@ -60,23 +65,93 @@ fn past(history: &History, pair: Pair) -> String {
     }
 }
 
+/// How a rating model's unclipped `prediction` becomes the score that its lists go by.
+pub fn of_shrinkage(history: &History, (user, item): Pair, prediction: f64) -> Explanation {
+    let (shrinkage, raters) = (history.shrinkage(), history.user_count(item));
+    let (user, item) = (user as usize, item as usize);
+    let (prior, weight) = (shrinkage.priors[user], shrinkage.items.prediction_weight(item));
+    let (enough, score) =
+        (shrinkage.items.of_prediction.enough, shrinkage.score(user, item, prediction));
+    let evidence = match raters as usize {
+        0 => format!(
+            "The item is known only by its features, and counts as having the median number of ratings, {}",
+            figure(shrinkage.items.counts[item])
+        ),
+        raters => format!("The item has {}", plural(raters, "rating")),
+    };
+    let page = match weight < 1.0 {
+        false => Document::default().paragraph(format!(
+            "{evidence}. From {enough} on, half those of the most rated item, a list goes by the prediction itself."
+        )),
+        true => Document::default()
+            .paragraph(format!(
+                "{evidence}, and full weight needs {enough}, half those of the most rated item. The rest of the weight goes to a prior: the user's mean rating, less half the sd of all ratings."
+            ))
+            .verbatim(format!(
+                "score = weight·rating + (1 − weight)·prior\n      = {}·{} + {}·{}\n      = {}",
+                figure(weight),
+                figure(prediction),
+                figure(1.0 - weight),
+                figure(prior),
+                figure(score)
+            ))
+            .paragraph(clipping_note(history, score)),
+    };
+    let parts = record! {
+        "raters" => raters,
+        "weight" => weight,
+        "rating" => prediction,
+        "prior" => prior,
+        "score" => history.clip(score),
+    };
+    Explanation { page, parts }
+}
+
+/// A summary's sentence on shrinkage, if there is any.
+pub fn shrinkage_note(history: &History) -> String {
+    let shrinkage = history.shrinkage();
+    match history.has_ratings() && shrinkage.has_effect() {
+        true => format!(
+            "In lists, an item with fewer than {} ratings has its prediction shrunk.",
+            shrinkage.items.of_prediction.enough
+        ),
+        false => String::new(),
+    }
+}
+
+/// Empty unless clipping shows: a sum may pass the end of the range by rounding alone.
+fn clipping_note(history: &History, value: f64) -> String {
+    let (value, end) = (figure(value), figure(history.clip(value)));
+    match value == end {
+        true => String::new(),
+        false => {
+            format!("{value} lies outside the range of the ratings, so it is clipped to {end}.")
+        }
+    }
+}
+
 impl Recommender {
+    /// The steps from `predict` to the `score` of `recommend`, where shrinkage parts them.
+    pub(super) fn work_out_list_score(
+        &self,
+        pair: Pair,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Explanation>> {
+        match is_known(pair) && self.knows_taste(pair.0) && self.method.shrinks(&self.history) {
+            true => self.method.explain_list_score(&self.history, pair, monitor),
+            false => Ok(None),
+        }
+    }
+
     /// The steps of `predict`. Either code may be `UNKNOWN`.
     pub(super) fn work_out(&self, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
         let history = &*self.history;
-        let Working { mut steps, result } = match is_known(pair) {
+        let Working { steps, result } = match is_known(pair) {
             true => self.method.explain(history, pair, monitor)?,
             false => self.work_out_guess(pair),
         };
-        let clipped = history.clip(result);
-        // A sum may pass the end of the range by rounding alone.
-        if figure(clipped) != figure(result) {
-            let (result, end) = (figure(result), figure(clipped));
-            steps = steps.paragraph(format!(
-                "{result} lies outside the range of the ratings, so it is clipped to {end}."
-            ));
-        }
-        Ok(Working { steps, result: clipped })
+        let steps = steps.paragraph(clipping_note(history, result));
+        Ok(Working { steps, result: history.clip(result) })
     }
 
     fn work_out_guess(&self, pair: Pair) -> Working {

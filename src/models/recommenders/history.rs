@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::evaluation::require_complete;
 use super::features::Descriptions;
 use super::ids::{Ids, UNKNOWN};
 use super::{Pair, Shortlist, Side};
@@ -11,6 +12,7 @@ use crate::data::design::refuse_gaps;
 use crate::data::formula::Factor;
 use crate::data::{Cells, Datum, Formula, Stored, Table, Text};
 use crate::kernels::linalg::csr::{RepeatedPair, SparseRows, Triples};
+use crate::kernels::models::recommenders::shrinkage::{Evidence, Shrinkage};
 use crate::kernels::models::recommenders::top_k::Scored;
 use crate::kernels::stats::descriptive;
 use crate::runtime::{Call, Result};
@@ -41,7 +43,10 @@ pub struct History {
     pub matrix: SparseRows,
     /// The column of ratings; `None` for events.
     pub rating: Option<Text>,
+    /// What counted the events, unless each row was one.
+    pub count: Option<Factor>,
     means: OnceCell<Means>,
+    shrinkage: OnceCell<Shrinkage>,
     popularity: OnceCell<Popularity>,
 }
 
@@ -99,7 +104,8 @@ impl History {
             let error = error!("there are no ratings or events to fit on");
             return Err(call.blame("data", error.hint("check the steps that filtered the data")));
         }
-        Ok(History::new(users, items, matrix, rating))
+        let count = formula.target.clone().filter(|_| rating.is_none());
+        Ok(History { count, ..History::new(users, items, matrix, rating) })
     }
 
     /// `matrix` has at least one cell.
@@ -109,7 +115,9 @@ impl History {
             items,
             matrix,
             rating,
+            count: None,
             means: OnceCell::new(),
+            shrinkage: OnceCell::new(),
             popularity: OnceCell::new(),
         }
     }
@@ -171,6 +179,26 @@ impl History {
     pub fn clipped(&self, mut list: Shortlist) -> Shortlist {
         list.iter_mut().for_each(|entry| entry.score = self.clip(entry.score));
         list
+    }
+
+    pub fn shrinkage(&self) -> &Shrinkage {
+        self.shrinkage.get_or_init(|| Shrinkage::new(&self.matrix))
+    }
+
+    pub fn evidence(&self, side: Side) -> &Evidence {
+        if side == Side::Users { &self.shrinkage().users } else { &self.shrinkage().items }
+    }
+
+    /// For each row of held-out data, whether anything happened: a count of 0 is no event.
+    pub fn are_events(&self, table: &Table) -> Result<Vec<bool>> {
+        let is_in_table =
+            |count: &&Factor| count.columns().iter().all(|name| table.find(name).is_some());
+        let Some(count) = self.count.as_ref().filter(is_in_table) else {
+            return Ok(vec![true; table.len()]);
+        };
+        let (name, cells) = (count.to_string(), count.values(table)?);
+        require_complete(&name, &cells)?;
+        Ok(values_of(&name, &cells, false)?.iter().map(|&count| count > 0.0).collect())
     }
 
     pub fn user_count(&self, item: u32) -> f64 {
@@ -327,6 +355,7 @@ impl Stored for History {
             ("columns", columns.store()),
             ("values", f64::store_all(self.matrix.values())),
             ("rating", self.rating.store()),
+            ("count", self.count.store()),
         ])
     }
 
@@ -349,6 +378,7 @@ impl Stored for History {
             values: &values,
             shape: (users.len(), items.len()),
         };
-        Some(History::new(users, items, SparseRows::distinct(triples).ok()?, datum.part("rating")?))
+        let (matrix, count) = (SparseRows::distinct(triples).ok()?, datum.part("count")?);
+        Some(History { count, ..History::new(users, items, matrix, datum.part("rating")?) })
     }
 }

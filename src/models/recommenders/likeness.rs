@@ -13,6 +13,7 @@ use crate::data::{Cell, Cells, Table, Tensor};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::geometry::cosine::Directions;
 use crate::kernels::models::recommenders::collaborative::Collaborative;
+use crate::kernels::models::recommenders::shrinkage::Evidence;
 use crate::runtime::{Builtin, Call, Fitted, Result};
 use crate::syntax::error;
 
@@ -23,7 +24,9 @@ pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("similar(m, item = none, n = 10)", similar)
             .about(
-                "The `n` items most like this one, as a table `item score`. `user_cf` and `item_cf` go by their own similarity, `content` by the cosine of features, and `als` and `factorize` by the cosine of factors. Those whose similarity is undefined are left out.",
+                "The `n` items most like this one, as a table `item score`. `user_cf` and `item_cf` go by their own similarity, `content` by the cosine of features, and `als` and `factorize` by the cosine of factors. Those whose similarity is undefined are left out.
+
+                Except with `content`, a similarity that rests on few ratings is scaled down in proportion: by the ratings that the two have in common, or for factors by the other's own. Full weight needs 50, or half those of the most rated if that is less. `similarities` gives the plain figures.",
             )
             .option("user = none", "In place of an item: a user, which gives a table `user score`.")
             .by_name()
@@ -35,7 +38,7 @@ pub fn builtins() -> Vec<Builtin> {
             .example("few = filter(dataset(\"ratings\"), $user <= 5)\nsimilarities(user_cf(few, rating ~ user + item))"),
         Builtin::new("gray_sheep(m)", gray_sheep)
             .about(
-                "The users whose taste is like nobody else's, and who are therefore served badly by their neighbours. A table `user similarity` gives each one's mean similarity to the 10 most similar users, lowest first. Those who can be compared with nobody come last, as `missing`.",
+                "The users whose taste is like nobody else's, and who are therefore served badly by their neighbours. A table `user similarity` gives each one's mean plain similarity to their 10 nearest users, lowest first. Those who can be compared with nobody come last, as `missing`.",
             )
             .example("m = user_cf(dataset(\"ratings\"), rating ~ user + item)\ngray_sheep(m)[0:3]"),
     ]
@@ -44,7 +47,9 @@ pub fn builtins() -> Vec<Builtin> {
 /// How the users, or the items, are compared.
 pub enum Likeness<'m> {
     Ratings(&'m Collaborative, Side),
-    Cosine(&'m Directions),
+    /// Learned from the history, and so only as sure as that is long.
+    Factors(&'m Directions),
+    Features(&'m Directions),
 }
 
 fn similar(call: &mut Call) -> Result<Table> {
@@ -60,7 +65,11 @@ fn similar(call: &mut Call) -> Result<Table> {
     let (likeness, ids) = model.compared(call, side)?;
     let id = Cells::repeated(call.get::<Cell>(noun)?, 1);
     let code = call.about(noun, ids.known_codes(&id, noun))?[0];
-    scores_table(noun, ids, &[likeness.nearest(code, call.count("n")?, &*call.task())?])
+    scores_table(
+        noun,
+        ids,
+        &[likeness.nearest(code, model.history.evidence(side), call.count("n")?)],
+    )
 }
 
 fn similarities(call: &mut Call) -> Result<Table> {
@@ -118,17 +127,26 @@ impl Recommender {
 }
 
 impl Likeness<'_> {
-    fn nearest(&self, code: u32, n: usize, monitor: &dyn Monitor) -> Result<Shortlist> {
-        Ok(match self {
+    fn nearest(&self, code: u32, evidence: &Evidence, n: usize) -> Shortlist {
+        match self {
             Likeness::Ratings(fit, side) => fit.similar(*side, code, n),
-            Likeness::Cosine(directions) => directions.similar(&[code], n, monitor)?.swap_remove(0),
-        })
+            Likeness::Factors(directions) => directions.similar_weighted(
+                code as usize,
+                |other| evidence.similarity_weight(other),
+                n,
+            ),
+            Likeness::Features(directions) => {
+                directions.similar_weighted(code as usize, |_| 1.0, n)
+            }
+        }
     }
 
     fn matrix(&self, monitor: &dyn Monitor) -> Result<Array2<f64>> {
         Ok(match self {
             Likeness::Ratings(fit, _) => fit.similarities(monitor)?,
-            Likeness::Cosine(directions) => directions.similarities(monitor)?,
+            Likeness::Factors(directions) | Likeness::Features(directions) => {
+                directions.similarities(monitor)?
+            }
         })
     }
 
@@ -136,7 +154,7 @@ impl Likeness<'_> {
     pub fn among(&self, codes: &[u32], monitor: &dyn Monitor) -> Result<Array2<f64>> {
         Ok(match self {
             Likeness::Ratings(fit, _) => fit.similarities_among(codes, monitor)?,
-            Likeness::Cosine(directions) => {
+            Likeness::Factors(directions) | Likeness::Features(directions) => {
                 let rows: Vec<usize> = codes.iter().map(|&code| code as usize).collect();
                 Directions(directions.0.select(Axis(0), &rows)).similarities(monitor)?
             }
@@ -150,7 +168,7 @@ impl Likeness<'_> {
         };
         Ok(match self {
             Likeness::Ratings(fit, _) => fit.gray_sheep(NEAREST, monitor)?,
-            Likeness::Cosine(directions) => {
+            Likeness::Factors(directions) | Likeness::Features(directions) => {
                 directions.similar(everyone, NEAREST, monitor)?.iter().map(mean).collect()
             }
         })

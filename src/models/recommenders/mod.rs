@@ -28,6 +28,7 @@ use crate::data::{Datum, Stored};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::recommenders::collaborative::Kind as Side;
 use crate::kernels::models::recommenders::top_k::{Best, Scored};
+use crate::models::framework::explanation::Explanation;
 use crate::runtime::{Call, Fields, Model, Result, Value, Verb};
 use crate::view::Document;
 
@@ -52,7 +53,7 @@ trait Method {
     /// What the history does not give back. `restore_method` reads it.
     fn save(&self) -> Datum;
 
-    /// The numbers that it ranks items by.
+    /// How well each pair goes together.
     fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>>;
 
     /// Asked only if the history has ratings. They need not be within range.
@@ -63,6 +64,38 @@ trait Method {
         monitor: &dyn Monitor,
     ) -> Result<Vec<f64>> {
         self.scores(history, pairs, monitor)
+    }
+
+    /// Whether its lists go by other numbers than `scores`, because of shrinkage.
+    fn shrinks(&self, _history: &History) -> bool {
+        false
+    }
+
+    /// The numbers that it ranks items by, before they are clipped.
+    fn list_scores(
+        &self,
+        history: &History,
+        pairs: &[Pair],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        let mut scores = self.scores(history, pairs, monitor)?;
+        if self.shrinks(history) {
+            for (score, &(user, item)) in scores.iter_mut().zip(pairs) {
+                *score = history.shrinkage().score(user as usize, item as usize, *score);
+            }
+        }
+        Ok(scores)
+    }
+
+    /// The steps from a prediction to one of `list_scores`. Asked only if it `shrinks`.
+    fn explain_list_score(
+        &self,
+        history: &History,
+        pair: Pair,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Explanation>> {
+        let prediction = self.scores(history, &[pair], monitor)?[0];
+        Ok(Some(explanation::of_shrinkage(history, pair, prediction)))
     }
 
     /// An item's score for an unknown user, if the history has events.
@@ -133,6 +166,20 @@ impl Recommender {
             history.clip(prediction.unwrap_or_else(|| self.guess(pair)))
         };
         Ok(pairs.iter().map(predict).collect())
+    }
+
+    /// The numbers that lists are ranked by. An unknown item scores as one that has no raters.
+    fn list_scores(&self, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let (history, method) = (&*self.history, &*self.method);
+        let known: Vec<Pair> = pairs.iter().copied().filter(|&pair| is_known(pair)).collect();
+        let mut scores = method.list_scores(history, &known, monitor)?.into_iter();
+        let has_priors = history.has_ratings() && method.shrinks(history);
+        let score = |&pair: &Pair| match pair {
+            _ if is_known(pair) => scores.next().unwrap_or_default(),
+            (user, _) if has_priors && user != UNKNOWN => history.shrinkage().priors[user as usize],
+            _ => 0.0,
+        };
+        Ok(pairs.iter().map(score).collect())
     }
 
     /// For a pair with an unknown user or item.

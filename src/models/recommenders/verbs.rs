@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::ids::Ids;
+use super::ids::{Ids, UNKNOWN};
 use super::{Pair, Recommender, Shortlist};
 use crate::data::number::MISSING;
 use crate::data::{Cells, Names, Table, Tensor, Texts};
@@ -13,6 +13,7 @@ use crate::syntax::error;
 pub fn predict(model: &Recommender, call: &Call) -> Result<Value> {
     let (table, is_single) = pairs_table(model, call, "data")?;
     let asked = call.about("data", Asked::in_table(model, &table))?;
+    call.about("data", asked.require_some_known(model))?;
     let mut predictions = model.predict(&asked.pairs, &*call.task())?;
     for (row, prediction) in predictions.iter_mut().enumerate() {
         if asked.users.is_missing(row) || asked.items.is_missing(row) {
@@ -50,6 +51,19 @@ impl<'t> Asked<'t> {
         let (users, items) = (history.users.column_of(table)?, history.items.column_of(table)?);
         let pairs = history.users.codes(users)?.into_iter().zip(history.items.codes(items)?);
         Ok(Asked { users, items, pairs: pairs.collect() })
+    }
+
+    /// If nothing is known, one mean for every row would pass for an answer.
+    fn require_some_known(&self, model: &Recommender) -> Result<()> {
+        let is_complete = |&row: &usize| !self.users.is_missing(row) && !self.items.is_missing(row);
+        let is_any_known = self.pairs.iter().any(|&pair| pair != (UNKNOWN, UNKNOWN));
+        let Some(row) = (0..self.pairs.len()).find(is_complete).filter(|_| !is_any_known) else {
+            return Ok(());
+        };
+        let (user, item) = (self.users.get(row).quoted(), self.items.get(row).quoted());
+        let (users, items) = (&model.history.users.column, &model.history.items.column);
+        Err(error!("the model knows none of these users and items, such as user {user} and item {item}")
+            .hint(format!("check that `{users}` and `{items}` are not swapped; `m.user_ids` and `m.item_ids` list those that it knows")))
     }
 }
 

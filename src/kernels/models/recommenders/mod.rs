@@ -5,4 +5,5 @@ pub mod collaborative;
 pub mod content;
 pub mod factorize;
 pub mod features;
+pub mod shrinkage;
 pub mod top_k;

@@ -2,7 +2,7 @@
 
 mod explanation;
 
-use super::explanation::Working;
+use super::explanation::{Working, shrinkage_note};
 use super::features::Descriptions;
 use super::history::{Accepts, History};
 use super::likeness::{self, Likeness};
@@ -43,7 +43,7 @@ pub fn user_builtins() -> Vec<Builtin> {
 
             A prediction is the user's own mean, plus the neighbours' deviations from their means, weighted by similarity; without a neighbour it is the own mean. Nothing is estimated, so the summary restates the rule: judge it with `evaluate` on held-out ratings.
 
-            The means inside Pearson's correlation are those of the common ratings, and a deviation is from the neighbour's overall mean. Two common ratings are enough for a correlation of ±1, so sparse data gives confident nonsense. Similarities are worked out for each request: ask about many users or pairs at once.
+            The means inside Pearson's correlation are those of the common ratings, and a deviation is from the neighbour's overall mean. Two common ratings are enough for a correlation of ±1, so `recommend` and `similar` give less weight to what rests on few. Similarities are worked out for each request: ask about many users or pairs at once.
 
             `explain(m, {user, item})` lists the neighbours with their similarities, ratings and deviations. `plot` draws the \"similarity\" of the most active users, or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.
 
@@ -61,7 +61,7 @@ pub fn item_builtins() -> Vec<Builtin> {
 
             It is `user_cf` with the roles exchanged. A prediction is the item's mean, plus the user's deviations from the means of the neighbouring items, weighted by similarity; without a neighbour it is the item's mean. Nothing is estimated, so the summary restates the rule: judge it with `evaluate` on held-out ratings.
 
-            The cosine is that of the plain ratings, and not the \"adjusted\" one. Similarities are worked out for each request: ask about many users or pairs at once.
+            The cosine is that of the plain ratings, and not the \"adjusted\" one. `recommend` and `similar` give less weight to what rests on few ratings. Similarities are worked out for each request: ask about many users or pairs at once.
 
             `explain(m, {user, item})` lists the neighbouring items with their similarities, ratings and deviations. `plot` draws the \"similarity\" of the most popular items, or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.
 
@@ -128,7 +128,7 @@ impl Method for Collaborative {
         }
     }
 
-    fn summary(&self, _: &History) -> Result<Document> {
+    fn summary(&self, history: &History) -> Result<Document> {
         let Settings { neighbours, similarity, k, min_similarity } = self.settings;
         let (own, candidates) = match neighbours {
             Side::Users => ("user", "users who have rated the item"),
@@ -146,7 +146,8 @@ impl Method for Collaborative {
             ])
             .verbatim(format!(
                 "rating = {own}'s mean + Σ similarity·(rating − neighbour's mean) / Σ |similarity|"
-            )))
+            ))
+            .paragraph(shrinkage_note(history)))
     }
 
     fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
@@ -160,6 +161,10 @@ impl Method for Collaborative {
 
     fn scores(&self, _: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
         Ok(self.predict(pairs, monitor)?)
+    }
+
+    fn shrinks(&self, _: &History) -> bool {
+        self.shrinkage.has_effect()
     }
 
     fn recommend(

@@ -221,7 +221,7 @@ impl Method for ContentBased {
     }
 
     fn likeness(&self, side: Side) -> Option<Likeness<'_>> {
-        Some(Likeness::Cosine(if side == Side::Users {
+        Some(Likeness::Features(if side == Side::Users {
             &self.fit.profiles
         } else {
             &self.fit.items

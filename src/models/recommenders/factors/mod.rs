@@ -5,7 +5,7 @@ mod picture;
 
 use std::cell::OnceCell;
 
-use super::explanation::Working;
+use super::explanation::{Working, shrinkage_note};
 use super::history::History;
 use super::likeness::Likeness;
 use super::pictures::Picture;
@@ -14,7 +14,7 @@ use crate::data::{Datum, Stored, Text, stored};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
 use crate::kernels::geometry::cosine::Directions;
-use crate::kernels::models::recommenders::als::{Als, Feedback, Picks};
+use crate::kernels::models::recommenders::als::{Als, Feedback, Picks, ShrunkVectors};
 use crate::kernels::models::recommenders::features::FeatureError;
 use crate::models::framework::wording;
 use crate::runtime::{Fields, Result};
@@ -33,6 +33,8 @@ pub struct Factors {
     notes: Text,
     /// The users' and the items', kept for `similar` in a loop.
     directions: [OnceCell<Directions>; 2],
+    /// Kept for `recommend` in a loop.
+    shrunk: OnceCell<ShrunkVectors>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +65,7 @@ pub fn load(saved: &Datum, history: &History) -> Option<Factors> {
 
 impl Factors {
     pub fn new(fit: Als, training: Training, notes: Text) -> Factors {
-        Factors { fit, training, notes, directions: Default::default() }
+        Factors { fit, training, notes, directions: Default::default(), shrunk: OnceCell::new() }
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
@@ -147,7 +149,8 @@ impl Method for Factors {
         Ok(Document::default()
             .paragraph(self.notes.as_str())
             .pairs(settings)
-            .verbatim(format!("{baseline} user's factors · item's factors")))
+            .verbatim(format!("{baseline} user's factors · item's factors"))
+            .paragraph(shrinkage_note(history)))
     }
 
     fn fields<'m>(&'m self, history: &'m History) -> Fields<'m> {
@@ -177,6 +180,10 @@ impl Method for Factors {
         Ok(parallel::map_cells(pairs, |(user, item)| fit.score(user as usize, item as usize)))
     }
 
+    fn shrinks(&self, history: &History) -> bool {
+        history.has_ratings() && history.shrinkage().has_effect()
+    }
+
     fn knows_taste(&self, _: &History, user: u32) -> bool {
         self.fit.user_vectors.row(user as usize).iter().any(|&cell| cell != 0.0)
     }
@@ -188,7 +195,13 @@ impl Method for Factors {
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
-        let lists = self.fit.recommend(&history.matrix, users, n, monitor)?;
+        let lists = if self.shrinks(history) {
+            let shrinkage = history.shrinkage();
+            let vectors = self.shrunk.get_or_init(|| self.fit.shrunk_vectors(shrinkage));
+            self.fit.recommend_shrunk((vectors, shrinkage), &history.matrix, users, n, monitor)?
+        } else {
+            self.fit.recommend(&history.matrix, users, n, monitor)?
+        };
         Ok(lists.into_iter().map(|list| history.clipped(list)).collect())
     }
 
@@ -205,7 +218,8 @@ impl Method for Factors {
             Training::Svd => (Feedback::Explicit, SVD_PICKS_PENALTY * self.fit.scale),
         };
         let picks = Picks { items: liked, value: history.value_of_liking(), feedback, reg };
-        match self.fit.recommend_liked(picks, n, monitor) {
+        let shrinkage = self.shrinks(history).then(|| history.shrinkage());
+        match self.fit.recommend_liked(picks, shrinkage, n, monitor) {
             Ok(list) => Ok(history.clipped(list)),
             Err(FeatureError::Halted(halt)) => Err(halt.into()),
             Err(_) => Err(wording::overflow()),
@@ -225,7 +239,7 @@ impl Method for Factors {
 
     fn likeness(&self, side: Side) -> Option<Likeness<'_>> {
         let [users, items] = &self.directions;
-        Some(Likeness::Cosine(match side {
+        Some(Likeness::Factors(match side {
             Side::Users => users.get_or_init(|| self.fit.user_directions()),
             Side::Items => items.get_or_init(|| self.fit.item_directions()),
         }))

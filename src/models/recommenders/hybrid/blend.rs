@@ -1,10 +1,11 @@
 //! A weighted mean of several models' scores, each first brought to the range from 0 to 1.
 
-use super::member::{self, Member};
+use super::member::{self, Member, Purpose};
 use crate::data::{Datum, Stored, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::recommenders::top_k::{Best, Scored};
 use crate::kernels::stats::descriptive;
+use crate::models::framework::explanation::Explanation;
 use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
 use crate::models::recommenders::pictures::Picture;
@@ -29,11 +30,32 @@ struct Means {
 }
 
 impl Blend {
+    fn score_pairs(
+        &self,
+        history: &History,
+        pairs: &[Pair],
+        purpose: Purpose,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        let mut places: Vec<usize> = (0..pairs.len()).collect();
+        places.sort_unstable_by_key(|&place| pairs[place].0);
+        let mut by_user = places.chunk_by(|&a, &b| pairs[a].0 == pairs[b].0);
+        let users: Vec<u32> = by_user.clone().map(|places| pairs[places[0]].0).collect();
+        let mut scores = vec![0.0; pairs.len()];
+        self.score_users(history, &users, purpose, monitor, |_, blend| {
+            for &place in by_user.next().unwrap_or_default() {
+                scores[place] = blend.get(pairs[place].1 as usize).unwrap_or(0.0);
+            }
+        })?;
+        Ok(scores)
+    }
+
     /// Hands `visit` the blended scores of all items, for each of `users` in turn.
     fn score_users(
         &self,
         history: &History,
         users: &[u32],
+        purpose: Purpose,
         monitor: &dyn Monitor,
         mut visit: impl FnMut(u32, &Means),
     ) -> Result<()> {
@@ -43,7 +65,7 @@ impl Blend {
         for (index, batch) in users.chunks(batch_size).enumerate() {
             let mut blends = vec![Means::new(item_count); batch.len()];
             for (member, &weight) in self.members.iter().zip(&self.weights) {
-                add_scores(member, weight, batch, &mut blends, monitor)?;
+                add_scores(member, weight, batch, purpose, &mut blends, monitor)?;
             }
             batch.iter().zip(&blends).for_each(|(&user, blend)| visit(user, blend));
             monitor.advance(index * batch_size + batch.len(), users.len())?;
@@ -57,13 +79,14 @@ fn add_scores(
     member: &Member,
     weight: f64,
     users: &[u32],
+    purpose: Purpose,
     blends: &mut [Means],
     monitor: &dyn Monitor,
 ) -> Result<()> {
     let items = 0..member.model.history.items.len() as u32;
     let (known, blends): (Vec<u32>, Vec<&mut Means>) =
         users.iter().copied().zip(blends).filter(|(user, _)| member.knows_taste(*user)).unzip();
-    let scores = member.score_all_items(&known, monitor)?;
+    let scores = member.score_all_items(&known, purpose, monitor)?;
     for (blend, scores) in blends.into_iter().zip(scores.chunks(items.len())) {
         blend.add_stretched(items.clone().map(|item| member.items.joint(item)), scores, weight);
     }
@@ -124,7 +147,7 @@ impl Method for Blend {
             ""
         };
         Ok(Document::default()
-            .paragraph(format!("Each model's scores for a user are stretched to run from 0 to 1, and then averaged.{ratings}"))
+            .paragraph(format!("Each model's scores for a user are stretched to run from 0 to 1, and a list goes by their weighted mean.{ratings}"))
             .table("Models", &table! {"model" => names, "weight" => self.weights.clone()}?))
     }
 
@@ -139,17 +162,30 @@ impl Method for Blend {
     }
 
     fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
-        let mut places: Vec<usize> = (0..pairs.len()).collect();
-        places.sort_unstable_by_key(|&place| pairs[place].0);
-        let mut by_user = places.chunk_by(|&a, &b| pairs[a].0 == pairs[b].0);
-        let users: Vec<u32> = by_user.clone().map(|places| pairs[places[0]].0).collect();
-        let mut scores = vec![0.0; pairs.len()];
-        self.score_users(history, &users, monitor, |_, blend| {
-            for &place in by_user.next().unwrap_or_default() {
-                scores[place] = blend.get(pairs[place].1 as usize).unwrap_or(0.0);
-            }
-        })?;
-        Ok(scores)
+        self.score_pairs(history, pairs, Purpose::Prediction, monitor)
+    }
+
+    fn shrinks(&self, _: &History) -> bool {
+        self.members.iter().any(Member::shrinks)
+    }
+
+    fn list_scores(
+        &self,
+        history: &History,
+        pairs: &[Pair],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        self.score_pairs(history, pairs, Purpose::List, monitor)
+    }
+
+    fn explain_list_score(
+        &self,
+        _: &History,
+        pair: Pair,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Explanation>> {
+        let Working { steps, result } = self.work_out_score(pair, Purpose::List, monitor)?;
+        Ok(Some(steps.part("score", result)))
     }
 
     fn ratings(
@@ -184,7 +220,7 @@ impl Method for Blend {
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
         let mut lists = Vec::with_capacity(users.len());
-        self.score_users(history, users, monitor, |user, blend| {
+        self.score_users(history, users, Purpose::List, monitor, |user, blend| {
             lists.push(blend.best(history.items_of(user), n))
         })?;
         Ok(lists)
@@ -210,7 +246,7 @@ impl Method for Blend {
     fn explain(&self, history: &History, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
         match history.has_ratings() {
             true => self.work_out_rating(history, pair, monitor),
-            false => self.work_out_score(pair, monitor),
+            false => self.work_out_score(pair, Purpose::Prediction, monitor),
         }
     }
 

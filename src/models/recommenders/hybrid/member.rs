@@ -15,6 +15,13 @@ pub struct Member {
     pub items: Translation,
 }
 
+/// Which of a model's scores are wanted: those for a list are shrunk.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Prediction,
+    List,
+}
+
 pub struct Translation {
     /// The member's code for each of the hybrid's, or `UNKNOWN`.
     own: Vec<u32>,
@@ -59,7 +66,9 @@ pub fn joint_history(
         values: &values,
         shape: (users.len(), items.len()),
     };
-    Ok((History::new(users, items, SparseRows::summing(triples), rating), members))
+    let mut history = History::new(users, items, SparseRows::summing(triples), rating);
+    history.count = members.iter().find_map(|member| member.model.history.count.clone());
+    Ok((history, members))
 }
 
 fn joint_ids(each: Vec<&Ids>) -> Result<Ids> {
@@ -94,6 +103,10 @@ impl Member {
         self.model.knows_taste(self.users.own(user))
     }
 
+    pub fn shrinks(&self) -> bool {
+        self.model.method.shrinks(&self.model.history)
+    }
+
     /// How many items the user has in this model's data.
     pub fn item_count(&self, user: u32) -> usize {
         self.model.history.items_of(self.users.own(user)).len()
@@ -108,12 +121,20 @@ impl Member {
     }
 
     /// For one user after another, the score of each of its own items. It knows the users.
-    pub fn score_all_items(&self, users: &[u32], monitor: &dyn Monitor) -> Result<Vec<f64>> {
-        let Recommender { history, method } = &self.model;
+    pub fn score_all_items(
+        &self,
+        users: &[u32],
+        purpose: Purpose,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        let history = &self.model.history;
         let pairs_of = |user: u32| (0..history.items.len() as u32).map(move |item| (user, item));
         let pairs: Vec<Pair> =
             users.iter().flat_map(|&user| pairs_of(self.users.own(user))).collect();
-        method.scores(history, &pairs, monitor)
+        match purpose {
+            Purpose::Prediction => self.model.method.scores(history, &pairs, monitor),
+            Purpose::List => self.model.list_scores(&pairs, monitor),
+        }
     }
 
     /// Its list for those of the `liked` items that it knows, if there are any.

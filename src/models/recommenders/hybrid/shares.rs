@@ -1,7 +1,7 @@
 //! Each model's share in a blend: worked out for one pair, and drawn for one user.
 
 use super::blend::{Blend, stretched};
-use super::member;
+use super::member::{self, Purpose};
 use crate::data::{Table, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive;
@@ -75,9 +75,10 @@ impl Blend {
     pub(super) fn work_out_score(
         &self,
         (user, item): Pair,
+        purpose: Purpose,
         monitor: &dyn Monitor,
     ) -> Result<Working> {
-        let says = self.says(&self.opinions(user, monitor)?, item);
+        let says = self.says(&self.opinions(user, purpose, monitor)?, item);
         if says.is_empty() {
             let reason = "The hybrid has no model that knows both the user's taste and the item";
             return Ok(Working::fallback(reason, "a neutral score", 0.0));
@@ -93,7 +94,14 @@ impl Blend {
             "weight" => column(|say| say.weight),
             "contribution" => column(Say::contribution),
         }?;
-        let opening = "The models' scores have different scales. Each is stretched, so that the model's lowest score for this user is 0 and its highest 1; if those are equal, it counts as 0.5.";
+        let opening = match purpose {
+            Purpose::Prediction => {
+                "The models' scores have different scales. Each is stretched, so that the model's lowest score for this user is 0 and its highest 1; if those are equal, it counts as 0.5."
+            }
+            Purpose::List => {
+                "A list blends the scores of the models' own lists, in which predictions from few ratings are shrunk. Each is stretched to run from 0 to 1 for this user."
+            }
+        };
         self.sum_up(opening, "score = Σ weight·stretched", &places, models)
     }
 
@@ -117,7 +125,7 @@ impl Blend {
             items = history.popular(&[], ITEMS_DRAWN).iter().map(|entry| entry.item).collect();
             title = "The most popular items";
         }
-        let opinions = self.opinions(user, &*monitor)?;
+        let opinions = self.opinions(user, Purpose::List, &*monitor)?;
         let labels = member::labels(&self.members).into_iter();
         let mut series: Vec<_> = labels.map(|label| (label, vec![0.0; items.len()])).collect();
         for (row, &item) in items.iter().enumerate() {
@@ -130,11 +138,11 @@ impl Blend {
     }
 
     /// Of the models that know the user's taste.
-    fn opinions(&self, user: u32, monitor: &dyn Monitor) -> Result<Vec<Opinion>> {
+    fn opinions(&self, user: u32, purpose: Purpose, monitor: &dyn Monitor) -> Result<Vec<Opinion>> {
         let members = self.members.iter().enumerate();
         let opinions =
             members.filter(|(_, member)| member.knows_taste(user)).map(|(place, member)| {
-                let scores = member.score_all_items(&[user], monitor)?;
+                let scores = member.score_all_items(&[user], purpose, monitor)?;
                 Ok(Opinion { place, range: descriptive::extent(&scores), scores })
             });
         opinions.collect()

@@ -3,6 +3,7 @@
 use super::member::{self, Member};
 use crate::data::{Datum, Stored, Text, table};
 use crate::kernels::exec::monitor::Monitor;
+use crate::models::framework::explanation::Explanation;
 use crate::models::framework::pictures::refuse_data;
 use crate::models::recommenders::explanation::Working;
 use crate::models::recommenders::history::History;
@@ -23,9 +24,14 @@ pub struct Switch {
 }
 
 impl Switch {
+    /// The place of the member that the length of the user's history calls for.
+    fn due(&self, user: u32) -> usize {
+        usize::from(self.members[0].item_count(user) < self.below)
+    }
+
     /// The place of the member that is due, or of the other if only that knows the user's taste.
     fn choice(&self, user: u32) -> usize {
-        let due = usize::from(self.members[0].item_count(user) < self.below);
+        let due = self.due(user);
         let other = 1 - due;
         if !self.members[due].knows_taste(user) && self.members[other].knows_taste(user) {
             other
@@ -101,10 +107,26 @@ impl Method for Switch {
     fn summary(&self, history: &History) -> Result<Document> {
         let names = self.members.iter().map(Member::name);
         let rules = [format!("{} or more", self.below), format!("fewer than {}", self.below)];
-        let mut users = [0usize; 2];
-        (0..history.users.len() as u32).for_each(|user| users[self.choice(user)] += 1);
+        let (mut users, mut redirected, mut strangers) = ([0usize; 2], 0, 0);
+        for user in 0..history.users.len() as u32 {
+            users[self.due(user)] += 1;
+            redirected += usize::from(self.choice(user) != self.due(user));
+            strangers += usize::from(!self.knows_taste(history, user));
+        }
+        let [first, second] = self.members.each_ref().map(|member| &member.model.history.rating);
+        let notes = [
+            (redirected > 0).then(|| {
+                format!("The other model answers for {}, of whose taste the one that is due knows nothing.", plural(redirected, "user"))
+            }),
+            (strangers > 0).then(|| {
+                format!("The popular items go to {}, of whose taste neither knows anything.", plural(strangers, "user"))
+            }),
+            (first != second).then(|| "The two predict different things, so do not compare their users' scores.".to_owned()),
+        ];
         let models = table! {"model" => names, "items" => rules.map(Text::from), "users" => users}?;
-        Ok(Document::default().table("Models, by a user's number of items", &models))
+        Ok(Document::default()
+            .table("Models, by a user's number of items in the first one's data", &models)
+            .paragraph(notes.into_iter().flatten().collect::<Vec<_>>().join(" ")))
     }
 
     fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
@@ -126,6 +148,28 @@ impl Method for Switch {
             |(user, _)| user,
             |member, pairs| member.predict(pairs.into_iter(), monitor),
         )
+    }
+
+    fn shrinks(&self, _: &History) -> bool {
+        self.members.iter().any(Member::shrinks)
+    }
+
+    fn list_scores(&self, _: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        let scores = |member: &Member, pairs: Vec<Pair>| {
+            let own: Vec<Pair> = pairs.into_iter().map(|pair| member.own(pair)).collect();
+            member.model.list_scores(&own, monitor)
+        };
+        self.share_out(pairs, |(user, _)| user, scores)
+    }
+
+    fn explain_list_score(
+        &self,
+        _: &History,
+        pair: Pair,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Explanation>> {
+        let member = &self.members[self.choice(pair.0)];
+        member.model.work_out_list_score(member.own(pair), monitor)
     }
 
     fn knows_taste(&self, _: &History, user: u32) -> bool {

@@ -4,8 +4,10 @@
 //! end in `[bias, 1]` and `[1, bias]`, and describe standardised ratings: the penalty is converted
 //! to match, so the objective is the one in the ratings' own units, yet 32 bits are enough.
 
+mod exact;
 mod newcomers;
 mod row;
+mod shrunk;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -13,15 +15,24 @@ mod tests;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 pub use self::newcomers::Picks;
-use self::side::Side;
+pub use self::shrunk::ShrunkVectors;
+use self::side::{ILL_CONDITIONED_CONFIDENCE, Side};
 use super::top_k::{self, Scored};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::geometry::cosine::Directions;
 use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::stats::descriptive;
 use crate::kernels::stats::random::Random;
 
 /// A penalty this heavy on standardised ratings already leaves nothing that 32 bits can show.
 const HEAVIEST_PENALTY: f64 = 1e9;
+
+/// Beyond this confidence, rounding the vectors to 32 bits would decide the loss.
+const LARGEST_CONFIDENCE: f64 = 1e14;
+
+/// From random vectors, large confidences lead even exact solves into a poor valley. So the fit is
+/// warm-started by continuation: one round with the confidences capped at each of these.
+const WARM_START_CAPS: [f64; 3] = [1.0, 8.0, ILL_CONDITIONED_CONFIDENCE];
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -82,10 +93,23 @@ pub fn fit(data: &SparseRows, settings: &Settings, monitor: &dyn Monitor) -> Res
     let mut items = Side::new(by_item, &item_penalties, settings.feedback);
     items.scatter(settings.factors, &mut Random::new(settings.seed));
 
+    if let Feedback::Implicit { alpha } = settings.feedback {
+        let confidence = alpha * descriptive::extent(data.values()).1;
+        if confidence > LARGEST_CONFIDENCE {
+            return Err(AlsError::Overflow);
+        }
+        if confidence > ILL_CONDITIONED_CONFIDENCE {
+            for cap in WARM_START_CAPS.map(|cap| Some((cap / alpha) as f32)) {
+                users.improve(&items, cap, monitor)?;
+                items.improve(&users, cap, monitor)?;
+            }
+        }
+    }
     let mut history = Vec::new();
     for iteration in 1..=settings.iterations {
-        let halfway = users.improve(&items, monitor)?;
-        let objective = (items.improve(&users, monitor)?.total + halfway.penalty) * scale * scale;
+        let halfway = users.improve(&items, None, monitor)?;
+        let objective =
+            (items.improve(&users, None, monitor)?.total + halfway.penalty) * scale * scale;
         if !(halfway.total.is_finite() && objective.is_finite()) {
             return Err(AlsError::Overflow);
         }

@@ -8,6 +8,7 @@ use crate::kernels::linalg;
 use crate::kernels::linalg::csr::SparseRows;
 use crate::kernels::linalg::products::multiply;
 use crate::kernels::models::recommenders::features::{FeatureError, Features};
+use crate::kernels::models::recommenders::shrinkage::Shrinkage;
 use crate::kernels::models::recommenders::top_k::{Best, Scored};
 
 /// What a newcomer likes, and the objective under which that is folded in.
@@ -45,6 +46,7 @@ impl Als {
     pub fn recommend_liked(
         &self,
         picks: Picks,
+        shrinkage: Option<&Shrinkage>,
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Scored>, FeatureError> {
@@ -54,7 +56,10 @@ impl Als {
         let scores = factors.dot(&picks.fold_in(&factors, &baselines, monitor)?) + baselines;
         let mut is_picked = vec![false; scores.len()];
         picks.items.iter().for_each(|&item| is_picked[item as usize] = true);
-        let entries = (0..).zip(scores).map(|(item, score)| Scored { item, score });
+        let entries = (0..).zip(scores).map(|(item, score)| {
+            let shrunk = shrinkage.map(|by| by.towards(by.newcomer_prior, item as usize, score));
+            Scored { item, score: shrunk.unwrap_or(score) }
+        });
         Ok(Best::among(entries.filter(|entry| !is_picked[entry.item as usize]), n))
     }
 }

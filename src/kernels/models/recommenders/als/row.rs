@@ -24,7 +24,7 @@ const BUNDLE: usize = 4;
 /// A step that gains less than this share of the loss is the last, unless it is the first.
 const WORTHWHILE_GAIN: f64 = 5e-3;
 
-/// Reached only when the confidences differ by orders of magnitude.
+/// Seldom reached, since large confidences are left to an exact solver.
 const MOST_STEPS: usize = 24;
 
 /// As a share of a column's curvature. With less, rounding could pass for a direction of descent.
@@ -53,7 +53,7 @@ pub(super) struct Problem<'a> {
     feedback: Feedback,
     others: &'a [f32],
     gram: Vec<f32>,
-    penalties: Vec<f32>,
+    pub penalties: Vec<f32>,
     /// The inverse of each column's typical curvature, up to a common factor; zero holds it fixed.
     preconditioner: Vec<f32>,
 }

@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::Feedback;
+use super::exact::NormalEquations;
 use super::row::{LANES, Loss, Problem, Solver};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::csr::SparseRows;
@@ -24,6 +25,9 @@ const PARALLEL_WORK: usize = 1 << 17;
 /// The items' factors start uniform within this distance of zero.
 const START_SPREAD: f64 = 0.1;
 
+/// A vector with a cell of more confidence than this is solved exactly.
+pub(super) const ILL_CONDITIONED_CONFIDENCE: f64 = 64.0;
+
 pub(super) struct Side {
     /// This side's observed cells, a row for each vector.
     cells: SparseRows<f32>,
@@ -33,14 +37,17 @@ pub(super) struct Side {
     length: usize,
     /// For each padded column, its penalty; none if it is held fixed.
     penalties: Vec<Option<f32>>,
+    /// For each vector, whether conjugate gradients would stall on it.
+    is_ill_conditioned: Vec<bool>,
 }
 
 /// For both sides together, and the fitted vectors.
 pub(super) fn bytes_needed(data: &SparseRows, factors: usize) -> f64 {
     let (vectors, width) =
         ((data.row_count() + data.column_count()) as f64, factors as f64 + 2.0 + LANES as f64);
-    let grams = (GRAM_PARTS + 1) as f64 * width * width;
-    4.0 * (2.0 * vectors * width + grams + 4.0 * data.values().len() as f64)
+    // An exact solver's matrices have 64 bits: one that is shared, and one for each thread.
+    let grams = (GRAM_PARTS + 3 + 2 * rayon::current_num_threads()) as f64 * width * width;
+    4.0 * (2.0 * vectors * width + grams + 6.0 * data.values().len() as f64)
 }
 
 impl Side {
@@ -50,7 +57,15 @@ impl Side {
         let start = |(_, column)| f32::from(penalties.get(column) == Some(&None));
         let padded = Array2::from_shape_fn((cells.row_count(), width), start);
         let penalties = (0..width).map(|column| penalties.get(column).copied().flatten()).collect();
-        Self { cells, feedback, padded, length, penalties }
+        let has_large_count = |row| match feedback {
+            Feedback::Explicit => false,
+            Feedback::Implicit { alpha } => {
+                let largest = cells.row(row).1.iter().copied().fold(0.0, f32::max);
+                alpha * f64::from(largest) > ILL_CONDITIONED_CONFIDENCE
+            }
+        };
+        let is_ill_conditioned = (0..cells.row_count()).map(has_large_count).collect();
+        Self { cells, feedback, padded, length, penalties, is_ill_conditioned }
     }
 
     /// Gives random `factors` to each vector that has an observed cell.
@@ -72,16 +87,37 @@ impl Side {
 
     /// Moves each vector towards the best one given the `other` side. The loss that remains leaves
     /// out the other side's penalty.
-    pub fn improve(&mut self, other: &Self, monitor: &dyn Monitor) -> Result<Loss, Halt> {
+    /// With a `cap`, no cell counts for more than that, and none needs the exact solver.
+    pub fn improve(
+        &mut self,
+        other: &Self,
+        cap: Option<f32>,
+        monitor: &dyn Monitor,
+    ) -> Result<Loss, Halt> {
+        let capped = cap.map(|cap| self.cells.map(|value| value.min(cap)));
+        let cells = capped.as_ref().unwrap_or(&self.cells);
         let width = self.padded.ncols();
         let is_parallel = (self.cells.values().len() + self.padded.len()) * width >= PARALLEL_WORK;
         let problem = Problem::new(self.feedback, &other.padded, other.gram(), &self.penalties);
+        let exact = match self.feedback {
+            Feedback::Implicit { alpha }
+                if cap.is_none() && self.is_ill_conditioned.contains(&true) =>
+            {
+                Some(NormalEquations::new(other.vectors(), alpha, &problem.penalties))
+            }
+            _ => None,
+        };
         let improve_block = |(index, block): (usize, &mut [f32])| -> Result<Loss, Halt> {
             let (mut solver, mut loss) = (Solver::new(&problem), Loss::default());
             for (offset, vector) in block.chunks_exact_mut(width).enumerate() {
                 monitor.check()?;
-                let (others, values) = self.cells.row(index * BLOCK_ROWS + offset);
-                loss = loss + vectorized!(simd => solver.improve(simd, others, values, vector));
+                let row = index * BLOCK_ROWS + offset;
+                let (others, values) = cells.row(row);
+                let own = match exact.as_ref().filter(|_| self.is_ill_conditioned[row]) {
+                    Some(exact) => exact.solve(others, values, vector),
+                    None => vectorized!(simd => solver.improve(simd, others, values, vector)),
+                };
+                loss = loss + own;
             }
             Ok(loss)
         };

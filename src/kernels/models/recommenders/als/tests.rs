@@ -204,7 +204,7 @@ fn a_newcomer_is_served_like_a_user_with_the_same_events() {
     let data = ratings(30, 20).map(|_| 1.0);
     let model = fit(&data, &Settings { iterations: 300, ..IMPLICIT }, &Unwatched).unwrap();
     let picks = Picks { items: data.row(4).0, value: 1.0, feedback: IMPLICIT.feedback, reg: 1.0 };
-    let list = model.recommend_liked(picks, 99, &Unwatched).unwrap();
+    let list = model.recommend_liked(picks, None, 99, &Unwatched).unwrap();
     assert_eq!(list.len() + picks.items.len(), 20);
     assert!(list.iter().all(|e| (e.score - model.score(4, e.item as usize)).abs() < 1e-3));
 }

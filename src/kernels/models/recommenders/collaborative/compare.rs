@@ -10,6 +10,7 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::cosine::rounded;
 use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::models::recommenders::shrinkage::Significance;
 use crate::kernels::models::recommenders::top_k::Scored;
 
 /// Rows whose results are held at once.
@@ -66,17 +67,21 @@ pub(super) struct Similarities {
     pub row: usize,
     /// NaN where undefined.
     pub values: Vec<f64>,
-    /// The rows that share a column with `row`.
+    /// The rows that share a column with `row`, and how many each shares.
     met: Vec<u32>,
+    common: Vec<f64>,
     /// All empty between two measurements.
     sums: Vec<Sums>,
 }
 
 impl Similarities {
-    /// The other rows whose similarity is defined, in no particular order.
-    pub fn others(&self) -> impl Iterator<Item = Scored> {
-        let entries =
-            self.met.iter().map(|&item| Scored { item, score: self.values[item as usize] });
+    /// The other rows whose similarity is defined, in no particular order. Each similarity is
+    /// weighted by the number of columns that it rests on.
+    pub fn others(&self, significance: Significance) -> impl Iterator<Item = Scored> {
+        let entries = self.met.iter().zip(&self.common).map(move |(&item, &common)| Scored {
+            item,
+            score: significance.weight(common) * self.values[item as usize],
+        });
         entries.filter(|entry| entry.item as usize != self.row && !entry.score.is_nan())
     }
 
@@ -97,8 +102,10 @@ impl Similarities {
                 sums.add([own, theirs]);
             }
         }
+        self.common.clear();
         for &other in &self.met {
             let sums = std::mem::take(&mut self.sums[other as usize]);
+            self.common.push(sums.count);
             self.values[other as usize] = sums.similarity(comparison.similarity);
         }
     }

@@ -13,6 +13,7 @@ use std::ops::RangeInclusive;
 use ndarray::{Array2, aview1};
 
 use self::compare::{Comparison, ROUND, Similarities};
+use super::shrinkage::{Shrinkage, Significance};
 use super::top_k::{Best, Scored};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::csr::SparseRows;
@@ -49,6 +50,7 @@ pub struct Collaborative {
     pub settings: Settings,
     pub users: Side,
     pub items: Side,
+    pub shrinkage: Shrinkage,
 }
 
 /// The ratings with a row for each user, or for each item.
@@ -92,7 +94,13 @@ pub fn fit(ratings: SparseRows, settings: Settings) -> Result<Collaborative, Out
     }
     let mean = descriptive::mean(ratings.values());
     let side = |ratings: SparseRows| Side { means: ratings.row_means(mean), ratings };
-    Ok(Collaborative { settings, items: side(ratings.transposed()), users: side(ratings) })
+    let shrinkage = Shrinkage::new(&ratings);
+    Ok(Collaborative {
+        settings,
+        items: side(ratings.transposed()),
+        users: side(ratings),
+        shrinkage,
+    })
 }
 
 impl Collaborative {
@@ -137,7 +145,7 @@ impl Collaborative {
         columns.filter(|&&column| ratings.is_observed(own as usize, column as usize)).count()
     }
 
-    /// For each of `users`, the `n` unrated items of the highest prediction.
+    /// For each of `users`, the `n` unrated items of the highest shrunk prediction.
     pub fn recommend(
         &self,
         users: &[u32],
@@ -152,8 +160,8 @@ impl Collaborative {
         }
     }
 
-    /// The `n` other items of the highest mean similarity to the `liked` ones, of which there is at
-    /// least one. An undefined similarity counts as 0.
+    /// The `n` other items of the highest mean weighted similarity to the `liked` ones, of which
+    /// there is at least one. An undefined similarity counts as 0.
     pub fn recommend_liked(
         &self,
         liked: &[u32],
@@ -164,7 +172,9 @@ impl Collaborative {
         self.comparison(Kind::Items).sweep(
             liked,
             monitor,
-            |_, similarities| similarities.others().collect::<Vec<_>>(),
+            |_, similarities| {
+                similarities.others(self.significance(Kind::Items)).collect::<Vec<_>>()
+            },
             |_, others| others.iter().for_each(|other| totals[other.item as usize] += other.score),
         )?;
         let mean = |(item, total): (u32, f64)| Scored { item, score: total / liked.len() as f64 };
@@ -172,9 +182,11 @@ impl Collaborative {
         Ok(Best::among(entries.filter(|entry| !liked.contains(&entry.item)), n))
     }
 
-    /// The `n` most similar other users or items, among those whose similarity is defined.
+    /// The `n` other users or items of the highest weighted similarity, where that is defined.
     pub fn similar(&self, kind: Kind, code: u32, n: usize) -> Vec<Scored> {
-        self.comparison(kind).look(code as usize, |found| Best::among(found.others(), n))
+        let significance = self.significance(kind);
+        self.comparison(kind)
+            .look(code as usize, |found| Best::among(found.others(significance), n))
     }
 
     /// Of all pairs of neighbours; NaN where undefined, on the diagonal too.
@@ -201,15 +213,17 @@ impl Collaborative {
         Ok(matrix)
     }
 
-    /// Each user's mean similarity to the `nearest` most similar users; NaN if none is defined.
+    /// Each user's mean plain similarity to the `nearest` that `similar` gives; NaN without any.
     pub fn gray_sheep(&self, nearest: usize, monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
         let mut means = Vec::new();
         self.comparison(Kind::Users).sweep(
             &all_codes(self.users.means.len()),
             monitor,
             |_, similarities| {
-                let best = Best::among(similarities.others(), nearest);
-                best.iter().map(|other| other.score).sum::<f64>() / best.len() as f64
+                let best =
+                    Best::among(similarities.others(self.significance(Kind::Users)), nearest);
+                let plain = best.iter().map(|other| similarities.values[other.item as usize]);
+                plain.sum::<f64>() / best.len() as f64
             },
             |_, mean| means.push(mean),
         )?;
@@ -226,7 +240,10 @@ impl Collaborative {
             let mut predictor = Predictor::new(self, similarities);
             let unrated = (0..self.items.means.len())
                 .filter(|&item| !self.users.ratings.is_observed(similarities.row, item));
-            let scored = |item| Scored { item: item as u32, score: predictor.predict(item) };
+            let scored = |item| Scored {
+                item: item as u32,
+                score: self.shrinkage.score(similarities.row, item, predictor.predict(item)),
+            };
             Best::among(unrated.map(scored), n)
         };
         let mut lists = Vec::new();
@@ -255,7 +272,9 @@ impl Collaborative {
                 let mut predictor = Predictor::new(self, similarities);
                 let predict = |&user: &u32| {
                     let is_new = !self.items.ratings.is_observed(item, user as usize);
-                    is_new.then(|| predictor.predict(user as usize))
+                    is_new.then(|| {
+                        self.shrinkage.score(user as usize, item, predictor.predict(user as usize))
+                    })
                 };
                 users.iter().map(predict).collect::<Vec<_>>()
             },
@@ -275,6 +294,13 @@ impl Collaborative {
         match kind {
             Kind::Users => (&self.users, &self.items),
             Kind::Items => (&self.items, &self.users),
+        }
+    }
+
+    fn significance(&self, kind: Kind) -> Significance {
+        match kind {
+            Kind::Users => self.shrinkage.users.of_similarity,
+            Kind::Items => self.shrinkage.items.of_similarity,
         }
     }
 

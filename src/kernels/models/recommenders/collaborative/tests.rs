@@ -66,7 +66,10 @@ fn predictions_and_lists_follow_the_definition() {
             let lists = model.recommend(&[7, 25, 2], 5, &Unwatched).unwrap();
             for (user, list) in [7, 25, 2].into_iter().zip(lists) {
                 let unrated = (0..21).filter(|&item| !model.users.ratings.is_observed(user, item));
-                let scored = |item| Scored { item: item as u32, score: found[21 * user + item] };
+                let scored = |item| Scored {
+                    item: item as u32,
+                    score: model.shrinkage.score(user, item, found[21 * user + item]),
+                };
                 assert_eq!(list, Best::among(unrated.map(scored), 5));
             }
         }
@@ -90,7 +93,9 @@ fn gray_sheep_average_the_most_similar_users() {
     let model = fit(ratings(20, 30), PLAIN).unwrap();
     let (means, nearest) =
         (model.gray_sheep(2, &Unwatched).unwrap(), model.similar(Kind::Users, 4, 2));
-    assert_eq!(means[4], (nearest[0].score + nearest[1].score) / 2.0);
+    let all = model.similarities(&Unwatched).unwrap();
+    let plain = |place: usize| all[[4, nearest[place].item as usize]];
+    assert_eq!(means[4], (plain(0) + plain(1)) / 2.0);
     assert!(means[20].is_nan());
 }
 
