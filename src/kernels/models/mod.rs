@@ -3,6 +3,7 @@
 
 pub mod clustering;
 pub mod discriminant;
+pub mod glm;
 pub mod logistic;
 pub mod networks;
 pub mod pca;

@@ -3,6 +3,7 @@
 //! The arguments should be scaled so that a change of 1 is a large one. A function marks a point as
 //! out of bounds by a value that is not finite, and stops the work by returning an error.
 
+pub mod conjugate_gradient;
 pub mod line_search;
 pub mod stepwise;
 

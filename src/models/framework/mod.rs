@@ -1,5 +1,6 @@
 //! What models have in common.
 
+pub mod aliasing;
 pub mod evaluation;
 pub mod explanation;
 pub mod forecast;

@@ -22,7 +22,7 @@ impl<E: Estimator> Supervised<E> {
             return Ok(new.answer(decode(classes)));
         }
         let response = self.estimator.predict(encoded.x.view(), &*monitor)?;
-        let Some(margins) = self.estimator.margins(encoded.x.view(), call)? else {
+        let Some(margins) = self.estimator.margins(&encoded, call)? else {
             return Ok(new.answer(decode(response)));
         };
         let column = |name, side: f64| {

@@ -10,7 +10,7 @@ use super::explanation::{Explanation, Row};
 use super::pictures::keep;
 use super::summary::target_sentence;
 use super::teaching::{Picture, usual_pictures};
-use crate::data::design::{Encoder, Matrix, Recipe, Response, Rows, Target, Task};
+use crate::data::design::{Encoded, Encoder, Matrix, Recipe, Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::{Cells, Datum, Formula, Stored, Table, Text, Unsaved, stored};
 use crate::kernels::exec::monitor::Monitor;
@@ -99,7 +99,7 @@ pub trait Estimator: Stored + Sized + 'static {
     }
 
     /// How far each prediction's interval reaches either side, if the call asks for intervals.
-    fn margins(&self, _x: ArrayView2<f64>, _call: &Call) -> Result<Option<Vec<f64>>> {
+    fn margins(&self, _rows: &Encoded, _call: &Call) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
 }

@@ -1,8 +1,9 @@
 //! A linear regression's summary: its equation, its coefficients, and how well it fits.
 
-use super::{Method, Regression, f_p_value};
+use super::{Method, Regression};
 use crate::data::number::exact;
 use crate::kernels::models::regress::Inference;
+use crate::models::framework::aliasing::left_out_sentence;
 use crate::models::framework::summary::equation;
 use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
@@ -10,20 +11,23 @@ use crate::syntax::plural;
 use crate::view::Document;
 use crate::view::figures::{figure, significant};
 
-type Lines = Vec<(&'static str, String)>;
+type Line = (&'static str, String);
 
 pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
     let (encoder, target) = (&schema.encoder, schema.target.label());
     let equation = equation(&target, &model.coefficients, &encoder.terms(), encoder.intercept);
-    let mut page = Document::default().paragraph(equation);
+    let left_out = left_out_sentence(model.left_out.as_deref().unwrap_or_default());
+    let mut page = Document::default().paragraph(left_out).paragraph(equation);
     if let Some(steps) = &model.steps {
         page = page.table("Selection by AIC", steps);
     }
     let tests = if model.inference().is_some() { ", with t tests and 95% intervals" } else { "" };
     let page = page.table(format!("Coefficients{tests}"), &model.coefficient_table(schema)?);
-    let r2 = ("R²", figure(model.r2));
+    let r2 = (if model.is_centred(schema) { "R²" } else { "Uncentred R²" }, figure(model.r2));
     Ok(page.pairs(match &model.method {
-        Method::LeastSquares(inference) => least_squares(model.r2, inference),
+        Method::LeastSquares(inference) => {
+            least_squares(r2, inference, model.f_test(inference, schema))
+        }
         Method::Penalized { ridge, lasso } => {
             let [ridge, lasso] = [*ridge, *lasso].map(exact);
             vec![r2, ("Penalty", format!("ridge {ridge}, lasso {lasso}, on standardised inputs"))]
@@ -34,19 +38,20 @@ pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
     }))
 }
 
-fn least_squares(r2: f64, fit: &Inference) -> Lines {
-    let [r2, adjusted, sigma, f] = [r2, fit.adj_r2, fit.sigma, fit.f].map(figure);
+fn least_squares((label, r2): Line, fit: &Inference, (tested, p_value): (usize, f64)) -> Vec<Line> {
+    let [adjusted, sigma, f] = [fit.adj_r2, fit.sigma, fit.f].map(figure);
     let [loglik, aic, bic] = [fit.loglik, fit.aic, fit.bic].map(figure);
-    let (terms, p_value) = (fit.vif.len(), significant(f_p_value(fit), 4));
-    vec![
-        ("R²", format!("{r2} (adjusted {adjusted})")),
+    let test = format!("{f} on {tested} and {} (p = {})", fit.freedom, significant(p_value, 4));
+    let mut lines = vec![
+        (label, format!("{r2} (adjusted {adjusted})")),
         ("Residual sd", format!("{sigma} on {} of freedom", plural(fit.freedom, "degree"))),
-        ("F", format!("{f} on {terms} and {} (p = {p_value})", fit.freedom)),
-        ("Log-likelihood", format!("{loglik} (AIC {aic}, BIC {bic})")),
-    ]
+    ];
+    lines.extend((tested > 0).then_some(("F", test)));
+    lines.push(("Log-likelihood", format!("{loglik} (AIC {aic}, BIC {bic})")));
+    lines
 }
 
-fn descent(rate: Option<f64>, batch: Option<usize>, history: &[f64]) -> Lines {
+fn descent(rate: Option<f64>, batch: Option<usize>, history: &[f64]) -> Vec<Line> {
     let rate = rate
         .map_or("along conjugate directions".to_owned(), |rate| format!("at rate {}", exact(rate)));
     let batch = batch.map_or(String::new(), |batch| format!(", each on {}", plural(batch, "row")));

@@ -1,22 +1,22 @@
-//! Logistic regression of two classes or more, by maximum likelihood.
+//! Binary and multinomial logistic regression: the GLM with the logit link.
 //!
-//! Every class after the first has a linear function: its log odds against the first.
+//! Every class after the first has a linear predictor: its log odds against the first.
 
-mod curvature;
-mod likelihood;
-mod newton;
+mod firth;
+mod multinomial;
 mod stepwise;
 #[cfg(test)]
 mod tests;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use self::newton::Optimum;
+use self::multinomial::Multinomial;
 pub use self::stepwise::select;
-use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::linalg::cholesky::Dependence;
+use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::linalg::projection::Projection;
-use crate::kernels::stats::moments::{self, Classes};
+use crate::kernels::models::glm::{self, Error, Optimum};
+use crate::kernels::stats::descriptive::is_negligible;
+use crate::kernels::stats::moments::Classes;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Problem<'a> {
@@ -25,16 +25,25 @@ pub struct Problem<'a> {
     /// Two or more, each with a row.
     pub classes: Classes<'a>,
     pub intercept: bool,
-    /// Not negative. Adds `ridge * sum(b^2) / 2` on standardised inputs to the summed log loss; of
-    /// three classes or more, for every class alike.
-    pub ridge: f64,
+    pub penalty: Penalty,
+}
+
+/// What is added to the summed log loss.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Penalty {
+    None,
+    /// This positive number times `sum(b^2) / 2` on standardised inputs; of three classes or more,
+    /// for every class alike.
+    Ridge(f64),
+    /// Minus half the log determinant of the Fisher information.
+    Firth,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Logistic {
     /// A row for each class after the first, with the intercept first if there is one.
     pub coefficients: Array2<f64>,
-    /// Of the same shape. A penalised fit has none.
+    /// Of the same shape. A ridge fit has none.
     pub standard_errors: Option<Array2<f64>>,
     /// Each class's log odds against the first, whose own are 0: evidence for `posterior`.
     pub log_odds: Projection,
@@ -46,54 +55,39 @@ pub struct Logistic {
     pub iterations: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Error {
-    /// `terms` counts the intercept.
-    TooFewRows {
-        rows: usize,
-        terms: usize,
-    },
-    Dependent(Dependence),
-    /// The likelihood rises for ever. `completely` if the fit came to class every row correctly.
-    Separable {
-        completely: bool,
-    },
-    NotConverged,
-    /// A column is out of range, or the work was halted.
-    Moments(moments::Error),
-}
-
-impl From<Halt> for Error {
-    fn from(halt: Halt) -> Self {
-        Self::Moments(halt.into())
-    }
-}
-
-impl From<moments::Error> for Error {
-    fn from(error: moments::Error) -> Self {
-        Self::Moments(error)
-    }
-}
-
 pub fn fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Logistic, Error> {
-    let Optimum { centre, parameters, loss, curvature, iterations } =
-        newton::solve(problem, monitor)?;
+    let (family, intercept) = (Multinomial::new(problem.classes), problem.intercept);
+    let model = glm::Problem {
+        x: problem.x.view(),
+        family: &family,
+        intercept,
+        ridge: problem.penalty.ridge(),
+    };
+    let Optimum { centre, parameters, loss, hessian, iterations } = match problem.penalty {
+        Penalty::Firth => firth::solve(&model, monitor)?,
+        Penalty::None | Penalty::Ridge(_) => glm::solve(&model, monitor)?,
+    };
     let (columns, classes) = (problem.x.ncols(), problem.classes.count);
     let mut log_odds = Projection {
         centre,
         weights: Array2::zeros((classes, columns)),
         offsets: Array1::zeros(classes),
     };
-    let (offsets, slopes) = parameters.view().split_at(Axis(1), problem.intercepts());
+    let (offsets, slopes) = parameters.view().split_at(Axis(1), model.intercepts());
     log_odds.weights.slice_mut(s![1.., ..]).assign(&slopes);
     log_odds.offsets.slice_mut(s![1..]).assign(&offsets.sum_axis(Axis(1)));
     let mut coefficients = parameters;
-    if problem.intercept {
+    if intercept {
         coefficients.column_mut(0).assign(&log_odds.constants().slice(s![1..]));
     }
-    let curvature = curvature.filter(|_| problem.ridge == 0.0);
+    let standard_errors = hessian.filter(|_| model.ridge == 0.0).map(|at| at.standard_errors());
+    for (coefficient, &error) in coefficients.iter_mut().zip(standard_errors.iter().flatten()) {
+        if is_negligible(coefficient.abs(), error) {
+            *coefficient = 0.0;
+        }
+    }
     Ok(Logistic {
-        standard_errors: curvature.map(|curvature| curvature.standard_errors(problem)),
+        standard_errors,
         log_odds,
         loglik: -loss,
         null_loglik: problem.null_loglik(),
@@ -103,26 +97,14 @@ pub fn fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Logistic, Error> 
     })
 }
 
+impl Penalty {
+    /// 0 unless it is one.
+    pub fn ridge(self) -> f64 {
+        if let Self::Ridge(ridge) = self { ridge } else { 0.0 }
+    }
+}
+
 impl Problem<'_> {
-    /// A view's lifetime does not shorten by itself.
-    fn reborrow(&self) -> Problem<'_> {
-        Problem {
-            x: self.x.view(),
-            classes: self.classes,
-            intercept: self.intercept,
-            ridge: self.ridge,
-        }
-    }
-
-    fn intercepts(&self) -> usize {
-        usize::from(self.intercept)
-    }
-
-    /// Of the parameters: functions × terms.
-    fn shape(&self) -> (usize, usize) {
-        (self.classes.count - 1, self.intercepts() + self.x.ncols())
-    }
-
     fn null_loglik(&self) -> f64 {
         let rows = self.x.nrows() as f64;
         if !self.intercept {

@@ -1,51 +1,63 @@
-//! Chooses the terms of a logistic regression by AIC, fitting each candidate.
+//! Stepwise selection of a logistic regression's terms by AIC, fitting each candidate.
 
 use std::ops::Range;
 
-use ndarray::Array2;
-
-use super::{Error, Problem, fit};
+use super::{Problem, fit};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::linalg::cholesky::Dependence;
+use crate::kernels::models::glm::Error;
+use crate::kernels::models::regress::design::{self, columns_of};
 use crate::kernels::optimize::stepwise::{Criterion, Direction, Group, Offer, Selection, search};
-use crate::kernels::stats::moments::Error::OutOfRange;
 
-/// A group that depends on those chosen does not enter. A candidate that separates the classes is
-/// an error, as is the fit of all columns that a backward search starts from, if it fails.
+/// An `optional` column that depends on the others is not counted, and a group with any other such
+/// column does not enter. A candidate that separates the classes is an error, as is the fit of all
+/// columns that a backward search starts from, if it fails.
 pub fn select(
     problem: &Problem,
     groups: &[Group],
+    optional: &[bool],
     direction: Direction,
     monitor: &dyn Monitor,
 ) -> Result<Selection, Error> {
-    let mut model = Akaike { problem: problem.reborrow(), chosen: Vec::new(), aic: 0.0, monitor };
+    let mut model = Akaike { problem, optional, chosen: Vec::new(), aic: 0.0, monitor };
     search(&mut model, groups, direction, monitor)
 }
 
-struct Akaike<'a> {
-    problem: Problem<'a>,
+struct Akaike<'a, 'p> {
+    problem: &'a Problem<'p>,
+    optional: &'a [bool],
+    /// Ascending.
     chosen: Vec<usize>,
     aic: f64,
     monitor: &'a dyn Monitor,
 }
 
-impl Akaike<'_> {
-    fn after(&self, columns: &[usize], enters: bool) -> Result<(Vec<usize>, f64), Error> {
-        let is_kept =
-            |j: &usize| if columns.contains(j) { enters } else { self.chosen.contains(j) };
-        let (all, rows) = (self.problem.x, self.problem.x.nrows());
-        let kept = Vec::from_iter((0..all.ncols()).filter(is_kept));
-        let x = Array2::from_shape_fn((rows, kept.len()), |(row, index)| all[[row, kept[index]]]);
-        match fit(&Problem { x: x.view(), ..self.problem.reborrow() }, self.monitor) {
-            Ok(model) => Ok((kept, model.aic)),
-            Err(Error::Moments(OutOfRange { column })) => {
-                Err(OutOfRange { column: kept[column] }.into())
+impl Akaike<'_, '_> {
+    fn chosen_after(&self, columns: &[usize], enters: bool) -> Vec<usize> {
+        let others = self.chosen.iter().filter(|column| !columns.contains(column));
+        let mut chosen = Vec::from_iter(others.chain(columns.iter().filter(|_| enters)).copied());
+        chosen.sort_unstable();
+        chosen
+    }
+
+    fn aic_of(&self, mut columns: Vec<usize>) -> Result<f64, Error> {
+        let Problem { classes, intercept, penalty, .. } = *self.problem;
+        loop {
+            let x = columns_of(self.problem.x, &columns);
+            let fitted = fit(&Problem { x: x.view(), classes, intercept, penalty }, self.monitor);
+            match fitted.map_err(|error| error.renumbered(|index| columns[index])) {
+                Err(Error::Design(design::Error::Dependent(Dependence {
+                    columns: found, ..
+                }))) if self.optional.get(found[found.len() - 1]) == Some(&true) => {
+                    columns.retain(|column| Some(column) != found.last());
+                }
+                fitted => return Ok(fitted?.aic),
             }
-            Err(error) => Err(error),
         }
     }
 }
 
-impl Criterion for Akaike<'_> {
+impl Criterion for Akaike<'_, '_> {
     type Error = Error;
 
     fn cost(&self) -> usize {
@@ -58,15 +70,16 @@ impl Criterion for Akaike<'_> {
     }
 
     fn consider(&self, columns: Range<usize>, enters: bool) -> Result<Option<Offer>, Error> {
-        match self.after(&Vec::from_iter(columns), enters) {
-            Ok((_, aic)) => Ok(Offer::if_lower(aic, self.aic)),
-            Err(Error::Dependent(_) | Error::TooFewRows { .. }) => Ok(None),
+        match self.aic_of(self.chosen_after(&Vec::from_iter(columns), enters)) {
+            Ok(aic) => Ok(Offer::if_lower(aic, self.aic)),
+            Err(Error::Design(error)) if error.is_rank_deficiency() => Ok(None),
             Err(error) => Err(error),
         }
     }
 
     fn change(&mut self, columns: &[usize], enters: bool) -> Result<(), Error> {
-        (self.chosen, self.aic) = self.after(columns, enters)?;
+        self.chosen = self.chosen_after(columns, enters);
+        self.aic = self.aic_of(self.chosen.clone())?;
         Ok(())
     }
 }

@@ -1,15 +1,19 @@
 use ndarray::array;
 
 use super::*;
-use crate::kernels::exec::monitor::{Strict, Unwatched};
+use crate::kernels::exec::monitor::{Halt, Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, three_classes, waves};
+use crate::kernels::linalg::cholesky::Dependence;
+use crate::kernels::linalg::det;
+use crate::kernels::models::glm::Separation;
 use crate::kernels::optimize::stepwise::Direction;
 use crate::kernels::stats::posterior::probabilities;
 
 fn problem<'a>(x: &'a Array2<f64>, codes: &'a [u32], ridge: f64) -> Problem<'a> {
     let count = *codes.iter().max().unwrap() as usize + 1;
-    Problem { x: x.view(), classes: Classes { codes, count }, intercept: true, ridge }
+    let penalty = if ridge > 0.0 { Penalty::Ridge(ridge) } else { Penalty::None };
+    Problem { x: x.view(), classes: Classes { codes, count }, intercept: true, penalty }
 }
 
 fn fitted(x: &Array2<f64>, codes: &[u32], ridge: f64) -> Array2<f64> {
@@ -31,13 +35,13 @@ fn noisy(rows: usize, columns: usize, classes: u32) -> (Array2<f64>, Vec<u32>) {
 
 /// The gradient of the penalised loss, worked out plainly, is zero.
 fn assert_optimal(x: &Array2<f64>, codes: &[u32], ridge: f64) {
-    let mut misses = fitted(x, codes, ridge);
-    misses.outer_iter_mut().zip(codes).for_each(|(mut row, &code)| row[code as usize] -= 1.0);
+    let mut errors = fitted(x, codes, ridge);
+    errors.outer_iter_mut().zip(codes).for_each(|(mut row, &code)| row[code as usize] -= 1.0);
     let mut slopes = fit(&problem(x, codes, ridge), &Unwatched).unwrap().log_odds.weights;
     if slopes.nrows() > 2 {
         slopes -= &slopes.mean_axis(Axis(0)).unwrap();
     }
-    let gradient = misses.t().dot(x) + slopes * x.var_axis(Axis(0), 1.0) * ridge;
+    let gradient = errors.t().dot(x) + slopes * x.var_axis(Axis(0), 1.0) * ridge;
     assert!(gradient.slice(s![1.., ..]).iter().all(|cell| cell.abs() < 1e-5), "{gradient}");
 }
 
@@ -85,6 +89,7 @@ fn long_and_wide_problems_reach_the_optimum() {
         (50, 250, 2, 0.1),
         (90, 120, 3, 1.0),
         (60, 0, 3, 0.0),
+        (300, 2, 4, 0.0),
     ] {
         let (x, codes) = noisy(rows, columns, classes);
         assert_optimal(&x, &codes, ridge);
@@ -98,11 +103,59 @@ fn separation_is_found_whether_complete_or_partial() {
         let (mut x, codes) = noisy(rows, 3, classes);
         x.column_mut(2).fill(0.0);
         x[[rows / 2, 2]] = 1.0;
-        assert_eq!(refusal(&x, &codes), Some(Error::Separable { completely: false }));
+        assert_eq!(
+            refusal(&x, &codes),
+            Some(Separation { is_complete: false, columns: vec![2] }.into())
+        );
         x.column_mut(2).iter_mut().zip(&codes).for_each(|(cell, &code)| *cell = f64::from(code));
-        assert_eq!(refusal(&x, &codes), Some(Error::Separable { completely: true }));
+        let Some(Error::Separated(found)) = refusal(&x, &codes) else { panic!("it was fitted") };
+        assert_eq!((found.is_complete, found.columns[0]), (true, 2));
         assert_optimal(&x, &codes, 1e-6);
     }
+}
+
+/// The log-likelihood plus half the log determinant of the information, worked out plainly.
+fn jeffreys_posterior(x: &Array2<f64>, codes: &[u32], coefficients: &Array2<f64>) -> f64 {
+    let (terms, size) = (coefficients.ncols(), coefficients.len());
+    let (mut loglik, mut information) = (0.0, Array2::zeros((size, size)));
+    for (row, &code) in x.outer_iter().zip(codes) {
+        let row = Array1::from_iter(std::iter::once(1.0).chain(row.iter().copied()));
+        let odds = Array1::from_iter(std::iter::once(0.0).chain(coefficients.dot(&row))).exp();
+        let p = &odds / odds.sum();
+        loglik += p[code as usize].ln();
+        information += &Array2::from_shape_fn((size, size), |(i, j)| {
+            let (a, b) = (1 + i / terms, 1 + j / terms);
+            p[a] * (f64::from(a == b) - p[b]) * row[i % terms] * row[j % terms]
+        });
+    }
+    loglik + det(information.view()).ln() / 2.0
+}
+
+#[test]
+fn firth_reaches_a_peak_of_the_penalised_likelihood_separated_or_not() {
+    for seed in 0..24 {
+        let (rows, classes) = ([6, 15, 70][seed % 3], 2 + seed / 12);
+        let codes = Vec::from_iter((0..rows).map(|row| (row % classes) as u32));
+        let mut x = normal(rows, 1 + seed % 4, seed as u64);
+        let gap = [0.5, 8.0][seed / 6 % 2];
+        x.column_mut(0).iter_mut().zip(&codes).for_each(|(x, &code)| *x += gap * f64::from(code));
+        let problem = Problem { penalty: Penalty::Firth, ..problem(&x, &codes, 0.0) };
+        let best = fit(&problem, &Unwatched).unwrap().coefficients;
+        for (cell, _) in best.indexed_iter() {
+            let [below, peak, above] = [-1e-4, 0.0, 1e-4].map(|nudge| {
+                let mut nudged = best.clone();
+                nudged[cell] += nudge;
+                jeffreys_posterior(&x, &codes, &nudged)
+            });
+            assert!(peak > below.max(above) && (above - below).abs() < 1e-8, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_wide_ridge_needs_memory_for_little_more_than_its_data() {
+    let (x, codes) = noisy(20, 3000, 2);
+    fit(&problem(&x, &codes, 1.0), &Strict::with_budget(24.0 * x.len() as f64)).unwrap();
 }
 
 #[test]
@@ -121,7 +174,7 @@ fn a_constant_column_is_refused_unless_penalised() {
     let (mut x, codes) = two_classes();
     x.column_mut(1).fill(0.1);
     let dependence = Dependence { columns: vec![1], with_intercept: true };
-    assert_eq!(fit(&problem(&x, &codes, 0.0), &Unwatched), Err(Error::Dependent(dependence)));
+    assert_eq!(fit(&problem(&x, &codes, 0.0), &Unwatched), Err(Error::Design(dependence.into())));
     assert_eq!(fit(&problem(&x, &codes, 1.0), &Unwatched).unwrap().coefficients[[0, 2]], 0.0);
 }
 
@@ -140,7 +193,8 @@ fn a_column_of_ones_stands_in_for_the_intercept() {
 fn selection_keeps_the_input_that_matters() {
     let (x, codes) = noisy(200, 3, 2);
     for direction in [Direction::Stepwise, Direction::Backward] {
-        let found = select(&problem(&x, &codes, 0.0), &single_columns(3), direction, &Unwatched);
+        let found =
+            select(&problem(&x, &codes, 0.0), &single_columns(3), &[], direction, &Unwatched);
         assert_eq!(found.unwrap().columns, [0]);
     }
 }

@@ -1,4 +1,4 @@
-//! Least squares, with the figures that R's `lm` reports.
+//! Ordinary and weighted least squares (OLS, WLS), with the figures that R's `lm` reports.
 
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -7,35 +7,37 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array1, ArrayView2, aview1, s};
 
-use super::{Error, Fit, Problem, precision, through_means, total_squares, triangle};
+use super::design::{GramFactor, Marginals, WELL_CONDITIONED};
+use super::{Error, Fit, Problem, explained_fraction, qr, through_means};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::linalg::cholesky::{Whitening, add_scaled};
 use crate::kernels::linalg::projection::{Ellipsoid, Projection, squared_distances};
 use crate::kernels::simd::panels::row;
 use crate::kernels::simd::{dot, vectorized};
-use crate::kernels::stats::moments::Moments;
 
 const BLOCK: usize = 2048;
 const MAX_REFINEMENTS: usize = 2;
-/// A correction that would lower the sum of squares by a smaller share changes no residual.
+/// A correction that would lower the sum of squares by a smaller fraction changes no residual.
 const NEGLIGIBLE_GAIN: f64 = 1e-22;
+/// A difference that is this fraction of the numbers that it comes from is their rounding.
+const ROUNDING: f64 = 1e-15;
 
 /// Figures that need a spare row are NaN when there are only as many rows as terms.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inference {
     /// One for each coefficient.
     pub standard_errors: Array1<f64>,
-    /// The degrees of freedom of the residuals. Those of `f`'s numerator are the columns.
+    /// The degrees of freedom of the residuals.
     pub freedom: usize,
     pub sigma: f64,
     pub adj_r2: f64,
-    /// NaN without a column.
+    /// Against the model of a constant if the terms span one, else of 0. NaN if it is that model.
     pub f: f64,
     pub loglik: f64,
     pub aic: f64,
     pub bic: f64,
-    /// One for each column. Measured from zero when there is no intercept, as `r2` is.
+    /// One for each column. Measured from zero when there is no intercept.
     pub vif: Array1<f64>,
     /// The variance of the line at a row, over `sigma` squared, is the squared distance that this
     /// measures plus `central_leverage`.
@@ -44,72 +46,95 @@ pub struct Inference {
 }
 
 pub fn least_squares(problem: &Problem, monitor: &dyn Monitor) -> Result<(Fit, Inference), Error> {
-    problem.check_rows()?;
-    let moments = problem.moments(monitor)?;
-    let (products, easy) = (&moments.products, precision(&moments, triangle::WELL_CONDITIONED));
-    let (whitening, fit) =
-        match Whitening::of_products(products.slice(s![..-1, ..-1]), easy, monitor)? {
+    problem.design().check_rows()?;
+    let moments = problem.design().moments(monitor)?;
+    let (products, marginals) = (&moments.products, Marginals::of(&moments));
+    let precision = marginals.precision(WELL_CONDITIONED);
+    let (whitening, mut fit) =
+        match Whitening::of_products(products.slice(s![..-1, ..-1]), precision, monitor)? {
             Ok(whitening) => {
                 let slopes = whitening.solve(products.slice(s![-1, ..-1]));
-                let line = through_means(&moments, slopes.view());
-                let fit = refine(problem, &moments, &whitening, line, monitor)?;
+                let line = through_means(&marginals, slopes.view());
+                let fit = refine(problem, &marginals, &whitening, line, monitor)?;
                 (whitening, fit)
             }
-            Err(_) => by_reflections(problem, &moments, monitor)?,
+            Err(_) => by_qr(problem, &marginals, monitor)?,
         };
-    let inference = Inference::new(problem, &moments, whitening, &fit);
+    clear_rounding(&mut fit, &marginals);
+    let inference = Inference::new(problem, &marginals, whitening, &fit);
     Ok((fit, inference))
 }
 
-/// Corrects the line by regressing its own residuals.
+/// Reports as 0 the coefficients, and the errors of an exact fit, that are only rounding.
+fn clear_rounding(fit: &mut Fit, marginals: &Marginals) {
+    let (inputs, Marginals { weight, means, squares }) = (fit.line.centre.len(), marginals);
+    let (sds, slopes) = ((squares / *weight).sqrt(), fit.line.weights.row(0));
+    let target_size = means[inputs].abs() + sds[inputs];
+    let intercept_size = target_size + slopes.abs().dot(&fit.line.centre.abs());
+    let slope_sizes = sds.iter().take(inputs).map(|sd| sds[inputs] / sd);
+    let sizes = slope_sizes.rev().chain([intercept_size]);
+    for (coefficient, size) in fit.coefficients.iter_mut().rev().zip(sizes) {
+        if coefficient.abs() <= ROUNDING * size {
+            *coefficient = 0.0;
+        }
+    }
+    if (fit.rss / weight).sqrt() <= ROUNDING * target_size {
+        fit.rss = 0.0;
+    }
+}
+
+/// Iterative refinement: corrects the line by regressing its own residuals.
 fn refine(
     problem: &Problem,
-    moments: &Moments,
+    marginals: &Marginals,
     whitening: &Whitening,
     mut line: Projection,
     monitor: &dyn Monitor,
 ) -> Result<Fit, Error> {
-    let mut misses = Misses::of(problem, &line, monitor)?;
+    let mut residuals = Residuals::of(problem, &line, monitor)?;
     for _ in 0..MAX_REFINEMENTS {
-        let step = whitening.solve(misses.products.view());
-        let lift = if problem.intercept { misses.sum / moments.weight } else { 0.0 };
+        let step = whitening.solve(residuals.products.view());
+        let shift = if problem.intercept { residuals.sum / marginals.weight } else { 0.0 };
         line.weights += &step;
-        line.offsets += lift;
-        if step.dot(&misses.products) + lift * misses.sum <= NEGLIGIBLE_GAIN * misses.squares {
+        line.offsets += shift;
+        if step.dot(&residuals.products) + shift * residuals.sum
+            <= NEGLIGIBLE_GAIN * residuals.squares
+        {
             break;
         }
-        misses = Misses::of(problem, &line, monitor)?;
+        residuals = Residuals::of(problem, &line, monitor)?;
     }
-    Fit::new(problem, moments, line, misses.residuals, misses.squares)
+    Fit::new(problem, marginals, line, (residuals.values, residuals.squares), monitor)
 }
 
-fn by_reflections(
+fn by_qr(
     problem: &Problem,
-    moments: &Moments,
+    marginals: &Marginals,
     monitor: &dyn Monitor,
 ) -> Result<(Whitening, Fit), Error> {
-    let lower = triangle::from_rows(problem, moments, monitor)?;
-    let whitening = triangle::whiten_inputs(&lower, moments, monitor)?;
-    // Substitution leaves smaller residuals than multiplying by the inverse would.
+    let vectors = qr::lower_factor(&problem.design(), marginals, monitor)?;
+    let factor = GramFactor { marginals: marginals.clone(), vectors };
+    let (whitening, lower) = (factor.whiten_inputs(monitor)?, factor.vectors);
+    // Back substitution leaves smaller residuals than multiplying by the inverse would.
     let mut slopes = lower.slice(s![-1, ..-1]).to_owned();
     for j in (0..slopes.len()).rev() {
         let slope = slopes[j] / lower[[j, j]];
         slopes.slice_mut(s![..j]).scaled_add(-slope, &lower.slice(s![j, ..j]));
         slopes[j] = slope;
     }
-    let fit = evaluate(problem, moments, through_means(moments, slopes.view()), monitor)?;
+    let fit = evaluate(problem, marginals, through_means(marginals, slopes.view()), monitor)?;
     Ok((whitening, fit))
 }
 
 /// Measures a line against the rows.
 pub(super) fn evaluate(
     problem: &Problem,
-    moments: &Moments,
+    marginals: &Marginals,
     line: Projection,
     monitor: &dyn Monitor,
 ) -> Result<Fit, Error> {
-    let misses = Misses::of(problem, &line, monitor)?;
-    Fit::new(problem, moments, line, misses.residuals, misses.squares)
+    let residuals = Residuals::of(problem, &line, monitor)?;
+    Fit::new(problem, marginals, line, (residuals.values, residuals.squares), monitor)
 }
 
 /// Akaike's criterion counts the variance as a parameter, as R's `AIC` does.
@@ -121,7 +146,10 @@ pub(super) struct Likelihood {
 impl Likelihood {
     pub fn new(problem: &Problem) -> Self {
         let weights = problem.weights.unwrap_or_default().iter().filter(|&&weight| weight > 0.0);
-        Self { rows: problem.counted_rows() as f64, log_weights: weights.map(|w| w.ln()).sum() }
+        Self {
+            rows: problem.design().counted_rows() as f64,
+            log_weights: weights.map(|w| w.ln()).sum(),
+        }
     }
 
     fn log(&self, rss: f64) -> f64 {
@@ -134,17 +162,17 @@ impl Likelihood {
 }
 
 impl Inference {
-    fn new(problem: &Problem, moments: &Moments, whitening: Whitening, fit: &Fit) -> Self {
-        let (likelihood, terms) = (Likelihood::new(problem), problem.terms());
-        let freedom = problem.counted_rows() - terms;
+    fn new(problem: &Problem, marginals: &Marginals, whitening: Whitening, fit: &Fit) -> Self {
+        let (likelihood, terms) = (Likelihood::new(problem), problem.design().terms());
+        let freedom = problem.design().counted_rows() - terms;
         let variance = if freedom > 0 { fit.rss / freedom as f64 } else { f64::NAN };
-        let (columns, total) = (problem.x.ncols(), total_squares(moments));
-        let central_leverage = f64::from(problem.intercept) / moments.weight;
+        let tested = (terms - usize::from(fit.spans_constant)) as f64;
+        let central_leverage = f64::from(problem.intercept) / marginals.weight;
         let origin = whitening.matrix.dot(&fit.line.centre);
         let of_intercept = problem.intercept.then(|| central_leverage + origin.dot(&origin));
         let of_slopes = whitening.inverse_diagonal();
         let (sigma, loglik) = (variance.sqrt(), likelihood.log(fit.rss));
-        let explained = if columns > 0 { (total - fit.rss).max(0.0) } else { f64::NAN };
+        let explained = if tested > 0.0 { fit.r2() * fit.tss } else { f64::NAN };
         Self {
             standard_errors: of_intercept
                 .iter()
@@ -153,12 +181,12 @@ impl Inference {
                 .collect(),
             freedom,
             sigma,
-            adj_r2: 1.0 - variance * (freedom + columns) as f64 / total,
-            f: explained / columns as f64 / variance,
+            adj_r2: explained_fraction(variance * (freedom as f64 + tested), fit.tss),
+            f: explained / tested / variance,
             loglik,
             aic: likelihood.aic(fit.rss, terms),
             bic: likelihood.rows.ln() * (terms + 1) as f64 - 2.0 * loglik,
-            vif: of_slopes * moments.products.diag().slice(s![..-1]),
+            vif: of_slopes * marginals.squares.slice(s![..-1]),
             spread: Ellipsoid { centre: fit.line.centre.clone(), whitening: whitening.matrix },
             central_leverage,
         }
@@ -172,42 +200,42 @@ impl Inference {
 }
 
 /// Residuals, and their weighted sum, sum of squares and products with the centred columns.
-struct Misses {
-    residuals: Vec<f64>,
+struct Residuals {
+    values: Vec<f64>,
     sum: f64,
     squares: f64,
     products: Array1<f64>,
 }
 
-impl Misses {
+impl Residuals {
     fn of(problem: &Problem, line: &Projection, monitor: &dyn Monitor) -> Result<Self, Halt> {
         let mut residuals = vec![0.0; problem.y.len()];
         let jobs = blocks(problem.y.len(), BLOCK).zip(residuals.chunks_mut(BLOCK));
         let parts = par_map(jobs, problem.x.len(), |(block, residuals)| {
-            monitor
-                .check()
-                .map(|()| vectorized!(simd => miss(simd, problem, line, block, residuals)))
+            monitor.check().map(
+                |()| vectorized!(simd => block_residuals(simd, problem, line, block, residuals)),
+            )
         })?;
         let products = Array1::zeros(problem.x.ncols());
-        let mut misses = Self { residuals, sum: 0.0, squares: 0.0, products };
+        let mut all = Self { values: residuals, sum: 0.0, squares: 0.0, products };
         for (sum, squares, products) in parts {
-            misses.sum += sum;
-            misses.squares += squares;
-            misses.products += &aview1(&products);
+            all.sum += sum;
+            all.squares += squares;
+            all.products += &aview1(&products);
         }
-        Ok(misses)
+        Ok(all)
     }
 }
 
 #[simd]
-fn miss<S: Simd>(
+fn block_residuals<S: Simd>(
     simd: S,
     problem: &Problem,
     line: &Projection,
     block: Range<usize>,
     residuals: &mut [f64],
 ) -> (f64, f64, Vec<f64>) {
-    let (sample, slopes) = (problem.sample(), row(line.weights.view(), 0));
+    let (sample, slopes) = (problem.design().sample, row(line.weights.view(), 0));
     let origin: Vec<f64> = line.centre.iter().chain(&line.offsets).copied().collect();
     let mut cells = vec![0.0; origin.len()];
     let (mut sum, mut squares, mut products) = (0.0, 0.0, vec![0.0; slopes.len()]);

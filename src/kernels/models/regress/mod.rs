@@ -1,26 +1,28 @@
-//! Linear regression of a number on the columns of a matrix.
+//! Linear regression: ordinary and weighted least squares, the elastic net, and gradient descent.
 
-mod descent;
+mod coordinate_descent;
+pub mod design;
+mod dual_newton;
+mod elastic_net;
+mod gradient_descent;
 mod least_squares;
-mod penalized;
+mod qr;
 mod stepwise;
 #[cfg(test)]
 mod tests;
-mod triangle;
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis, array, s};
 
-pub use self::descent::{Descent, descend, descend_without_rate};
+use self::design::{Design, Marginals};
+pub use self::elastic_net::{Penalty, elastic_net};
+pub use self::gradient_descent::{Descent, conjugate_gradient, gradient_descent};
 pub use self::least_squares::{Inference, least_squares};
-pub use self::penalized::{Penalty, penalized};
+pub use self::qr::RESOLUTION;
 pub use self::stepwise::select;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::linalg::cholesky::{Dependence, Precision};
 use crate::kernels::linalg::projection::Projection;
-use crate::kernels::stats::moments::{self, Moments, Sample};
-
-/// A line that explains nothing misses by the total squares, but the two sums round differently.
-const ROUNDING: f64 = 1e-14;
+use crate::kernels::stats::descriptive::is_negligible;
+use crate::kernels::stats::moments::Sample;
 
 /// At least one row. `x` has no column for the intercept, and may have none at all.
 #[derive(Clone, Copy, Debug)]
@@ -41,20 +43,18 @@ pub struct Fit {
     pub line: Projection,
     pub fitted: Vec<f64>,
     pub residuals: Vec<f64>,
-    /// Weighted.
+    /// The residual sum of squares, weighted.
     pub rss: f64,
-    /// Measured from zero when there is no intercept. NaN when the target does not vary.
-    pub r2: f64,
+    /// The total sum of squares: about the mean if the terms span a constant, else about zero.
+    pub tss: f64,
+    pub spans_constant: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 pub enum Error {
-    /// `terms` counts the intercept.
-    TooFewRows {
-        rows: usize,
-        terms: usize,
-    },
-    Dependent(Dependence),
+    /// The target counts as the column after the last.
+    #[from(design::Error, Halt)]
+    Design(design::Error),
     /// Gradient descent would diverge at any rate above `limit`.
     Unstable {
         limit: f64,
@@ -65,55 +65,30 @@ pub enum Error {
     },
     NotConverged,
     Overflow,
-    /// A column is out of range, or the work was halted. The target counts as the column after
-    /// the last.
-    Moments(moments::Error),
-}
-
-impl From<Halt> for Error {
-    fn from(halt: Halt) -> Self {
-        Self::Moments(halt.into())
-    }
-}
-
-impl From<moments::Error> for Error {
-    fn from(error: moments::Error) -> Self {
-        Self::Moments(error)
-    }
 }
 
 impl<'a> Problem<'a> {
-    fn sample(&self) -> Sample<'a> {
-        Sample { x: self.x, target: Some(self.y), weights: self.weights }
+    /// The inputs and then the target.
+    fn design(&self) -> Design<'a> {
+        let sample = Sample { x: self.x, target: Some(self.y), weights: self.weights };
+        Design { sample, intercept: self.intercept }
     }
 
-    fn counted_rows(&self) -> usize {
-        self.weights.map_or(self.y.len(), |weights| weights.iter().filter(|&&w| w > 0.0).count())
-    }
-
-    fn terms(&self) -> usize {
-        self.x.ncols() + usize::from(self.intercept)
-    }
-
-    fn check_rows(&self) -> Result<(), Error> {
-        let (rows, terms) = (self.counted_rows(), self.terms());
-        if rows < terms { Err(Error::TooFewRows { rows, terms }) } else { Ok(()) }
-    }
-
-    /// Of the inputs and then the target; about zero when there is no intercept.
-    fn moments(&self, monitor: &dyn Monitor) -> Result<Moments, Error> {
-        let moments = moments::overall(self.sample(), monitor)?;
-        Ok(if self.intercept { moments } else { moments.about_zero()? })
+    fn squares_about_mean(&self, monitor: &dyn Monitor) -> Result<f64, design::Error> {
+        let x = self.x.slice(s![.., ..0]);
+        let sample = Sample { x, target: Some(self.y), weights: self.weights };
+        let marginals = Design { sample, intercept: true }.marginals(monitor);
+        Ok(marginals.map_err(|error| error.renumbered(|_| self.x.ncols()))?.squares[0])
     }
 }
 
 impl Fit {
     fn new(
         problem: &Problem,
-        moments: &Moments,
+        marginals: &Marginals,
         line: Projection,
-        residuals: Vec<f64>,
-        rss: f64,
+        (residuals, rss): (Vec<f64>, f64),
+        monitor: &dyn Monitor,
     ) -> Result<Self, Error> {
         let constant = problem.intercept.then(|| line.constants()[0]);
         let coefficients = Array1::from_iter(constant.iter().chain(&line.weights).copied());
@@ -121,26 +96,34 @@ impl Fit {
             return Err(Error::Overflow);
         }
         let fitted = problem.y.iter().zip(&residuals).map(|(y, residual)| y - residual).collect();
-        let total = total_squares(moments);
-        let r2 = if total > 0.0 { 1.0 - rss / total } else { f64::NAN };
-        let r2 = if r2.abs() < ROUNDING { 0.0 } else { r2 };
-        Ok(Self { coefficients, line, fitted, residuals, rss, r2 })
+        let spans_constant = problem.design().spans_constant(monitor)?;
+        let tss = match spans_constant && !problem.intercept {
+            true => problem.squares_about_mean(monitor)?,
+            false => marginals.squares[problem.x.ncols()],
+        };
+        Ok(Self { coefficients, line, fitted, residuals, rss, tss, spans_constant })
+    }
+
+    /// NaN when the target does not vary.
+    pub fn r2(&self) -> f64 {
+        explained_fraction(self.rss, self.tss)
+    }
+}
+
+/// A line that explains nothing leaves the whole of `total`, but the two sums round differently.
+fn explained_fraction(left: f64, total: f64) -> f64 {
+    match total - left {
+        _ if total == 0.0 => f64::NAN,
+        explained if is_negligible(explained.abs(), total) => 0.0,
+        explained => explained / total,
     }
 }
 
 /// The line with these slopes that passes through the means.
-fn through_means(moments: &Moments, slopes: ArrayView1<f64>) -> Projection {
+fn through_means(marginals: &Marginals, slopes: ArrayView1<f64>) -> Projection {
     Projection {
-        centre: moments.means.slice(s![..-1]).to_owned(),
+        centre: marginals.means.slice(s![..-1]).to_owned(),
         weights: slopes.insert_axis(Axis(0)).as_standard_layout().into_owned(),
-        offsets: array![moments.means[slopes.len()]],
+        offsets: array![marginals.means[slopes.len()]],
     }
-}
-
-fn total_squares(moments: &Moments) -> f64 {
-    moments.products.last().copied().expect("the target is a column")
-}
-
-fn precision(moments: &Moments, resolution: f64) -> Precision<'_> {
-    Precision { means: moments.means.view(), weight: moments.weight, resolution }
 }

@@ -1,32 +1,36 @@
-//! Chooses the terms of a least-squares fit by AIC, from one pass over the rows.
+//! Stepwise selection of a least-squares fit's terms by AIC, from one pass over the rows.
 
 use std::ops::Range;
 
 use super::least_squares::Likelihood;
-use super::{Error, Problem, precision, triangle};
+use super::{Error, Problem, qr};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::optimize::stepwise::{
     Basis, Criterion, Direction, Group, Offer, Selection, Volume, search,
 };
 
-/// A group that depends on those chosen, or would leave no spare row, does not enter. A backward
-/// search fails as the fit of all columns would.
+/// An `optional` column that depends on those chosen is not counted. A group with any other such
+/// column, or that would leave no spare row, does not enter. A backward search fails as the fit of
+/// all columns would.
 pub fn select(
     problem: &Problem,
     groups: &[Group],
+    optional: &[bool],
     direction: Direction,
     monitor: &dyn Monitor,
 ) -> Result<Selection, Error> {
-    let moments = problem.moments(monitor)?;
-    let lower = triangle::of(problem, &moments, monitor)?;
+    let design = problem.design();
+    let factor = design.gram_factor(monitor)?;
     if direction == Direction::Backward {
-        problem.check_rows()?;
-        triangle::whiten_inputs(&lower, &moments, monitor)?;
+        design.check_rows()?;
+        factor.whiten_inputs(monitor)?;
     }
+    // Each step's reflections add rounding of their own.
+    let resolution = 5.0 * qr::RESOLUTION;
     let mut model = Akaike {
-        basis: Basis::new(lower.view(), precision(&moments, 10.0 * triangle::RESOLUTION)),
+        basis: factor.basis(resolution).with_optional(optional),
         likelihood: Likelihood::new(problem),
-        rows: problem.counted_rows(),
+        rows: design.counted_rows(),
         intercepts: usize::from(problem.intercept),
         monitor,
     };

@@ -6,6 +6,7 @@ use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, waves};
+use crate::kernels::linalg::cholesky::Dependence;
 use crate::kernels::optimize::stepwise::Direction;
 
 /// Three inputs, a target, and weights of which some are 0.
@@ -22,7 +23,7 @@ fn plain<'a>(x: &'a Array2<f64>, y: &'a [f64]) -> Problem<'a> {
 
 fn figures(fit: &Fit, inference: &Inference) -> [f64; 7] {
     let Inference { adj_r2, sigma, f, loglik, aic, bic, .. } = *inference;
-    [fit.r2, adj_r2, sigma, f, loglik, aic, bic]
+    [fit.r2(), adj_r2, sigma, f, loglik, aic, bic]
 }
 
 #[test]
@@ -104,7 +105,10 @@ fn a_dependence_names_its_columns() {
             let repeat = (x.dot(&mix) + constant).insert_axis(Axis(1));
             let x = concatenate![Axis(1), x, repeat].as_standard_layout().into_owned();
             let expected = Dependence { columns, with_intercept: constant != 0.0 };
-            assert_eq!(least_squares(&plain(&x, &y), &Unwatched), Err(Error::Dependent(expected)));
+            assert_eq!(
+                least_squares(&plain(&x, &y), &Unwatched),
+                Err(Error::Design(expected.into()))
+            );
         }
     }
 }
@@ -115,7 +119,7 @@ fn few_rows_or_no_columns() {
     let fit_to = |columns| least_squares(&plain(&normal(3, columns, 1), &y), &Unwatched);
     assert_close(&fit_to(0).unwrap().0.coefficients, &[3.0], 1e-15);
     assert!(fit_to(2).unwrap().1.sigma.is_nan());
-    assert_eq!(fit_to(3), Err(Error::TooFewRows { rows: 3, terms: 4 }));
+    assert_eq!(fit_to(3), Err(design::Error::TooFewRows { rows: 3, terms: 4 }.into()));
 }
 
 #[test]
@@ -141,24 +145,106 @@ fn penalties_match_scikit_learn() {
         (0.0, 0.1, [0.61461076149, -1.8205140971, 0.0]),
         (0.2, 0.05, [0.52364766638, -1.5561493335, 0.0]),
     ] {
-        let fit = penalized(&plain(&x, &y), Penalty { ridge, lasso }, &Unwatched).unwrap();
+        let fit = elastic_net(&plain(&x, &y), Penalty { ridge, lasso }, &Unwatched).unwrap();
         assert_close(&fit.line.weights, &expected, 1e-9);
         assert_eq!(fit.coefficients[3] == 0.0, lasso > 0.0);
     }
 }
 
+/// The KKT conditions, worked out plainly, on both sides of as many columns as rows.
 #[test]
-fn the_lasso_balances_its_pulls_on_wide_and_nearly_equal_inputs() {
-    let y = normal(30, 1, 2).column(0).to_vec();
-    for x in [normal(30, 80, 1), normal(30, 20, 1) * 1e-3 + normal(30, 1, 3)] {
-        let fit =
-            penalized(&plain(&x, &y), Penalty { ridge: 0.0, lasso: 1e-5 }, &Unwatched).unwrap();
-        let pulls = ndarray::aview1(&fit.residuals).dot(&x) / x.std_axis(Axis(0), 1.0) / 30e-5;
-        for (&pull, &slope) in pulls.iter().zip(&fit.line.weights) {
-            let balance = if slope == 0.0 { pull.clamp(-1.0, 1.0) } else { slope.signum() };
-            assert_close(&[pull], &[balance], 1e-4);
+fn the_elastic_net_is_optimal_on_wide_repeated_and_nearly_equal_inputs() {
+    let penalties =
+        [(0.0, 1e-5), (0.0, 0.1), (0.0, 9.0), (1.0, 0.0), (1e-7, 0.0), (0.3, 1e-3), (1e-8, 0.01)];
+    for (seed, columns) in (1..).zip([20, 30, 31, 80, 300]) {
+        let (x, y) = (normal(30, columns, seed), normal(30, 1, 9).column(0).to_vec());
+        let nearly_equal = &x * 1e-3 + normal(30, 1, 8);
+        let repeated = Array2::from_shape_fn(x.dim(), |(i, j)| x[[i % 20, j % 25]]);
+        for x in [x, nearly_equal, repeated] {
+            for (ridge, lasso) in penalties {
+                let fit =
+                    elastic_net(&plain(&x, &y), Penalty { ridge, lasso }, &Unwatched).unwrap();
+                let sds = x.std_axis(Axis(0), 1.0);
+                let covariances = ndarray::aview1(&fit.residuals).dot(&x) / &sds / 30.0;
+                for (covariance, slope) in covariances.iter().zip(&fit.line.weights * &sds) {
+                    let left = covariance - ridge * slope;
+                    let due = if slope == 0.0 {
+                        left.clamp(-lasso, lasso)
+                    } else {
+                        lasso.copysign(slope)
+                    };
+                    assert!(
+                        (left - due).abs() < 1e-7,
+                        "{columns} {ridge} {lasso}: {left}, not {due}"
+                    );
+                }
+            }
         }
     }
+}
+
+/// A row of weight 0 changes nothing but which solver is used.
+#[test]
+fn wide_and_tall_solvers_agree_with_weights_and_constant_columns() {
+    let (mut x, y) = (normal(60, 40, 1) + 3.0, normal(60, 1, 2).column(0).to_vec());
+    x.column_mut(7).fill(0.1);
+    let weights =
+        Vec::from_iter((0..60).map(|row| if row < 25 { 1.0 + f64::from(row % 3) } else { 0.0 }));
+    for (intercept, ridge, lasso) in [(true, 0.5, 0.0), (true, 0.0, 0.05), (false, 0.1, 0.02)] {
+        let [wide, tall] = [25, 60].map(|rows| {
+            let (x, weights) = (x.slice(s![..rows, ..]), Some(&weights[..rows]));
+            let problem = Problem { x, y: &y[..rows], weights, intercept };
+            let descent = Descent { rate: 1e-3, iterations: 20, batch: None, seed: 0 };
+            let (descended, history) = gradient_descent(&problem, descent, &Unwatched).unwrap();
+            let penalized = elastic_net(&problem, Penalty { ridge, lasso }, &Unwatched).unwrap();
+            [penalized.coefficients.to_vec(), descended.coefficients.to_vec(), history].concat()
+        });
+        assert_close(&wide, &tall, 1e-8);
+    }
+}
+
+#[test]
+fn wide_fits_need_memory_for_little_more_than_their_data() {
+    let (x, y) = (normal(10, 2000, 1), normal(10, 1, 2).column(0).to_vec());
+    let (problem, monitor) = (plain(&x, &y), Strict::with_budget(24.0 * x.len() as f64));
+    for (ridge, lasso) in [(1.0, 0.0), (0.0, 0.1), (1.0, 1e-4)] {
+        elastic_net(&problem, Penalty { ridge, lasso }, &monitor).unwrap();
+    }
+    let descent = Descent { rate: 1e-4, iterations: 3, batch: None, seed: 0 };
+    gradient_descent(&problem, descent, &monitor).unwrap();
+    select(&problem, &single_columns(200), &[], Direction::Forward, &monitor).unwrap();
+}
+
+#[test]
+fn planted_combinations_are_aliased_and_nothing_else_is() {
+    for seed in 0..20 {
+        let mut x =
+            normal(40, 12, seed) * normal(1, 12, seed + 100).mapv(|power| (4.0 * power).exp());
+        let planted = [2 + seed as usize % 3, 5 + seed as usize % 2, 8 + seed as usize % 4];
+        for column in planted {
+            let earlier = x.slice(s![.., ..column]);
+            let mix = &normal(1, column, seed).row(0) / &earlier.std_axis(Axis(0), 1.0);
+            let combination = earlier.dot(&mix) + seed as f64;
+            x.column_mut(column).assign(&combination);
+        }
+        let design = Design { sample: Sample::of(x.view()), intercept: true };
+        assert_eq!(design.aliased(RESOLUTION, &Unwatched).unwrap(), planted);
+    }
+}
+
+#[test]
+fn r2_is_centred_exactly_when_the_columns_span_a_constant() {
+    let (x, y, weights) = example();
+    let fit = |x: &Array2<f64>, intercept| {
+        let problem = Problem { intercept, weights: Some(&weights), ..plain(x, &y) };
+        let (fit, inference) = least_squares(&problem, &Unwatched).unwrap();
+        (fit.spans_constant, figures(&fit, &inference))
+    };
+    let rest = (1.0 - x.sum_axis(Axis(1))).insert_axis(Axis(1));
+    let mixture = concatenate![Axis(1), x, rest].as_standard_layout().into_owned();
+    assert!(fit(&mixture, false).0);
+    assert_close(&fit(&mixture, false).1, &fit(&x, true).1, 1e-10);
+    assert!(!fit(&(x + 1e6), false).0);
 }
 
 #[test]
@@ -167,7 +253,7 @@ fn descent_takes_the_textbook_steps_below_the_stable_rate() {
     let (x, y) = (x + 1.0, Array1::from(y));
     let problem = plain(&x, y.as_slice().unwrap());
     let descent = Descent { rate: 0.1, iterations: 7, batch: None, seed: 0 };
-    let (fit, history) = descend(&problem, descent, &Unwatched).unwrap();
+    let (fit, history) = gradient_descent(&problem, descent, &Unwatched).unwrap();
     let (design, mut b) = (concatenate![Axis(1), Array2::ones((40, 1)), x], Array1::zeros(4));
     for _ in 0..7 {
         b = &b - design.t().dot(&(design.dot(&b) - &y)) * (0.1 / 40.0);
@@ -175,12 +261,12 @@ fn descent_takes_the_textbook_steps_below_the_stable_rate() {
     assert_close(&fit.coefficients, &b, 1e-13);
     assert_close(&history[6..], &[fit.rss / 40.0], 1e-13);
     let steepest = crate::kernels::linalg::svd(design.view()).unwrap().s[0].powi(2) / 40.0;
-    let refused = descend(&problem, Descent { rate: 1.0, ..descent }, &Unwatched);
+    let refused = gradient_descent(&problem, Descent { rate: 1.0, ..descent }, &Unwatched);
     assert!(
         matches!(refused, Err(Error::Unstable { limit }) if (limit * steepest - 2.0).abs() < 1e-12)
     );
     let wild = Descent { rate: 1.99 / steepest, iterations: 500, batch: Some(1), seed: 0 };
-    assert!(matches!(descend(&problem, wild, &Unwatched), Err(Error::Diverged { .. })));
+    assert!(matches!(gradient_descent(&problem, wild, &Unwatched), Err(Error::Diverged { .. })));
 }
 
 #[test]
@@ -189,9 +275,13 @@ fn stochastic_and_free_descents_reach_least_squares() {
     let problem = Problem { weights: Some(&weights), ..plain(&x, &y) };
     let best = least_squares(&problem, &Unwatched).unwrap().0.coefficients;
     let descent = Descent { rate: 0.01, iterations: 5000, batch: Some(8), seed: 0 };
-    assert_close(&descend(&problem, descent, &Unwatched).unwrap().0.coefficients, &best, 0.01);
     assert_close(
-        &descend_without_rate(&problem, None, &Unwatched).unwrap().0.coefficients,
+        &gradient_descent(&problem, descent, &Unwatched).unwrap().0.coefficients,
+        &best,
+        0.01,
+    );
+    assert_close(
+        &conjugate_gradient(&problem, None, &Unwatched).unwrap().0.coefficients,
         &best,
         1e-9,
     );
@@ -203,7 +293,7 @@ fn selection_matches_step_and_passes_over_a_repeated_column() {
     let repeated = Array2::from_shape_fn((40, 4), |(row, column)| x[[row, column % 3]]);
     for (x, direction) in [(&x, Direction::Backward), (&repeated, Direction::Stepwise)] {
         let found =
-            select(&plain(x, &y), &single_columns(x.ncols()), direction, &Unwatched).unwrap();
+            select(&plain(x, &y), &single_columns(x.ncols()), &[], direction, &Unwatched).unwrap();
         assert_eq!(found.columns, [0, 1]);
         assert_close(&[found.steps.last().unwrap().value], &[94.652694159], 1e-10);
     }

@@ -1,4 +1,4 @@
-//! The greedy search for the groups of columns that a model should keep.
+//! Stepwise selection: the greedy forward and backward search for the terms that a model keeps.
 
 mod basis;
 
@@ -19,7 +19,7 @@ pub enum Direction {
     Stepwise,
 }
 
-/// Columns that come and go together: one term of a formula. No two groups share a column.
+/// Columns that come and go together: one term of a formula. No column is in two groups.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
     pub columns: Range<usize>,

@@ -16,7 +16,7 @@ use crate::data::formula::{Factor, Part, Step};
 use crate::data::{Formula, Kind, Names, Table, Text, Unsaved, stored};
 use crate::models::framework::forecast::Horizon;
 use crate::models::framework::supervised::{Estimator, Examples, Supervised, UNSEEN};
-use crate::models::regress::Regression;
+use crate::models::regress::{Regression, Settings};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{error, list_names, plural};
 use crate::view::Document;
@@ -88,7 +88,8 @@ fn fit(call: &mut Call) -> Result<Value> {
         return Err(error!("{rows} cannot settle {coefficients}")
             .hint("use fewer terms, shorter lags or more rows"));
     }
-    let estimator = Regression::fit(call, &mut training)?;
+    let written: Vec<Factor> = formula.added_factors().map(as_column).collect();
+    let estimator = Regression::fit(call, &mut training, &Settings::default(), &written)?;
 
     let lagged = columns_of(factors().filter(|factor| Lag::of(factor).is_some()));
     let recent = lags::rows_from(&table.select(&lagged)?, table.len() - lags::reach(&lags));
@@ -181,7 +182,7 @@ impl Model for TimeRegression {
 
     fn fields(&self) -> Fields<'_> {
         let Supervised { schema, estimator } = &self.regression;
-        estimator.fields(schema).with("inputs", || self.outside.clone())
+        estimator.fields(schema).with("inputs", || self.needed(usize::MAX))
     }
 
     fn verbs(&self) -> Vec<Verb> {

@@ -1,0 +1,158 @@
+//! The elastic net with more columns than rows, by semismooth Newton steps on its dual, which has
+//! one unknown for each row: the residual. Time and memory are linear in the columns.
+//!
+//! The dual is smooth only under a ridge. Where that is small or absent, the proximal point method
+//! adds one about the previous slopes, and weakens it until they stop moving.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+
+use super::Error;
+use super::elastic_net::{Penalty, TOLERANCE, soft_threshold};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::linalg::cholesky::Whitening;
+use crate::kernels::linalg::products::multiply;
+use crate::kernels::optimize::line_search::{Armijo, Contraction, Ray, Trial};
+use crate::kernels::simd::panels::gather;
+
+const MAX_ROUNDS: usize = 500;
+const MAX_NEWTON_STEPS: usize = 200;
+/// Each round divides the added ridge by this.
+const WEAKENING: f64 = 5.0;
+/// The slopes are differences divided by the whole ridge, so a smaller one leaves few digits.
+const LEAST_RIDGE: f64 = 1e-9;
+/// Without a lasso the dual is quadratic, and Newton's method needs no gentle start.
+const FIRST_QUADRATIC_RIDGE: f64 = 1e-4;
+
+/// Minimises `|target - b @ inputs|² / 2` with the penalty. Each row of `inputs` is a column of the
+/// data, of a length up to 1.
+pub fn solve(
+    inputs: ArrayView2<f64>,
+    target: ArrayView1<f64>,
+    penalty: Penalty,
+    monitor: &dyn Monitor,
+) -> Result<Array1<f64>, Error> {
+    monitor.reserve(8.0 * (inputs.len() + 4 * target.len().pow(2)) as f64)?;
+    let (mut slopes, mut residuals) = (Array1::zeros(inputs.nrows()), target.to_owned());
+    let mut floor = if penalty.lasso > 0.0 { 1.0 } else { FIRST_QUADRATIC_RIDGE };
+    for _ in 0..MAX_ROUNDS {
+        let ridge = penalty.ridge.max(floor);
+        let added = ridge - penalty.ridge;
+        let dual = Dual {
+            inputs: inputs.view(),
+            target: target.view(),
+            penalty: Penalty { ridge, ..penalty },
+            anchor: &slopes * added,
+            monitor,
+        };
+        let optimum = dual.minimize(residuals)?;
+        // The added ridge's gradient is all that the true conditions of optimality lack.
+        let movement = (&optimum.slopes - &slopes).fold(0.0, |most, step| step.abs().max(most));
+        (slopes, residuals) = (optimum.slopes, optimum.residuals);
+        if added * movement <= TOLERANCE * (target.dot(&target).sqrt() + slopes.abs().sum()) {
+            return Ok(slopes);
+        }
+        floor = (floor / WEAKENING).max(LEAST_RIDGE);
+    }
+    Err(Error::NotConverged)
+}
+
+/// `|r - target|² / 2 + ridge * |b|² / 2` in the residuals `r`, where `b` is the best slopes for them.
+struct Dual<'a> {
+    inputs: ArrayView2<'a, f64>,
+    target: ArrayView1<'a, f64>,
+    /// Its ridge is positive.
+    penalty: Penalty,
+    /// The added ridge times the previous slopes.
+    anchor: Array1<f64>,
+    monitor: &'a dyn Monitor,
+}
+
+struct Iterate {
+    residuals: Array1<f64>,
+    slopes: Array1<f64>,
+    value: f64,
+    gradient: Array1<f64>,
+}
+
+impl Dual<'_> {
+    fn minimize(&self, start: Array1<f64>) -> Result<Iterate, Error> {
+        let mut here = self.at(start)?;
+        for _ in 0..MAX_NEWTON_STEPS {
+            let hessian = Hessian::at(self, &here)?;
+            let step = -hessian.solve(&here.gradient);
+            let ray = Ray { value: here.value, slope: step.dot(&here.gradient) };
+            let search = Armijo { contraction: Contraction::Quadratic, max_trials: 60, slack: 0.0 };
+            let found = search.backtrack(ray, 1.0, |length| {
+                let next = self.at(&here.residuals + &step * length)?;
+                let is_known_lower = step.dot(&next.gradient) <= 0.0;
+                Ok::<_, Halt>(Trial { value: next.value, point: next, is_known_lower })
+            })?;
+            // A whole step within one quadratic piece lands on the minimum.
+            let is_last = found.as_ref().is_none_or(|(next, length)| {
+                *length == 1.0 && self.is_same_piece(&here, &next.point)
+            });
+            here = found.map_or(here, |(next, _)| next.point);
+            if is_last {
+                // One step of iterative refinement gains the digits that the value is too coarse for.
+                let refined = self.at(&here.residuals - hessian.solve(&here.gradient))?;
+                let size = |point: &Iterate| point.gradient.dot(&point.gradient);
+                return Ok(if size(&refined) < size(&here) { refined } else { here });
+            }
+        }
+        Err(Error::NotConverged)
+    }
+
+    fn at(&self, residuals: Array1<f64>) -> Result<Iterate, Halt> {
+        self.monitor.check()?;
+        let Penalty { ridge, lasso } = self.penalty;
+        let slopes = (self.inputs.dot(&residuals) + &self.anchor)
+            .mapv_into(|covariance| soft_threshold(covariance, lasso) / ridge);
+        let gap = &residuals - &self.target;
+        let value = (gap.dot(&gap) + ridge * slopes.dot(&slopes)) / 2.0;
+        Ok(Iterate { gradient: gap + combination(self.inputs, &slopes), residuals, slopes, value })
+    }
+
+    fn is_same_piece(&self, a: &Iterate, b: &Iterate) -> bool {
+        let sign = |slope: &f64| slope.partial_cmp(&0.0);
+        self.penalty.lasso == 0.0 || a.slopes.iter().map(sign).eq(b.slopes.iter().map(sign))
+    }
+}
+
+/// `I + transpose(active) @ active / ridge`, factorised on whichever side is the shorter.
+struct Hessian {
+    /// The inputs whose slopes are free to move.
+    active: Array2<f64>,
+    ridge: f64,
+    whitening: Whitening,
+}
+
+impl Hessian {
+    fn at(dual: &Dual, here: &Iterate) -> Result<Self, Error> {
+        let Penalty { ridge, lasso } = dual.penalty;
+        let is_active = |&column: &usize| lasso == 0.0 || here.slopes[column] != 0.0;
+        let active = gather(dual.inputs, &Vec::from_iter((0..here.slopes.len()).filter(is_active)));
+        let short = if active.nrows() < active.ncols() { active.view() } else { active.t() };
+        let mut gram = multiply(short, short.t(), dual.monitor)?;
+        gram.diag_mut().mapv_inplace(|cell| cell + ridge);
+        let whitening = Whitening::of_curvature(gram.view(), 0.0, dual.monitor)?;
+        Ok(Self { active, ridge, whitening: whitening.ok_or(Error::NotConverged)? })
+    }
+
+    fn solve(&self, vector: &Array1<f64>) -> Array1<f64> {
+        if self.active.nrows() < self.active.ncols() {
+            // Woodbury's identity.
+            let factors = self.whitening.solve(self.active.dot(vector).view());
+            vector - combination(self.active.view(), &factors)
+        } else {
+            self.whitening.solve(vector.view()) * self.ridge
+        }
+    }
+}
+
+/// `factors @ rows`, passing over the factors that are 0.
+fn combination(rows: ArrayView2<f64>, factors: &Array1<f64>) -> Array1<f64> {
+    let mut sum = Array1::zeros(rows.ncols());
+    let terms = rows.axis_iter(Axis(0)).zip(factors).filter(|(_, factor)| **factor != 0.0);
+    terms.for_each(|(row, &factor)| sum.scaled_add(factor, &row));
+    sum
+}
