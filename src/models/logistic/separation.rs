@@ -1,12 +1,11 @@
 //! The error for separated classes, which names the columns or levels that separate them.
 
-use crate::data::Text;
 use crate::kernels::models::glm::Separation;
 use crate::models::framework::supervised::Training;
-use crate::syntax::{Diagnostic, error, list, list_names};
+use crate::syntax::{Diagnostic, error, list};
 
-/// The levels that a message names.
-const MOST_LEVELS: usize = 4;
+/// The levels or columns that a message names.
+const MOST_NAMED: usize = 5;
 
 pub fn error(separation: &Separation, training: &Training) -> Diagnostic {
     let cause = by_one_number(separation, training)
@@ -58,12 +57,9 @@ fn by_levels(separation: &Separation, training: &Training) -> Option<String> {
         let is_baseline = |row: usize| own.iter().all(|&column| x[[row, column]] == 0.0);
         lacking_class(&variable.label(Some(0)), is_baseline, training)
     });
-    let mut facts = Vec::from_iter(baselines.chain(coded));
-    if facts.len() > MOST_LEVELS {
-        let others = facts.drain(MOST_LEVELS - 1..).count();
-        facts.push(format!("{others} more levels lack a class"));
-    }
-    (!facts.is_empty()).then(|| format!("the classes are separated: {}", list(facts.into_iter())))
+    let facts = Vec::from_iter(baselines.chain(coded));
+    (!facts.is_empty())
+        .then(|| format!("the classes are separated: {}", abridged(facts, "levels lack a class")))
 }
 
 /// What is to be said of the rows at a level, if a class is not among them.
@@ -85,16 +81,25 @@ fn lacking_class(
         (_, &[first, ..]) => ("no", first),
     };
     let (label, class) = (target.label(), &target.class_names()[class]);
-    Some(format!("{extent} row with `{level}` has {label} {class}"))
+    Some(format!("{extent} row with `{level}` has {label} = {class}"))
 }
 
 fn by_combination(separation: &Separation, training: &Training) -> String {
-    let name = |&column: &usize| &training.schema.encoder.columns[column].name;
-    let names: Vec<&Text> = separation.columns.iter().map(name).collect();
+    let name = |&column: &usize| format!("`{}`", training.schema.encoder.columns[column].name);
+    let names = Vec::from_iter(separation.columns.iter().map(name));
     let verb = if names.len() == 1 { "separates" } else { "together separate" };
     let what = match separation.is_complete {
         true => "the classes completely",
         false => "some rows of one class from all the others",
     };
-    format!("{} {verb} {what}", list_names(&names))
+    format!("{} {verb} {what}", abridged(names, "columns"))
+}
+
+/// `others` follows the count of the items that are not shown.
+fn abridged(mut items: Vec<String>, others: &str) -> String {
+    if items.len() > MOST_NAMED {
+        let count = items.drain(MOST_NAMED - 1..).count();
+        items.push(format!("{count} more {others}"));
+    }
+    list(items.into_iter())
 }
