@@ -1,6 +1,7 @@
 //! From a table to the matrix of numbers that a kernel takes. Encoding, scaling, missing values and
 //! classes are handled here once, for every model.
 
+mod level_codes;
 mod missing;
 mod rows;
 mod scaling;
@@ -34,6 +35,8 @@ pub struct Recipe {
     pub drop_first_level: bool,
     pub scale: bool,
     pub allow_unseen: bool,
+    /// Give the training matrix as `Encoder::by_level_codes` would.
+    pub level_codes: bool,
 }
 
 /// What a model remembers of its training inputs, so as to treat new ones alike.
@@ -127,7 +130,10 @@ impl Encoder {
         let values: Vec<Values>;
         (self.variables, values) = learned.collect::<Result<_>>()?;
         self.lay_out(terms, recipe, monitor)?;
-        self.fill(&values, table.len(), monitor)
+        match recipe.level_codes {
+            true => self.by_level_codes().fill(&values, table.len(), monitor),
+            false => self.fill(&values, table.len(), monitor),
+        }
     }
 
     /// Makes the design columns of terms, each given as its variables.

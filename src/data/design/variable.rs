@@ -142,6 +142,7 @@ impl Variable {
 
 impl Values<'_> {
     /// Multiplies `cells` by the values from row `first` on, or by whether they are at `level`.
+    /// Without a level, the values of levels are their codes.
     pub fn multiply(&self, cells: &mut [f64], first: usize, level: Option<u32>) {
         match self {
             Values::Numbers(numbers) => {
@@ -152,7 +153,7 @@ impl Values<'_> {
                     *cell *= if code == Cells::ABSENT {
                         MISSING
                     } else {
-                        f64::from(Some(code) == level)
+                        level.map_or(f64::from(code), |level| f64::from(code == level))
                     };
                 })
             }

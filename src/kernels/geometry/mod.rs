@@ -2,5 +2,6 @@
 
 pub mod cosine;
 pub mod distances;
+pub mod duplicates;
 pub mod neighbors;
 pub mod quantized;

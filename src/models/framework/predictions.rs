@@ -37,7 +37,10 @@ impl<E: Estimator> Supervised<E> {
     }
 
     fn encode<'r>(&self, call: &Call, name: &str, rows: &'r Rows) -> Result<Encoded<'r>> {
-        call.about(name, self.schema.encoder.encode(rows, call.monitor()))
+        let encoder = &self.schema.encoder;
+        let coded =
+            self.estimator.prefers_level_codes(rows.len()).then(|| encoder.by_level_codes());
+        call.about(name, coded.as_ref().unwrap_or(encoder).encode(rows, call.monitor()))
     }
 
     /// The target, and the position of its positive class.

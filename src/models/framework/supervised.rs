@@ -55,6 +55,12 @@ pub trait Estimator: Stored + Sized + 'static {
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response>;
 
+    /// Whether `predict` and `matrix` would rather have this many rows as `Encoder::by_level_codes`
+    /// gives them. They must take the 0/1 columns all the same.
+    fn prefers_level_codes(&self, _rows: usize) -> bool {
+        false
+    }
+
     /// The steps from a row to the `response` that `predict` gave for it.
     fn explain(
         &self,

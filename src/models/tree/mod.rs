@@ -9,7 +9,8 @@ use ndarray::{Array2, ArrayView2, Axis};
 use crate::data::design::{Recipe, Response};
 use crate::data::{Text, stored};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::models::tree::{self, Node, Settings, Split, Tree};
+use crate::kernels::models::tree::{self, Features, Node, Settings, Split, Tree};
+use crate::kernels::simd::panels::row;
 use crate::kernels::stats::descriptive::argmax;
 use crate::models::framework::explanation::{Explanation, Row};
 use crate::models::framework::inputs::require_inputs;
@@ -17,6 +18,9 @@ use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, UN
 use crate::models::framework::teaching::{Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, Record, Result, Value, Verb};
 use crate::view::Document;
+
+/// Predicting from level codes starts with a pass over the tree, which fewer rows do not repay.
+const FEWEST_CODED_ROWS: usize = 64;
 
 pub fn builtins() -> Vec<Builtin> {
     let tree = Builtin::new("tree(data, formula) | tree(x, y)", fit)
@@ -41,34 +45,49 @@ pub fn builtins() -> Vec<Builtin> {
 pub struct DecisionTree {
     fit: Tree,
     classifies: bool,
+    /// As `Encoder::level_code_widths` gives them, if any input has levels. A saved tree may lack them.
+    feature_widths: Option<Vec<usize>>,
 }
 
-stored!(DecisionTree { fit, classifies } if fit.is_well_formed());
+stored!(DecisionTree { fit, classifies, feature_widths } if fit.is_well_formed());
 stored!(Tree { nodes, values, importance, margins });
 stored!(Node { rows, impurity, split });
 stored!(Split { column, threshold, left });
 
 fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
-    let training = examples.prepare(call, Recipe::default(), None)?;
+    let training =
+        examples.prepare(call, Recipe { level_codes: true, ..Recipe::default() }, None)?;
     require_inputs(call, &training.schema.encoder)?;
     let settings =
         Settings { depth: call.optional("depth", Call::count)?, min_leaf: call.count("min_leaf")? };
+    let feature_widths = training.schema.encoder.level_code_widths();
+    let features = Features::new(training.x.view(), feature_widths.iter().copied());
     let fit = match &training.response {
         Response::Classes(_) => {
-            tree::classify(training.x.view(), training.classes(), settings, &*call.task())?
+            tree::classify(&features, training.classes(), settings, &*call.task())?
         }
-        Response::Numbers(numbers) => {
-            tree::regress(training.x.view(), numbers, settings, &*call.task())?
-        }
+        Response::Numbers(numbers) => tree::regress(&features, numbers, settings, &*call.task())?,
     };
     let classifies = training.schema.classifies();
-    Ok(training.into_model(DecisionTree { fit, classifies }))
+    let feature_widths = feature_widths.iter().any(|&width| width > 1).then_some(feature_widths);
+    Ok(training.into_model(DecisionTree { fit, classifies, feature_widths }))
 }
 
 impl DecisionTree {
     fn winner(&self, node: usize) -> usize {
-        argmax(&self.fit.values.row(node).to_vec())
+        argmax(row(self.fit.values.view(), node))
+    }
+
+    /// Each row's leaf. The rows have 0/1 columns, or level codes if they are narrower.
+    fn locate(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<usize>> {
+        let features = match &self.feature_widths {
+            Some(feature_widths) if feature_widths.len() == x.ncols() => {
+                Features::new(x, feature_widths.iter().copied())
+            }
+            _ => Features::numeric(x),
+        };
+        Ok(self.fit.locate(&features, monitor)?)
     }
 
     fn importance(&self, schema: &Schema) -> Vec<(Text, f64)> {
@@ -82,6 +101,10 @@ impl Estimator for DecisionTree {
     fn suits(&self, schema: &Schema) -> bool {
         let (inputs, classes) = schema.sizes();
         self.classifies == (classes > 0)
+            && self
+                .feature_widths
+                .as_ref()
+                .is_none_or(|feature_widths| *feature_widths == schema.encoder.level_code_widths())
             && (self.fit.importance.len(), self.fit.values.ncols()) == (inputs, classes.max(1))
     }
 
@@ -118,11 +141,15 @@ impl Estimator for DecisionTree {
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
-        let leaves = self.fit.locate(x, monitor)?.into_iter();
+        let leaves = self.locate(x, monitor)?.into_iter();
         Ok(match self.classifies {
             true => Response::Classes(leaves.map(|leaf| self.winner(leaf) as u32).collect()),
             false => Response::Numbers(leaves.map(|leaf| self.fit.values[[leaf, 0]]).collect()),
         })
+    }
+
+    fn prefers_level_codes(&self, rows: usize) -> bool {
+        self.feature_widths.is_some() && rows >= FEWEST_CODED_ROWS
     }
 
     fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
@@ -130,6 +157,6 @@ impl Estimator for DecisionTree {
     }
 
     fn matrix(&self, _: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {
-        Ok(self.fit.values.select(Axis(0), &self.fit.locate(x, monitor)?))
+        Ok(self.fit.values.select(Axis(0), &self.locate(x, monitor)?))
     }
 }

@@ -76,10 +76,15 @@ impl KBest {
         }
     }
 
-    /// The best `k` in order, unless fewer than that had a finite key.
-    pub fn finish(mut self) -> Option<Vec<Candidate>> {
+    /// The best `k` in order. Places that nothing has filled have an infinite key.
+    pub fn into_sorted(mut self) -> Vec<Candidate> {
         self.kept.sort_unstable();
         self.kept.truncate(self.k);
-        (!self.kept.ends_with(&[Candidate::NONE])).then_some(self.kept)
+        self.kept
+    }
+
+    /// The same, unless fewer than `k` had a finite key.
+    pub fn finish(self) -> Option<Vec<Candidate>> {
+        Some(self.into_sorted()).filter(|kept| !kept.ends_with(&[Candidate::NONE]))
     }
 }

@@ -11,6 +11,7 @@ use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 
 use super::k_best::{Candidate, KBest};
+use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::Metric;
@@ -50,10 +51,12 @@ impl KdTree {
         metric: Metric,
         monitor: &dyn Monitor,
     ) -> Result<Self, Halt> {
+        monitor.reserve(8.0 * points.len() as f64 + 24.0 * points.nrows() as f64)?;
         let mut entries: Vec<_> = (0..points.nrows()).map(|position| (0, position)).collect();
         split_at_medians(points, &mut entries, monitor)?;
         let order: Vec<usize> = entries.into_iter().map(|(_, position)| position).collect();
-        let panels = Panels::new(order.iter().map(|&at| row(points, at)), points.ncols());
+        let rows = interrupt::steps(order.len()).map(|place| row(points, order[place]));
+        let panels = Panels::new(rows, points.ncols());
         let mut levels = vec![Level::around(&panels, &panels, &order, LEAF_PANELS)];
         while let Some(top) = levels.last().filter(|top| top.earliest.len() > WIDTH) {
             levels.push(Level::around(&top.lows, &top.highs, &top.earliest, 1));
@@ -79,7 +82,7 @@ impl KdTree {
 
     /// The group of leaves that is reached by always taking the nearest box.
     #[simd]
-    fn home<S: Simd>(&self, simd: S, query: &[f64]) -> usize {
+    pub fn home<S: Simd>(&self, simd: S, query: &[f64]) -> usize {
         let mut node = 0;
         for level in self.levels[1..].iter().rev() {
             node = node * WIDTH + least(level.keys(simd, self.metric, node, query)).1;
@@ -171,7 +174,7 @@ impl Level {
 /// Each column's extreme over each run of `span` panels.
 fn corners(panels: &Panels, span: usize, start: f64, pick: impl Fn(f64, f64) -> f64) -> Panels {
     let mut corners = Array2::from_elem((panels.count().div_ceil(span), panels.columns()), start);
-    for index in 0..panels.count() {
+    for index in interrupt::steps(panels.count()) {
         let filled = (panels.rows() - index * WIDTH).min(WIDTH);
         for (corner, Strip(cells)) in
             corners.row_mut(index / span).iter_mut().zip(panels.panel(index))

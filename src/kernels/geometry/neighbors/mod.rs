@@ -13,10 +13,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ndarray::{Array2, ArrayView2};
 
 use self::brute_force::BruteForce;
-use self::k_best::KBest;
+use self::k_best::{Candidate, KBest};
 use self::kd_tree::KdTree;
 pub use self::votes::{TIE, Weighting};
 use super::distances::{Metric, too_close};
+use super::duplicates::Deduplicated;
+use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::simd::panels::row;
@@ -30,8 +32,10 @@ const QUERY_BLOCK: usize = 64;
 pub struct Index {
     rows: Array2<f64>,
     metric: Metric,
-    /// The rows as `Metric::embed` gives them, where that changes them.
-    embedded: Option<Array2<f64>>,
+    /// What is searched, unless that is `rows`: those as `Metric::embed` gives them, deduplicated.
+    points: Option<Array2<f64>>,
+    /// The rows that each point stands for, if they were deduplicated.
+    copies: Option<Vec<Vec<usize>>>,
     method: Method,
 }
 
@@ -62,14 +66,19 @@ impl Index {
         if metric == Metric::Euclidean && too_close(rows.view()) {
             return Err(Error::OutOfRange);
         }
-        let points = metric.embed(rows.view());
-        let method = if suits_a_tree(points.nrows(), points.ncols()) {
-            Method::KdTree(KdTree::new(points.view(), metric, monitor)?)
+        let embedded = metric.embed(rows.view());
+        let distinct = Deduplicated::of(embedded.view(), monitor)?;
+        let method = if suits_a_tree(embedded.nrows(), embedded.ncols()) {
+            Method::KdTree(KdTree::new(distinct.rows.view(), metric, monitor)?)
         } else {
-            Method::BruteForce(BruteForce::new(points.view(), metric, monitor)?)
+            Method::BruteForce(BruteForce::new(distinct.rows.view(), metric, monitor)?)
         };
-        let embedded = points.is_owned().then(|| points.into_owned());
-        Ok(Self { rows, metric, embedded, method })
+        let copies = distinct.copies();
+        let points = match copies {
+            Some(_) => Some(distinct.rows.into_owned()),
+            None => embedded.is_owned().then(|| embedded.into_owned()),
+        };
+        Ok(Self { rows, metric, points, copies, method })
     }
 
     pub fn rows(&self) -> ArrayView2<'_, f64> {
@@ -87,31 +96,39 @@ impl Index {
         k: usize,
         monitor: &dyn Monitor,
     ) -> Result<Neighbors, Error> {
-        let count = queries.nrows();
-        monitor.reserve(48.0 * count as f64 * k as f64)?;
-        let queries = self.metric.embed(queries);
+        let shape = (queries.nrows(), k);
+        monitor.reserve(48.0 * queries.nrows() as f64 * k as f64)?;
+        let embedded = self.metric.embed(queries);
+        let distinct = Deduplicated::of(embedded.view(), monitor)?;
+        let (queries, count) = (distinct.rows.view(), distinct.rows.nrows());
         let order = match &self.method {
-            Method::KdTree(tree) => tree.visiting_order(queries.view(), monitor)?,
+            Method::KdTree(tree) => tree.visiting_order(queries, monitor)?,
             Method::BruteForce(_) => (0..count).collect(),
         };
         let done = AtomicUsize::new(0);
         let work = count.saturating_mul(self.rows.len());
         let lists = par_map(order.chunks(QUERY_BLOCK), work, |positions| {
-            let block: Vec<_> = positions.iter().map(|&at| row(queries.view(), at)).collect();
+            let block: Vec<_> = positions.iter().map(|&at| row(queries, at)).collect();
             let lists = self.search(&block, k, monitor)?;
             let done = done.fetch_add(block.len(), Ordering::Relaxed) + block.len();
             monitor.advance(done, count).map(|()| lists)
         })?;
 
-        let mut found =
-            Neighbors { rows: Array2::zeros((count, k)), distances: Array2::zeros((count, k)) };
-        for (&query, list) in order.iter().zip(lists.into_iter().flatten()) {
-            for (rank, candidate) in list.finish().ok_or(Error::OutOfRange)?.iter().enumerate() {
-                found.rows[[query, rank]] = candidate.row();
-                found.distances[[query, rank]] = self.metric.distance(candidate.key());
+        let (mut rows, mut distances) = (vec![0; count * k], vec![0.0; count * k]);
+        for (step, list) in lists.into_iter().flatten().enumerate() {
+            interrupt::at_step(step);
+            for (at, candidate) in (order[step] * k..).zip(list.finish().ok_or(Error::OutOfRange)?)
+            {
+                (rows[at], distances[at]) =
+                    (candidate.row(), self.metric.distance(candidate.key()));
             }
         }
-        Ok(found)
+        let rows = Array2::from_shape_vec(shape, distinct.expand(rows, k));
+        let distances = Array2::from_shape_vec(shape, distinct.expand(distances, k));
+        Ok(Neighbors {
+            rows: rows.expect("each query has k rows"),
+            distances: distances.expect("each query has k distances"),
+        })
     }
 
     fn search(
@@ -120,14 +137,30 @@ impl Index {
         k: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<KBest>, Halt> {
-        let mut lists: Vec<_> = queries.iter().map(|_| KBest::new(k)).collect();
-        let points = self.embedded.as_ref().unwrap_or(&self.rows).view();
+        let points = self.points.as_ref().unwrap_or(&self.rows).view();
+        let mut lists: Vec<_> = queries.iter().map(|_| KBest::new(k.min(points.nrows()))).collect();
         vectorized!(simd => match &self.method {
             Method::KdTree(tree) => tree.search(simd, queries, &mut lists, monitor),
             Method::BruteForce(scan) => scan.search(simd, points, queries, &mut lists, monitor),
         })?;
-        Ok(lists)
+        let Some(copies) = &self.copies else { return Ok(lists) };
+        Ok(lists.into_iter().map(|list| with_copies(list, copies, k)).collect())
     }
+}
+
+/// The `k` best rows are among the copies of the `k` best points, since a point has the rank of its
+/// first copy.
+fn with_copies(points: KBest, copies: &[Vec<usize>], k: usize) -> KBest {
+    let mut rows = KBest::new(k);
+    for point in points.into_sorted() {
+        for candidate in copies[point.row()].iter().map(|&row| Candidate::new(point.key(), row)) {
+            if !rows.admits(candidate) {
+                break;
+            }
+            rows.offer(candidate);
+        }
+    }
+    rows
 }
 
 /// A tree rules out most rows only when there are enough of them to split every column.

@@ -16,6 +16,7 @@ use super::kd_tree::{KdTree, LEAF_PANELS, LEAF_ROWS};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::Metric;
+use crate::kernels::geometry::duplicates::Deduplicated;
 use crate::kernels::simd::panels::{Panels, Strip, WIDTH, at_most, gather, lanes_of, row};
 use crate::kernels::simd::vectorized;
 
@@ -31,6 +32,8 @@ pub struct RadiusIndex {
     filter: Option<BruteForce>,
     /// The rows by place.
     points: Array2<f64>,
+    /// By place, how many rows each stands for, if they were deduplicated.
+    weights: Option<Vec<Strip<f64>>>,
     /// The greatest squared distance whose root is within the radius.
     limit: f64,
 }
@@ -81,7 +84,49 @@ impl RadiusIndex {
         let filter = is_wide
             .then(|| BruteForce::new(points.view(), Metric::Euclidean, monitor))
             .transpose()?;
-        Ok(Self { tree, filter, points, limit: greatest_square(radius) })
+        Ok(Self { tree, filter, points, weights: None, limit: greatest_square(radius) })
+    }
+
+    /// An index of distinct rows, each of which counts as often as it occurred.
+    pub fn weighted(
+        distinct: &Deduplicated,
+        radius: f64,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Halt> {
+        let mut index = Self::new(distinct.rows.view(), radius, monitor)?;
+        index.weights = distinct.copies().map(|copies| {
+            let weight = |row: Option<&usize>| row.map_or(0.0, |&row| copies[row].len() as f64);
+            let strip = |rows: &[usize]| Strip(std::array::from_fn(|lane| weight(rows.get(lane))));
+            index.order().chunks(WIDTH).map(strip).collect()
+        });
+        Ok(index)
+    }
+
+    /// How many rows each place of a panel stands for.
+    #[inline(always)]
+    pub fn weights(&self, panel: usize) -> &Strip<f64> {
+        self.weights.as_ref().map_or(&Strip([1.0; WIDTH]), |weights| &weights[panel])
+    }
+
+    /// How many rows the matches stand for.
+    #[inline(always)]
+    pub fn count(&self, found: &Matches) -> usize {
+        let Some(weights) = &self.weights else { return found.lanes.count_ones() as usize };
+        found.places().map(|place| weights[place / WIDTH].0[place % WIDTH] as usize).sum()
+    }
+
+    /// The positions of the queries, with near ones together.
+    pub fn visiting_order(
+        &self,
+        queries: ArrayView2<f64>,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<usize>, Halt> {
+        self.tree.visiting_order(queries, monitor)
+    }
+
+    /// A place near the query, from which to start a search.
+    pub fn home(&self, query: &[f64]) -> usize {
+        vectorized!(simd => self.tree.home(simd, query)) * WIDTH * LEAF_ROWS
     }
 
     /// The row at each place.

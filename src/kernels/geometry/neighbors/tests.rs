@@ -57,7 +57,18 @@ fn equal_distances_go_to_the_earlier_row() {
 }
 
 #[test]
-fn the_screen_is_safe_at_any_offset_unit_or_tail() {
+fn copies_of_rows_and_of_queries_change_nothing() {
+    let rare = |random: &mut Random| f64::from(random.below(30) == 0);
+    for (columns, k) in [(2, 1), (2, 900), (20, 5), (20, 70)] {
+        let (rows, queries) = (draw((900, columns), 3, rare), draw((300, columns), 4, rare));
+        assert!(Index::new(rows.clone(), Metric::Euclidean, &Unwatched).unwrap().copies.is_some());
+        assert_exact(&rows, &queries, k, Metric::Euclidean);
+        assert_exact(&rows, &queries, k, Metric::Manhattan);
+    }
+}
+
+#[test]
+fn the_quantized_filter_is_safe_at_any_offset_unit_or_tail() {
     let cells: [fn(&mut Random) -> f64; 5] = [
         |random| 1e9 + random.normal(),
         |random| 1e-30 * random.normal(),

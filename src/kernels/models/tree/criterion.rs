@@ -1,5 +1,6 @@
 //! Split criteria, Gini impurity and squared error: a node's impurity, and the gain of each split.
 
+use crate::kernels::exec::interrupt;
 use crate::kernels::stats::descriptive::{extent, is_negligible};
 use crate::kernels::stats::moments::Classes;
 
@@ -10,9 +11,28 @@ pub struct Entry {
     pub rank: u32,
 }
 
+/// The entries between two chances to stop.
+pub const STRETCH: usize = 1 << 16;
+
+/// With checkpoints, which cost next to nothing under `for_each` or `sum`.
+pub fn rows_of(entries: &[Entry]) -> impl Iterator<Item = usize> + Clone {
+    entries.chunks(STRETCH).flat_map(|stretch| {
+        if stretch.len() == STRETCH {
+            interrupt::checkpoint();
+        }
+        stretch.iter().map(|entry| entry.row as usize)
+    })
+}
+
 pub trait Criterion: Sync {
     /// The numbers that sum up a node.
     fn outputs(&self) -> usize;
+
+    /// The output that a row adds to, and how much. A node's values are the means of these.
+    fn outcome(&self, row: usize) -> (usize, f64);
+
+    /// What to take from the outcomes in a node with these `values`, so that their sums lose no digits.
+    fn origin(&self, values: &[f64]) -> f64;
 
     /// Fills `values`, which are zeros, and gives the impurity: exactly 0 for a pure node.
     fn summarize(&self, entries: &[Entry], values: &mut [f64]) -> f64;
@@ -29,10 +49,17 @@ impl Criterion for Gini<'_> {
         self.0.count
     }
 
+    fn outcome(&self, row: usize) -> (usize, f64) {
+        (self.0.codes[row] as usize, 1.0)
+    }
+
+    /// Counts are exact as they are.
+    fn origin(&self, _: &[f64]) -> f64 {
+        0.0
+    }
+
     fn summarize(&self, entries: &[Entry], proportions: &mut [f64]) -> f64 {
-        entries
-            .iter()
-            .for_each(|entry| proportions[self.0.codes[entry.row as usize] as usize] += 1.0);
+        rows_of(entries).for_each(|row| proportions[self.0.codes[row] as usize] += 1.0);
         proportions.iter_mut().for_each(|proportion| *proportion /= entries.len() as f64);
         proportions.iter().map(|proportion| proportion * (1.0 - proportion)).sum()
     }
@@ -76,8 +103,16 @@ impl Criterion for SquaredError {
         1
     }
 
+    fn outcome(&self, row: usize) -> (usize, f64) {
+        (0, self.numbers[row])
+    }
+
+    fn origin(&self, mean: &[f64]) -> f64 {
+        mean[0]
+    }
+
     fn summarize(&self, entries: &[Entry], mean: &mut [f64]) -> f64 {
-        let numbers = entries.iter().map(|entry| self.numbers[entry.row as usize]);
+        let numbers = rows_of(entries).map(|row| self.numbers[row]);
         let (first, rows) = (self.numbers[entries[0].row as usize], entries.len() as f64);
         mean[0] = first + numbers.clone().map(|number| number - first).sum::<f64>() / rows;
         numbers.map(|number| (number - mean[0]).powi(2)).sum::<f64>() / rows
@@ -88,7 +123,7 @@ impl Criterion for SquaredError {
     fn sweep(&self, entries: &[Entry], mean: &[f64]) -> impl FnMut(u32) -> f64 {
         let deviation = move |row: u32| self.numbers[row as usize] - mean[0];
         let (mut sum, mut left, rows) = (0.0, 0.0, entries.len() as f64);
-        let rest = entries.iter().map(|entry| deviation(entry.row)).sum::<f64>() / rows;
+        let rest = rows_of(entries).map(|row| deviation(row as u32)).sum::<f64>() / rows;
         move |row| {
             (sum, left) = (sum + (deviation(row) - rest), left + 1.0);
             sum * sum * rows / (left * (rows - left))

@@ -1,8 +1,10 @@
 //! A fitted decision tree as a flat array of nodes, and its predictor. It knows nothing of how the
 //! tree was grown.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1};
 
+use super::Features;
+use super::level_lookup::LevelLookup;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 
@@ -37,6 +39,13 @@ pub struct Split {
     pub column: usize,
     pub threshold: f64,
     pub left: usize,
+}
+
+impl Split {
+    #[inline]
+    pub fn child(&self, value: f64) -> usize {
+        self.left + usize::from(value > self.threshold)
+    }
 }
 
 impl Tree {
@@ -76,15 +85,21 @@ impl Tree {
     pub fn path(&self, row: ArrayView1<f64>) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(0), move |&node| {
             let split = self.nodes[node].split?;
-            Some(split.left + usize::from(row[split.column] > split.threshold))
+            Some(split.child(row[split.column]))
         })
     }
 
     /// Each row's leaf.
-    pub fn locate(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<usize>, Halt> {
+    pub fn locate(&self, features: &Features, monitor: &dyn Monitor) -> Result<Vec<usize>, Halt> {
+        let x = features.x;
+        let lookup = (features.columns() > x.ncols()).then(|| LevelLookup::new(self, features));
+        let leaf = |row| match &lookup {
+            Some(lookup) => lookup.leaf(row),
+            None => self.path(x.row(row)).last().unwrap_or(0),
+        };
         let parts = par_map(blocks(x.nrows(), BLOCK), 64 * x.nrows(), |block| {
             monitor.check()?;
-            Ok(Vec::from_iter(block.map(|row| self.path(x.row(row)).last().unwrap_or(0))))
+            Ok(Vec::from_iter(block.map(leaf)))
         })?;
         Ok(parts.concat())
     }

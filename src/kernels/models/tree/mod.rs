@@ -3,14 +3,16 @@
 //! `flat` is the stored form and its predictor. `grower` makes one, by any split `criterion`.
 
 mod criterion;
+mod features;
 mod flat;
 mod grower;
+mod level_lookup;
+mod levels;
 #[cfg(test)]
 mod tests;
 
-use ndarray::ArrayView2;
-
 use self::criterion::{Gini, SquaredError};
+pub use self::features::Features;
 pub use self::flat::{Node, Split, Tree};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::stats::moments::Classes;
@@ -23,26 +25,26 @@ pub struct Settings {
     pub min_leaf: usize,
 }
 
-/// `x` has at least one row, and fewer than 2^32. Of equally good splits, the earlier column and
+/// There is at least one row, and fewer than 2^32. Of equally good splits, the earlier column and
 /// then the lower threshold is taken.
 pub fn classify(
-    x: ArrayView2<f64>,
+    features: &Features,
     classes: Classes,
     settings: Settings,
     monitor: &dyn Monitor,
 ) -> Result<Tree, Halt> {
-    grower::grow(x, &Gini(classes), settings, monitor)
+    grower::grow(features, &Gini(classes), settings, monitor)
 }
 
 /// As `classify`.
 pub fn regress(
-    x: ArrayView2<f64>,
+    features: &Features,
     y: &[f64],
     settings: Settings,
     monitor: &dyn Monitor,
 ) -> Result<Tree, Halt> {
     let criterion = SquaredError::new(y);
-    let mut tree = grower::grow(x, &criterion, settings, monitor)?;
+    let mut tree = grower::grow(features, &criterion, settings, monitor)?;
     tree.values *= criterion.unit;
     tree.nodes
         .iter_mut()

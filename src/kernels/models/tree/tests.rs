@@ -4,6 +4,7 @@ use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal};
+use crate::kernels::stats::random::Random;
 
 const FULL: Settings = Settings { depth: None, min_leaf: 1 };
 
@@ -60,9 +61,11 @@ fn both_kinds_match_a_search_of_every_cut() {
     for min_leaf in [1, 7] {
         let (settings, classes) =
             (Settings { depth: None, min_leaf }, Classes { codes: &codes, count: 3 });
-        let tree = classify(x.view(), classes, settings, &Unwatched).unwrap();
+        let tree = classify(&Features::numeric(x.view()), classes, settings, &Unwatched).unwrap();
         assert_splits_are_the_best(&tree, &x, &indicators, min_leaf);
-        let tree = regress(x.view(), y.as_slice().unwrap(), settings, &Unwatched).unwrap();
+        let tree =
+            regress(&Features::numeric(x.view()), y.as_slice().unwrap(), settings, &Unwatched)
+                .unwrap();
         assert_splits_are_the_best(&tree, &x, &y.clone().insert_axis(Axis(1)), min_leaf);
     }
 }
@@ -71,7 +74,9 @@ fn both_kinds_match_a_search_of_every_cut() {
 fn a_cut_that_gains_nothing_can_lead_to_ones_that_do() {
     let (x, y) = (array![[0., 0.], [0., 1.], [1., 0.], [1., 1.]], [0., 1., 1., 0.]);
     for (depth, leaves) in [(None, 4), (Some(1), 2), (Some(0), 1)] {
-        let tree = regress(x.view(), &y, Settings { depth, min_leaf: 1 }, &Unwatched).unwrap();
+        let tree =
+            regress(&Features::numeric(x.view()), &y, Settings { depth, min_leaf: 1 }, &Unwatched)
+                .unwrap();
         assert_eq!(tree.leaves(), leaves);
     }
 }
@@ -81,26 +86,106 @@ fn extreme_numbers_are_told_apart() {
     let x = array![[f64::MIN], [-0.0], [1f64.next_up()], [1f64.next_up().next_up()], [f64::MAX]];
     for unit in [1e-300, 1.0, 1e300] {
         let y = array![3.0, 1.0, 4.0, 2.0, 5.0] * unit;
-        let tree = regress(x.view(), y.as_slice().unwrap(), FULL, &Unwatched).unwrap();
-        let leaves = tree.locate(x.view(), &Unwatched).unwrap();
+        let tree =
+            regress(&Features::numeric(x.view()), y.as_slice().unwrap(), FULL, &Unwatched).unwrap();
+        let leaves = tree.locate(&Features::numeric(x.view()), &Unwatched).unwrap();
         assert_eq!(tree.values.select(Axis(0), &leaves).column(0), y);
     }
-    let bare = regress(Array2::zeros((2, 0)).view(), &[1.0, 2.0], FULL, &Unwatched).unwrap();
+    let bare =
+        regress(&Features::numeric(Array2::zeros((2, 0)).view()), &[1.0, 2.0], FULL, &Unwatched)
+            .unwrap();
     assert_eq!(bare.values, array![[1.5]]);
 }
 
 #[test]
 fn a_tree_may_be_as_deep_as_it_has_rows() {
     let (x, codes) = (Array1::range(0.0, 3000.0, 1.0).insert_axis(Axis(1)), [0, 1].repeat(1500));
-    let tree = classify(x.view(), Classes { codes: &codes, count: 2 }, FULL, &Unwatched).unwrap();
+    let tree = classify(
+        &Features::numeric(x.view()),
+        Classes { codes: &codes, count: 2 },
+        FULL,
+        &Unwatched,
+    )
+    .unwrap();
     assert_eq!(tree.path(aview1(&[3000.0])).count(), 3000);
 }
 
 #[test]
 fn threads_change_nothing_and_interruption_stops() {
     let (x, y) = (normal(10_000, 8, 1), normal(10_000, 1, 2).column(0).to_vec());
-    let run =
-        || regress(x.view(), &y, Settings { depth: Some(8), min_leaf: 3 }, &Unwatched).unwrap();
+    let run = || {
+        regress(
+            &Features::numeric(x.view()),
+            &y,
+            Settings { depth: Some(8), min_leaf: 3 },
+            &Unwatched,
+        )
+        .unwrap()
+    };
     assert_eq!(on_threads(1, run), on_threads(2, run));
-    assert_eq!(regress(x.view(), &y, FULL, &Strict::STOPPED), Err(Halt::Interrupted));
+    assert_eq!(
+        regress(&Features::numeric(x.view()), &y, FULL, &Strict::STOPPED),
+        Err(Halt::Interrupted)
+    );
+}
+
+/// A node's rows, and its column and threshold.
+type Question = (usize, Option<(usize, f64)>);
+
+/// The questions and figures of a tree, depth first, whatever the order of its nodes.
+fn outline(tree: &Tree) -> (Vec<Question>, Vec<f64>) {
+    let (mut questions, mut figures, mut pending) = (Vec::new(), tree.importance.clone(), vec![0]);
+    while let Some(at) = pending.pop() {
+        let Node { rows, impurity, split } = tree.nodes[at];
+        questions.push((rows, split.map(|split| (split.column, split.threshold))));
+        figures.extend(tree.values.row(at).iter().chain([&impurity]).map(|figure| figure + 100.0));
+        pending.extend(split.iter().flat_map(|split| [split.left, split.left + 1]));
+    }
+    (questions, figures)
+}
+
+#[test]
+fn level_codes_give_the_tree_of_their_one_hot_columns() {
+    let shapes: [&[usize]; 5] = [&[40], &[2], &[25, 1], &[1, 9, 30], &[3, 3]];
+    for seed in 0..120 {
+        let (mut random, widths) = (Random::new(seed), shapes[seed as usize % 5]);
+        let x = Array2::from_shape_fn((150, widths.len()), |(_, feature)| {
+            random.below(if widths[feature] == 1 { 4 } else { widths[feature] }) as f64
+        });
+        let coded = Features::new(x.view(), widths.iter().copied());
+        let mut one_hot = Array2::zeros((150, coded.columns()));
+        for ((row, feature), &cell) in x.indexed_iter() {
+            let is_level = coded.is_categorical(feature);
+            one_hot[[row, coded.column_of(feature, row)]] = if is_level { 1.0 } else { cell };
+        }
+        let dense = Features::numeric(one_hot.view());
+
+        let count = 2 + random.below(3);
+        let codes = Vec::from_iter((0..150).map(|_| random.below(count) as u32));
+        let tenths = Vec::from_iter(codes.iter().map(|&code| f64::from(code) / 10.0));
+        let tailed = Vec::from_iter(x.column(0).iter().map(|x| (x / 3.0).exp() + random.normal()));
+        let depth = [None, None, Some(6)][random.below(3)];
+        let settings = Settings { depth, min_leaf: [1, 1, 4][random.below(3)] };
+        let grow = |features: &Features| {
+            [
+                classify(features, Classes { codes: &codes, count }, settings, &Unwatched),
+                regress(features, &tenths, settings, &Unwatched),
+                regress(features, &tailed, settings, &Unwatched),
+            ]
+            .map(Result::unwrap)
+        };
+        for (found, expected) in grow(&coded).iter().zip(&grow(&dense)) {
+            assert_eq!(outline(found).0, outline(expected).0, "seed {seed}");
+            assert_close(&outline(found).1, &outline(expected).1, 1e-10);
+            assert_eq!(found.locate(&coded, &Unwatched), found.locate(&dense, &Unwatched));
+        }
+    }
+}
+
+#[test]
+fn many_levels_need_no_room_for_one_hot_columns() {
+    let (levels, y) = (20_000, normal(40_000, 1, 1).column(0).to_vec());
+    let x = Array2::from_shape_fn((40_000, 1), |(row, _)| (row % levels) as f64);
+    let tree = regress(&Features::new(x.view(), [levels]), &y, FULL, &Strict::with_budget(1e6));
+    assert_eq!(tree.unwrap().leaves(), levels);
 }

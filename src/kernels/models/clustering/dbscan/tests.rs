@@ -51,6 +51,18 @@ fn matches_the_definition_from_sparse_to_dense() {
 }
 
 #[test]
+fn copies_of_a_row_count_as_neighbours() {
+    for (columns, spread, eps, min_points) in
+        [(2, 1.5, 1.0, 40), (2, 1.5, 0.5, 9), (14, 0.25, 1.0, 30)]
+    {
+        let x = (normal(900, columns, 5) * spread).round();
+        let model = cluster(&x, eps, min_points);
+        assert_eq!(model.labels, by_definition(&x, eps, min_points));
+        assert_eq!(model.predict(x.view(), &Unwatched).unwrap(), model.labels);
+    }
+}
+
+#[test]
 fn a_border_row_joins_its_nearest_core() {
     let x = array![[0.0, 1.0, 2.0, 5.0, 14.0, 21.0, 25.0, 26.0, 27.0, 50.0]].reversed_axes();
     let model = cluster(&x, 10.0, 4);

@@ -17,6 +17,7 @@ pub use self::seeding::Start;
 use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
+use crate::kernels::geometry::duplicates::distinct_rows;
 use crate::kernels::simd::panels::{Panels, row};
 use crate::kernels::simd::vectorized;
 use crate::kernels::stats::random::Random;
@@ -83,7 +84,7 @@ pub fn fit_with_start(
     random: &mut Random,
     monitor: &dyn Monitor,
 ) -> Result<(KMeans, Array2<f64>), Error> {
-    let distinct = seeding::distinct_rows(x, 0..x.nrows(), settings.k).len();
+    let distinct = distinct_rows(x, 0..x.nrows()).take(settings.k).count();
     if distinct < settings.k {
         return Err(Error::TooFewDistinctRows { distinct });
     }

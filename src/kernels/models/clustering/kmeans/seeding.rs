@@ -8,6 +8,7 @@ use super::{BLOCK, Error};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::distances::{Metric, squared_distance};
+use crate::kernels::geometry::duplicates::distinct_rows;
 use crate::kernels::geometry::neighbors::brute_force::BruteForce;
 use crate::kernels::simd::panels::row;
 use crate::kernels::simd::vectorized;
@@ -52,7 +53,7 @@ impl Start {
     ) -> Result<Array2<f64>, Error> {
         let chosen = match self {
             Self::Given(centers) => return Ok(centers.clone()),
-            Self::Random => distinct_rows(x, random.permutation(x.nrows()), k),
+            Self::Random => distinct_rows(x, random.permutation(x.nrows())).take(k).collect(),
             Self::PlusPlus | Self::Farthest => {
                 let mut chosen = vec![random.below(x.nrows())];
                 let mut potential = Potential::new(x, x, |_| chosen[0], monitor)?;
@@ -71,18 +72,6 @@ impl Start {
         };
         Ok(x.select(Axis(0), &chosen))
     }
-}
-
-/// The first `most` of `positions` whose rows all differ.
-pub fn distinct_rows(
-    x: ArrayView2<f64>,
-    positions: impl IntoIterator<Item = usize>,
-    most: usize,
-) -> Vec<usize> {
-    let mut seen = foldhash::HashSet::<Vec<u64>>::default();
-    // Adding zero makes the two zeros one.
-    let bits = |position| row(x, position).iter().map(|cell| (cell + 0.0).to_bits()).collect();
-    positions.into_iter().filter(|&position| seen.insert(bits(position))).take(most).collect()
 }
 
 /// The potential of k-means++: each row's squared distance to its nearest centre, as more centres

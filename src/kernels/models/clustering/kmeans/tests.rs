@@ -139,7 +139,7 @@ fn extreme_units_and_interruptions_are_errors() {
 }
 
 #[test]
-fn the_screen_misses_no_row_that_a_new_centre_would_take() {
+fn the_quantized_filter_misses_no_row_that_a_new_centre_would_take() {
     let x = normal(1003, 5, 1) / normal(1003, 5, 2) + 1e9;
     let distances = pairwise(x.view(), x.view(), Metric::Euclidean, &Unwatched).unwrap();
     let squares = distances.row(0).mapv(|distance| distance * distance).to_vec();

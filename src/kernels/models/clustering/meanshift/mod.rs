@@ -11,9 +11,10 @@ use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
 use super::labels::Numbering;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::geometry::distances::{Metric, inclusive_radius, pairwise, squares_in_range};
+use crate::kernels::geometry::duplicates::Deduplicated;
 use crate::kernels::geometry::neighbors::radius::{Matches, RadiusIndex, Visitor};
 use crate::kernels::geometry::neighbors::{self, Index};
-use crate::kernels::simd::panels::{Panels, Strip, WIDTH, gather, replace_lanes, row};
+use crate::kernels::simd::panels::{Strip, WIDTH, gather, replace_lanes, row};
 use crate::kernels::stats::descriptive::is_negligible;
 use crate::kernels::stats::random::Random;
 
@@ -70,8 +71,8 @@ pub fn fit(
     }
     let bandwidth = bandwidth.map_or_else(|| default_bandwidth(x, monitor), Ok)?;
     let radius = inclusive_radius(bandwidth, x);
-    let index = RadiusIndex::new(x, radius, monitor)?;
-    let seeds = index.in_batches(x.nrows(), monitor, |places| {
+    let index = RadiusIndex::weighted(&Deduplicated::of(x, monitor)?, radius, monitor)?;
+    let seeds = index.in_batches(index.order().len(), monitor, |places| {
         shift_to_modes(&index, places, bandwidth, monitor)
     })?;
     let iterations = seeds.iter().map(|seed| seed.steps).max().unwrap_or(0);
@@ -146,7 +147,7 @@ fn shift_to_modes(
     for _ in 0..MOST_STEPS {
         let points: Vec<_> = moving.iter().map(|seed| seed.point.as_slice()).collect();
         let sums = points.iter().map(|point| WindowSum::new(point.len())).collect();
-        let mut windows = WindowSums { panels: index.panels(), points: &points, sums };
+        let mut windows = WindowSums { index, points: &points, sums };
         index.search(&points, 0, &mut windows, monitor)?;
         let sums = windows.sums;
         for (mut seed, window) in std::mem::take(&mut moving).into_iter().zip(sums) {
@@ -187,7 +188,7 @@ impl WindowSum {
 }
 
 struct WindowSums<'a> {
-    panels: &'a Panels,
+    index: &'a RadiusIndex,
     points: &'a [&'a [f64]],
     sums: Vec<WindowSum>,
 }
@@ -196,13 +197,15 @@ impl Visitor for WindowSums<'_> {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, simd: S, query: usize, found: &Matches) -> ControlFlow<()> {
         let window = &mut self.sums[query];
-        window.rows += found.lanes.count_ones() as usize;
+        window.rows += self.index.count(found);
         for first in found.leaf.clone().step_by(WIDTH) {
             let outside = !found.lanes >> (first - found.leaf.start);
-            let columns = self.panels.panel(first / WIDTH).iter().zip(self.points[query]);
+            let weights = self.index.weights(first / WIDTH).load(simd);
+            let weights = replace_lanes(simd, weights, outside, 0.0);
+            let columns = self.index.panels().panel(first / WIDTH).iter().zip(self.points[query]);
             for (sum, (strip, &cell)) in window.offsets.iter_mut().zip(columns) {
                 let (cells, sums) = (strip.load(simd), sum.load(simd));
-                let offsets = replace_lanes(simd, [cells[0] - cell, cells[1] - cell], outside, 0.0);
+                let offsets = [(cells[0] - cell) * weights[0], (cells[1] - cell) * weights[1]];
                 *sum = Strip::from_halves([sums[0] + offsets[0], sums[1] + offsets[1]]);
             }
         }

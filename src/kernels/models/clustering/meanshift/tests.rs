@@ -34,6 +34,15 @@ fn offsets_units_and_idle_columns_change_nothing() {
 }
 
 #[test]
+fn copies_of_a_row_weigh_as_much_as_rows_a_hair_apart() {
+    let x = (normal(600, 2, 1) * 1.5).round();
+    let (copies, apart) =
+        (cluster(&x, Some(1.7)), cluster(&(&x + normal(600, 2, 2) * 1e-11), Some(1.7)));
+    assert_eq!(copies.labels, apart.labels);
+    assert_close(&copies.centers, &apart.centers, 1e-9);
+}
+
+#[test]
 fn the_default_bandwidth_is_positive_among_repeated_rows() {
     let two_values = Array2::from_shape_fn((20, 1), |(at, _)| (at % 2) as f64);
     for (x, clusters) in [(two_values, 2), (Array2::ones((9, 2)), 1), (array![[4.0]], 1)] {
