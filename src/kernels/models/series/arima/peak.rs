@@ -7,7 +7,7 @@ use super::process::Process;
 use super::search::{Effort, coefficients, loss, release_ar, release_ma, search};
 use super::{Error, Orders, Settings};
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::optimize::{hessian, jacobian};
+use crate::kernels::optimize::finite_differences::{hessian, jacobian};
 
 /// Variation below this share of a variable's largest value is only rounding.
 const ROUNDING: f64 = 16.0 * f64::EPSILON;

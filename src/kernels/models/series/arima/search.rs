@@ -13,7 +13,8 @@ use super::likelihood::Likelihood;
 use super::process::{Process, partials_to_coefficients};
 use super::{Error, Orders};
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::optimize::{self, Minimum, minimize};
+use crate::kernels::optimize::Minimum;
+use crate::kernels::optimize::bfgs::{self, minimize};
 
 /// A gain in log-likelihood that is not worth another step.
 const TOLERANCE: f64 = 1e-6;
@@ -55,7 +56,7 @@ pub fn search(
         }
     };
     let settings =
-        optimize::Settings { tolerance: tolerance / used as f64, max_iterations: MAX_ITERATIONS };
+        bfgs::Settings { tolerance: tolerance / used as f64, max_iterations: MAX_ITERATIONS };
     let finished = AtomicUsize::new(0);
     let descend = |start: &Vec<f64>| {
         let at = |free: &[f64]| loss(likelihood, orders, &coefficients(orders, free), monitor);
@@ -170,7 +171,7 @@ fn conditional_estimate(
         process.ma.divide(errors);
         Ok::<_, Halt>(0.5 * errors.iter().map(|error| error * error).sum::<f64>().ln())
     };
-    let settings = optimize::Settings { tolerance: 1e-6, max_iterations: 50 };
+    let settings = bfgs::Settings { tolerance: 1e-6, max_iterations: 50 };
     let estimate = minimize(log_error, &vec![0.0; orders.arma_count()], settings)?;
     Ok(estimate.point.iter().map(|free| free.clamp(-FURTHEST_START, FURTHEST_START)).collect())
 }

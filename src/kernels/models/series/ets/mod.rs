@@ -10,7 +10,6 @@
 //! ```
 
 mod course;
-mod descent;
 mod forecast;
 mod objective;
 mod recursion;
@@ -19,12 +18,12 @@ mod starts;
 mod tests;
 
 pub use self::course::Course;
-use self::descent::{Descent, descend};
-use self::objective::Objective;
+use self::objective::SquaredErrors;
 use self::recursion::Recursion;
 use super::Seasonality;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
+use crate::kernels::optimize::{Minimum, lbfgs};
 use crate::kernels::stats::descriptive::{all_finite, extent, mean, norm};
 
 /// Shares of the squared errors that are not worth gaining: among the starts, and at the end.
@@ -156,9 +155,9 @@ pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<
 
 /// The squared errors have several valleys: descends roughly from each start, then to the floor of
 /// the lowest.
-fn search(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<Descent, Error> {
+fn search(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<Minimum, Error> {
     let run = |start, tolerance| {
-        descend(&mut Objective::new(series, settings), start, tolerance, monitor)
+        lbfgs::minimize(&mut SquaredErrors::new(series, settings), start, tolerance, monitor)
     };
     let starts = starts::starts(series, &settings);
     let work = starts.len() * series.len() * WORK_PER_VALUE;
@@ -166,7 +165,7 @@ fn search(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<D
     rough.retain(|descent| descent.value.is_finite());
     rough.sort_by(|a, b| a.value.total_cmp(&b.value));
     let mut failure = Error::Overflow;
-    for Descent { point, .. } in rough {
+    for Minimum { point, .. } in rough {
         let fine = run(point, FINE_TOLERANCE)?;
         if fine.converged {
             return Ok(fine);

@@ -5,6 +5,7 @@
 
 use super::recursion::Recursion;
 use super::{Settings, States, Trend, Weights};
+use crate::kernels::optimize::lbfgs::Objective;
 
 const LEVEL: usize = 4;
 const SLOPE: usize = 5;
@@ -17,27 +18,28 @@ const PHI_RANGE: f64 = 0.195;
 const NEGLIGIBLE_ERROR: f64 = 1e-10;
 const ANGLE_STEP: f64 = 1e-4;
 
-pub struct Objective<'a> {
+pub struct SquaredErrors<'a> {
     settings: Settings,
     recursion: Recursion<'a>,
     length: f64,
 }
 
-impl<'a> Objective<'a> {
+impl<'a> SquaredErrors<'a> {
     /// The largest value of `series` is about 1.
     pub fn new(series: &'a [f64], settings: Settings) -> Self {
         let recursion = Recursion::new(series, settings.multiplies());
         Self { settings, recursion, length: series.len() as f64 }
     }
+}
 
-    /// Positive even for a perfect fit, so that gains can be judged as shares of it.
-    pub fn value(&mut self, point: &[f64]) -> f64 {
+impl Objective for SquaredErrors<'_> {
+    /// Positive even for a perfect fit.
+    fn value(&mut self, point: &[f64]) -> f64 {
         let (weights, initial) = decode(&self.settings, point);
         self.recursion.run(weights, &initial).0 + self.length * NEGLIGIBLE_ERROR.powi(2)
     }
 
-    /// At `point`, which is where `value` was last taken.
-    pub fn gradient(&self, point: &[f64]) -> Vec<f64> {
+    fn gradient(&self, point: &[f64]) -> Vec<f64> {
         let (settings, weights) = (&self.settings, weights(&self.settings, point));
         let (by, by_states) = self.recursion.derivatives(weights, settings.period());
         let by_alpha = match settings.given_gamma() {
@@ -51,27 +53,27 @@ impl<'a> Objective<'a> {
 
     /// One over the curvature along each number, and zero for those that are not to move. The first
     /// season speaks for all.
-    pub fn flatness(&mut self, point: &[f64], value: f64, gradient: &[f64]) -> Vec<f64> {
+    fn initial_hessian(&mut self, point: &[f64], value: f64, gradient: &[f64]) -> Vec<f64> {
         let settings = self.settings;
         let mut curvature = |axis: usize, step: f64| {
             let mut moved = point.to_vec();
             moved[axis] += step;
             (2.0 * (self.value(&moved) - value - step * gradient[axis]) / (step * step)).abs()
         };
-        let mut flatness = vec![0.0; point.len()];
+        let mut diagonal = vec![0.0; point.len()];
         for axis in settings.free_weights() {
-            flatness[axis] = curvature(axis, ANGLE_STEP).max(0.05 * value).recip();
+            diagonal[axis] = curvature(axis, ANGLE_STEP).max(0.05 * value).recip();
         }
         let step = 1e-3 * value.sqrt().max(1e-3);
         let mut along_state = |axis| curvature(axis, step).max(1e-6).recip();
-        flatness[LEVEL] = along_state(LEVEL);
+        diagonal[LEVEL] = along_state(LEVEL);
         if settings.trend != Trend::None {
-            flatness[SLOPE] = along_state(SLOPE);
+            diagonal[SLOPE] = along_state(SLOPE);
         }
         if settings.seasons.is_some() {
-            flatness[SEASONS..].fill(along_state(SEASONS));
+            diagonal[SEASONS..].fill(along_state(SEASONS));
         }
-        flatness
+        diagonal
     }
 }
 

@@ -4,6 +4,7 @@ use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::assert_close;
 use crate::kernels::models::series::Seasonality::{Additive, Multiplicative};
 use crate::kernels::models::series::tests::deaths;
+use crate::kernels::optimize::lbfgs::Objective;
 use crate::kernels::stats::random::Random;
 
 fn form(trend: Trend, kind: Option<Seasonality>, period: usize) -> Settings {
@@ -43,7 +44,7 @@ fn the_gradient_matches_finite_differences() {
         let settings = Settings { gamma, ..form(Trend::Damped, Some(kind), 3) };
         let initial = States { level: 0.9, slope: 0.01, seasons: vec![0.9, 1.2, 1.0] };
         let point = objective::encode([0.4, 0.3, 0.2, 0.6], &initial);
-        let mut objective = Objective::new(&series, settings);
+        let mut objective = SquaredErrors::new(&series, settings);
         objective.value(&point);
         let gradient = objective.gradient(&point);
         for axis in (0..point.len()).filter(|&axis| axis != 2 || gamma.is_none()) {
