@@ -116,9 +116,9 @@ impl Horizon {
         Horizon::of(wanted.min(count.div_ceil(2)))
     }
 
-    /// Intervals by Student's t.
-    pub fn with_freedom(self, freedom: usize) -> Horizon {
-        Horizon { freedom: Some(freedom as f64), ..self }
+    /// Intervals by Student's t, if there are degrees of freedom.
+    pub fn with_freedom(self, freedom: Option<usize>) -> Horizon {
+        Horizon { freedom: freedom.map(|count| count as f64), ..self }
     }
 
     /// `undo` takes the model's scale back to the data's, and never decreases.

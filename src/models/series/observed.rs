@@ -6,7 +6,7 @@ use crate::data::calendar::Calendar;
 use crate::data::design::Rows;
 use crate::data::number::exact;
 use crate::data::tensor::reduce::with_origin;
-use crate::data::{Cells, Kind, Tensor, Text, date};
+use crate::data::{Cell, Cells, Kind, Table, Tensor, Text, date};
 use crate::kernels::models::series::Seasonality;
 use crate::kernels::stats::descriptive::all_finite;
 use crate::models::framework::forecast::History;
@@ -154,6 +154,37 @@ pub(super) fn check_future_rows(call: &Call, rows: &Rows, steps: usize) -> Resul
     let (rows, steps) = (plural(rows.len(), "row"), plural(steps, "step"));
     let error = error!("`inputs` has {rows}, but the forecast has {steps}");
     Err(call.blame("inputs", error.hint("give one row for each future step")))
+}
+
+/// The columns that may date a table's rows: those of dates that are not among a model's `inputs`.
+pub(super) fn date_columns<'t>(table: &'t Table, inputs: &[Text]) -> Vec<&'t Cells> {
+    let dated = table.iter().filter(|(_, column)| column.kind() == Kind::Date);
+    dated.filter(|(name, _)| !inputs.contains(name)).map(|(_, column)| column.cells()).collect()
+}
+
+/// Inputs for other dates than those forecast would be used without anyone noticing. So one of their
+/// date `columns` must hold the dates that are `due`; if the model has none, it must be in order.
+pub(super) fn check_input_dates(columns: &[&Cells], due: Option<&[f64]>) -> Result<()> {
+    let check = |given: &Cells| {
+        let Some(due) = due else {
+            let dates = floats(given);
+            let Some(row) = (1..dates.len()).find(|&row| dates[row] < dates[row - 1]) else {
+                return Ok(());
+            };
+            let (before, found) = (date::show(dates[row - 1]), date::show(dates[row]));
+            return Err(error!("the dates of `inputs` are out of order: {before} is followed by {found} in row {row}")
+                .hint("put the oldest first, with `sort_by`"));
+        };
+        let Some(row) = (0..due.len()).find(|&row| given.get(row) != Cell::Date(due[row])) else {
+            return Ok(());
+        };
+        let (found, due) = (given.get(row).quoted(), date::show(due[row]));
+        Err(error!(
+            "row {row} of `inputs` is dated {found}, but that step of the forecast is {due}"
+        )
+        .hint("give the rows that directly follow the data, oldest first"))
+    };
+    columns.iter().map(|given| check(given)).reduce(Result::or).unwrap_or(Ok(()))
 }
 
 pub(super) fn inputs_needed(names: &[Text]) -> Diagnostic {

@@ -21,10 +21,7 @@ pub use self::decompose::{Method, Parts, Seasonality, decompose, split_cycle};
 pub use self::feedback::{Feedback, Scale};
 pub use self::stationarity::{adf, kpss};
 use crate::kernels::exec::monitor::Halt;
-use crate::kernels::stats::descriptive::{extent, mean};
-
-/// Variation below this share of a series' largest value is only rounding.
-const ROUNDING: f64 = 16.0 * f64::EPSILON;
+use crate::kernels::stats::descriptive::{ROUNDING, extent, is_negligible, mean};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Test {
@@ -74,12 +71,12 @@ impl Standardized {
     pub fn new(series: &[f64]) -> Option<Self> {
         let (low, high) = extent(series);
         let middle = low.midpoint(high);
-        let (unit, rounding) = (high - middle, ROUNDING * high.max(-low));
-        (unit > rounding).then(|| {
+        let (unit, size) = (high - middle, high.max(-low));
+        (!is_negligible(unit, size)).then(|| {
             let mut values: Vec<f64> = series.iter().map(|x| (x - middle) / unit).collect();
             let centre = mean(&values);
             values.iter_mut().for_each(|value| *value -= centre);
-            Self { values, rounding: rounding / unit }
+            Self { values, rounding: ROUNDING * size / unit }
         })
     }
 }

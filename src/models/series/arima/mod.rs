@@ -36,7 +36,7 @@ pub fn builtins() -> Vec<Builtin> {
 
             The summary prints the fitted equation. A lower AICc is better, among models with the same differences and transform. A small Ljung-Box p-value says that the residuals still hold a pattern.
 
-            Signs and figures are those of R's `arima`, by exact likelihood: ma terms are added, the constant is the mean rather than the equation's intercept, and sigma2 is not corrected for the coefficients. Intervals take the orders and coefficients as known, so on a short series they are too narrow.
+            Signs and figures are those of R's `arima`, by exact likelihood: ma terms are added, the constant is the mean rather than the equation's intercept, and sigma2 is not corrected for the coefficients. Intervals take the orders and coefficients as known, as R's do; the summary says when a series is so short that this makes them too narrow.
 
             `explain(m)` puts the last values and surprises into the equation, which adds up to the next forecast; with `inputs`, `explain(m, row)` takes the next step's. `plot(m)` draws the history, the forecast and its band; the other kinds are \"fit\" and \"residuals\". With `inputs` it draws the fit, and `plot(forecast(m, steps, inputs = …))` the forecast.
 
@@ -267,6 +267,11 @@ impl ArimaModel {
         }
         let new = NewRows::read(call, "inputs", encoder)?;
         observed::check_future_rows(call, &new.rows, steps)?;
+        if let Rows::Table(table) = &new.rows {
+            let due = observed::future_dates(&self.history.calendar, steps)?;
+            let columns = observed::date_columns(table, &[]);
+            call.about("inputs", observed::check_input_dates(&columns, due.as_deref()))?;
+        }
         let encoded = call.about("inputs", encoder.encode(&new.rows, call.monitor()))?;
         match encoded.first_incomplete() {
             Some(row) => Err(call.blame("inputs", observed::incomplete_inputs(row))),

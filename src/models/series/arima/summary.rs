@@ -14,6 +14,8 @@ use crate::view::Document;
 use crate::view::figures::{figure, significant};
 
 const TRIALS_SHOWN: usize = 5;
+/// With fewer observations for each parameter, 95% intervals cover clearly less than they claim.
+const OBSERVATIONS_PER_PARAMETER: usize = 25;
 
 pub fn of(model: &ArimaModel) -> Result<Document> {
     let fit = &model.fit;
@@ -37,7 +39,16 @@ pub fn of(model: &ArimaModel) -> Result<Document> {
         ("Variance of e", format!("{} (sd {})", figure(fit.sigma2), figure(fit.sigma2.sqrt()))),
         ("Log-likelihood", format!("{loglik} (AIC {aic}, AICc {aicc}, BIC {bic})")),
     ];
-    Ok(page.pairs(figures.into_iter().chain(residual_test(fit).map(|test| ("Ljung-Box", test)))))
+    page =
+        page.pairs(figures.into_iter().chain(residual_test(fit).map(|test| ("Ljung-Box", test))));
+    let is_short = fit.observations < OBSERVATIONS_PER_PARAMETER * (fit.coefficients.len() + 1);
+    if is_short && fit.sigma2 > 0.0 {
+        page = page.paragraph(format!(
+            "Forecast intervals take this model as known, so from only {} they are too narrow. `backtest` shows the real errors.",
+            plural(fit.observations, "value")
+        ));
+    }
+    Ok(page)
 }
 
 /// `P`, `D` and `Q` are left out if no trial has any.

@@ -5,12 +5,12 @@ mod picture;
 
 use std::mem::take;
 
-use super::observed::{self, DATES, Observed, PERIOD, SEASONALITIES};
+use super::observed::{self, DATES, Observed, PERIOD};
 use crate::data::calendar::Calendar;
 use crate::data::{Text, Unsaved, stored, table};
 use crate::kernels::models::series::Seasonality;
 use crate::kernels::models::series::ets::{
-    self, Error, Ets, Seasons, Settings, States, Trend, Weights,
+    self, Candidate, Error, Ets, Seasons, Selection, Settings, States, Trend, Weights,
 };
 use crate::models::framework::forecast::{History, Horizon, Outlook};
 use crate::models::framework::{word_for, wording};
@@ -19,21 +19,27 @@ use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
 use crate::view::figures::figure;
 
+const SEASONAL: [(&str, Option<Seasonality>); 3] = [
+    ("none", None),
+    ("additive", Some(Seasonality::Additive)),
+    ("multiplicative", Some(Seasonality::Multiplicative)),
+];
+
 pub fn builtins() -> Vec<Builtin> {
     let ets = Builtin::new("ets(x)", fit)
         .about(
-            "Exponential smoothing: a level, and if asked a slope and seasons, each revised a little by every new value. Use it for a quick, sturdy `forecast`.
+            "Exponential smoothing: a level, a slope if asked, and seasons, each revised a little by every new value. Use it for a quick, sturdy `forecast`.
 
             In the summary, a weight near 0 means that its part hardly changes, and one near 1 that it follows the latest value.
 
-            The equations are those of Hyndman and Athanasopoulos and of statsmodels; R's `ets` reports alpha * beta as its beta. The first states, and the weights that are not given, minimise the squared one-step errors, with alpha + gamma at most 1. Intervals take the weights as known.
+            The equations are those of Hyndman and Athanasopoulos and of statsmodels; R's `ets` reports alpha * beta as its beta. The first states, and the weights that are not given, minimise the squared one-step errors, with alpha + gamma at most 1. When seasons multiply, each error counts relative to its season, and intervals grow with the forecast. Intervals use Student's t, and allow for how much was estimated.
 
             `explain(m)` shows how the last values revised each part, and how the parts make the next forecast. `plot(m)` draws the history, the forecast and its band. The other kinds are \"fit\", \"residuals\" and \"states\"; for those, `data =` may give the series again, with or without later values.
 
-            Fields: alpha, level, sse, fitted, residuals; beta and slope with a trend; phi if it is damped; gamma, period and seasons with seasons. The states are those after the last value.",
+            Fields: alpha, level, seasonal, sse, fitted, residuals; beta and slope with a trend; phi if it is damped; gamma, period and seasons with seasons. The states are those after the last value.",
         )
         .option("trend = false", "Whether there is a slope: Holt's method.")
-        .option("seasonal = none", "\"additive\" for seasons of a steady size, or \"multiplicative\" for ones that grow with the level.")
+        .option("seasonal = none", "\"additive\" for seasons of a steady size, \"multiplicative\" for ones that grow with the level, or \"none\". By default, where a period is known, the one of lowest AICc.")
         .options(&[PERIOD])
         .option("damped = false", "With a trend: the slope fades by a factor phi at each step.")
         .option("alpha = none", "The level's weight, from 0 to 1.")
@@ -48,6 +54,8 @@ pub struct Smoothing {
     fit: Ets,
     count: usize,
     calendar: Option<Calendar>,
+    /// If the seasons were chosen.
+    selection: Option<Selection>,
     rows: Unsaved<Training>,
 }
 
@@ -58,9 +66,11 @@ struct Training {
     residuals: Vec<f64>,
 }
 
-stored!(Smoothing { fit, count, calendar, rows });
-stored!(Ets { settings, weights, initial, last, sse, sigma, fitted, residuals }
-if [initial, last].iter().all(|states| {
+stored!(Smoothing { fit, count, calendar, selection, rows });
+stored!(Selection { period, candidates });
+stored!(Candidate { seasonality, aicc });
+stored!(Ets { settings, weights, initial, last, sse, sigma, degrees_of_freedom, fitted, residuals }
+if *degrees_of_freedom != Some(0) && [initial, last].iter().all(|states| {
     states.seasons.len() == settings.seasons.map_or(0, |seasons| seasons.period)
 }));
 stored!(Settings { trend, seasons, alpha, beta, gamma });
@@ -84,21 +94,28 @@ stored!(
 fn fit(call: &mut Call) -> Result<Value> {
     let series = Observed::complete(call)?;
     let weight = |name| call.optional(name, Call::fraction);
+    let seasonal = seasonal(call, &series)?;
     let settings = Settings {
         trend: trend(call)?,
-        seasons: seasons(call, &series)?,
+        seasons: if let Seasonal::Given(seasons) = seasonal { seasons } else { None },
         alpha: weight("alpha")?,
         beta: weight("beta")?,
         gamma: weight("gamma")?,
     };
-    let mut fit = ets::fit(series.values(), settings, &*call.task())
-        .map_err(|error| worded(error, &series, &settings))?;
+    let values = series.values();
+    let outcome = match seasonal {
+        Seasonal::Given(_) => ets::fit(values, settings, &*call.task()).map(|fit| (fit, None)),
+        Seasonal::Chosen { period } => ets::select(values, settings, period, &*call.task())
+            .map(|(fit, selection)| (fit, Some(selection))),
+    };
+    let (mut fit, selection) = outcome.map_err(|error| worded(error, &series, &settings))?;
     let (fitted, residuals) = (take(&mut fit.fitted), take(&mut fit.residuals));
     let rows = Unsaved::new(Training { history: series.history(), fitted, residuals });
     Ok(Value::model(Smoothing {
         fit,
         count: series.values().len(),
         calendar: series.calendar,
+        selection,
         rows,
     }))
 }
@@ -114,13 +131,27 @@ fn trend(call: &Call) -> Result<Trend> {
     }
 }
 
-fn seasons(call: &Call, series: &Observed) -> Result<Option<Seasons>> {
-    match call.optional("seasonal", |call, name| call.choice(name, &SEASONALITIES))? {
-        Some(kind) => Ok(Some(Seasons { kind, period: series.seasonal_period(call)? })),
-        None => call
-            .refuse(&["gamma", "period"], "needs `seasonal = \"additive\"` or `\"multiplicative\"`")
-            .map(|()| None),
-    }
+#[derive(Clone, Copy)]
+enum Seasonal {
+    Given(Option<Seasons>),
+    Chosen { period: usize },
+}
+
+fn seasonal(call: &Call, series: &Observed) -> Result<Seasonal> {
+    let given = call.optional("seasonal", |call, name| call.choice(name, &SEASONAL))?;
+    Ok(match (given, series.period(call)?) {
+        (Some(Some(kind)), _) => {
+            Seasonal::Given(Some(Seasons { kind, period: series.seasonal_period(call)? }))
+        }
+        (None, Some(period @ 2..)) => Seasonal::Chosen { period },
+        (None, _) if call.has("gamma") => {
+            Seasonal::Chosen { period: series.seasonal_period(call)? }
+        }
+        _ => {
+            call.refuse(&["gamma"], "is the seasons' weight, and there are none")?;
+            Seasonal::Given(None)
+        }
+    })
 }
 
 fn worded(error: Error, series: &Observed, settings: &Settings) -> Diagnostic {
@@ -128,9 +159,9 @@ fn worded(error: Error, series: &Observed, settings: &Settings) -> Diagnostic {
     match error {
         Error::TooShort { observed, needed } => {
             error!("this model needs at least {}, but the series has {observed}", plural(needed, "value"))
-                .hint(match settings.seasons {
-                    Some(_) => "seasons take two full periods to learn: leave `seasonal` out, or use a longer series",
-                    None => "use a longer series",
+                .hint(match settings.seasons.is_some() || settings.gamma.is_some() {
+                    true => "seasons take two full periods to learn: use a longer series, or `seasonal = \"none\"`",
+                    false => "use a longer series",
                 })
         }
         Error::NotPositive { position } => series.cannot_multiply(position),
@@ -167,6 +198,7 @@ impl Smoothing {
                 _ => wording::runaway_forecast(),
             })?;
         let history = self.rows.get().ok().map(|rows| &rows.history);
+        let horizon = horizon.with_freedom(self.fit.degrees_of_freedom);
         Ok(horizon.dated(dates).after(history).outlook(&forecast))
     }
 
@@ -194,12 +226,26 @@ impl Smoothing {
         };
         match self.fit.settings.seasons {
             Some(Seasons { kind, period }) => {
-                let kind = word_for(&SEASONALITIES, &kind);
+                let kind = word_for(&SEASONAL, &Some(kind));
                 format!("Holt-Winters smoothing with {trend} and {period} {kind} seasons")
             }
             None if self.has_trend() => format!("Holt's smoothing with {trend}"),
             None => "Simple exponential smoothing".to_owned(),
         }
+    }
+
+    fn preparation(&self) -> String {
+        let data_line = observed::data_line(self.count, &self.calendar);
+        let Some(Selection { period, candidates }) = &self.selection else { return data_line };
+        let score = |candidate: &Candidate| {
+            let aicc = candidate.aicc.map_or("not possible on this series".to_owned(), figure);
+            format!("{} {aicc}", word_for(&SEASONAL, &candidate.seasonality))
+        };
+        let scores: Vec<String> = candidates.iter().map(score).collect();
+        format!(
+            "{data_line} The kind of seasons, for a period of {period}, was chosen by the lowest AICc: {}.",
+            scores.join(", ")
+        )
     }
 
     /// The operators that put a season in, and that take it out.
@@ -251,7 +297,7 @@ impl Model for Smoothing {
             "source" => texts(|weight| if weight.is_given { "given" } else { "estimated" }),
         }?;
         let mut page = Document::titled(self.title())
-            .paragraph(observed::data_line(self.count, &self.calendar))
+            .paragraph(self.preparation())
             .verbatim(self.equations())
             .table("Weights", &weights);
         if !last.seasons.is_empty() {
@@ -286,7 +332,9 @@ impl Model for Smoothing {
         if settings.seasons.is_some() {
             fields = fields.with("seasons", || last.seasons.clone());
         }
+        let seasonality = settings.seasons.map(|seasons| seasons.kind);
         fields
+            .with("seasonal", move || Text::from(word_for(&SEASONAL, &seasonality)))
             .with("sse", || *sse)
             .try_with("fitted", || Ok(self.rows.get()?.fitted.clone()))
             .try_with("residuals", || Ok(self.rows.get()?.residuals.clone()))

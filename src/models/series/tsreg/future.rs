@@ -7,7 +7,7 @@ use ndarray::Array2;
 use super::TimeRegression;
 use crate::data::design::Rows;
 use crate::data::formula::{Factor, Function};
-use crate::data::{Cell, Cells, Names, Table, Tensor, Text, date};
+use crate::data::{Cell, Cells, Names, Table, Tensor, Text};
 use crate::kernels::models::series::{Feedback, Scale};
 use crate::models::framework::forecast::{History, Horizon, Outlook};
 use crate::models::framework::inputs::NewRows;
@@ -46,7 +46,7 @@ impl TimeRegression {
         let forecast =
             feedback.forecast(x, call.monitor())?.ok_or_else(wording::runaway_forecast)?;
         let undo = target.transform.and_then(Function::inverse);
-        let horizon = horizon.with_freedom(inference.freedom).undoing(undo).dated(dates);
+        let horizon = horizon.with_freedom(Some(inference.freedom)).undoing(undo).dated(dates);
         Ok(horizon.after(self.history().as_ref()).outlook(&forecast))
     }
 
@@ -81,12 +81,13 @@ impl TimeRegression {
             given = Table::clone(table);
         }
         let dated = self.dates.as_ref().map(|(name, _)| name).zip(dates);
-        match dated.and_then(|(name, dates)| Some((given.column(name).ok()?, dates))) {
-            Some((column, dates)) => call.about("inputs", check_dates(column.cells(), dates))?,
-            None if self.outside.is_empty() => {
-                call.refuse(&["inputs"], "does not apply to a formula without outside columns")?
-            }
-            None => {}
+        let date_columns = match dated.and_then(|(name, _)| given.column(name).ok()) {
+            Some(column) => vec![column.cells()],
+            None => observed::date_columns(&given, &self.outside),
+        };
+        call.about("inputs", observed::check_input_dates(&date_columns, dates))?;
+        if self.outside.is_empty() && (date_columns.is_empty() || dates.is_none()) {
+            call.refuse(&["inputs"], "does not apply to a formula without outside columns")?;
         }
         if let Some((name, dates)) = dated {
             given.set(name.clone(), Tensor::from(Cells::Dates(dates.to_vec())).into())?;
@@ -118,20 +119,6 @@ impl TimeRegression {
         match encoded.first_incomplete() {
             Some(row) => Err(observed::incomplete_inputs(row)),
             None => Ok(encoded.x.into_owned()),
-        }
-    }
-}
-
-/// Inputs for other dates than those forecast would be used without anyone noticing.
-fn check_dates(given: &Cells, due: &[f64]) -> Result<()> {
-    match (0..due.len()).find(|&row| given.get(row) != Cell::Date(due[row])) {
-        None => Ok(()),
-        Some(row) => {
-            let (found, due) = (given.get(row).quoted(), date::show(due[row]));
-            Err(error!(
-                "row {row} of `inputs` is dated {found}, but that step of the forecast is {due}"
-            )
-            .hint("give the rows that directly follow the data, oldest first"))
         }
     }
 }

@@ -7,7 +7,7 @@ use super::auto::AutoSettings;
 use super::{Error, Order, Orders, Settings, fit};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::models::series::{self, Method, Seasonality, Standardized, decompose, kpss};
-use crate::kernels::stats::descriptive::{extent, variance};
+use crate::kernels::stats::descriptive::{extent, is_negligible, variance};
 
 /// Seasons are strong when they explain more than this share of what the trend leaves.
 const STRONG_SEASONS: f64 = 0.64;
@@ -38,13 +38,18 @@ pub fn choose(
             outcome => outcome?.noise,
         },
     };
-    let (low, high) = extent(&noise);
-    let rounding = 64.0 * f64::EPSILON * high.max(-low);
+    // What the inputs leave carries the rounding of the series that they were taken from.
+    let size = largest(series).max(largest(&noise));
+    let varies = |values: &[f64]| {
+        let (low, high) = extent(values);
+        !is_negligible((high - low) / 2.0, size)
+    };
 
     let once = Order { differences: 1, ..Order::default() };
     if let Some(given) = seasonal {
         orders.seasonal.differences = given.differences;
     } else if period > 1
+        && varies(&noise)
         && seasonal_strength(&noise, period, monitor)? > STRONG_SEASONS
         && is_possible(Orders { seasonal: once, ..orders })?
     {
@@ -55,12 +60,12 @@ pub fn choose(
     }
     while orders.plain.differences < MAX_DIFFERENCES && has_room(orders) {
         let values: Vec<f64> = noise.iter().copied().filter(|x| !x.is_nan()).collect();
-        let (low, high) = extent(&values);
-        let needs_one = if high - low > rounding {
+        let needs_one = if varies(&values) {
             wanders(&values, monitor)?
         } else {
             // With no constant to hold it, only a difference keeps a steady value up.
-            low.abs() > rounding && (constant == Some(false) || orders.differences() > 1)
+            !is_negligible(largest(&values), size)
+                && (constant == Some(false) || orders.differences() > 1)
         };
         let mut further = orders;
         further.plain.differences += 1;
@@ -70,6 +75,11 @@ pub fn choose(
         (orders, noise) = (further, differenced(&noise, 1));
     }
     Ok(orders)
+}
+
+fn largest(values: &[f64]) -> f64 {
+    let (low, high) = extent(values);
+    high.max(-low)
 }
 
 fn differenced(series: &[f64], lag: usize) -> Vec<f64> {

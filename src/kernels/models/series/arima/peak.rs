@@ -8,9 +8,10 @@ use super::search::{Effort, coefficients, loss, release_ar, release_ma, search};
 use super::{Error, Orders, Settings};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::optimize::finite_differences::{hessian, jacobian};
+use crate::kernels::stats::descriptive::is_negligible;
 
-/// Variation below this share of a variable's largest value is only rounding.
-const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// No value of a scaled variable is larger.
+const SCALED_SIZE: f64 = 2.0;
 
 /// The fit, in the units of the scaled variables.
 pub struct Peak {
@@ -34,7 +35,8 @@ impl Peak {
         let white = likelihood.solve(&Process::default(), monitor)?.ok_or(Error::Overflow)?;
         let (triangle, used) = (likelihood.triangle(&white), white.used);
         let last = triangle.nrows() - 1;
-        match triangle.diag().iter().position(|&norm| norm <= ROUNDING * (used as f64).sqrt()) {
+        let is_explained = |norm: &f64| is_negligible(*norm, SCALED_SIZE * (used as f64).sqrt());
+        match triangle.diag().iter().position(is_explained) {
             None => likelihood.condition(&white),
             Some(variable) if variable < last => {
                 let input = variable.checked_sub(usize::from(settings.constant));

@@ -19,7 +19,7 @@ impl Ets {
     pub fn course(&self, series: &[f64]) -> Course {
         let mut initial = self.initial.clone();
         initial.seasons.resize(self.settings.period(), 0.0);
-        let mut recursion = Recursion::new(series, self.settings.multiplies());
+        let mut recursion = Recursion::new(series, &self.settings);
         let (_, States { level, slope, seasons }) = recursion.run(self.weights, &initial);
         let steps = || recursion.steps().iter();
         let levels = steps().map(|step| step.base - self.weights.phi * step.slope);

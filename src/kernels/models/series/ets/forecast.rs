@@ -22,8 +22,8 @@ struct SeasonDoubt {
 }
 
 impl Ets {
-    /// The standard errors take the weights as known. They are exact when seasons add, and right to
-    /// first order when they multiply.
+    /// Given `sigma`, the standard errors are exact when seasons add, and right to first order when
+    /// they multiply.
     pub fn forecast(&self, steps: usize, monitor: &dyn Monitor) -> Result<Forecast, Error> {
         monitor.reserve(24.0 * steps as f64)?;
         let Weights { alpha, beta, gamma, phi } = self.weights;

@@ -13,6 +13,7 @@ mod course;
 mod forecast;
 mod objective;
 mod recursion;
+mod selection;
 mod starts;
 #[cfg(test)]
 mod tests;
@@ -20,11 +21,12 @@ mod tests;
 pub use self::course::Course;
 use self::objective::SquaredErrors;
 use self::recursion::Recursion;
+pub use self::selection::{Candidate, Selection, select};
 use super::Seasonality;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::optimize::{Minimum, lbfgs};
-use crate::kernels::stats::descriptive::{all_finite, extent, mean, norm};
+use crate::kernels::stats::descriptive::{all_finite, extent, is_negligible, mean, norm};
 
 /// Shares of the squared errors that are not worth gaining: among the starts, and at the end.
 const ROUGH_TOLERANCE: f64 = 1e-5;
@@ -86,9 +88,11 @@ pub struct Ets {
     /// After the last value.
     pub last: States,
     pub sse: f64,
-    /// The spread of a one-step error, allowing for what was estimated. When seasons multiply, so
-    /// do errors, and this is a share of the forecast.
+    /// The sd of a one-step forecast's error, by Akaike's final prediction error, which allows for
+    /// what was estimated. When seasons multiply, so do errors, and it is relative to the forecast.
     pub sigma: f64,
+    /// Those of `sigma`, for Student's t. `None` in older files, whose intervals are normal.
+    pub degrees_of_freedom: Option<usize>,
     pub fitted: Vec<f64>,
     pub residuals: Vec<f64>,
 }
@@ -115,9 +119,15 @@ pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<
     settings.check(series)?;
     monitor.reserve(400.0 * series.len() as f64)?;
     let (low, high) = extent(series);
-    let origin = if settings.multiplies() { 0.0 } else { low.midpoint(high) };
-    let unit = if high > origin { high - origin } else { 1.0 };
-    let scaled: Vec<f64> = series.iter().map(|x| (x - origin) / unit).collect();
+    let middle = low.midpoint(high);
+    let is_constant = is_negligible(high - middle, middle);
+    let (origin, unit) = match (settings.multiplies(), is_constant) {
+        (true, _) => (0.0, high),
+        (false, true) => (middle, 1.0),
+        (false, false) => (middle, high - middle),
+    };
+    let scale = |&x: &f64| (if is_constant { middle } else { x } - origin) / unit;
+    let scaled: Vec<f64> = series.iter().map(scale).collect();
 
     let best = search(&scaled, settings, monitor)?;
     let (mut weights, mut initial) = objective::decode(&settings, &best.point);
@@ -127,30 +137,38 @@ pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<
         }
     }
     initial.centre_seasons(settings.multiplies());
-    let mut recursion = Recursion::new(&scaled, settings.multiplies());
+    let mut recursion = Recursion::new(&scaled, &settings);
     let (_, last) = recursion.run(weights, &initial);
-    let errors: Vec<f64> = recursion.errors().collect();
-
-    let residuals: Vec<f64> = errors.iter().map(|error| error * unit).collect();
+    let mut residuals: Vec<f64> = recursion.errors().map(|error| error * unit).collect();
+    if residuals.iter().all(|error| is_negligible(error.abs(), high.max(-low))) {
+        residuals.fill(0.0);
+    }
     let fitted: Vec<f64> = series.iter().zip(&residuals).map(|(x, error)| x - error).collect();
     let size = norm(&residuals);
-    if !(size * size).is_finite() || !all_finite(&fitted) {
+    let (count, parameters) = (series.len(), settings.parameter_count());
+    let degrees_of_freedom = count.saturating_sub(parameters).max(1);
+    let inflation = 1.0 + parameters as f64 / count as f64;
+    let error_norm = if settings.multiplies() { relative_norm(&residuals, &fitted) } else { size };
+    let sigma = error_norm * (inflation / degrees_of_freedom as f64).sqrt();
+    if !all_finite(&[size * size, sigma]) || !all_finite(&fitted) {
         return Err(Error::Overflow);
     }
-    let count = series.len() as f64;
-    let spare =
-        (count - (settings.state_count() + settings.free_weights().count()) as f64).max(1.0);
-    let typical = if settings.multiplies() { norm(series) / count.sqrt() } else { 1.0 };
     Ok(Ets {
         settings,
         weights,
         initial: initial.rescaled(origin, unit, &settings),
         last: last.rescaled(origin, unit, &settings),
         sse: size * size,
-        sigma: size / spare.sqrt() / typical,
+        sigma,
+        degrees_of_freedom: Some(degrees_of_freedom),
         fitted,
         residuals,
     })
+}
+
+/// The root of the sum of the squared residuals, each relative to its fitted value.
+fn relative_norm(residuals: &[f64], fitted: &[f64]) -> f64 {
+    norm(&residuals.iter().zip(fitted).map(|(error, mean)| error / mean).collect::<Vec<_>>())
 }
 
 /// The squared errors have several valleys: descends roughly from each start, then to the floor of
@@ -188,6 +206,11 @@ impl Settings {
     /// The level adds none, as it could be moved into the seasons.
     fn state_count(&self) -> usize {
         self.period().saturating_add(usize::from(self.trend != Trend::None))
+    }
+
+    /// The initial states, and the weights that are estimated.
+    fn parameter_count(&self) -> usize {
+        self.state_count() + self.free_weights().count()
     }
 
     /// The positions, among alpha, beta, gamma and phi, of those to be estimated.

@@ -1,10 +1,14 @@
 //! The squared errors as a function of free numbers.
 //!
+//! When seasons multiply, each error is first divided by its season's classical index. Plain least
+//! squares would ignore the low seasons, and bend their states to steer the level instead.
+//!
 //! A point holds four angles, then the initial level, slope and seasons. The squared sine of an
 //! angle is its weight's share of the range allowed, so a weight can rest on either end.
 
 use super::recursion::Recursion;
 use super::{Settings, States, Trend, Weights};
+use crate::kernels::models::series::{Seasonality, seasonal_figure};
 use crate::kernels::optimize::lbfgs::Objective;
 
 const LEVEL: usize = 4;
@@ -21,14 +25,20 @@ const ANGLE_STEP: f64 = 1e-4;
 pub struct SquaredErrors<'a> {
     settings: Settings,
     recursion: Recursion<'a>,
+    /// The unit of each season's errors.
+    scales: Vec<f64>,
     length: f64,
 }
 
 impl<'a> SquaredErrors<'a> {
     /// The largest value of `series` is about 1.
     pub fn new(series: &'a [f64], settings: Settings) -> Self {
-        let recursion = Recursion::new(series, settings.multiplies());
-        Self { settings, recursion, length: series.len() as f64 }
+        let scales = match settings.multiplies() {
+            true => seasonal_figure(series, settings.period(), Seasonality::Multiplicative),
+            false => vec![1.0; settings.period()],
+        };
+        let recursion = Recursion::new(series, &settings).with_scales(&scales);
+        Self { settings, recursion, scales, length: series.len() as f64 }
     }
 }
 
@@ -41,7 +51,7 @@ impl Objective for SquaredErrors<'_> {
 
     fn gradient(&self, point: &[f64]) -> Vec<f64> {
         let (settings, weights) = (&self.settings, weights(&self.settings, point));
-        let (by, by_states) = self.recursion.derivatives(weights, settings.period());
+        let (by, by_states) = self.recursion.derivatives(weights);
         let by_alpha = match settings.given_gamma() {
             Some(gamma) => by.alpha * (1.0 - gamma),
             None => by.alpha - by.gamma * point[2].sin().powi(2),
@@ -52,9 +62,9 @@ impl Objective for SquaredErrors<'_> {
     }
 
     /// One over the curvature along each number, and zero for those that are not to move. The first
-    /// season speaks for all.
+    /// season speaks for all, in proportion to their scales.
     fn initial_hessian(&mut self, point: &[f64], value: f64, gradient: &[f64]) -> Vec<f64> {
-        let settings = self.settings;
+        let (settings, first_scale) = (self.settings, self.scales[0]);
         let mut curvature = |axis: usize, step: f64| {
             let mut moved = point.to_vec();
             moved[axis] += step;
@@ -65,13 +75,16 @@ impl Objective for SquaredErrors<'_> {
             diagonal[axis] = curvature(axis, ANGLE_STEP).max(0.05 * value).recip();
         }
         let step = 1e-3 * value.sqrt().max(1e-3);
-        let mut along_state = |axis| curvature(axis, step).max(1e-6).recip();
-        diagonal[LEVEL] = along_state(LEVEL);
+        let mut along_state = |axis, scale: f64| curvature(axis, step * scale).max(1e-6).recip();
+        diagonal[LEVEL] = along_state(LEVEL, 1.0);
         if settings.trend != Trend::None {
-            diagonal[SLOPE] = along_state(SLOPE);
+            diagonal[SLOPE] = along_state(SLOPE, 1.0);
         }
         if settings.seasons.is_some() {
-            diagonal[SEASONS..].fill(along_state(SEASONS));
+            let first = along_state(SEASONS, first_scale);
+            for (cell, scale) in diagonal[SEASONS..].iter_mut().zip(&self.scales) {
+                *cell = first * (scale / first_scale).powi(2);
+            }
         }
         diagonal
     }

@@ -5,6 +5,7 @@ use crate::kernels::fixtures::assert_close;
 use crate::kernels::models::series::Seasonality::{Additive, Multiplicative};
 use crate::kernels::models::series::tests::deaths;
 use crate::kernels::optimize::lbfgs::Objective;
+use crate::kernels::stats::distributions::t_quantile;
 use crate::kernels::stats::random::Random;
 
 fn form(trend: Trend, kind: Option<Seasonality>, period: usize) -> Settings {
@@ -27,11 +28,13 @@ fn errors_are_as_small_as_those_of_statsmodels() {
         (Trend::Damped, None, 37_815_280.0),
         (Trend::None, Some(Additive), 4_589_532.0),
         (Trend::Linear, Some(Additive), 4_572_108.0),
-        (Trend::Linear, Some(Multiplicative), 4_503_106.0),
     ] {
         let found = fit(&deaths(), form(trend, kind, 12), &Unwatched).unwrap().sse;
         assert!((0.97..1.000_001).contains(&(found / sse)), "{trend:?} {kind:?} {found}");
     }
+    // Weighting mild seasons costs the plain sum of squares little.
+    let weighted = fit(&deaths(), form(Trend::Linear, Some(Multiplicative), 12), &Unwatched);
+    assert_close(&[weighted.unwrap().sse], &[4_503_106.0], 0.01);
     let (alpha, beta, gamma) = (Some(0.5), Some(0.1), Some(0.2));
     let given = Settings { alpha, beta, gamma, ..form(Trend::Linear, Some(Additive), 12) };
     assert_close(&[fit(&deaths(), given, &Unwatched).unwrap().sse], &[5_420_035.636], 1e-7);
@@ -129,7 +132,60 @@ fn threads_do_not_change_a_fit_with_a_long_period() {
     let series: Vec<f64> = (0..1100).map(|t| f64::from(t % 365) + random.normal()).collect();
     let run = || fit(&series, form(Trend::Linear, Some(Additive), 365), &Unwatched).unwrap();
     let [one, two] = [1, 2].map(|threads| on_threads(threads, run));
-    assert!(one == two && (one.sigma - 1.0).abs() < 0.1);
+    assert!(one == two && (one.sse / (1100.0 - 365.0) - 1.0).abs() < 0.2);
+}
+
+/// The fraction of the last `period` values of 60 simulated series that 95% intervals cover, by step.
+fn coverage(settings: Settings, length: usize, value: fn(usize, f64) -> f64) -> Vec<f64> {
+    let (mut random, period) = (Random::new(2), settings.period());
+    let mut covered = vec![0.0; period];
+    for _ in 0..60 {
+        let series: Vec<f64> = (0..length + period).map(|t| value(t, random.normal())).collect();
+        let model = fit(&series[..length], settings, &Unwatched).unwrap();
+        let reach = t_quantile(0.975, model.degrees_of_freedom.unwrap() as f64);
+        let forecast = model.forecast(period, &Unwatched).unwrap();
+        for (step, actual) in series[length..].iter().enumerate() {
+            let error = (actual - forecast.means[step]).abs();
+            covered[step] += f64::from(error <= reach * forecast.standard_errors[step]) / 60.0;
+        }
+    }
+    covered
+}
+
+#[test]
+fn intervals_cover_every_season_and_short_series() {
+    const SEASONS: [f64; 6] = [3.0, 8.0, 60.0, 300.0, 90.0, 8.0];
+    let steady = |t: usize, e: f64| SEASONS[t % 6] * (1.0 + 0.1 * e);
+    let growing = |t: usize, e: f64| (5 + t) as f64 * SEASONS[t % 6] * (1.0 + 0.1 * e);
+    for covered in [
+        coverage(form(Trend::None, Some(Multiplicative), 6), 48, steady),
+        coverage(form(Trend::Linear, Some(Multiplicative), 6), 48, growing),
+        coverage(form(Trend::None, Some(Additive), 6), 18, |t, e| SEASONS[t % 6] + e),
+    ] {
+        assert!((0.91..0.99).contains(&mean(&covered)) && extent(&covered).0 > 0.85, "{covered:?}");
+    }
+}
+
+#[test]
+fn selection_finds_the_seasons_that_made_the_series() {
+    // AICc is wrong now and then, so two series of three must agree.
+    let chosen = |value: fn(f64, f64, f64) -> f64| {
+        let mut random = Random::new(3);
+        let [first, second, third] = [(); 3].map(|()| {
+            let at = |t: u32| value(f64::from(t), f64::from(t % 6) - 2.0, random.normal());
+            let series: Vec<f64> = (0..72).map(at).collect();
+            let (model, _) = select(&series, form(Trend::Linear, None, 1), 6, &Unwatched).unwrap();
+            model.settings.seasons.map(|seasons| seasons.kind)
+        });
+        if first == second { first } else { third }
+    };
+    assert_eq!(chosen(|t, season, e| 20.0 + t + 3.0 * season + e), Some(Additive));
+    assert_eq!(chosen(|t, season, e| (t - 9.0) * (3.0 + season) + e), Some(Additive));
+    assert_eq!(chosen(|_, season, e| (season + 0.1 * e).exp()), Some(Multiplicative));
+    assert_eq!(chosen(|t, _, e| 20.0 + t + e), None);
+    assert_eq!(chosen(|t, _, e| (t / 20.0 + 0.05 * e).exp()), None);
+    assert_eq!(chosen(|t, _, _| 1.0 + 0.1 * t), None);
+    assert_eq!(chosen(|_, season, _| 0.3 + season * 1e-16), None);
 }
 
 #[test]
