@@ -1,4 +1,4 @@
-//! The rhythm of a series' dates: that it has one, how long its seasons are, and how it goes on.
+//! Infers the frequency of a series' dates, and from it their seasonal period and continuation.
 
 use super::Result;
 use super::date::{self, DAY, Unit};
@@ -10,7 +10,7 @@ const AVERAGE_MONTH: f64 = 30.436875 * DAY;
 /// As a day of the month, this is the last of any.
 const MONTH_END: usize = 31;
 /// Only over this long can a weekday that never occurs be told from a skipped date.
-const HABIT: f64 = 3.0 * WEEK;
+const MIN_WEEKDAY_SPAN: f64 = 3.0 * WEEK;
 const MONDAY_TO_FRIDAY: [usize; 5] = [0, 1, 2, 3, 4];
 
 /// Dates that follow one another without a gap.
@@ -54,7 +54,7 @@ impl Calendar {
         Ok(Calendar { first, last, spacing })
     }
 
-    /// Refuses other dates that do not keep this rhythm. They may start at any time.
+    /// Refuses other dates that do not keep this frequency. They may start at any time.
     pub fn check(&self, dates: &[f64]) -> Result<()> {
         check_order(dates)?;
         self.spacing.check(dates)
@@ -115,7 +115,7 @@ impl Spacing {
             if open.iter().all(|day| MONDAY_TO_FRIDAY.contains(day)) {
                 candidates.push(Spacing::Weekdays { open: MONDAY_TO_FRIDAY.to_vec() });
             }
-            if dates[dates.len() - 1] - dates[0] >= HABIT {
+            if dates[dates.len() - 1] - dates[0] >= MIN_WEEKDAY_SPAN {
                 candidates.push(Spacing::Weekdays { open });
             }
         }
@@ -159,9 +159,9 @@ impl Spacing {
         };
         let is_skipped = self.after(due).is_ok_and(|next| next <= dates[row]);
         let [before, due, found] = [dates[row - 1], due, dates[row]].map(date::show);
-        let rhythm = self.describe();
+        let frequency = self.describe();
         if is_skipped {
-            error!("the dates run {rhythm}, but skip {due}: {before} is followed by {found} in row {row}")
+            error!("the dates run {frequency}, but skip {due}: {before} is followed by {found} in row {row}")
                 .hint("add the rows that are absent, by a `join` onto a `date_range`; `arima` allows `missing` values, and `fill_missing` fills them for other models")
                 .hint("if nothing can happen on those dates, as on a market's holidays, leave the dates out")
         } else {

@@ -28,7 +28,7 @@ const DOTTED_STEPS: usize = 6;
 pub const OBSERVED_PAINT: Paint = Paint::Series(0);
 pub const PREDICTED_PAINT: Paint = Paint::Series(1);
 
-/// The series that a model was fitted on, in the data's units. A copy shares its values.
+/// The series that a model was fitted on, in the data's units. A clone does not copy its values.
 #[derive(Clone)]
 pub struct History {
     pub name: Text,
@@ -41,14 +41,14 @@ pub struct History {
 pub struct Horizon {
     pub steps: usize,
     level: f64,
-    freedom: Option<f64>,
-    undo: fn(f64) -> f64,
+    degrees_of_freedom: Option<f64>,
+    inverse: fn(f64) -> f64,
     dates: Option<Vec<f64>>,
     history: Option<History>,
 }
 
 /// A finished forecast. As a value it is a table that `plot` can draw.
-pub struct Outlook {
+pub struct IntervalForecast {
     horizon: Horizon,
     pub means: Vec<f64>,
     pub lower: Vec<f64>,
@@ -99,8 +99,15 @@ impl History {
 impl Horizon {
     /// Normal 95% intervals on the model's own scale, without dates.
     pub fn of(steps: usize) -> Horizon {
-        let undo = std::convert::identity;
-        Horizon { steps, level: USUAL_LEVEL, freedom: None, undo, dates: None, history: None }
+        let inverse = std::convert::identity;
+        Horizon {
+            steps,
+            level: USUAL_LEVEL,
+            degrees_of_freedom: None,
+            inverse,
+            dates: None,
+            history: None,
+        }
     }
 
     /// What a call of `forecast` asks for.
@@ -116,14 +123,14 @@ impl Horizon {
         Horizon::of(wanted.min(count.div_ceil(2)))
     }
 
-    /// Intervals by Student's t, if there are degrees of freedom.
-    pub fn with_freedom(self, freedom: Option<usize>) -> Horizon {
-        Horizon { freedom: freedom.map(|count| count as f64), ..self }
+    /// Intervals by Student's t, if there are degrees of degrees_of_freedom.
+    pub fn with_student_t(self, degrees_of_freedom: Option<usize>) -> Horizon {
+        Horizon { degrees_of_freedom: degrees_of_freedom.map(|count| count as f64), ..self }
     }
 
-    /// `undo` takes the model's scale back to the data's, and never decreases.
-    pub fn undoing(self, undo: Option<fn(f64) -> f64>) -> Horizon {
-        Horizon { undo: undo.unwrap_or(self.undo), ..self }
+    /// `inverse` takes the model's scale back to the data's, and never decreases.
+    pub fn back_transformed(self, inverse: Option<fn(f64) -> f64>) -> Horizon {
+        Horizon { inverse: inverse.unwrap_or(self.inverse), ..self }
     }
 
     /// One date for each step.
@@ -136,15 +143,17 @@ impl Horizon {
         Horizon { history: history.cloned(), ..self }
     }
 
-    pub fn outlook(self, Forecast { means, standard_errors }: &Forecast) -> Outlook {
-        let share = 0.5 + self.level / 2.0;
-        let reach = self.freedom.map_or_else(|| normal_quantile(share), |n| t_quantile(share, n));
-        let [lower, upper] = [-reach, reach].map(|reach| {
+    pub fn intervals(self, Forecast { means, standard_errors }: &Forecast) -> IntervalForecast {
+        let probability = 0.5 + self.level / 2.0;
+        let multiplier = self
+            .degrees_of_freedom
+            .map_or_else(|| normal_quantile(probability), |n| t_quantile(probability, n));
+        let [lower, upper] = [-multiplier, multiplier].map(|multiplier| {
             let steps = means.iter().zip(standard_errors);
-            steps.map(|(mean, error)| mean + reach * error).map(self.undo).collect()
+            steps.map(|(mean, error)| mean + multiplier * error).map(self.inverse).collect()
         });
-        Outlook {
-            means: means.iter().copied().map(self.undo).collect(),
+        IntervalForecast {
+            means: means.iter().copied().map(self.inverse).collect(),
             lower,
             upper,
             horizon: self,
@@ -152,7 +161,7 @@ impl Horizon {
     }
 }
 
-impl Outlook {
+impl IntervalForecast {
     /// `step`, `date` if there are dates, `mean`, `lower` and `upper`.
     pub fn into_value(self) -> Result<Value> {
         let mut table = table! {"step" => 1..=self.horizon.steps}?;

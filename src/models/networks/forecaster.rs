@@ -13,7 +13,7 @@ use crate::data::tensor::reserve;
 use crate::data::{Tensor, Unsaved, stored};
 use crate::kernels::models::series::Forecast;
 use crate::kernels::stats::descriptive::{all_finite, mean};
-use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::models::framework::forecast::{History, Horizon, IntervalForecast};
 use crate::models::series::observed::{Observed, future_dates};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{error, plural};
@@ -118,13 +118,13 @@ impl Series {
     }
 
     pub fn forecast(&self, model: &NeuralNetwork, call: &Call) -> Result<Value> {
-        self.outlook(model, call, Horizon::read(call)?)?.into_value()
+        self.interval_forecast(model, call, Horizon::read(call)?)?.into_value()
     }
 
     /// The window stands in for the length of the seasons.
     pub fn picture(&self, model: &NeuralNetwork, call: &Call) -> Result<Figure> {
         let horizon = Horizon::pictured(model.rows + self.recent.len(), self.recent.len());
-        Ok(self.outlook(model, call, horizon)?.chart()?.into())
+        Ok(self.interval_forecast(model, call, horizon)?.chart()?.into())
     }
 
     /// As a matrix of one row.
@@ -132,7 +132,7 @@ impl Series {
         Array2::from_shape_fn((1, self.recent.len()), |(_, at)| self.recent[at])
     }
 
-    fn outlook(&self, model: &NeuralNetwork, call: &Call, horizon: Horizon) -> Result<Outlook> {
+    fn interval_forecast(&self, model: &NeuralNetwork, call: &Call, horizon: Horizon) -> Result<IntervalForecast> {
         let mut window = self.last_window();
         let mut means = Vec::with_capacity(horizon.steps);
         for _ in 0..horizon.steps {
@@ -141,7 +141,7 @@ impl Series {
         let standard_errors = (1..=horizon.steps).map(|step| self.error_at(step)).collect();
         let dates = future_dates(&self.calendar, horizon.steps)?;
         let horizon = horizon.dated(dates).after(self.history.get().ok());
-        Ok(horizon.outlook(&Forecast { means, standard_errors }))
+        Ok(horizon.intervals(&Forecast { means, standard_errors }))
     }
 
     /// Beyond the steps that were measured, it grows as a random walk's does.

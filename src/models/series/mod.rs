@@ -1,4 +1,5 @@
-//! Models of one series through time.
+//! Models of one series through time: `arima`, `ets` and `tsreg`. Each reads its series through
+//! `observed`, and hands its kernel's means and standard errors to `framework::forecast`.
 
 pub mod arima;
 pub mod ets;

@@ -2,7 +2,7 @@
 
 use crate::data::{Text, date};
 use crate::models::framework::explanation::Explanation;
-use crate::models::framework::forecast::Outlook;
+use crate::models::framework::forecast::IntervalForecast;
 use crate::runtime::{Result, Value};
 use crate::syntax::{Diagnostic, error, list_names};
 use crate::view::figures::figure;
@@ -15,9 +15,9 @@ pub fn opening(model: &str) -> Explanation {
     Explanation::titled(title(model))
 }
 
-/// `outlook` has one step.
-pub fn conclude(mut steps: Explanation, outlook: &Outlook) -> Result<Value> {
-    let (mean, lower, upper) = (outlook.means[0], outlook.lower[0], outlook.upper[0]);
+/// `forecast` has one step.
+pub fn conclude(mut steps: Explanation, forecast: &IntervalForecast) -> Result<Value> {
+    let (mean, lower, upper) = (forecast.means[0], forecast.lower[0], forecast.upper[0]);
     if mean.is_nan() {
         return Err(error!(
             "nothing that was observed bears on the next step, so it has no forecast"
@@ -25,7 +25,7 @@ pub fn conclude(mut steps: Explanation, outlook: &Outlook) -> Result<Value> {
         .hint("its season is missing throughout: fill it in, or drop the seasonal difference"));
     }
     let when =
-        outlook.first_date().map_or(String::new(), |next| format!(" for {}", date::show(next)));
+        forecast.first_date().map_or(String::new(), |next| format!(" for {}", date::show(next)));
     steps.page = steps.page.pairs([
         (format!("Forecast{when}"), figure(mean)),
         ("95% interval".to_owned(), format!("{} to {}", figure(lower), figure(upper))),

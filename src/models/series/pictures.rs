@@ -32,7 +32,7 @@ pub(super) fn residuals(
     monitor: &dyn Monitor,
 ) -> Result<Figure> {
     let correlations = residual_correlations(&residuals, period, monitor)?;
-    let course = Chart::new(history.time_axis(), Axis::linear("residual"))
+    let over_time = Chart::new(history.time_axis(), Axis::linear("residual"))
         .titled("Residuals")
         .with(Layer::new(Mark::Horizontal(0.0), Paint::Muted))
         .with(Layer::line(history.times()?, residuals));
@@ -40,7 +40,7 @@ pub(super) fn residuals(
         correlogram(1, &found.values[1..], found.bound, "autocorrelation")
             .titled("Autocorrelation of the residuals")
     });
-    Ok(Figure::tiled([course].into_iter().chain(correlations).collect(), 1))
+    Ok(Figure::tiled([over_time].into_iter().chain(correlations).collect(), 1))
 }
 
 /// `None` if the residuals are too few or all alike.

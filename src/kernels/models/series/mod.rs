@@ -1,34 +1,32 @@
-//! Describes a series by correlations, tests, averages and decompositions, and continues a regression
-//! on its past.
+//! Time series.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `diagnostics` | ACF and PACF; the Ljung-Box, Dickey-Fuller and KPSS tests |
+//! | `decomposition` | Moving averages; classical and STL decomposition |
+//! | `arima` | Seasonal ARIMA, by the Kalman filter's exact likelihood |
+//! | `ets` | Exponential smoothing, up to Holt-Winters |
+//! | `recursive` | Multi-step forecasts from a regression on the series' own lags |
+//!
+//! The last three give a `Forecast`. The first two share this module's `Error`, and help the models
+//! to choose their differences and starting states.
 //!
 //! Series are finite, unless a function says otherwise.
 
 pub mod arima;
-mod average;
-mod correlation;
-mod decompose;
+mod decomposition;
+mod diagnostics;
 pub mod ets;
-mod feedback;
-mod stationarity;
-mod stl;
+mod levinson;
+mod recursive;
 #[cfg(test)]
 pub(super) mod tests;
 
-pub use self::average::moving_average;
-pub use self::correlation::{Correlogram, acf, ljung_box, pacf};
-pub(super) use self::decompose::{Line, seasonal_figure};
-pub use self::decompose::{Method, Parts, Seasonality, decompose, split_cycle};
-pub use self::feedback::{Feedback, Scale};
-pub use self::stationarity::{adf, kpss};
+pub use self::decomposition::{Method, Parts, Seasonality, decompose, moving_average, split_cycle};
+pub use self::diagnostics::{Correlogram, Test, acf, adf, kpss, ljung_box, pacf};
+pub use self::recursive::{InverseTransform, RecursiveForecast};
 use crate::kernels::exec::monitor::Halt;
 use crate::kernels::stats::descriptive::{ROUNDING, extent, is_negligible, mean};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Test {
-    pub statistic: f64,
-    pub p_value: f64,
-    pub lags: usize,
-}
 
 /// What any model of a series says of the steps to come.
 #[derive(Clone, Debug)]
@@ -60,15 +58,15 @@ pub enum Error {
 }
 
 /// A series less its mean, in units of half its range, so that no square overflows or vanishes.
-pub(super) struct Standardized {
-    pub values: Vec<f64>,
+struct Standardized {
+    values: Vec<f64>,
     /// Differences between the values up to this size may be nothing but rounding.
-    pub rounding: f64,
+    rounding: f64,
 }
 
 impl Standardized {
     /// `None` if the series is constant. It is not empty.
-    pub fn new(series: &[f64]) -> Option<Self> {
+    fn new(series: &[f64]) -> Option<Self> {
         let (low, high) = extent(series);
         let middle = low.midpoint(high);
         let (unit, size) = (high - middle, high.max(-low));
@@ -84,11 +82,4 @@ impl Standardized {
 fn check_length(series: &[f64], needed: usize) -> Result<(), Error> {
     let observed = series.len();
     if observed < needed { Err(Error::TooShort { observed, needed }) } else { Ok(()) }
-}
-
-fn choose_lags(given: Option<usize>, usual: usize, most: usize) -> Result<usize, Error> {
-    match given {
-        Some(lags) if lags > most => Err(Error::TooManyLags { lags, most }),
-        _ => Ok(given.unwrap_or(usual.min(most))),
-    }
 }

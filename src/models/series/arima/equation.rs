@@ -1,14 +1,9 @@
 //! An ARIMA model as a textbook writes it: with the backshift operator, and multiplied out.
 
-use std::collections::BTreeMap;
-use std::iter::{once, repeat_n};
-
 use super::ArimaModel;
+use crate::kernels::models::series::arima::Polynomial;
 use crate::models::framework::summary::linear_sum;
 use crate::view::Document;
-
-/// The coefficient of each power of the backshift operator.
-type Polynomial = BTreeMap<usize, f64>;
 
 pub fn of(model: &ArimaModel) -> Document {
     let regression = regression(model);
@@ -41,16 +36,10 @@ fn regression(model: &ArimaModel) -> Option<String> {
 /// The polynomials that act on the series, and those that act on the shocks.
 fn factors(model: &ArimaModel) -> [Vec<Polynomial>; 2] {
     let orders = model.orders();
-    let [ar, ma, sar, sma] = orders.groups().map(|group| &model.fit.coefficients[group]);
-    let polynomial = |coefficients: &[f64], sign: f64, stride: usize| -> Polynomial {
-        let terms = coefficients.iter().zip(1..).map(|(c, power)| (power * stride, sign * c));
-        once((0, 1.0)).chain(terms).collect()
-    };
-    let mut past = vec![polynomial(ar, -1.0, 1), polynomial(sar, -1.0, orders.period)];
-    past.extend(repeat_n(polynomial(&[1.0], -1.0, 1), orders.plain.differences));
-    past.extend(repeat_n(polynomial(&[1.0], -1.0, orders.period), orders.seasonal.differences));
-    let shocks = vec![polynomial(ma, 1.0, 1), polynomial(sma, 1.0, orders.period)];
-    [past, shocks].map(|side| side.into_iter().filter(|factor| factor.len() > 1).collect())
+    let [mut past, shocks] =
+        Polynomial::arma_factors(orders, &model.fit.coefficients).map(Vec::from);
+    past.extend(Polynomial::difference_factors(orders));
+    [past, shocks].map(|side| side.into_iter().filter(|factor| factor.degree() > 0).collect())
 }
 
 /// `(1 − 0.5·B)(1 − B^12) `, unless a factor is too long to read.
@@ -61,7 +50,7 @@ fn written(factors: &[Polynomial]) -> Option<String> {
         _ => format!("B^{power}"),
     };
     let bracket = |factor: &Polynomial| {
-        Some(format!("({})", sum_of(factor.iter().map(|(&power, &c)| (c, name(power))))?))
+        Some(format!("({})", sum_of(factor.all_terms().map(|(power, c)| (c, name(power))))?))
     };
     let product: String = factors.iter().map(bracket).collect::<Option<_>>()?;
     Some(if product.is_empty() { product } else { product + " " })
@@ -69,8 +58,9 @@ fn written(factors: &[Polynomial]) -> Option<String> {
 
 /// `y[t] = y[t−1] + e[t] − 0.7·e[t−1]`, unless that is too long to read.
 fn multiplied_out(subject: &str, past: &[Polynomial], shocks: &[Polynomial]) -> Option<String> {
-    let earlier = product(past).into_iter().skip(1).map(|(lag, c)| (-c, at(subject, lag)));
-    let surprises = product(shocks).into_iter().map(|(lag, c)| (c, at("e", lag)));
+    let [past, shocks] = [past, shocks].map(Polynomial::product);
+    let earlier = past.terms().iter().map(|&(lag, c)| (-c, at(subject, lag)));
+    let surprises = shocks.all_terms().map(|(lag, c)| (c, at("e", lag)));
     Some(format!("{subject}[t] = {}", sum_of(earlier.chain(surprises))?))
 }
 
@@ -79,18 +69,6 @@ pub fn at(name: &str, lag: usize) -> String {
         0 => format!("{name}[t]"),
         _ => format!("{name}[t−{lag}]"),
     }
-}
-
-fn product(factors: &[Polynomial]) -> Polynomial {
-    factors.iter().fold(Polynomial::from([(0, 1.0)]), |so_far, factor| {
-        let mut product = Polynomial::new();
-        for (power, coefficient) in so_far {
-            for (other_power, other) in factor {
-                *product.entry(power + other_power).or_default() += coefficient * other;
-            }
-        }
-        product
-    })
 }
 
 fn sum_of(terms: impl Iterator<Item = (f64, String)>) -> Option<String> {

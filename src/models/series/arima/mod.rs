@@ -19,7 +19,7 @@ use crate::kernels::models::series::arima::{
     self, Arima, AutoSettings, Error, Order, Orders, Settings, Trial,
 };
 use crate::kernels::stats::descriptive::all_finite;
-use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::models::framework::forecast::{History, Horizon, IntervalForecast};
 use crate::models::framework::inputs::NewRows;
 use crate::models::framework::summary::coefficient_table;
 use crate::models::framework::wording;
@@ -211,12 +211,17 @@ impl ArimaModel {
         &self.fit.settings.orders
     }
 
-    fn undo(&self) -> Option<fn(f64) -> f64> {
+    fn inverse_transform(&self) -> Option<fn(f64) -> f64> {
         self.transform.and_then(Function::inverse)
     }
 
     fn fitted(&self) -> Vec<f64> {
-        self.fit.fitted.iter().copied().map(self.undo().unwrap_or(std::convert::identity)).collect()
+        self.fit
+            .fitted
+            .iter()
+            .copied()
+            .map(self.inverse_transform().unwrap_or(std::convert::identity))
+            .collect()
     }
 
     /// What follows the process: the series, or what a constant and inputs leave of it.
@@ -250,11 +255,20 @@ impl ArimaModel {
     }
 
     /// `inputs` has an encoded row for each step.
-    fn outlook(&self, horizon: Horizon, inputs: ArrayView2<f64>, call: &Call) -> Result<Outlook> {
+    fn forecast(
+        &self,
+        horizon: Horizon,
+        inputs: ArrayView2<f64>,
+        call: &Call,
+    ) -> Result<IntervalForecast> {
         let dates = observed::future_dates(&self.history.calendar, horizon.steps)?;
         let forecast = self.fit.forecast(inputs, &*call.task());
         let forecast = forecast.map_err(|error| worded(error, &self.encoder))?;
-        Ok(horizon.undoing(self.undo()).dated(dates).after(Some(&self.history)).outlook(&forecast))
+        Ok(horizon
+            .back_transformed(self.inverse_transform())
+            .dated(dates)
+            .after(Some(&self.history))
+            .intervals(&forecast))
     }
 
     fn future_inputs(&self, call: &Call, steps: usize) -> Result<Array2<f64>> {
@@ -331,7 +345,7 @@ impl Model for ArimaModel {
             _ => {
                 let horizon = Horizon::read(call)?;
                 let inputs = self.future_inputs(call, horizon.steps)?;
-                self.outlook(horizon, inputs.view(), call)?.into_value()
+                self.forecast(horizon, inputs.view(), call)?.into_value()
             }
         }
     }

@@ -26,7 +26,7 @@ fn forecast(model: &ArimaModel, call: &Call) -> Result<Figure> {
     }
     let horizon = Horizon::pictured(model.fit.noise.len(), model.orders().period);
     let inputs = Array2::zeros((horizon.steps, 0));
-    Ok(model.outlook(horizon, inputs.view(), call)?.chart()?.titled(summary::title(model)).into())
+    Ok(model.forecast(horizon, inputs.view(), call)?.chart()?.titled(summary::title(model)).into())
 }
 
 fn fit(model: &ArimaModel, _: &Call) -> Result<Figure> {

@@ -2,7 +2,7 @@
 
 use super::{Smoothing, Training};
 use crate::data::{Table, Tensor};
-use crate::kernels::models::series::ets::{Course, States, Trend, Weights};
+use crate::kernels::models::series::ets::{States, Trajectory, Trend, Weights};
 use crate::models::framework::explanation::Explanation;
 use crate::models::framework::forecast::{History, Horizon};
 use crate::models::series::next_step;
@@ -15,7 +15,7 @@ const UPDATES_SHOWN: usize = 5;
 impl Smoothing {
     pub(super) fn explain(&self, call: &Call) -> Result<Value> {
         call.refuse(&["row"], "does not apply to `ets`, whose next forecast is explained")?;
-        let outlook = self.outlook(Horizon::of(1), call)?;
+        let forecast = self.forecast(Horizon::of(1), call)?;
         let weights = self.weights().into_iter();
         let weights = weights
             .filter_map(|weight| Some(format!("{} = {}", weight.name, figure(weight.value?))));
@@ -23,8 +23,8 @@ impl Smoothing {
             .verbatim(self.equations())
             .paragraph(format!("Here {}.", weights.collect::<Vec<_>>().join(", ")))
             .then(self.revisions()?)
-            .then(self.prediction_step(outlook.means[0]));
-        next_step::conclude(steps, &outlook)
+            .then(self.prediction_step(forecast.means[0]));
+        next_step::conclude(steps, &forecast)
     }
 
     /// Its part is `updates`.
@@ -33,8 +33,8 @@ impl Smoothing {
             let note = "A saved model holds its last states, but not the values that led to them.";
             return Ok(Explanation::default().paragraph(note));
         };
-        let course = self.fit.course(&history.values());
-        let updates = self.update_table(history, fitted, &course)?;
+        let trajectory = self.fit.trajectory(&history.values());
+        let updates = self.update_table(history, fitted, &trajectory)?;
         Ok(Explanation::default()
             .step(
                 "The last values, and the states after each",
@@ -42,7 +42,7 @@ impl Smoothing {
             )
             .step(
                 "How the last value revised them",
-                Block::Verbatim(self.last_revision(history, &course)),
+                Block::Verbatim(self.last_revision(history, &trajectory)),
             )
             .part("updates", updates))
     }
@@ -68,7 +68,12 @@ impl Smoothing {
         step
     }
 
-    fn update_table(&self, history: &History, fitted: &[f64], course: &Course) -> Result<Table> {
+    fn update_table(
+        &self,
+        history: &History,
+        fitted: &[f64],
+        trajectory: &Trajectory,
+    ) -> Result<Table> {
         let (values, shown) =
             (history.values(), self.count.saturating_sub(UPDATES_SHOWN)..self.count);
         let column =
@@ -78,21 +83,22 @@ impl Smoothing {
             Some(("y", column(&values, 0))),
             Some(("prediction", column(fitted, 0))),
             Some(("error", shown.clone().map(|t| values[t] - fitted[t]).collect())),
-            Some(("level", column(&course.levels, 1))),
-            self.has_trend().then(|| ("slope", column(&course.slopes, 1))),
+            Some(("level", column(&trajectory.levels, 1))),
+            self.has_trend().then(|| ("slope", column(&trajectory.slopes, 1))),
             self.fit
                 .settings
                 .seasons
-                .map(|seasons| ("season", column(&course.seasons, seasons.period))),
+                .map(|seasons| ("season", column(&trajectory.seasons, seasons.period))),
         ];
         Table::new(columns.into_iter().flatten())
     }
 
     /// The equations, with the numbers of the last value in place of the names.
-    fn last_revision(&self, history: &History, course: &Course) -> String {
+    fn last_revision(&self, history: &History, trajectory: &Trajectory) -> String {
         let (t, Weights { alpha, beta, gamma, .. }) = (self.count - 1, self.fit.weights);
         let y = operand(history.values()[t]);
-        let (level, slope, season) = (course.levels[t], course.slopes[t], course.seasons[t]);
+        let (level, slope, season) =
+            (trajectory.levels[t], trajectory.slopes[t], trajectory.seasons[t]);
         let base = self.base(level, slope);
         let width = self.fit.settings.seasons.map_or(0, |_| "season".len());
         let blend = |name: &str, weight: f64, news: String, old: &str, result: f64| {
@@ -102,12 +108,12 @@ impl Smoothing {
         let without = self.signs().map(|(_, without)| without);
         let adjusted =
             without.map_or(y.clone(), |without| format!("({y} {without} {})", operand(season)));
-        let (new_level, new_slope) = (course.levels[t + 1], course.slopes[t + 1]);
+        let (new_level, new_slope) = (trajectory.levels[t + 1], trajectory.slopes[t + 1]);
         let rise = format!("({} − {})", figure(new_level), operand(level));
         let lines = [
             Some(blend("level", alpha, adjusted, &base, new_level)),
             self.has_trend().then(|| blend("slope", beta, rise, &self.damped(slope), new_slope)),
-            without.zip(course.seasons.last()).map(|(without, &new)| {
+            without.zip(trajectory.seasons.last()).map(|(without, &new)| {
                 blend("season", gamma, format!("({y} {without} {base})"), &operand(season), new)
             }),
         ];

@@ -12,7 +12,7 @@ use crate::kernels::models::series::Seasonality;
 use crate::kernels::models::series::ets::{
     self, Candidate, Error, Ets, Seasons, Selection, Settings, States, Trend, Weights,
 };
-use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::models::framework::forecast::{History, Horizon, IntervalForecast};
 use crate::models::framework::{word_for, wording};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
@@ -190,7 +190,7 @@ impl Smoothing {
         self.fit.settings.trend != Trend::None
     }
 
-    fn outlook(&self, horizon: Horizon, call: &Call) -> Result<Outlook> {
+    fn forecast(&self, horizon: Horizon, call: &Call) -> Result<IntervalForecast> {
         let dates = observed::future_dates(&self.calendar, horizon.steps)?;
         let forecast =
             self.fit.forecast(horizon.steps, call.monitor()).map_err(|error| match error {
@@ -198,8 +198,8 @@ impl Smoothing {
                 _ => wording::runaway_forecast(),
             })?;
         let history = self.rows.get().ok().map(|rows| &rows.history);
-        let horizon = horizon.with_freedom(self.fit.degrees_of_freedom);
-        Ok(horizon.dated(dates).after(history).outlook(&forecast))
+        let horizon = horizon.with_student_t(self.fit.degrees_of_freedom);
+        Ok(horizon.dated(dates).after(history).intervals(&forecast))
     }
 
     fn weights(&self) -> [Weight; 4] {
@@ -304,12 +304,12 @@ impl Model for Smoothing {
             let seasons = table! {"step" => 1..=last.seasons.len(), "season" => last.seasons.iter().copied()}?;
             page = page.table("Seasons of the steps to come", &seasons);
         }
-        let course =
+        let span =
             |first, last| format!("{} at the start, {} at the end", figure(first), figure(last));
         let rmse = (sse / self.count as f64).sqrt();
         let figures = [
-            Some(("Level", course(initial.level, last.level))),
-            self.has_trend().then(|| ("Slope", course(initial.slope, last.slope))),
+            Some(("Level", span(initial.level, last.level))),
+            self.has_trend().then(|| ("Slope", span(initial.slope, last.slope))),
             Some((
                 "One-step errors",
                 format!("rmse {} (sum of squares {})", figure(rmse), figure(*sse)),
@@ -352,7 +352,7 @@ impl Model for Smoothing {
         match verb {
             Verb::Explain => self.explain(call),
             Verb::Plot => Ok(picture::of(self, call)?.into()),
-            _ => self.outlook(Horizon::read(call)?, call)?.into_value(),
+            _ => self.forecast(Horizon::read(call)?, call)?.into_value(),
         }
     }
 }

@@ -8,8 +8,8 @@ use super::TimeRegression;
 use crate::data::design::Rows;
 use crate::data::formula::{Factor, Function};
 use crate::data::{Cell, Cells, Names, Table, Tensor, Text};
-use crate::kernels::models::series::{Feedback, Scale};
-use crate::models::framework::forecast::{History, Horizon, Outlook};
+use crate::kernels::models::series::{InverseTransform, RecursiveForecast};
+use crate::models::framework::forecast::{History, Horizon, IntervalForecast};
 use crate::models::framework::inputs::NewRows;
 use crate::models::framework::supervised::Supervised;
 use crate::models::framework::wording;
@@ -18,7 +18,7 @@ use crate::runtime::{Call, Result};
 use crate::syntax::error;
 
 impl TimeRegression {
-    pub(super) fn outlook(&self, horizon: Horizon, call: &Call) -> Result<Outlook> {
+    pub(super) fn forecast(&self, horizon: Horizon, call: &Call) -> Result<IntervalForecast> {
         let Supervised { schema, estimator } = &self.regression;
         let (line, inference) = estimator
             .least_squares()
@@ -41,13 +41,19 @@ impl TimeRegression {
             columns.map(|column| column.parts.iter().filter_map(own_lag).collect()).collect();
         let past =
             self.recent.column(&target.column).map_or(&[][..], |column| floats(column.cells()));
-        let feedback =
-            Feedback { line, inference, lags: &lags, past, scale: scale(target.transform) };
+        let recursion = RecursiveForecast {
+            line,
+            inference,
+            lags: &lags,
+            past,
+            inverse: inverse_transform(target.transform),
+        };
         let forecast =
-            feedback.forecast(x, call.monitor())?.ok_or_else(wording::runaway_forecast)?;
+            recursion.forecast(x, call.monitor())?.ok_or_else(wording::runaway_forecast)?;
         let undo = target.transform.and_then(Function::inverse);
-        let horizon = horizon.with_freedom(Some(inference.freedom)).undoing(undo).dated(dates);
-        Ok(horizon.after(self.history().as_ref()).outlook(&forecast))
+        let horizon =
+            horizon.with_student_t(Some(inference.freedom)).back_transformed(undo).dated(dates);
+        Ok(horizon.after(self.history().as_ref()).intervals(&forecast))
     }
 
     fn history(&self) -> Option<History> {
@@ -123,12 +129,12 @@ impl TimeRegression {
     }
 }
 
-fn scale(transform: Option<Function>) -> Scale {
-    let undo = transform.and_then(Function::inverse).unwrap_or(std::convert::identity);
-    let slope: fn(f64) -> f64 = match transform {
+fn inverse_transform(transform: Option<Function>) -> InverseTransform {
+    let apply = transform.and_then(Function::inverse).unwrap_or(std::convert::identity);
+    let derivative: fn(f64) -> f64 = match transform {
         Some(Function::Log | Function::Log1p) => f64::exp,
         Some(Function::Sqrt) => |root| 2.0 * root.max(0.0),
         _ => |_| 1.0,
     };
-    Scale { undo, slope }
+    InverseTransform { apply, derivative }
 }

@@ -195,7 +195,7 @@ impl Model for TimeRegression {
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match verb {
-            Verb::Forecast => self.outlook(Horizon::read(call)?, call)?.into_value(),
+            Verb::Forecast => self.forecast(Horizon::read(call)?, call)?.into_value(),
             Verb::Explain => self.explain(call),
             Verb::Plot => Ok(picture::of(self, call)?.into()),
             _ => {

@@ -59,7 +59,7 @@ fn forecast(model: &TimeRegression, call: &Call) -> Result<Figure> {
         return Ok(pictures::fit(&history, fitted)?.noted(pictures::NEEDS_INPUTS).into());
     }
     call.refuse(&["data"], "does not apply to a forecast, which continues the training rows")?;
-    Ok(model.outlook(horizon, call)?.chart()?.into())
+    Ok(model.forecast(horizon, call)?.chart()?.into())
 }
 
 impl Drawn {

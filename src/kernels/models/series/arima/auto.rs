@@ -18,7 +18,7 @@ type Terms = [usize; 4];
 const MOST_TERMS: Terms = [5, 5, 2, 2];
 /// With a longer period, a second seasonal term of a kind costs much and is seldom needed.
 const SHORT_PERIOD: usize = 24;
-const OPENINGS: [Terms; 4] = [[0, 0, 0, 0], [2, 2, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1]];
+const FIRST_MODELS: [Terms; 4] = [[0, 0, 0, 0], [2, 2, 1, 1], [1, 0, 1, 0], [0, 1, 0, 1]];
 /// Changes to the counts of autoregressive and moving-average terms. The second kind are tried when
 /// the first bring nothing.
 const MOVES: [[[isize; 2]; 4]; 2] =
@@ -123,9 +123,9 @@ impl<'a> Stepwise<'a> {
     }
 
     fn explore(&mut self, constant: bool) -> Result<(), Halt> {
-        let mut openings = OPENINGS.map(|terms| self.candidate(terms, constant)).to_vec();
-        openings.extend(self.is_constant_free.then(|| self.candidate(self.least, false)));
-        self.try_all(openings, None)?;
+        let mut first_models = FIRST_MODELS.map(|terms| self.candidate(terms, constant)).to_vec();
+        first_models.extend(self.is_constant_free.then(|| self.candidate(self.least, false)));
+        self.try_all(first_models, None)?;
         let mut kind = 0;
         while let (Some(best), Some(moves)) = (self.best(), MOVES.get(kind))
             && self.trials.len() < MAX_TRIALS
@@ -161,7 +161,7 @@ impl<'a> Stepwise<'a> {
             parent.map(|trial| (&self.trials[trial].settings.orders, &self.points[trial][..]));
         let work = (self.trials.len() - done) * self.series.len() * WORK_PER_VALUE;
         let outcomes = par_map(self.trials[done..].iter(), work, |trial| {
-            let found = self.fit_soundly(trial.settings, Effort::Quick { parent })?;
+            let found = self.fit_admissible(trial.settings, Effort::Quick { parent })?;
             Ok(found.map(|(model, point)| (model.aicc(), point)).unzip())
         })?;
         for (trial, (aicc, point)) in self.trials[done..].iter_mut().zip(outcomes) {
@@ -171,14 +171,14 @@ impl<'a> Stepwise<'a> {
         Ok(())
     }
 
-    fn fit_soundly(
+    fn fit_admissible(
         &self,
         settings: Settings,
         effort: Effort,
     ) -> Result<Option<(Arima, Vec<f64>)>, Halt> {
         match fit_with(self.series, self.inputs, settings, effort, self.monitor) {
             Err(Error::Halted(halt)) => Err(halt),
-            outcome => Ok(outcome.ok().filter(|(model, _)| is_sound(model))),
+            outcome => Ok(outcome.ok().filter(|(model, _)| is_admissible(model))),
         }
     }
 
@@ -195,7 +195,7 @@ impl<'a> Stepwise<'a> {
             if let Some(model) = models[best].take() {
                 return Ok(Selection { model, trials: self.trials });
             }
-            let found = self.fit_soundly(self.trials[best].settings, Effort::Thorough)?;
+            let found = self.fit_admissible(self.trials[best].settings, Effort::Thorough)?;
             models[best] = found.map(|(model, _)| model);
             self.trials[best].aicc = models[best].as_ref().map(Arima::aicc);
         }
@@ -207,7 +207,7 @@ impl<'a> Stepwise<'a> {
 
 /// Roots by the unit circle mark terms that cancel or that fit chance, and they forecast badly. A
 /// moving average with no autoregression beside it is excused: it undoes a difference too many.
-fn is_sound(model: &Arima) -> bool {
+fn is_admissible(model: &Arima) -> bool {
     let [ar, ma, seasonal_ar, seasonal_ma] =
         model.settings.orders.groups().map(|group| &model.coefficients[group]);
     [(ar, ma), (seasonal_ar, seasonal_ma)].into_iter().all(|(ar, ma)| {

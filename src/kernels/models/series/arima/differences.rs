@@ -1,5 +1,5 @@
-//! Decides how often to difference a series, by the rules of Hyndman and Khandakar (2008) and of
-//! R's `auto.arima`.
+//! Chooses the orders of differencing, by seasonal strength and KPSS tests, as Hyndman and
+//! Khandakar (2008) and R's `auto.arima` do.
 
 use ndarray::ArrayView2;
 
@@ -9,7 +9,7 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::models::series::{self, Method, Seasonality, Standardized, decompose, kpss};
 use crate::kernels::stats::descriptive::{extent, is_negligible, variance};
 
-/// Seasons are strong when they explain more than this share of what the trend leaves.
+/// Seasons are strong when they explain more than this fraction of what the trend leaves.
 const STRONG_SEASONS: f64 = 0.64;
 const SIGNIFICANCE: f64 = 0.05;
 const MAX_DIFFERENCES: usize = 2;
@@ -61,7 +61,7 @@ pub fn choose(
     while orders.plain.differences < MAX_DIFFERENCES && has_room(orders) {
         let values: Vec<f64> = noise.iter().copied().filter(|x| !x.is_nan()).collect();
         let needs_one = if varies(&values) {
-            wanders(&values, monitor)?
+            needs_difference(&values, monitor)?
         } else {
             // With no constant to hold it, only a difference keeps a steady value up.
             !is_negligible(largest(&values), size)
@@ -86,7 +86,7 @@ fn differenced(series: &[f64], lag: usize) -> Vec<f64> {
     series.iter().skip(lag).zip(series).map(|(later, earlier)| later - earlier).collect()
 }
 
-fn wanders(values: &[f64], monitor: &dyn Monitor) -> Result<bool, Halt> {
+fn needs_difference(values: &[f64], monitor: &dyn Monitor) -> Result<bool, Halt> {
     let lags = (3.0 * (values.len() as f64).sqrt() / 13.0) as usize;
     Ok(unless_halted(kpss(values, Some(lags), monitor))?
         .is_some_and(|test| test.p_value < SIGNIFICANCE))
@@ -94,7 +94,7 @@ fn wanders(values: &[f64], monitor: &dyn Monitor) -> Result<bool, Halt> {
 
 /// Zero for a series that is constant, or no longer than two periods.
 fn seasonal_strength(series: &[f64], period: usize, monitor: &dyn Monitor) -> Result<f64, Halt> {
-    let filled = bridge_gaps(series);
+    let filled = interpolate_gaps(series);
     let is_long = filled.len() > period.saturating_mul(2);
     let Some(series) = is_long.then(|| Standardized::new(&filled)).flatten() else {
         return Ok(0.0);
@@ -108,7 +108,7 @@ fn seasonal_strength(series: &[f64], period: usize, monitor: &dyn Monitor) -> Re
 }
 
 /// Draws straight lines across the gaps, and drops those at the ends.
-fn bridge_gaps(series: &[f64]) -> Vec<f64> {
+fn interpolate_gaps(series: &[f64]) -> Vec<f64> {
     let mut known = series.iter().copied().enumerate().filter(|each| !each.1.is_nan());
     let Some((mut start, mut from)) = known.next() else { return Vec::new() };
     let mut filled = vec![from];

@@ -1,12 +1,13 @@
-//! The exact likelihood of a series under a process, with the regression and the shocks' variance
-//! solved for, so that a search need only cover the ARMA coefficients.
+//! The exact profile likelihood of a series under a process. The regression (by GLS) and the
+//! shocks' variance are solved for, so that a search need only cover the ARMA coefficients.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2, s};
 
 use super::filter::{Predictions, predict_complete, predict_with_gaps};
-use super::process::{Polynomial, Process};
+use super::polynomial::Polynomial;
+use super::process::Process;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::simd::{dot, vectorized};
 
@@ -60,7 +61,7 @@ impl Likelihood {
 
     /// Makes the variables orthonormal under the process that `solution` came from. Large offsets
     /// and near collinearity then cancel once, and do not add fresh noise to every evaluation.
-    pub fn condition(&mut self, solution: &Solution) {
+    pub fn precondition(&mut self, solution: &Solution) {
         for j in 0..self.variables.nrows() {
             for i in 0..j {
                 let (earlier, mut row) = self.variables.multi_slice_mut((s![i, ..], s![j, ..]));
@@ -74,7 +75,7 @@ impl Likelihood {
     /// The same likelihood up to a constant, with a dummy regressor for each gap (Gómez, Maravall
     /// and Peña, 1999), if that is quicker. `window` is the process's, and `used` from any
     /// solution.
-    pub fn shortcut(&self, window: usize, used: usize) -> Option<Self> {
+    pub fn with_gap_dummies(&self, window: usize, used: usize) -> Option<Self> {
         let Form::Gapped { differences, observed } = &self.form else { return None };
         let gaps: Vec<usize> = (0..observed.len()).filter(|&t| !observed[t]).collect();
         let dummies = gaps.len();

@@ -3,12 +3,13 @@
 
 mod auto;
 mod differences;
+mod estimate;
 mod filter;
 mod likelihood;
-mod peak;
+mod polynomial;
 mod process;
-mod recall;
 mod search;
+mod terms;
 #[cfg(test)]
 mod tests;
 
@@ -18,11 +19,12 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview1, s};
 
 pub use self::auto::{AutoSettings, Selection, Trial, select};
+use self::estimate::Estimate;
 use self::likelihood::Likelihood;
-use self::peak::Peak;
-use self::process::{Polynomial, Process};
-pub use self::recall::{Echo, Recall};
+pub use self::polynomial::Polynomial;
+use self::process::Process;
 use self::search::Effort;
+pub use self::terms::{EquationTerms, LaggedTerm};
 pub use super::Forecast;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 
@@ -126,7 +128,7 @@ fn fit_with(
     let (variables, units) = scaled_variables(series, regressors.view(), &observed, first);
     let likelihood =
         Likelihood::new(variables, Polynomial::differences(orders), &observed[first..]);
-    let peak = Peak::find(likelihood, settings, effort, monitor)?;
+    let estimate = Estimate::find(likelihood, settings, effort, monitor)?;
 
     let unit = units[regressors.ncols()];
     let rescale = |mut values: Vec<f64>| {
@@ -134,28 +136,28 @@ fn fit_with(
         slopes.zip(&units).for_each(|(slope, regressor_unit)| *slope *= unit / regressor_unit);
         values
     };
-    let coefficients = rescale(peak.coefficients);
-    let (count, norm) = (peak.solution.used as f64, peak.residual_norm * unit);
+    let coefficients = rescale(estimate.coefficients);
+    let (count, norm) = (estimate.solution.used as f64, estimate.residual_norm * unit);
     let sigma2 = (norm / count.sqrt()).powi(2);
     if !(sigma2.is_normal() || norm == 0.0) || coefficients.iter().any(|c| !c.is_finite()) {
         return Err(Error::Overflow);
     }
-    let mut residuals: Vec<f64> = peak.solution.residuals(norm).collect();
+    let mut residuals: Vec<f64> = estimate.solution.residuals(norm).collect();
     residuals.splice(..0, std::iter::repeat_n(f64::NAN, series.len() - residuals.len()));
     let explained = regressors.dot(&aview1(&coefficients[orders.arma_count()..]));
     let model = Arima {
         settings,
         coefficients,
-        standard_errors: rescale(peak.standard_errors),
+        standard_errors: rescale(estimate.standard_errors),
         sigma2,
         log_likelihood: -0.5
-            * (count * (sigma2.ln() + TAU.ln() + 1.0) + peak.solution.log_determinant),
-        observations: peak.solution.used,
+            * (count * (sigma2.ln() + TAU.ln() + 1.0) + estimate.solution.log_determinant),
+        observations: estimate.solution.used,
         fitted: series.iter().zip(&residuals).map(|(x, residual)| x - residual).collect(),
         residuals,
         noise: series.iter().zip(explained).map(|(x, part)| x - part).collect(),
     };
-    Ok((model, peak.point))
+    Ok((model, estimate.point))
 }
 
 impl Arima {

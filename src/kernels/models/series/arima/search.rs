@@ -1,4 +1,4 @@
-//! Finds the ARMA coefficients of highest likelihood.
+//! Maximises the likelihood over the ARMA coefficients, by BFGS from several starts.
 //!
 //! The search runs over free numbers that map to partial autocorrelations, so that every point is a
 //! stationary and invertible process (Jones, 1980). Autoregressive ones go through `tanh`, which
@@ -10,9 +10,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::likelihood::Likelihood;
-use super::process::{Process, partials_to_coefficients};
+use super::process::Process;
 use super::{Error, Orders};
 use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::models::series::levinson::partials_to_coefficients;
 use crate::kernels::optimize::Minimum;
 use crate::kernels::optimize::bfgs::{self, minimize};
 
@@ -26,7 +27,7 @@ const FURTHEST_START: f64 = 1.4;
 /// The partial autocorrelations of a real root at each end of the circle, and of a complex pair
 /// each side.
 const CANCELLING_FACTORS: [&[f64]; 4] = [&[0.9], &[-0.9], &[0.5, -0.85], &[-0.5, -0.85]];
-/// Observations times window, from which the starts are worth sharing among threads.
+/// Observations times window, from which the starts are worth a thread each.
 const PARALLEL_WORK: usize = 4000;
 
 #[derive(Clone, Copy)]
@@ -90,11 +91,11 @@ pub fn loss(
 
 /// The ARMA coefficients at a point of the search.
 pub fn coefficients(orders: &Orders, free: &[f64]) -> Vec<f64> {
-    release_ar(orders, &release_ma(orders, free))
+    constrain_ar(orders, &constrain_ma(orders, free))
 }
 
 /// Turns the free numbers of the moving-average groups into coefficients.
-pub fn release_ma(orders: &Orders, free: &[f64]) -> Vec<f64> {
+pub fn constrain_ma(orders: &Orders, free: &[f64]) -> Vec<f64> {
     let ([_, ma, _, seasonal_ma], mut values) = (orders.groups(), free.to_vec());
     for group in [ma, seasonal_ma] {
         let group = &mut values[group];
@@ -106,7 +107,7 @@ pub fn release_ma(orders: &Orders, free: &[f64]) -> Vec<f64> {
 }
 
 /// Turns the free numbers of the autoregressive groups into coefficients.
-pub fn release_ar(orders: &Orders, free: &[f64]) -> Vec<f64> {
+pub fn constrain_ar(orders: &Orders, free: &[f64]) -> Vec<f64> {
     let ([ar, _, seasonal_ar, _], mut values) = (orders.groups(), free.to_vec());
     for group in [ar, seasonal_ar] {
         let group = &mut values[group];
@@ -117,7 +118,7 @@ pub fn release_ar(orders: &Orders, free: &[f64]) -> Vec<f64> {
 }
 
 /// The conditional least-squares estimate and, as moving averages give the likelihood several
-/// peaks, white noise: written plainly, and as factors that cancel near the unit circle.
+/// maxima, white noise: written plainly, and as factors that cancel near the unit circle.
 fn starts(
     likelihood: &Likelihood,
     orders: &Orders,

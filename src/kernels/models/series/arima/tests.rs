@@ -144,7 +144,7 @@ fn dummies_for_gaps_change_the_likelihood_by_a_constant() {
     let observed: Vec<bool> = (0..72).map(|t| ![2, 14, 40].contains(&t)).collect();
     let variables = Array::from_shape_vec((2, 72), [noise(72, 2), deaths()].concat()).unwrap();
     let skipping = Likelihood::new(variables, Polynomial::differences(&orders), &observed);
-    let dummies = skipping.shortcut(orders.window(), 72 - 13 - 3).unwrap();
+    let dummies = skipping.with_gap_dummies(orders.window(), 72 - 13 - 3).unwrap();
     let [first, second] = [[0.0; 3], [0.7, -0.2, -0.9]].map(|coefficients| {
         let loss = |form| search::loss(form, &orders, &coefficients, &Unwatched).unwrap();
         loss(&skipping) - loss(&dummies)

@@ -9,26 +9,26 @@
 //! season = γ (x − base)           + (1 − γ) season
 //! ```
 
-mod course;
 mod forecast;
+mod holt_winters;
 mod objective;
-mod recursion;
 mod selection;
 mod starts;
 #[cfg(test)]
 mod tests;
+mod trajectory;
 
-pub use self::course::Course;
+use self::holt_winters::HoltWinters;
 use self::objective::SquaredErrors;
-use self::recursion::Recursion;
 pub use self::selection::{Candidate, Selection, select};
+pub use self::trajectory::Trajectory;
 use super::Seasonality;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::optimize::{Minimum, lbfgs};
 use crate::kernels::stats::descriptive::{all_finite, extent, is_negligible, mean, norm};
 
-/// Shares of the squared errors that are not worth gaining: among the starts, and at the end.
+/// Fractions of the squared errors that are not worth gaining: among the starts, and at the end.
 const ROUGH_TOLERANCE: f64 = 1e-5;
 const FINE_TOLERANCE: f64 = 1e-9;
 /// A descent that ends on the bound of 0 misses it by rounding, which is less than this.
@@ -137,7 +137,7 @@ pub fn fit(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<
         }
     }
     initial.centre_seasons(settings.multiplies());
-    let mut recursion = Recursion::new(&scaled, &settings);
+    let mut recursion = HoltWinters::new(&scaled, &settings);
     let (_, last) = recursion.run(weights, &initial);
     let mut residuals: Vec<f64> = recursion.errors().map(|error| error * unit).collect();
     if residuals.iter().all(|error| is_negligible(error.abs(), high.max(-low))) {
@@ -171,8 +171,8 @@ fn relative_norm(residuals: &[f64], fitted: &[f64]) -> f64 {
     norm(&residuals.iter().zip(fitted).map(|(error, mean)| error / mean).collect::<Vec<_>>())
 }
 
-/// The squared errors have several valleys: descends roughly from each start, then to the floor of
-/// the lowest.
+/// The squared errors have several local minima: runs L-BFGS roughly from each start, then finely
+/// from the best.
 fn search(series: &[f64], settings: Settings, monitor: &dyn Monitor) -> Result<Minimum, Error> {
     let run = |start, tolerance| {
         lbfgs::minimize(&mut SquaredErrors::new(series, settings), start, tolerance, monitor)

@@ -1,14 +1,14 @@
-//! The squared errors as a function of free numbers.
+//! The squared errors as a function of unconstrained parameters.
 //!
 //! When seasons multiply, each error is first divided by its season's classical index. Plain least
 //! squares would ignore the low seasons, and bend their states to steer the level instead.
 //!
 //! A point holds four angles, then the initial level, slope and seasons. The squared sine of an
-//! angle is its weight's share of the range allowed, so a weight can rest on either end.
+//! angle is its weight's fraction of the range allowed, so a weight can rest on either end.
 
-use super::recursion::Recursion;
+use super::holt_winters::HoltWinters;
 use super::{Settings, States, Trend, Weights};
-use crate::kernels::models::series::{Seasonality, seasonal_figure};
+use crate::kernels::models::series::decomposition::{Seasonality, seasonal_figure};
 use crate::kernels::optimize::lbfgs::Objective;
 
 const LEVEL: usize = 4;
@@ -24,7 +24,7 @@ const ANGLE_STEP: f64 = 1e-4;
 
 pub struct SquaredErrors<'a> {
     settings: Settings,
-    recursion: Recursion<'a>,
+    recursion: HoltWinters<'a>,
     /// The unit of each season's errors.
     scales: Vec<f64>,
     length: f64,
@@ -37,7 +37,7 @@ impl<'a> SquaredErrors<'a> {
             true => seasonal_figure(series, settings.period(), Seasonality::Multiplicative),
             false => vec![1.0; settings.period()],
         };
-        let recursion = Recursion::new(series, &settings).with_scales(&scales);
+        let recursion = HoltWinters::new(series, &settings).with_scales(&scales);
         Self { settings, recursion, scales, length: series.len() as f64 }
     }
 }
@@ -56,8 +56,9 @@ impl Objective for SquaredErrors<'_> {
             Some(gamma) => by.alpha * (1.0 - gamma),
             None => by.alpha - by.gamma * point[2].sin().powi(2),
         };
-        let by_shares = [by_alpha, by.beta, by.gamma * (1.0 - weights.alpha), by.phi * PHI_RANGE];
-        let by_angles = std::array::from_fn(|i| by_shares[i] * (2.0 * point[i]).sin());
+        let by_fractions =
+            [by_alpha, by.beta, by.gamma * (1.0 - weights.alpha), by.phi * PHI_RANGE];
+        let by_angles = std::array::from_fn(|i| by_fractions[i] * (2.0 * point[i]).sin());
         join(by_angles, &by_states)
     }
 
@@ -90,9 +91,9 @@ impl Objective for SquaredErrors<'_> {
     }
 }
 
-/// `shares` says where in its range each of alpha, beta, gamma and phi lies.
-pub fn encode(shares: [f64; 4], initial: &States) -> Vec<f64> {
-    join(shares.map(|share| share.sqrt().asin()), initial)
+/// `fractions` says where in its range each of alpha, beta, gamma and phi lies.
+pub fn encode(fractions: [f64; 4], initial: &States) -> Vec<f64> {
+    join(fractions.map(|fraction| fraction.sqrt().asin()), initial)
 }
 
 pub fn decode(settings: &Settings, point: &[f64]) -> (Weights, States) {
@@ -105,15 +106,19 @@ fn join(angles: [f64; 4], states: &States) -> Vec<f64> {
 }
 
 fn weights(settings: &Settings, point: &[f64]) -> Weights {
-    let share = |weight: usize| point[weight].sin().powi(2);
+    let fraction = |weight: usize| point[weight].sin().powi(2);
     let gamma = settings.given_gamma();
-    let alpha = settings.alpha.unwrap_or_else(|| share(0) * (1.0 - gamma.unwrap_or(0.0)));
+    let alpha = settings.alpha.unwrap_or_else(|| fraction(0) * (1.0 - gamma.unwrap_or(0.0)));
     let beta = if settings.trend == Trend::None { Some(0.0) } else { settings.beta };
     Weights {
         alpha,
-        beta: beta.unwrap_or_else(|| share(1)),
-        gamma: gamma.unwrap_or_else(|| share(2) * (1.0 - alpha)),
-        phi: if settings.trend == Trend::Damped { LEAST_PHI + PHI_RANGE * share(3) } else { 1.0 },
+        beta: beta.unwrap_or_else(|| fraction(1)),
+        gamma: gamma.unwrap_or_else(|| fraction(2) * (1.0 - alpha)),
+        phi: if settings.trend == Trend::Damped {
+            LEAST_PHI + PHI_RANGE * fraction(3)
+        } else {
+            1.0
+        },
     }
 }
 

@@ -1,13 +1,13 @@
-//! The points from which the search sets out.
+//! Starting points for the optimiser, with initial states from a classical decomposition.
 
 use super::objective::encode;
 use super::{Seasons, Settings, States, Trend};
-use crate::kernels::models::series::{Line, seasonal_figure};
+use crate::kernels::models::series::decomposition::{Line, seasonal_figure};
 use crate::kernels::stats::descriptive::mean;
 
-/// Shares of the ranges of alpha, beta, gamma and phi: from states that hardly move to ones that
+/// Fractions of the ranges of alpha, beta, gamma and phi: from states that hardly move to ones that
 /// follow every value. None is on a bound, where the slope vanishes.
-const SHARES: [[f64; 4]; 5] = [
+const FRACTIONS: [[f64; 4]; 5] = [
     [0.001, 0.01, 0.001, 0.9],
     [0.15, 0.02, 0.1, 0.8],
     [0.8, 0.01, 0.1, 0.5],
@@ -25,14 +25,14 @@ pub fn starts(series: &[f64], settings: &Settings) -> Vec<Vec<f64>> {
         }
         None => (vec![0.0], series.to_vec()),
     };
-    let start = |shares: [f64; 4]| {
+    let start = |fractions: [f64; 4]| {
         // The initial states bear on about as many values as the level remembers.
-        let remembered = (2.0 / settings.alpha.unwrap_or(shares[0])) as usize;
+        let remembered = (2.0 / settings.alpha.unwrap_or(fractions[0])) as usize;
         let (level, slope) = level_and_slope(&adjusted, remembered, settings);
-        encode(shares, &States { level, slope, seasons: seasons.clone() })
+        encode(fractions, &States { level, slope, seasons: seasons.clone() })
     };
-    let count = if settings.free_weights().count() == 0 { 1 } else { SHARES.len() };
-    SHARES.into_iter().take(count).map(start).collect()
+    let count = if settings.free_weights().count() == 0 { 1 } else { FRACTIONS.len() };
+    FRACTIONS.into_iter().take(count).map(start).collect()
 }
 
 fn level_and_slope(adjusted: &[f64], remembered: usize, settings: &Settings) -> (f64, f64) {

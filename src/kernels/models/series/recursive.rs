@@ -1,4 +1,4 @@
-//! Forecasts from a regression on its own past, each of which feeds the next.
+//! Recursive multi-step forecasts from an autoregression, with variances by the delta method.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 
@@ -8,31 +8,30 @@ use crate::kernels::linalg::projection::Projection;
 use crate::kernels::models::regress::Inference;
 use crate::kernels::stats::descriptive::all_finite;
 
-pub struct Feedback<'a> {
+pub struct RecursiveForecast<'a> {
     pub line: &'a Projection,
     pub inference: &'a Inference,
     /// For each column, the lags of the series that are factors of it. Each is at least 1.
     pub lags: &'a [Vec<usize>],
     /// The last values of the series, at least as many as the longest lag.
     pub past: &'a [f64],
-    pub scale: Scale,
+    pub inverse: InverseTransform,
 }
 
 /// From the scale of the line to that of the series.
 #[derive(Clone, Copy)]
-pub struct Scale {
-    pub undo: fn(f64) -> f64,
-    /// The derivative of `undo`.
-    pub slope: fn(f64) -> f64,
+pub struct InverseTransform {
+    pub apply: fn(f64) -> f64,
+    pub derivative: fn(f64) -> f64,
 }
 
 /// How far a forecast moves with the one this many steps before it.
-type Pull = (usize, f64);
+type Sensitivity = (usize, f64);
 
-impl Feedback<'_> {
+impl RecursiveForecast<'_> {
     /// `x` has a row for each step, in which every lag of the series counts as 1. The results are on
     /// the line's scale, and `None` if they overflow. The standard errors carry each step's noise and
-    /// the doubt about the coefficients through the lags, to first order.
+    /// the uncertainty of the coefficients through the lags, to first order.
     pub fn forecast(
         &self,
         mut x: Array2<f64>,
@@ -45,21 +44,23 @@ impl Feedback<'_> {
             (Array2::zeros((steps, reach + 1)), Array2::zeros((steps, width + 1)));
         let (mut series, mut means, mut standard_errors) =
             (self.past.to_vec(), Vec::new(), Vec::new());
-        let mut pulls = Vec::new();
+        let mut sensitivities = Vec::new();
         for (step, mut row) in x.outer_iter_mut().enumerate() {
             monitor.check()?;
-            pulls.clear();
-            pulls.extend(self.pulls(row.view(), &series, &means));
+            sensitivities.clear();
+            sensitivities.extend(self.sensitivities(row.view(), &series, &means));
             for (cell, lags) in row.iter_mut().zip(self.lags) {
                 *cell *= lags.iter().map(|lag| series[series.len() - lag]).product::<f64>();
             }
             let mean =
                 self.line.offsets[0] + self.line.weights.row(0).dot(&(&row - &self.line.centre));
             means.push(mean);
-            series.push((self.scale.undo)(mean));
+            series.push((self.inverse.apply)(mean));
 
-            let leverage = self.leverage(row.view(), &pulls, leverages.slice(s![..step, ..]));
-            let variance = carry_noise(&mut covariances, step, &pulls) + leverage.dot(&leverage);
+            let leverage =
+                self.leverage(row.view(), &sensitivities, leverages.slice(s![..step, ..]));
+            let variance =
+                propagate_noise(&mut covariances, step, &sensitivities) + leverage.dot(&leverage);
             leverages.row_mut(step).assign(&leverage);
             standard_errors.push(self.inference.sigma * variance.sqrt());
         }
@@ -67,19 +68,19 @@ impl Feedback<'_> {
         Ok(is_held.then_some(Forecast { means, standard_errors }))
     }
 
-    /// Only earlier forecasts pull: the past is known.
-    fn pulls(
+    /// Only to earlier forecasts: the past is known.
+    fn sensitivities(
         &self,
         row: ArrayView1<f64>,
         series: &[f64],
         means: &[f64],
-    ) -> impl Iterator<Item = Pull> {
+    ) -> impl Iterator<Item = Sensitivity> {
         self.lags.iter().enumerate().flat_map(move |(column, lags)| {
             let weight = self.line.weights[[0, column]] * row[column];
             lags.iter().filter(move |&&lag| lag <= means.len()).map(move |&lag| {
                 let others = lags.iter().filter(|&&other| other != lag);
                 let others: f64 = others.map(|other| series[series.len() - other]).product();
-                (lag, weight * others * (self.scale.slope)(means[means.len() - lag]))
+                (lag, weight * others * (self.inverse.derivative)(means[means.len() - lag]))
             })
         })
     }
@@ -89,14 +90,14 @@ impl Feedback<'_> {
     fn leverage(
         &self,
         row: ArrayView1<f64>,
-        pulls: &[Pull],
+        sensitivities: &[Sensitivity],
         earlier: ArrayView2<f64>,
     ) -> Array1<f64> {
         let Inference { spread, central_leverage, .. } = self.inference;
         let own = spread.whitening.dot(&(&row - &spread.centre));
         let mut leverage: Array1<f64> = own.into_iter().chain([central_leverage.sqrt()]).collect();
-        for &(lag, pull) in pulls {
-            leverage.scaled_add(pull, &earlier.row(earlier.nrows() - lag));
+        for &(lag, sensitivity) in sensitivities {
+            leverage.scaled_add(sensitivity, &earlier.row(earlier.nrows() - lag));
         }
         leverage
     }
@@ -104,13 +105,21 @@ impl Feedback<'_> {
 
 /// Fills in row `step`: the covariances of its error with those 0, 1, 2, … steps before it, for noise
 /// of variance 1. Gives its variance.
-fn carry_noise(covariances: &mut Array2<f64>, step: usize, pulls: &[Pull]) -> f64 {
+fn propagate_noise(
+    covariances: &mut Array2<f64>,
+    step: usize,
+    sensitivities: &[Sensitivity],
+) -> f64 {
     for back in 1..covariances.ncols().min(step + 1) {
-        let share =
-            |&(lag, pull): &Pull| pull * covariances[[step - lag.min(back), lag.abs_diff(back)]];
-        covariances[[step, back]] = pulls.iter().map(share).sum();
+        let term = |&(lag, sensitivity): &Sensitivity| {
+            sensitivity * covariances[[step - lag.min(back), lag.abs_diff(back)]]
+        };
+        covariances[[step, back]] = sensitivities.iter().map(term).sum();
     }
-    let carried: f64 = pulls.iter().map(|&(lag, pull)| pull * covariances[[step, lag]]).sum();
+    let carried: f64 = sensitivities
+        .iter()
+        .map(|&(lag, sensitivity)| sensitivity * covariances[[step, lag]])
+        .sum();
     covariances[[step, 0]] = 1.0 + carried;
     1.0 + carried
 }

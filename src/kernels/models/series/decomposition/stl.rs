@@ -1,7 +1,7 @@
-//! Seasonal-trend decomposition by loess (Cleveland, Cleveland, McRae and Terpenning, 1990), with
-//! the figures of R's `stl(s.window = 11)`.
+//! STL, the seasonal-trend decomposition by loess (Cleveland, Cleveland, McRae and Terpenning,
+//! 1990), with the figures of R's `stl(s.window = 11)`.
 
-use super::average::window_means;
+use super::moving_average::window_means;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 
 /// How many periods a season is smoothed over.

@@ -1,7 +1,11 @@
-//! Splits a series into trend, seasons and remainder.
+//! Seasonal decomposition, classical or by STL, into trend, seasons and remainder.
 
-use super::average::window_means;
-use super::stl::stl;
+mod moving_average;
+mod stl;
+
+pub use self::moving_average::moving_average;
+use self::moving_average::window_means;
+use self::stl::stl;
 use super::{Error, check_length};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive::{all_finite, mean};

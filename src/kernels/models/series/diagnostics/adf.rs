@@ -1,47 +1,17 @@
-//! Tests of whether a series wanders, or keeps returning to one level.
+//! The augmented Dickey-Fuller (ADF) test of a unit root, with MacKinnon's p-values.
 
 use ndarray::{Array2, Axis, concatenate, s};
 
-use super::correlation::lagged_products;
-use super::{Error, Standardized, Test, check_length, choose_lags};
+use super::{Test, choose_lags};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel::blocks;
 use crate::kernels::linalg::qr;
+use crate::kernels::models::series::{Error, Standardized, check_length};
 use crate::kernels::stats::distributions::normal_two_sided;
 
-/// Critical values and their p-values (Kwiatkowski, Phillips, Schmidt and Shin, 1992, table 1).
-const KPSS_TABLE: [(f64, f64); 4] = [(0.347, 0.1), (0.463, 0.05), (0.574, 0.025), (0.739, 0.01)];
-/// Errors below this share of a series' range come from the arithmetic that made it.
+/// Errors below this fraction of a series' range come from the arithmetic that made it.
 const EXACT: f64 = 1e-11;
 const ROWS_AT_ONCE: usize = 2048;
-
-/// A small p-value speaks against a steady level. It is read from a table that ends at 0.01 and
-/// 0.1. The default lags are the "short" ones of R's tseries and urca.
-pub fn kpss(series: &[f64], lags: Option<usize>, monitor: &dyn Monitor) -> Result<Test, Error> {
-    check_length(series, 2)?;
-    let count = series.len() as f64;
-    let lags = choose_lags(lags, (4.0 * (count / 100.0).powf(0.25)) as usize, series.len() - 1)?;
-    let centred = Standardized::new(series).ok_or(Error::Constant)?.values;
-    let products = lagged_products(&centred, lags, monitor)?;
-    let weighted = |lag: usize| 2.0 * (1.0 - lag as f64 / (lags + 1) as f64) * products[lag];
-    let long_run = products[0] + (1..=lags).map(weighted).sum::<f64>();
-    let (mut total, mut squares) = (0.0, 0.0);
-    for value in centred {
-        total += value;
-        squares += total * total;
-    }
-    let statistic = squares / (count * long_run);
-    Ok(Test { statistic, p_value: kpss_p_value(statistic), lags })
-}
-
-fn kpss_p_value(statistic: f64) -> f64 {
-    let above = KPSS_TABLE.partition_point(|row| row.0 < statistic);
-    if above == 0 || above == KPSS_TABLE.len() {
-        return KPSS_TABLE[above.saturating_sub(1)].1;
-    }
-    let ((low, low_p), (high, high_p)) = (KPSS_TABLE[above - 1], KPSS_TABLE[above]);
-    low_p + (high_p - low_p) * (statistic - low) / (high - low)
-}
 
 /// The augmented Dickey-Fuller test with a constant: a small p-value speaks against a unit root.
 /// Lags that are not given are chosen by AIC, as in statsmodels.
@@ -52,14 +22,14 @@ pub fn adf(series: &[f64], lags: Option<usize>, monitor: &dyn Monitor) -> Result
     let series = Standardized::new(series).ok_or(Error::Constant)?;
     let lags = match lags {
         Some(lags) => lags,
-        None => Regression::new(&series, most, monitor)?.best_lags(),
+        None => AdfRegression::new(&series, most, monitor)?.best_lags(),
     };
-    let statistic = Regression::new(&series, lags, monitor)?.level_statistic()?;
+    let statistic = AdfRegression::new(&series, lags, monitor)?.level_statistic()?;
     Ok(Test { statistic, p_value: mackinnon_p_value(statistic), lags })
 }
 
 /// Of each change on a constant, the level before it and earlier changes.
-struct Regression {
+struct AdfRegression {
     /// `R` of the QR decomposition of those terms and then the change. It holds every regression
     /// on fewer lags too.
     triangle: Array2<f64>,
@@ -68,7 +38,7 @@ struct Regression {
     rounding: f64,
 }
 
-impl Regression {
+impl AdfRegression {
     fn new(series: &Standardized, lags: usize, monitor: &dyn Monitor) -> Result<Self, Error> {
         let (x, width) = (&series.values, lags + 3);
         monitor.reserve(32.0 * width as f64 * (width + ROWS_AT_ONCE) as f64)?;

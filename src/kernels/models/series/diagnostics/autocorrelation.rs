@@ -1,7 +1,9 @@
-//! How a series correlates with its own past. Figures and default lags are those of R.
+//! The autocorrelation function (ACF), the partial one (PACF) and the Ljung-Box test. Figures and
+//! default lags are those of R.
 
-use super::{Error, Standardized, Test, check_length, choose_lags};
+use super::{Test, choose_lags};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::series::{Error, Standardized, check_length, levinson};
 use crate::kernels::simd::{dot, vectorized};
 use crate::kernels::stats::distributions::{chi_squared_upper, normal_quantile};
 
@@ -40,8 +42,8 @@ pub fn pacf(
         let explained: f64 =
             predictor.iter().zip(plain[..lag].iter().rev()).map(|(a, r)| a * r).sum();
         let partial = (plain[lag] - explained) / unexplained;
-        let mirrored = predictor.iter().zip(predictor.iter().rev());
-        predictor = mirrored.map(|(a, b)| a - partial * b).chain([partial]).collect();
+        predictor.push(partial);
+        levinson::raise_order(&mut predictor);
         unexplained *= 1.0 - partial * partial;
         if unexplained <= 0.0 {
             return Err(Error::PerfectFit);

@@ -1,4 +1,4 @@
-//! Means over a sliding window.
+//! Moving averages, at a cost that does not depend on the window.
 
 use crate::kernels::exec::interrupt;
 

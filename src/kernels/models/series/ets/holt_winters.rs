@@ -1,8 +1,8 @@
-//! Runs the smoothing equations over a series, and backwards for the slopes of the squared errors.
+//! The Holt-Winters recursion, and its adjoint for the gradient of the squared errors.
 
 use super::{Settings, States, Weights};
 
-pub struct Recursion<'a> {
+pub struct HoltWinters<'a> {
     series: &'a [f64],
     multiplies: bool,
     /// For each season, what its squared errors count for.
@@ -20,7 +20,7 @@ pub struct Step {
     pub error: f64,
 }
 
-impl<'a> Recursion<'a> {
+impl<'a> HoltWinters<'a> {
     pub fn new(series: &'a [f64], settings: &Settings) -> Self {
         let (multiplies, precisions) = (settings.multiplies(), vec![1.0; settings.period()]);
         Self { series, multiplies, precisions, steps: vec![Step::default(); series.len()] }

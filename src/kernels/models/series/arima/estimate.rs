@@ -1,12 +1,16 @@
-//! The coefficients at the likelihood's peak, and their standard errors.
+//! The maximum-likelihood estimate, and its standard errors from the inverse Hessian.
 
+use faer::Par;
+use faer::linalg::triangular_solve::solve_upper_triangular_in_place;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::likelihood::{Likelihood, Solution};
 use super::process::Process;
-use super::search::{Effort, coefficients, loss, release_ar, release_ma, search};
+use super::search::{Effort, coefficients, constrain_ar, constrain_ma, loss, search};
 use super::{Error, Orders, Settings};
 use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::linalg::inv;
+use crate::kernels::linalg::products::{as_faer, as_faer_mut};
 use crate::kernels::optimize::finite_differences::{hessian, jacobian};
 use crate::kernels::stats::descriptive::is_negligible;
 
@@ -14,7 +18,7 @@ use crate::kernels::stats::descriptive::is_negligible;
 const SCALED_SIZE: f64 = 2.0;
 
 /// The fit, in the units of the scaled variables.
-pub struct Peak {
+pub struct Estimate {
     pub coefficients: Vec<f64>,
     /// Empty after a quick search.
     pub standard_errors: Vec<f64>,
@@ -24,7 +28,7 @@ pub struct Peak {
     pub residual_norm: f64,
 }
 
-impl Peak {
+impl Estimate {
     pub fn find(
         mut likelihood: Likelihood,
         settings: Settings,
@@ -37,7 +41,7 @@ impl Peak {
         let last = triangle.nrows() - 1;
         let is_explained = |norm: &f64| is_negligible(*norm, SCALED_SIZE * (used as f64).sqrt());
         match triangle.diag().iter().position(is_explained) {
-            None => likelihood.condition(&white),
+            None => likelihood.precondition(&white),
             Some(variable) if variable < last => {
                 let input = variable.checked_sub(usize::from(settings.constant));
                 return Err(
@@ -48,8 +52,8 @@ impl Peak {
             Some(_) => return Ok(Self::perfect(white, &triangle)),
         }
 
-        let shortcut = likelihood.shortcut(orders.window(), used);
-        let quickest = shortcut.as_ref().unwrap_or(&likelihood);
+        let with_dummies = likelihood.with_gap_dummies(orders.window(), used);
+        let quickest = with_dummies.as_ref().unwrap_or(&likelihood);
         let minimum = search(quickest, orders, used, effort, monitor)?;
         let mut coefficients = coefficients(orders, &minimum.point);
         let solution = likelihood.solve(&Process::new(orders, &coefficients), monitor)?;
@@ -81,18 +85,19 @@ impl Peak {
 /// Of the last variable on the others, from the `R` of their QR decomposition.
 fn regression_coefficients(triangle: &Array2<f64>) -> Array1<f64> {
     let last = triangle.nrows() - 1;
-    inverse(triangle.slice(s![..last, ..last])).dot(&triangle.slice(s![..last, last]))
+    let target = triangle.slice(s![..last, last..]).to_owned();
+    solve_upper(triangle.slice(s![..last, ..last]), target).remove_axis(Axis(1))
 }
 
-/// From the curvature of the likelihood at `peak`, a point of the search; NaN where it gives none.
+/// From the curvature of the likelihood at `optimum`, a point of the search; NaN where it gives none.
 ///
 /// The ARMA coefficients' covariance is the inverse Hessian of the loss. The regression's is that
-/// of least squares under the fitted process, plus what the doubt about the process passes on to
+/// of least squares under the fitted process, plus what uncertainty about the process passes on to
 /// it. Together they equal the inverse Hessian over all coefficients, at far fewer evaluations.
 fn standard_errors(
     likelihood: &Likelihood,
     orders: &Orders,
-    peak: &[f64],
+    optimum: &[f64],
     triangle: &Array2<f64>,
     used: usize,
     monitor: &dyn Monitor,
@@ -100,11 +105,11 @@ fn standard_errors(
     let regressors = triangle.nrows() - 1;
     // The likelihood is smooth across the unit circle in moving-average coefficients, so these are
     // moved directly. Autoregressive ones stay free numbers, which no step can take across it.
-    let point = release_ma(orders, peak);
+    let point = constrain_ma(orders, optimum);
     let curvature =
-        hessian(|at| loss(likelihood, orders, &release_ar(orders, at), monitor), &point)?;
+        hessian(|at| loss(likelihood, orders, &constrain_ar(orders, at), monitor), &point)?;
     let all_coefficients = |at: &[f64]| {
-        let mut all = release_ar(orders, at);
+        let mut all = constrain_ar(orders, at);
         if regressors > 0 {
             let solution = likelihood.solve(&Process::new(orders, &all), monitor)?;
             let solve = |found: Solution| regression_coefficients(&likelihood.triangle(&found));
@@ -113,26 +118,21 @@ fn standard_errors(
         Ok::<_, Halt>(Array1::from(all))
     };
     let slopes = jacobian(all_coefficients, &point, point.len() + regressors)?;
-    let mut variances = (slopes.dot(&inverse(curvature.view())) * &slopes).sum_axis(Axis(1));
+    let is_finite = curvature.iter().all(|cell| cell.is_finite());
+    let Some(covariance) = is_finite.then(|| inv(curvature.view()).ok()).flatten() else {
+        return Ok(vec![f64::NAN; slopes.nrows()]);
+    };
+    let mut variances = (slopes.dot(&covariance) * &slopes).sum_axis(Axis(1));
 
-    let spread = inverse(triangle.slice(s![..-1, ..-1])) * triangle[[regressors, regressors]];
+    let spread = solve_upper(triangle.slice(s![..-1, ..-1]), Array2::eye(regressors))
+        * triangle[[regressors, regressors]];
     variances.slice_mut(s![point.len()..]).scaled_add(1.0, &spread.pow2().sum_axis(Axis(1)));
     let root = |&sum: &f64| if sum.is_normal() { (sum / used as f64).sqrt() } else { f64::NAN };
     Ok(variances.iter().map(root).collect())
 }
 
-/// By Gauss-Jordan elimination, which needs no pivoting for a triangle or the Hessian at a minimum,
-/// and no threads at these sizes. Not finite if the matrix is singular.
-fn inverse(matrix: ArrayView2<f64>) -> Array2<f64> {
-    let mut cells = matrix.to_owned();
-    for k in 0..cells.nrows() {
-        let pivot = std::mem::replace(&mut cells[[k, k]], 1.0);
-        let pivot_row = &cells.row(k) / pivot;
-        for mut row in cells.rows_mut() {
-            let share = std::mem::take(&mut row[k]);
-            row.scaled_add(-share, &pivot_row);
-        }
-        cells.row_mut(k).assign(&pivot_row);
-    }
-    cells
+/// The `x` for which `triangle @ x = right`, by back substitution.
+fn solve_upper(triangle: ArrayView2<f64>, mut right: Array2<f64>) -> Array2<f64> {
+    solve_upper_triangular_in_place(as_faer(triangle), as_faer_mut(right.view_mut()), Par::Seq);
+    right
 }

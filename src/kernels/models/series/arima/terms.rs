@@ -1,19 +1,20 @@
 //! The past values and shocks that the model's equation turns into the next forecast.
 //!
 //! The equation holds for expectations too, so it gives the exact forecast once each shock and each
-//! gap is replaced by its best estimate from the whole series.
+//! gap is replaced by its smoothed estimate, from the whole series.
 
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
 use super::filter::predict_with_gaps;
-use super::process::{Polynomial, Process};
+use super::polynomial::Polynomial;
+use super::process::Process;
 use super::{Arima, Error};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::linalg::lstsq;
 
 /// One term of the equation.
 #[derive(Clone, Copy, Debug)]
-pub struct Echo {
+pub struct LaggedTerm {
     /// 1 for the last value. On a short series it may reach before the first.
     pub lag: usize,
     pub weight: f64,
@@ -22,17 +23,17 @@ pub struct Echo {
 
 /// The weighted values of both lists add up to the next value of `Arima::noise`.
 #[derive(Clone, Debug)]
-pub struct Recall {
-    pub values: Vec<Echo>,
-    pub shocks: Vec<Echo>,
+pub struct EquationTerms {
+    pub values: Vec<LaggedTerm>,
+    pub shocks: Vec<LaggedTerm>,
 }
 
 impl Arima {
-    pub fn recall(&self, monitor: &dyn Monitor) -> Result<Recall, Error> {
+    pub fn equation_terms(&self, monitor: &dyn Monitor) -> Result<EquationTerms, Error> {
         let orders = &self.settings.orders;
         let (process, differences) =
             (Process::new(orders, &self.coefficients), Polynomial::differences(orders));
-        let whole = Process { ar: process.ar.times(&differences), ma: process.ma.clone() };
+        let whole = process.integrated(&differences);
         let mut series = self.padded_noise(whole.window());
         let end = series.len();
         let value_lags = || whole.ar.terms().iter().map(|&(lag, _)| lag);
@@ -62,10 +63,14 @@ impl Arima {
             left -= &effects.dot(&excess);
         }
         let estimates = errors.slice(s![first_shock.., ..]).dot(&left);
-        let value =
-            |&(lag, weight): &(usize, f64)| Echo { lag, weight: -weight, value: series[end - lag] };
-        let shock = |(&(lag, weight), &value): (&(usize, f64), &f64)| Echo { lag, weight, value };
-        Ok(Recall {
+        let value = |&(lag, weight): &(usize, f64)| LaggedTerm {
+            lag,
+            weight: -weight,
+            value: series[end - lag],
+        };
+        let shock =
+            |(&(lag, weight), &value): (&(usize, f64), &f64)| LaggedTerm { lag, weight, value };
+        Ok(EquationTerms {
             values: whole.ar.terms().iter().map(value).collect(),
             shocks: shocks.iter().zip(&estimates).map(shock).collect(),
         })
