@@ -3,6 +3,7 @@
 use super::Result;
 use super::date::{self, DAY, Unit};
 use crate::data::{storage, stored};
+use crate::kernels::exec::interrupt;
 use crate::syntax::{Diagnostic, error, plural};
 
 const WEEK: f64 = 7.0 * DAY;
@@ -123,7 +124,7 @@ impl Spacing {
     }
 
     fn following(&self, mut moment: f64) -> impl Iterator<Item = Result<f64>> {
-        std::iter::repeat_with(move || self.after(moment).inspect(|&next| moment = next))
+        interrupt::steps(usize::MAX).map(move |_| self.after(moment).inspect(|&next| moment = next))
     }
 
     fn after(&self, moment: f64) -> Result<f64> {
@@ -149,7 +150,9 @@ impl Spacing {
 
     /// The rows whose date is not the one due after the row before.
     fn breaks(&self, dates: &[f64]) -> impl Iterator<Item = usize> {
-        (1..dates.len()).filter(move |&row| self.after(dates[row - 1]).ok() != Some(dates[row]))
+        interrupt::steps(dates.len())
+            .skip(1)
+            .filter(move |&row| self.after(dates[row - 1]).ok() != Some(dates[row]))
     }
 
     fn broken_at(&self, dates: &[f64], row: usize) -> Diagnostic {

@@ -123,7 +123,7 @@ impl Horizon {
         Horizon::of(wanted.min(count.div_ceil(2)))
     }
 
-    /// Intervals by Student's t, if there are degrees of degrees_of_freedom.
+    /// Intervals by Student's t, if there are degrees of freedom.
     pub fn with_student_t(self, degrees_of_freedom: Option<usize>) -> Horizon {
         Horizon { degrees_of_freedom: degrees_of_freedom.map(|count| count as f64), ..self }
     }

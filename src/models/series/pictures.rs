@@ -1,4 +1,4 @@
-//! Pictures that the models of a series share with `acf` and `decompose`.
+//! Pictures common to the models of a series, `acf` and `decompose`.
 
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::series::{self, Correlogram, Error};

@@ -1,5 +1,10 @@
 //! The Durbin-Levinson recursion, between partial autocorrelations and autoregressive coefficients.
 
+use crate::kernels::exec::interrupt;
+
+/// A recursion that reaches this order is long enough to need checkpoints.
+const HIGH_ORDER: usize = 1024;
+
 /// Takes the coefficients of one order followed by the next partial autocorrelation, and leaves the
 /// coefficients of the next order.
 pub fn raise_order(values: &mut [f64]) {
@@ -25,6 +30,9 @@ pub fn into_partials(mut values: Vec<f64>) -> Option<Vec<f64>> {
 
 /// `values = scale · (values + weight · reversed values)`.
 fn reflect(values: &mut [f64], weight: f64, scale: f64) {
+    if values.len() >= HIGH_ORDER {
+        interrupt::checkpoint();
+    }
     let (front, back) = values.split_at_mut(values.len() / 2);
     if back.len() > front.len() {
         back[0] *= scale * (1.0 + weight);

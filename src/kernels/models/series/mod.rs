@@ -8,7 +8,7 @@
 //! | `ets` | Exponential smoothing, up to Holt-Winters |
 //! | `recursive` | Multi-step forecasts from a regression on the series' own lags |
 //!
-//! The last three give a `Forecast`. The first two share this module's `Error`, and help the models
+//! The last three give a `Forecast`. The first two have this module's `Error`, and help the models
 //! to choose their differences and starting states.
 //!
 //! Series are finite, unless a function says otherwise.

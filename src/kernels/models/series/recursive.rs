@@ -38,10 +38,12 @@ impl RecursiveForecast<'_> {
         monitor: &dyn Monitor,
     ) -> Result<Option<Forecast>, Halt> {
         let (steps, width) = x.dim();
-        let reach = self.lags.iter().flatten().max().map_or(0, |&lag| lag.min(steps));
-        monitor.reserve(8.0 * steps as f64 * (width + reach + 5) as f64)?;
+        let reach =
+            self.lags.iter().flatten().copied().filter(|&lag| lag < steps).max().unwrap_or(0);
+        let cells = steps as f64 * (width + 5) as f64 + (reach as f64 + 1.0).powi(2);
+        monitor.reserve(8.0 * cells)?;
         let (mut covariances, mut leverages) =
-            (Array2::zeros((steps, reach + 1)), Array2::zeros((steps, width + 1)));
+            (Array2::zeros((reach + 1, reach + 1)), Array2::zeros((steps, width + 1)));
         let (mut series, mut means, mut standard_errors) =
             (self.past.to_vec(), Vec::new(), Vec::new());
         let mut sensitivities = Vec::new();
@@ -103,23 +105,24 @@ impl RecursiveForecast<'_> {
     }
 }
 
-/// Fills in row `step`: the covariances of its error with those 0, 1, 2, … steps before it, for noise
-/// of variance 1. Gives its variance.
+/// Records the covariances of this step's error with those 0, 1, 2, … steps before it, for noise of
+/// variance 1, and gives its variance. The rows are a ring, of as many steps as a lag can reach.
 fn propagate_noise(
     covariances: &mut Array2<f64>,
     step: usize,
     sensitivities: &[Sensitivity],
 ) -> f64 {
-    for back in 1..covariances.ncols().min(step + 1) {
-        let term = |&(lag, sensitivity): &Sensitivity| {
-            sensitivity * covariances[[step - lag.min(back), lag.abs_diff(back)]]
+    let size = covariances.nrows();
+    let own = step % size;
+    let row = |back: usize| if back <= own { own - back } else { own + size - back };
+    for back in 1..size.min(step + 1) {
+        let term = |&(lag, slope): &Sensitivity| {
+            slope * covariances[[row(lag.min(back)), lag.abs_diff(back)]]
         };
-        covariances[[step, back]] = sensitivities.iter().map(term).sum();
+        covariances[[own, back]] = sensitivities.iter().map(term).sum();
     }
-    let carried: f64 = sensitivities
-        .iter()
-        .map(|&(lag, sensitivity)| sensitivity * covariances[[step, lag]])
-        .sum();
-    covariances[[step, 0]] = 1.0 + carried;
+    let carried: f64 =
+        sensitivities.iter().map(|&(lag, slope)| slope * covariances[[own, lag]]).sum();
+    covariances[[own, 0]] = 1.0 + carried;
     1.0 + carried
 }

@@ -34,6 +34,19 @@ fn correlations_match_r() {
 }
 
 #[test]
+fn many_lags_match_the_definition() {
+    // With 724 values, 300 lags are found directly, and the others by transforms of 2,048 cells.
+    let x = normal(724, 1, 2).into_raw_vec_and_offset().0;
+    let centred: Vec<f64> = x.iter().map(|value| value - mean(&x)).collect();
+    let product = |lag: usize| centred.iter().zip(&centred[lag..]).map(|(a, b)| a * b).sum::<f64>();
+    let expected: Vec<f64> = (0..x.len()).map(|lag| product(lag) / product(0)).collect();
+    for lags in [300, 512, 723] {
+        assert_close(&acf(&x, Some(lags), &Unwatched).unwrap().values, &expected[..=lags], 1e-12);
+    }
+    assert!(matches!(acf(&x, Some(600), &Strict::with_budget(1e4)), Err(Error::Halted(_))));
+}
+
+#[test]
 fn kpss_matches_r() {
     assert_close(
         &figures(kpss(&deaths()[..40], None, &Unwatched)),
@@ -58,7 +71,7 @@ fn adf_matches_statsmodels_in_any_units() {
 }
 
 #[test]
-fn adf_joins_the_blocks_of_a_long_series() {
+fn adf_without_lags_is_a_simple_regression() {
     let x = normal(5000, 1, 1).into_raw_vec_and_offset().0;
     let (before, after) = (&x[..4999], &x[1..]);
     let product = |a: &[f64], b: &[f64]| {

@@ -143,7 +143,8 @@ impl Solution {
     }
 }
 
-fn differenced(mut variables: Array2<f64>, differences: &Polynomial) -> Array2<f64> {
+/// Each row loses as many values as the degree of `differences`.
+pub fn differenced(mut variables: Array2<f64>, differences: &Polynomial) -> Array2<f64> {
     for mut row in variables.rows_mut() {
         differences.multiply(row.as_slice_mut().expect("rows are contiguous"));
     }

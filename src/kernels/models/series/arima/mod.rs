@@ -16,10 +16,11 @@ mod tests;
 use std::f64::consts::TAU;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, aview1, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
 
 pub use self::auto::{AutoSettings, Selection, Trial, select};
 use self::estimate::Estimate;
+use self::filter::Realization;
 use self::likelihood::Likelihood;
 pub use self::polynomial::Polynomial;
 use self::process::Process;
@@ -192,32 +193,29 @@ impl Arima {
     ) -> Result<Forecast, Error> {
         let (orders, steps) = (&self.settings.orders, inputs.nrows());
         monitor.reserve(64.0 * (self.noise.len() as f64 + steps as f64))?;
-        let past = self.noise.iter().copied().skip_while(|value| value.is_nan());
-        let noise: Array1<f64> = past.chain(std::iter::repeat_n(f64::NAN, steps)).collect();
-        let observed: Vec<bool> = noise.iter().map(|value| !value.is_nan()).collect();
-        let predictions = filter::predict_with_gaps(
-            &Process::new(orders, &self.coefficients),
-            &Polynomial::differences(orders),
-            noise.view().insert_axis(Axis(0)),
-            &observed,
-            monitor,
-        )?;
-        let predictions = predictions.ok_or(Error::UnitRoot)?;
+        let (process, differences) =
+            (Process::new(orders, &self.coefficients), Polynomial::differences(orders));
+        let series = self.known_noise();
+        let known = Realization { process: &process, differences: &differences, series };
+        let noise = known.forecast(steps, monitor)?.ok_or(Error::UnitRoot)?;
 
-        let future = noise.len() - steps..noise.len();
         let slopes = aview1(&self.coefficients[orders.arma_count()..]);
-        let means = self.settings.regressors(inputs, self.noise.len()).dot(&slopes)
-            + predictions.means.slice(s![0, future.clone()]);
+        let means =
+            self.settings.regressors(inputs, self.noise.len()).dot(&slopes) + aview1(&noise.means);
         if means.iter().any(|mean| !mean.is_finite()) {
             return Err(Error::Overflow);
         }
-        let step = |(&mean, &variance): (&f64, &f64)| match variance {
+        let step = |(&mean, &error): (&f64, &f64)| match error {
             f64::INFINITY => (f64::NAN, f64::INFINITY),
-            _ => (mean, variance.sqrt() * self.sigma2.sqrt()),
+            _ => (mean, error * self.sigma2.sqrt()),
         };
-        let (means, standard_errors) =
-            means.iter().zip(&predictions.variances[future]).map(step).unzip();
+        let (means, standard_errors) = means.iter().zip(&noise.standard_errors).map(step).unzip();
         Ok(Forecast { means, standard_errors })
+    }
+
+    /// From its first value that is not a gap.
+    fn known_noise(&self) -> &[f64] {
+        &self.noise[self.noise.iter().take_while(|value| value.is_nan()).count()..]
     }
 }
 

@@ -5,7 +5,8 @@
 
 use ndarray::{Array2, ArrayView2, Axis, aview1, s};
 
-use super::filter::predict_with_gaps;
+use super::filter::{predict_complete, predict_with_gaps};
+use super::likelihood::differenced;
 use super::polynomial::Polynomial;
 use super::process::Process;
 use super::{Arima, Error};
@@ -78,13 +79,13 @@ impl Arima {
 
     /// From its first known value, after enough gaps to make it `length` long.
     fn padded_noise(&self, length: usize) -> Vec<f64> {
-        let known = &self.noise[self.noise.iter().take_while(|value| value.is_nan()).count()..];
+        let known = self.known_noise();
         [&vec![f64::NAN; length.saturating_sub(known.len())], known].concat()
     }
 }
 
-/// Each row's one-step errors over their sd, and 0 where a time does not count: at the first row's
-/// gaps, and where differencing leaves nothing to predict from.
+/// Each row's one-step errors over their sd, from the times that count: not the first row's gaps,
+/// nor those that differencing uses up. The others are 0 or left out.
 fn standardized_errors(
     process: &Process,
     differences: &Polynomial,
@@ -92,9 +93,16 @@ fn standardized_errors(
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Error> {
     let observed: Vec<bool> = paths.row(0).iter().map(|value| !value.is_nan()).collect();
-    let predictions = predict_with_gaps(process, differences, paths, &observed, monitor)?;
+    let (paths, observed, predictions) = if observed.contains(&false) {
+        let found = predict_with_gaps(process, differences, paths, &observed, monitor)?;
+        (paths.to_owned(), &observed[..], found)
+    } else {
+        let changes = differenced(paths.to_owned(), differences);
+        let found = predict_complete(process, changes.view(), monitor)?;
+        (changes, &observed[differences.degree()..], found)
+    };
     let predictions = predictions.ok_or(Error::UnitRoot)?;
-    let mut errors = &paths - &predictions.means.slice(s![.., ..observed.len()]);
+    let mut errors = paths - predictions.means.slice(s![.., ..observed.len()]);
     for (t, mut column) in errors.axis_iter_mut(Axis(1)).enumerate() {
         match observed[t] {
             true => column /= predictions.variances[t].sqrt(),

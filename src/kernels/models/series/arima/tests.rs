@@ -1,5 +1,5 @@
 use faer::linalg::solvers::DenseSolveCore;
-use ndarray::Array;
+use ndarray::{Array, Axis};
 
 use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};

@@ -10,6 +10,9 @@ use super::{Error, check_length};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive::{all_finite, mean};
 
+/// The three parts, and the working copies from which they are made.
+const BYTES_PER_VALUE: f64 = 56.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Seasonality {
     Additive,
@@ -47,6 +50,7 @@ pub fn decompose(
     {
         return Err(Error::NotPositive { position });
     }
+    monitor.reserve(BYTES_PER_VALUE * series.len() as f64)?;
     let [trend, seasonal] = match (method, kind) {
         (Method::Classical, _) => {
             let seasons = seasonal_figure(series, period, kind).into_iter().cycle();

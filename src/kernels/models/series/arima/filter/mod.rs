@@ -3,6 +3,7 @@
 //! The state is the expected value of the series over a window that starts at the present. How an
 //! observation revises that window does not depend on the data, so one recursion serves them all.
 
+mod forecast;
 mod kalman;
 mod schur;
 
@@ -10,6 +11,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2};
 
+pub use self::forecast::Realization;
 use self::kalman::Kalman;
 use self::schur::Schur;
 use super::{Polynomial, Process};
@@ -19,7 +21,9 @@ use crate::kernels::simd::vectorized;
 /// Once no more than this fraction of a prediction's variance is left to be learnt, the gains are
 /// final.
 const SETTLED: f64 = 1e-12;
+/// The steps between two checks for an interruption, of which a long window allows fewer.
 const STEPS_BETWEEN_CHECKS: usize = 64;
+const CELLS_BETWEEN_CHECKS: usize = 1 << 24;
 
 pub struct Predictions {
     /// A row for each series. It runs one window past the end.
@@ -101,11 +105,13 @@ fn predict<S: Simd>(
     let mut means = Array2::zeros((series.nrows(), length + window));
     let cells = means.as_slice_mut().expect("a new array is contiguous");
     let mut variances = Vec::with_capacity(length);
+    let stride = (CELLS_BETWEEN_CHECKS / window / window).clamp(1, STEPS_BETWEEN_CHECKS);
+    let stride_mask = stride.next_power_of_two() - 1;
     for t in 0..length {
         if gains.knows_shocks() {
             break;
         }
-        if t % STEPS_BETWEEN_CHECKS == 0 {
+        if t & stride_mask == 0 {
             monitor.check()?;
         }
         let (variance, direction) = gains.step(t);
