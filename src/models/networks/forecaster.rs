@@ -132,7 +132,12 @@ impl Series {
         Array2::from_shape_fn((1, self.recent.len()), |(_, at)| self.recent[at])
     }
 
-    fn interval_forecast(&self, model: &NeuralNetwork, call: &Call, horizon: Horizon) -> Result<IntervalForecast> {
+    fn interval_forecast(
+        &self,
+        model: &NeuralNetwork,
+        call: &Call,
+        horizon: Horizon,
+    ) -> Result<IntervalForecast> {
         let mut window = self.last_window();
         let mut means = Vec::with_capacity(horizon.steps);
         for _ in 0..horizon.steps {

@@ -31,8 +31,8 @@ use crate::kernels::stats::descriptive::{all_finite, extent, is_negligible, mean
 /// Fractions of the squared errors that are not worth gaining: among the starts, and at the end.
 const ROUGH_TOLERANCE: f64 = 1e-5;
 const FINE_TOLERANCE: f64 = 1e-9;
-/// A descent that ends on the bound of 0 misses it by rounding, which is less than this.
-const NEGLIGIBLE_WEIGHT: f64 = 1e-14;
+/// A descent that ends on the bound of 0 stops short of it by less than this.
+const NEGLIGIBLE_WEIGHT: f64 = 1e-9;
 /// About the arithmetic steps that one descent spends on each value.
 const WORK_PER_VALUE: usize = 500;
 
