@@ -7,6 +7,7 @@ use fearless_simd_macros::simd;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
+use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::simd::{dot, vectorized};
@@ -52,6 +53,16 @@ pub fn multiply_add<T: ComplexField>(
         scale,
         Par::Seq,
     );
+}
+
+/// `a @ b` on the calling thread, with checkpoints.
+pub(super) fn product(a: ArrayView2<f64>, b: ArrayView2<f64>) -> Array2<f64> {
+    let mut out = Array2::zeros((a.nrows(), b.ncols()));
+    for (a, b) in a.axis_chunks_iter(Axis(1), DEPTH).zip(b.axis_chunks_iter(Axis(0), DEPTH)) {
+        interrupt::checkpoint();
+        multiply_add(out.view_mut(), a, b, 1.0);
+    }
+    out
 }
 
 /// `a @ b` on all threads. The blocks depend on the shapes alone, and so does the rounding.

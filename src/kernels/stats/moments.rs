@@ -1,7 +1,8 @@
 //! Means and centred cross-products, in one pass over the rows.
 //!
 //! Rows are measured from a guess at their mean, so that a large offset costs no digits and a
-//! constant column gives exact zeros. What the guess missed is taken out afterwards.
+//! constant column gives exact zeros. What the guess missed is taken out afterwards. A column that
+//! is constant but for rounding gives exact zeros too.
 
 use std::ops::Range;
 
@@ -9,8 +10,9 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, Par};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
+use super::descriptive::is_negligible;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::linalg::products::{as_faer, as_faer_mut};
@@ -62,6 +64,17 @@ pub struct Pooled {
     pub products: Array2<f64>,
 }
 
+/// The rows themselves, each less the mean of its class: for data too wide for its cross-products.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Centred {
+    pub counts: Array1<f64>,
+    /// Classes × columns.
+    pub means: Array2<f64>,
+    pub deviations: Array2<f64>,
+    /// Each column's sum of squared deviations.
+    pub squares: Array1<f64>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, derive_more::From)]
 pub enum Error {
     /// The column's deviations are too large or too small to be squared.
@@ -91,6 +104,43 @@ pub fn pooled(
     let pass = Pass { sample: Sample::of(x.view()), classes: Some(classes), tables: 1 };
     let Summary { weights, means, mut tables } = pass.run(monitor)?;
     Ok(Pooled { counts: weights, means, products: tables.swap_remove(0) })
+}
+
+/// Without `classes`, the rows are all of one. Each class has a row.
+pub fn centred(
+    x: ArrayView2<f64>,
+    classes: Option<Classes>,
+    monitor: &dyn Monitor,
+) -> Result<Centred, Error> {
+    let pass = Pass { sample: Sample::of(x.view()), classes, tables: 0 };
+    monitor.reserve(8.0 * (x.nrows() + 2 * pass.class_count()) as f64 * x.ncols() as f64)?;
+    let (origins, mut deviations) = (pass.guess_means(), Array2::zeros(x.dim()));
+    let Summary { weights: mut counts, means: mut sums, .. } = pass.nothing();
+    for (position, mut cells) in deviations.outer_iter_mut().enumerate() {
+        monitor.check()?;
+        let class = pass.class_of(position);
+        cells.assign(&(&x.row(position) - &origins.row(class)));
+        sums.row_mut(class).scaled_add(1.0, &cells);
+        counts[class] += 1.0;
+    }
+    let offsets = sums / counts.view().insert_axis(Axis(1));
+    let mut squares = Array1::zeros(x.ncols());
+    for (position, mut cells) in deviations.outer_iter_mut().enumerate() {
+        monitor.check()?;
+        cells -= &offsets.row(pass.class_of(position));
+        squares += &cells.pow2();
+    }
+    check_range(squares.view(), |column| {
+        deviations.column(column).iter().any(|&cell| cell != 0.0)
+    })?;
+    let means = origins + offsets;
+    for column in 0..x.ncols() {
+        if is_constant(squares[column], counts.view(), means.column(column)) {
+            squares[column] = 0.0;
+            deviations.column_mut(column).fill(0.0);
+        }
+    }
+    Ok(Centred { counts, means, deviations, squares })
 }
 
 /// At most a few ranges that cover the rows, each worth a thread and a result of `least` rows.
@@ -154,18 +204,26 @@ impl Moments {
         for ((i, j), product) in self.products.indexed_iter_mut() {
             *product += self.weight * (self.means[i] * self.means[j]);
         }
-        check_range(&self.products, |column| self.means[column] != 0.0)?;
+        check_range(self.products.diag(), |column| self.means[column] != 0.0)?;
         self.means.fill(0.0);
         Ok(self)
     }
 }
 
-fn check_range(products: &Array2<f64>, varies: impl Fn(usize) -> bool) -> Result<(), Error> {
-    let is_lost = |&column: &usize| match products[[column, column]] {
+fn check_range(squares: ArrayView1<f64>, varies: impl Fn(usize) -> bool) -> Result<(), Error> {
+    let is_lost = |&column: &usize| match squares[column] {
         0.0 => varies(column),
         squares => !SAFE_SQUARES.contains(&squares),
     };
-    (0..products.nrows()).find(is_lost).map_or(Ok(()), |column| Err(Error::OutOfRange { column }))
+    (0..squares.len()).find(is_lost).map_or(Ok(()), |column| Err(Error::OutOfRange { column }))
+}
+
+/// Whether a column's sum of `squares`, about the `means` of classes with these `weights`, is only
+/// rounding error.
+fn is_constant(squares: f64, weights: ArrayView1<f64>, means: ArrayView1<f64>) -> bool {
+    let total = weights.sum();
+    let size = weights.iter().zip(means).map(|(weight, mean)| weight / total * mean.abs()).sum();
+    is_negligible((squares / total).sqrt(), size)
 }
 
 struct Pass<'a, 'b> {
@@ -192,6 +250,7 @@ impl Pass<'_, '_> {
             summary = self.add_up(origins.view(), monitor)?;
             summary.settle(&origins)?;
         }
+        summary.clear_constant_columns();
         Ok(summary)
     }
 
@@ -311,11 +370,11 @@ impl Summary {
 
     /// Moves from `origins` to the true means. Gives the most that a sum of squares shrank by.
     fn settle(&mut self, origins: &Array2<f64>) -> Result<f64, Error> {
-        let (mut inflation, shared) = (1.0_f64, self.weights.len() / self.tables.len());
+        let (mut inflation, per_table) = (1.0_f64, self.weights.len() / self.tables.len());
         for (index, table) in self.tables.iter_mut().enumerate() {
-            let classes = index * shared..(index + 1) * shared;
+            let classes = index * per_table..(index + 1) * per_table;
             let sums = self.means.slice(s![classes.clone(), ..]);
-            check_range(table, |column| sums.column(column).iter().any(|&sum| sum != 0.0))?;
+            check_range(table.diag(), |column| sums.column(column).iter().any(|&sum| sum != 0.0))?;
             let before = table.diag().to_owned();
             for class in classes.filter(|&class| self.weights[class] > 0.0) {
                 let (mut offsets, weight) = (self.means.row_mut(class), self.weights[class]);
@@ -334,6 +393,20 @@ impl Summary {
         Ok(inflation)
     }
 
+    fn clear_constant_columns(&mut self) {
+        let per_table = self.weights.len() / self.tables.len();
+        let weights = self.weights.axis_chunks_iter(Axis(0), per_table);
+        let classes = weights.zip(self.means.axis_chunks_iter(Axis(0), per_table));
+        for (table, (weights, means)) in self.tables.iter_mut().zip(classes) {
+            for (column, means) in means.columns().into_iter().enumerate() {
+                if is_constant(table[[column, column]], weights, means) {
+                    table.row_mut(column).fill(0.0);
+                    table.column_mut(column).fill(0.0);
+                }
+            }
+        }
+    }
+
     fn into_moments(self) -> Vec<Moments> {
         let of_class = |(class, products)| Moments {
             weight: self.weights[class],
@@ -346,7 +419,7 @@ impl Summary {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::{Axis, array, aview1, concatenate};
+    use ndarray::{array, aview1, concatenate};
 
     use super::*;
     use crate::kernels::exec::monitor::{Strict, Unwatched};
@@ -390,6 +463,26 @@ mod tests {
         let found = overall(sample, &Unwatched).unwrap().products;
         assert_close(&found, &plainly(&x, &weights), 1e-12);
         assert_eq!(found[[1, 1]], 0.0);
+    }
+
+    #[test]
+    fn a_column_that_differs_only_by_rounding_is_constant() {
+        let cell = |(i, j): (usize, usize)| {
+            [[0.3, 0.1 + 0.2][i % 2], 1.7e12 + (i % 2) as f64, 1e-30 * (i % 2) as f64][j]
+        };
+        let (x, codes) = (Array2::from_shape_fn((90, 3), cell), [0, 1, 2].repeat(30));
+        let classes = Classes { codes: &codes, count: 3 };
+        let tables = [
+            overall(Sample::of(x.view()), &Unwatched).unwrap().products,
+            pooled(x.view(), classes, &Unwatched).unwrap().products,
+            by_class(x.view(), classes, &Unwatched).unwrap().swap_remove(2).products,
+        ];
+        for products in tables {
+            assert_eq!(products.mapv(|product| product != 0.0).row(0), array![false, false, false]);
+            assert!(products[[1, 1]] > 0.0 && products[[2, 2]] > 0.0);
+        }
+        let squares = centred(x.view(), Some(classes), &Unwatched).unwrap().squares;
+        assert_eq!(squares.mapv(|squares| squares > 0.0), array![false, true, true]);
     }
 
     #[test]

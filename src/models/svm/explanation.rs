@@ -8,7 +8,7 @@ use crate::kernels::stats::descriptive::{argmax, norm, sum};
 use crate::models::framework::explanation::{Abridged, Explanation, Row, Sum, highest_wins};
 use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
-use crate::view::figures::figure;
+use crate::view::figures::{faithful, figure};
 
 pub fn explain(
     model: &SupportVectors,
@@ -30,6 +30,10 @@ pub fn explain(
         Some(_) if classes.len() == 2 => case.machine(0, Some((0, 1)))?,
         Some(winner) => case.tournament(winner, monitor)?,
     }))
+}
+
+fn is_inside_margin(decision: f64) -> bool {
+    decision.abs() < 1.0
 }
 
 struct Case<'c> {
@@ -54,7 +58,7 @@ impl Case<'_> {
                 "The decision value is that sum, {}, plus the bias, {}, which makes {}.",
                 figure(total),
                 figure(machine.bias),
-                figure(decision)
+                faithful(decision, |shown| is_inside_margin(shown) == is_inside_margin(decision))
             ))
             .part("support", support)
             .part("bias", machine.bias)
@@ -68,7 +72,7 @@ impl Case<'_> {
         }
         Ok(steps.paragraph(pair.map_or(String::new(), |(first, last)| {
             let side = if decision > 0.0 { "above 0" } else { "not above 0" };
-            let place = if decision.abs() < 1.0 { "inside" } else { "clear of" };
+            let place = if is_inside_margin(decision) { "inside" } else { "clear of" };
             let class = &self.classes[if decision > 0.0 { last } else { first }];
             format!("That is {side}, which means {class}. The row lies {place} the margin, which runs from −1 to 1.")
         })))

@@ -58,8 +58,10 @@ impl Lda {
         let contrasts = functions_from(centre.clone())?;
 
         let sizes = (&priors * (x.nrows() as f64 / freedom)).sqrt().insert_axis(Axis(1));
-        let between =
+        let mut between =
             linalg::svd((whitened_from(&centre)? * sizes).view()).or(Err(Error::Overflow))?;
+        let rank = between.rank();
+        between.s.slice_mut(s![rank..]).fill(0.0);
         let count = x.ncols().min(classes.count - 1);
         let axes = multiply(between.v.slice(s![.., ..count]).t(), whitening.view(), monitor)?;
         let axes = Projection::onto_axes(centre, axes.view());
