@@ -9,20 +9,20 @@ use super::reductions::finite_matrix;
 use crate::data::design::Rows;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Tensor, tensor};
-use crate::kernels::linalg;
+use crate::kernels::linalg::{self, Eigen, Svd};
 use crate::kernels::stats::descriptive;
 use crate::runtime::{Builtin, Call, Derivative, Pullback, Result, Value, record};
 use crate::syntax::{Diagnostic, error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        Builtin::new("solve(a, b)", |call| on_square(call, 3, |a, call| with_right_side(call, a, linalg::solve)))
+        Builtin::new("solve(a, b)", |call| on_square(call, copies(3), |a, call| with_right_side(call, a, linalg::solve)))
             .about("The x for which `a @ x` is `b`. A singular matrix is an error.")
             .example("solve([[2, 0], [1, 1]], [4, 5])"),
-        Builtin::new("inv(a)", |call| on_square(call, 4, |a, _| Ok(linalg::inv(a)?)))
+        Builtin::new("inv(a)", |call| on_square(call, copies(4), |a, _| Ok(linalg::inv(a)?)))
             .about("The inverse of a matrix. To solve equations, `solve` is quicker and more accurate.")
             .example("inv([[2, 0], [1, 1]])"),
-        Builtin::new("det(a)", |call| on_square(call, 2, |a, _| Ok(linalg::det(a))))
+        Builtin::new("det(a)", |call| on_square(call, copies(2), |a, _| Ok(linalg::det(a))))
             .about("The determinant.")
             .example("det([[2, 0], [1, 3]])"),
         Builtin::new("norm(x)", norm)
@@ -32,22 +32,22 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("diag(x)", diag)
             .about("The diagonal of a matrix, or the matrix that has a vector as its diagonal.")
             .example("diag([2, 3])"),
-        Builtin::new("trace(a)", |call| on_square(call, 0, |a, _| Ok(a.diag().sum())))
+        Builtin::new("trace(a)", |call| on_square(call, copies(0), |a, _| Ok(a.diag().sum())))
             .about("The sum of the diagonal.")
             .example("trace([[1, 2], [3, 4]])"),
-        Builtin::new("lstsq(a, b)", |call| on_matrix(call, 8, |a, call| with_right_side(call, a, linalg::lstsq)))
+        Builtin::new("lstsq(a, b)", |call| on_matrix(call, lstsq_bytes, |a, call| with_right_side(call, a, linalg::lstsq)))
             .about("The x that brings `a @ x` nearest to `b`; of several, the shortest.")
             .example("lstsq([[1, 1], [1, 2], [1, 4]], [1, 2, 3])"),
-        Builtin::new("cholesky(a)", |call| on_square(call, 2, |a, _| Ok(linalg::cholesky(a)?)))
+        Builtin::new("cholesky(a)", |call| on_square(call, copies(2), |a, _| Ok(linalg::cholesky(a)?)))
             .about("The lower triangle l with `l @ transpose(l)` equal to a symmetric, positive definite matrix.")
             .example("cholesky([[4, 2], [2, 5]])"),
-        Builtin::new("qr(a)", |call| on_matrix(call, 4, |a, _| Ok(linalg::qr(a).map(|qr| record! {"q" => qr.q, "r" => qr.r})?)))
+        Builtin::new("qr(a)", |call| on_matrix(call, copies(4), |a, _| Ok(linalg::qr(a).map(|qr| record! {"q" => qr.q, "r" => qr.r})?)))
             .about("`{q, r}`, where q has orthonormal columns, r is an upper triangle and `q @ r` is `a`.")
             .example("qr([[2, -1], [1, 3], [0, 4]])"),
-        Builtin::new("svd(a)", |call| on_matrix(call, 8, |a, _| Ok(linalg::svd(a).map(|svd| record! {"u" => svd.u, "s" => svd.s, "v" => svd.v})?)))
+        Builtin::new("svd(a)", |call| on_matrix(call, Svd::bytes, |a, _| Ok(linalg::svd(a).map(|svd| record! {"u" => svd.u, "s" => svd.s, "v" => svd.v})?)))
             .about("The thin singular value decomposition `{u, s, v}`, with `u @ diag(s) @ transpose(v)` equal to `a`.")
             .example("svd([[2, -1], [1, 3], [0, 4]]).s"),
-        Builtin::new("eigen(a)", |call| on_square(call, 6, |a, _| Ok(linalg::eigen(a).map(|e| record! {"values" => e.values, "vectors" => e.vectors})?)))
+        Builtin::new("eigen(a)", |call| on_square(call, |(size, _)| Eigen::bytes(size), |a, _| Ok(linalg::eigen(a).map(|e| record! {"values" => e.values, "vectors" => e.vectors})?)))
             .about("`{values, vectors}` of a symmetric matrix, the largest value first. Each column of `vectors` is one.")
             .example("eigen([[2, 1], [1, 2]])"),
     ]
@@ -68,10 +68,19 @@ impl From<linalg::Error> for Diagnostic {
     }
 }
 
-/// The work takes about as much memory as so many `copies` of the matrix.
+/// The bytes of so many matrices of a shape.
+fn copies(count: usize) -> impl Fn((usize, usize)) -> f64 {
+    move |(rows, columns)| 8.0 * count as f64 * rows as f64 * columns as f64
+}
+
+fn lstsq_bytes(shape: (usize, usize)) -> f64 {
+    copies(1)(shape) + Svd::bytes(shape)
+}
+
+/// `bytes` gives the memory that the work takes, from the shape of the matrix.
 fn on_matrix<T>(
     call: &Call,
-    copies: usize,
+    bytes: impl Fn((usize, usize)) -> f64,
     work: impl FnOnce(ArrayView2<f64>, &Call) -> Result<T>,
 ) -> Result<T> {
     let rows = match call.value("a") {
@@ -79,16 +88,16 @@ fn on_matrix<T>(
         _ => return Err(call.wrong("a", "a matrix")),
     };
     let a = finite_matrix(call, "a", &rows)?;
-    call.monitor().reserve(8.0 * (copies * a.len()) as f64)?;
+    call.monitor().reserve(bytes(a.dim()))?;
     call.about("a", work(a.view(), call))
 }
 
 fn on_square<T>(
     call: &Call,
-    copies: usize,
+    bytes: impl Fn((usize, usize)) -> f64,
     work: impl FnOnce(ArrayView2<f64>, &Call) -> Result<T>,
 ) -> Result<T> {
-    on_matrix(call, copies, |a, call| {
+    on_matrix(call, bytes, |a, call| {
         if a.is_square() { work(a, call) } else { Err(call.wrong("a", "a square matrix")) }
     })
 }
@@ -102,7 +111,9 @@ fn with_right_side(call: &Call, a: ArrayView2<f64>, solver: Solver) -> Result<Te
     if rows.len() != a.nrows() {
         return Err(call.wrong("b", &format!("{}, as `a` has,", plural(a.nrows(), "row"))));
     }
-    let solution = Tensor::from(solver(a, finite_matrix(call, "b", &rows)?.view())?);
+    let b = finite_matrix(call, "b", &rows)?;
+    call.monitor().reserve(copies(2)((a.ncols(), b.ncols())))?;
+    let solution = Tensor::from(solver(a, b.view())?);
     Ok(if matches!(rows, Rows::Tensor(b) if b.axes() == 1) {
         solution.into_cells().into()
     } else {
@@ -122,8 +133,8 @@ fn norm_pullback(call: &mut Call, length: Rc<Tensor>) -> Result<Pullback> {
     let x = take_tensor(call, "x")?;
     Ok(Box::new(move |outer, _| {
         let (outer, length) = (outer.numbers()?[0], length.numbers()?[0]);
-        let share = |x| if length == 0.0 { 0.0 } else { outer * (x / length) };
-        Ok(vec![tensor::arithmetic::map(x, share)?])
+        let slope = |x| if length == 0.0 { 0.0 } else { outer * (x / length) };
+        Ok(vec![tensor::arithmetic::map(x, slope)?])
     }))
 }
 

@@ -1,4 +1,5 @@
-//! The triangular map that makes columns uncorrelated and of length 1, or the reason that none can.
+//! Cholesky's factor of cross-products, and its inverse, which whitens the columns. If there is no
+//! inverse, the collinear columns are found.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -39,7 +40,7 @@ pub struct Precision<'a> {
     pub means: ArrayView1<'a, f64>,
     /// The weight of the rows that the products were summed over: 1 for a covariance.
     pub weight: f64,
-    /// The share of a column's length that must be its own.
+    /// The fraction of a column's length that must be its own.
     pub resolution: f64,
 }
 
@@ -53,7 +54,7 @@ impl Whitening {
         Self::of_factor(square_root(products, monitor)?, precision, monitor)
     }
 
-    /// Of a matrix of second derivatives; `None` if it is flat along some direction.
+    /// Of a Hessian; `None` if it is flat along some direction.
     pub fn of_curvature(
         curvature: ArrayView2<f64>,
         resolution: f64,
@@ -70,6 +71,7 @@ impl Whitening {
         precision: Precision,
         monitor: &dyn Monitor,
     ) -> Result<Result<Self, Dependence>, Halt> {
+        monitor.reserve(8.0 * lower.len() as f64)?;
         let inverse = vectorized!(simd => invert(simd, lower.view(), precision, monitor))?;
         Ok(inverse.map(|matrix| Self { lower, matrix }))
     }
@@ -116,6 +118,7 @@ impl Precision<'_> {
 
 /// Cholesky's lower triangle, with a zero column for each column that has nothing of its own.
 pub fn square_root(products: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>, Halt> {
+    monitor.reserve(8.0 * products.len() as f64)?;
     vectorized!(simd => factorize(simd, products, monitor))
 }
 
@@ -174,8 +177,8 @@ fn invert<S: Simd>(
     Ok(Ok(Array2::from_shape_vec((size, size), inverse).expect("the cells fill a square")))
 }
 
-/// `sums += factor * terms`, as far as the shorter goes. Runs of four suit short rows better than
-/// the compiler's own unrolling does.
+/// BLAS's axpy: `sums += factor * terms`, as far as the shorter goes. Runs of four suit short rows
+/// better than the compiler's own unrolling does.
 #[inline(always)]
 pub fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) {
     let length = sums.len().min(terms.len());

@@ -1,4 +1,4 @@
-//! Matrix products by faer, on ndarray's memory without a copy.
+//! Matrix products (GEMM and GEMV) by faer, on ndarray's memory without a copy.
 
 use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par};
@@ -76,7 +76,7 @@ pub fn multiply(
         return add_product(out.view_mut(), a, b, monitor).map(|()| out);
     }
     if a.ncols() > 16 * a.nrows().max(b.ncols()) {
-        return multiply_in_stretches(a, b, monitor);
+        return multiply_split_k(a, b, monitor);
     }
     let columns = b.ncols().div_ceil(b.ncols().div_ceil(TILE));
     let bands = TILES.div_ceil(b.ncols().div_ceil(columns)).min(a.nrows().div_ceil(64));
@@ -160,17 +160,17 @@ fn add_few<S: Simd, const ROWS: usize>(
     }
 }
 
-/// For a small result of long sums, such as a Gram matrix: the sums are shared out, not the result.
-fn multiply_in_stretches(
+/// For a small result of long sums, such as a Gram matrix: threads split the sums, not the result.
+fn multiply_split_k(
     a: ArrayView2<f64>,
     b: ArrayView2<f64>,
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Halt> {
     let length = a.ncols().div_ceil(16);
-    let stretches: Vec<_> =
+    let slices: Vec<_> =
         a.axis_chunks_iter(Axis(1), length).zip(b.axis_chunks_iter(Axis(0), length)).collect();
     let empty = || Array2::zeros((a.nrows(), b.ncols()));
-    let parts = stretches.into_par_iter().map(|(a, b)| {
+    let parts = slices.into_par_iter().map(|(a, b)| {
         let mut part = empty();
         add_product(part.view_mut(), a, b, monitor).map(|()| part)
     });

@@ -1,5 +1,5 @@
-//! Linear functions of rows, and squared lengths after whitening. Rows are centred first, which
-//! keeps the digits far from the origin, and each gets the same arithmetic wherever it stands.
+//! Affine maps of rows, and Mahalanobis distances. Rows are centred first, which keeps
+//! the digits far from the origin, and each gets the same arithmetic wherever it stands.
 
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;

@@ -4,6 +4,7 @@ use ndarray::{Array2, array, concatenate, s};
 
 use super::*;
 use crate::kernels::fixtures::{assert_close, degenerate_matrices, normal};
+use crate::kernels::stats::random::Random;
 
 #[test]
 fn solves_regular_systems_in_any_units() {
@@ -144,4 +145,17 @@ fn a_tall_matrix_keeps_a_slight_independence() {
     let a = Array2::from_shape_fn((rows, 2), |(i, j)| 1.0 + j as f64 * slight * sign(i));
     let expected = slight * (rows as f64 / 2.0).sqrt();
     assert_close(&[svd(a.view()).unwrap().s[1] / expected], &[1.0], 1e-3);
+}
+
+/// What is left of two distinct rows underflows, unless they are dithered.
+#[test]
+fn two_distinct_rows_have_two_singular_values() {
+    for seed in 0..12 {
+        let mut random = Random::new(seed);
+        let distinct = Array2::from_shape_simple_fn((2, 130), || random.below(5) as f64);
+        let a = distinct.select(Axis(0), &Vec::from_iter((0..130).map(|_| random.below(2))));
+        let Svd { u, s, v } = svd(a.view()).unwrap();
+        assert!(s.iter().rev().is_sorted() && s[2] < 1e-13 * s[0]);
+        assert_same(&(u * &s).dot(&v.t()), &a, 1e-13, "two rows");
+    }
 }

@@ -1,14 +1,15 @@
 //! Checks an SVD or an eigendecomposition against its definition, by Freivalds' random probes, and
 //! falls back on a slower method if it fails.
 //!
-//! faer 0.24 is quietly wrong on some degenerate matrices, in three ways:
+//! faer 0.24 goes wrong on some degenerate matrices, in three ways:
 //!
 //! - Its divide and conquer, used from 128 columns on, orders deflated singular values by a single
 //!   pass of swaps. The next merge takes them to be sorted, and looks for roots in wrong intervals.
 //! - Its QR, which starts the SVD of an oblong matrix, drops what is left of a column below
 //!   16 × rows × ε of its length.
-//! - Reducing a matrix of repeated rows leaves a remainder that shrinks by ε at each step, until
-//!   it underflows and the reflections made from it are no longer orthogonal.
+//! - Equal rows get equal rounding errors, so their remainder shrinks by ε at each step of the
+//!   reduction. Divide and conquer scales a half by its largest cell, and if that is subnormal, it
+//!   iterates on NaN for seconds and gives up.
 //!
 //! QR iteration on the whole matrix avoids the first two, and dithering the third.
 
@@ -19,6 +20,10 @@ use ndarray::Array2;
 use super::Error;
 use crate::kernels::stats::random::Random;
 
+/// The size from which faer divides and conquers.
+const DIVIDED_FROM: usize = 128;
+/// The square of anything less underflows.
+const VANISHING: f64 = 1e-150;
 /// One probe understates an error a thousandfold once in a thousand times, and two once in a million.
 const PROBES: usize = 2;
 /// The error of a sound decomposition, for each unit of the root of the longer side.
@@ -46,25 +51,25 @@ pub fn decompose(
     mut a: Mat<f64>,
     attempt: impl Fn(Method, MatRef<f64>) -> Option<Factors>,
 ) -> Result<Factors, Error> {
-    let within = |tolerance: f64, method: Method, a: MatRef<f64>| {
-        attempt(method, a).filter(|factors| factors.reproduce(a, tolerance))
+    if a.nrows().min(a.ncols()) >= DIVIDED_FROM {
+        dither(&mut a);
+    }
+    let within = |tolerance: f64, method: Method| {
+        attempt(method, a.as_ref()).filter(|factors| factors.reproduce(a.as_ref(), tolerance))
     };
     let sound = SOUND * (a.nrows().max(a.ncols()) as f64).sqrt();
-    within(sound, Method::Fastest, a.as_ref())
-        .or_else(|| within(sound, Method::QrIteration, a.as_ref()))
-        .or_else(|| {
-            dither(&mut a);
-            within(TOLERABLE, Method::QrIteration, a.as_ref())
-        })
+    within(sound, Method::Fastest)
+        .or_else(|| within(TOLERABLE, Method::QrIteration))
         .ok_or(Error::NotConverged)
 }
 
-/// Moves each cell by about a rounding error, so that no two rows are the same.
+/// Moves each cell but the zeros by a rounding error at most, so that no two rows are the same.
+/// Cells on the way to being subnormal become zeros.
 fn dither(a: &mut Mat<f64>) {
-    let typical = a.norm_l2() / (a.nrows() as f64 * a.ncols() as f64).sqrt();
     let mut random = Random::new(0);
     for cell in a.col_iter_mut().flat_map(|column| column.iter_mut()) {
-        *cell += f64::EPSILON * (cell.abs() + typical) * (2.0 * random.uniform() - 1.0);
+        let moved = *cell + *cell * f64::EPSILON * (2.0 * random.uniform() - 1.0);
+        *cell = if moved.abs() < VANISHING { 0.0 } else { moved };
     }
 }
 

@@ -1,5 +1,5 @@
-//! The usual functions of one number, several numbers at a time. A number gets the same result
-//! alone and at any place in a run.
+//! Vectorised elementary functions: exp, log, tanh, the sigmoid and others. A number gets the same
+//! result alone and at any place in a run.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::RangeInclusive;
@@ -23,7 +23,7 @@ pub enum Elementary {
     Ceil,
 }
 
-/// Numbers for one thread at a time. They cost more than arithmetic, so fewer are worth sharing.
+/// Numbers for one thread at a time. They cost more than arithmetic, so fewer are worth a thread.
 const JOB: usize = 1 << 12;
 const EVERY_NUMBER: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
 

@@ -1,4 +1,4 @@
-//! Vector arithmetic at the widest level that the processor has, found at run time.
+//! SIMD arithmetic at the widest level that the processor has, found at run time.
 //!
 //! A routine is written once, generic over `S: Simd` and marked `#[simd]`, and entered through
 //! `vectorized!`. Enter inside a rayon closure, never around one: a closure that another thread

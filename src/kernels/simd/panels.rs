@@ -1,4 +1,5 @@
-//! Rows stored side by side, sixteen at a time, so that one instruction treats many of them.
+//! Packed panels (an array of structures of arrays): rows stored side by side, sixteen at a time, so
+//! that one instruction treats many of them.
 //!
 //! With a row in each lane, a sum over the columns needs no step across lanes and no remainder, and
 //! every row gets the same arithmetic wherever it stands.

@@ -1,4 +1,5 @@
-//! Tail areas and quantiles for tests and intervals.
+//! The normal, Student's t, F and chi-squared distributions: tail areas (the survival function,
+//! 1 − cdf) for p-values, and quantiles (the inverse cdf) for intervals.
 //!
 //! Tails are computed directly, so tiny ones keep their digits. An argument that is NaN, or degrees
 //! of freedom that are not positive, give NaN.
@@ -31,9 +32,9 @@ pub fn f_upper(f: f64, above: f64, below: f64) -> f64 {
     if below > AS_IF_INFINITE {
         return chi_squared_upper(scaled, above);
     }
-    let (a, b, share) = (above / 2.0, below / 2.0, scaled / (scaled + below));
-    let area = if share < (a + 1.0) / (a + b + 2.0) {
-        checked_beta_reg(a, b, share).map(|lower| 1.0 - lower)
+    let (a, b, x) = (above / 2.0, below / 2.0, scaled / (scaled + below));
+    let area = if x < (a + 1.0) / (a + b + 2.0) {
+        checked_beta_reg(a, b, x).map(|lower| 1.0 - lower)
     } else {
         checked_beta_reg(b, a, below / (scaled + below))
     };
@@ -49,13 +50,17 @@ pub fn chi_squared_upper(statistic: f64, freedom: f64) -> f64 {
     }
 }
 
-/// The value below which `share` of the distribution lies.
-pub fn normal_quantile(share: f64) -> f64 {
-    if (0.0..=1.0).contains(&share) { 0.0 - SQRT_2 * erfc_inv(2.0 * share) } else { f64::NAN }
+/// The value at which the cdf is `probability`.
+pub fn normal_quantile(probability: f64) -> f64 {
+    if (0.0..=1.0).contains(&probability) {
+        0.0 - SQRT_2 * erfc_inv(2.0 * probability)
+    } else {
+        f64::NAN
+    }
 }
 
-pub fn t_quantile(share: f64, freedom: f64) -> f64 {
-    let z = normal_quantile(share);
+pub fn t_quantile(probability: f64, freedom: f64) -> f64 {
+    let z = normal_quantile(probability);
     if freedom.is_nan() || freedom <= 0.0 {
         return f64::NAN;
     }
@@ -69,7 +74,7 @@ pub fn t_quantile(share: f64, freedom: f64) -> f64 {
         return z * (1.0 + (first + second / freedom) / freedom);
     }
     // Positive floats are ordered as their bits, so halving those needs no first guess.
-    let tails = 2.0 * share.min(1.0 - share);
+    let tails = 2.0 * probability.min(1.0 - probability);
     let (mut low, mut high) = (0, f64::INFINITY.to_bits());
     while high - low > 1 {
         let middle = low.midpoint(high);

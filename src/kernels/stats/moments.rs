@@ -1,4 +1,4 @@
-//! Means and centred cross-products, in one pass over the rows.
+//! Means, covariances and correlations, from centred cross-products in one pass over the rows.
 //!
 //! Rows are measured from a guess at their mean, so that a large offset costs no digits and a
 //! constant column gives exact zeros. What the guess missed is taken out afterwards. A column that
@@ -233,7 +233,7 @@ struct Pass<'a, 'b> {
     tables: usize,
 }
 
-/// A weight and a row of means for each class. Before `settle`, the means are sums of deviations
+/// A weight and a row of means for each class. Before `recentre`, the means are sums of deviations
 /// and only the tables' lower halves are filled.
 struct Summary {
     weights: Array1<f64>,
@@ -245,10 +245,10 @@ impl Pass<'_, '_> {
     fn run(&self, monitor: &dyn Monitor) -> Result<Summary, Error> {
         let mut origins = self.guess_means();
         let mut summary = self.add_up(origins.view(), monitor)?;
-        if summary.settle(&origins)? > MAX_INFLATION {
+        if summary.recentre(&origins)? > MAX_INFLATION {
             origins = summary.means;
             summary = self.add_up(origins.view(), monitor)?;
-            summary.settle(&origins)?;
+            summary.recentre(&origins)?;
         }
         summary.clear_constant_columns();
         Ok(summary)
@@ -369,7 +369,7 @@ impl Summary {
     }
 
     /// Moves from `origins` to the true means. Gives the most that a sum of squares shrank by.
-    fn settle(&mut self, origins: &Array2<f64>) -> Result<f64, Error> {
+    fn recentre(&mut self, origins: &Array2<f64>) -> Result<f64, Error> {
         let (mut inflation, per_table) = (1.0_f64, self.weights.len() / self.tables.len());
         for (index, table) in self.tables.iter_mut().enumerate() {
             let classes = index * per_table..(index + 1) * per_table;

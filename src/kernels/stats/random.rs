@@ -1,5 +1,5 @@
-//! Random draws. The conversions from bits are spelt out here, so that no upgrade of a dependency
-//! can change the numbers that a script prints.
+//! Seeded random numbers from a PCG generator. The conversions from bits are spelt out here, so that
+//! no upgrade of a dependency can change the numbers that a script prints.
 
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
@@ -57,6 +57,7 @@ impl Random {
         }
     }
 
+    /// By Fisher and Yates.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
             interrupt::at_step(last);

@@ -5,7 +5,6 @@ use ndarray::{Array2, aview1};
 use super::{Linear, Options, Quadratic};
 use crate::data::{Text, table};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::linalg::projection::squared_distances;
 use crate::kernels::stats::posterior;
 use crate::models::framework::explanation::{
     Abridged, Explanation, Row, Sums, class_sums, highest_wins, softmax_step,
@@ -29,11 +28,11 @@ pub fn linear(
         values: row.cells(),
         weights: functions.weights.view(),
     };
-    let evidence = model.fit.evidence(row.matrix(), monitor)?;
+    let logits = model.fit.logits(row.matrix(), monitor)?;
     Ok(Explanation::default()
         .paragraph("Each class scores the row with its classification function, whose intercept includes the log of the class's prior.")
         .then(class_sums(&sums, &scores, |class| format!("The score of {class}"))?)
-        .then(decision(&model.options, &classes, &scores, evidence, winner)?))
+        .then(decision(&model.options, &classes, &scores, logits, winner)?))
 }
 
 pub fn quadratic(
@@ -44,13 +43,13 @@ pub fn quadratic(
     monitor: &dyn Monitor,
 ) -> Result<Explanation> {
     let (fit, classes) = (&model.fit, schema.target.class_names());
-    let evidence = fit.evidence(row.matrix(), monitor)?;
-    let scores = evidence.row(0).to_vec();
+    let logits = fit.logits(row.matrix(), monitor)?;
+    let scores = logits.row(0).to_vec();
     let terms = table! {
         "class" => classes.clone(),
         "prior" => fit.priors.to_vec(),
         "log_determinant" => fit.log_determinants.to_vec(),
-        "squared_distance" => squared_distances(row.matrix(), &fit.shapes, monitor)?,
+        "squared_distance" => fit.shapes.squared_distances(row.matrix(), monitor)?,
         "score" => scores.clone(),
     }?;
     let heading = "Scores: log(prior) − log_determinant / 2 − squared_distance / 2";
@@ -58,17 +57,17 @@ pub fn quadratic(
         .paragraph("Each class measures the row's distance from its mean in units of its own covariance, which is Mahalanobis's distance. The determinant of that covariance is what a class pays for being spread out.")
         .step(heading, Abridged::by_rank(&terms, &scores).block())
         .part("terms", terms)
-        .then(decision(&model.options, &classes, &scores, evidence, winner)?))
+        .then(decision(&model.options, &classes, &scores, logits, winner)?))
 }
 
 fn decision(
     options: &Options,
     classes: &[Text],
     scores: &[f64],
-    evidence: Array2<f64>,
+    logits: Array2<f64>,
     winner: usize,
 ) -> Result<Explanation> {
-    let probabilities = posterior::probabilities(evidence)?.row(0).to_vec();
+    let probabilities = posterior::probabilities(logits)?.row(0).to_vec();
     let steps = softmax_step(classes, scores, &probabilities)?;
     let Some(costs) = &options.costs else {
         return Ok(steps.paragraph(highest_wins(

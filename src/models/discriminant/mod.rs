@@ -1,4 +1,4 @@
-//! Linear and quadratic discriminant analysis, which differ only in whether classes share a covariance.
+//! Linear and quadratic discriminant analysis, which differ only in whether classes have one covariance.
 
 mod explanation;
 mod picture;
@@ -8,9 +8,11 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 use crate::data::design::{Recipe, Response, Task, numbered};
 use crate::data::number::exact;
 use crate::data::storage::agree;
-use crate::data::{Table, Tensor, Text, stored, table};
+use crate::data::{Datum, Stored, Table, Tensor, Text, stored, table};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::models::discriminant::{self, Error, Lda, Qda, Settings};
+use crate::kernels::models::discriminant::{
+    self, Error, Lda, LowRankEllipsoid, Qda, Settings, Shapes,
+};
 use crate::kernels::stats::posterior;
 use crate::models::framework::explanation::{Explanation, Row};
 use crate::models::framework::inputs::require_inputs;
@@ -100,16 +102,30 @@ stored!(Quadratic { fit, options });
 stored!(Options { priors, costs, shrink, sizes }
     if priors.iter().all(|priors| priors.len() == sizes.len())
         && costs.iter().all(|costs| costs.dim() == (sizes.len(), sizes.len())));
-stored!(Lda { priors, means, covariance, functions, contrasts, axes, eigenvalues, explained }
+stored!(Lda { priors, means, functions, contrasts, axes, eigenvalues, explained }
     if [functions, contrasts].iter().all(|projection| projection.weights.dim() == means.dim())
         && priors.len() == means.nrows()
-        && covariance.dim() == (means.ncols(), means.ncols())
         && axes.weights.dim() == (eigenvalues.len(), means.ncols())
         && explained.len() == eigenvalues.len()
         && !explained.is_empty()
         && !means.is_empty());
 stored!(Qda { priors, shapes, log_determinants }
-    if !shapes.is_empty() && agree([priors.len(), shapes.len(), log_determinants.len()]));
+    if !priors.is_empty() && agree([priors.len(), shapes.centres().len(), log_determinants.len()]));
+stored!(LowRankEllipsoid { spreads, discount } if spreads.len() == discount.centre.len());
+
+/// A plain list in either form: the names of its items' parts tell which.
+impl Stored for Shapes {
+    fn store(&self) -> Datum {
+        match self {
+            Self::Full(shapes) => shapes.store(),
+            Self::LowRank(shapes) => shapes.store(),
+        }
+    }
+
+    fn restore(datum: &Datum) -> Option<Self> {
+        Vec::restore(datum).map(Self::Full).or_else(|| Vec::restore(datum).map(Self::LowRank))
+    }
+}
 
 fn prepare<'e>(call: &Call, examples: &'e Examples) -> Result<(Training<'e>, Options)> {
     let training = examples.prepare(
@@ -157,15 +173,16 @@ impl Options {
     fn read(call: &Call, training: &Training) -> Result<Options> {
         let count = training.schema.target.class_count();
         let priors = call.optional("priors", |call, name| {
-            let are_shares = |priors: &Vec<f64>| {
+            let are_probabilities = |priors: &Vec<f64>| {
                 priors.len() == count
                     && priors.iter().all(|&prior| prior > 0.0)
                     && (priors.iter().sum::<f64>() - 1.0).abs() < 1e-4
             };
-            let priors = call.get(name).ok().filter(are_shares).ok_or_else(|| {
+            let priors = call.get(name).ok().filter(are_probabilities).ok_or_else(|| {
                 call.wrong(name, &format!("{count} numbers above 0 that add up to 1"))
             })?;
-            Ok(priors.iter().map(|prior| prior / priors.iter().sum::<f64>()).collect())
+            let total: f64 = priors.iter().sum();
+            Ok(priors.iter().map(|prior| prior / total).collect())
         })?;
         let costs = call.optional("costs", |call, name| {
             let costs = call
@@ -191,9 +208,9 @@ impl Options {
         Settings { priors: self.priors.as_deref(), shrink: self.shrink }
     }
 
-    fn decide(&self, evidence: Array2<f64>) -> Result<Response> {
+    fn decide(&self, logits: Array2<f64>) -> Result<Response> {
         Ok(Response::Classes(posterior::decide(
-            evidence,
+            logits,
             self.costs.as_ref().map(|costs| costs.view()),
         )?))
     }
@@ -328,7 +345,7 @@ impl Estimator for Linear {
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
-        self.options.decide(self.fit.evidence(x, monitor)?)
+        self.options.decide(self.fit.logits(x, monitor)?)
     }
 
     fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
@@ -337,7 +354,7 @@ impl Estimator for Linear {
 
     fn matrix(&self, verb: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {
         Ok(match verb {
-            Verb::Probability => posterior::probabilities(self.fit.evidence(x, monitor)?)?,
+            Verb::Probability => posterior::probabilities(self.fit.logits(x, monitor)?)?,
             Verb::Scores => self.fit.functions.apply(x, monitor)?,
             _ => self.fit.axes.apply(x, monitor)?,
         })
@@ -354,8 +371,8 @@ impl Estimator for Quadratic {
     fn suits(&self, schema: &Schema) -> bool {
         let (inputs, classes) = schema.sizes();
         inputs > 0
-            && agree([classes, self.fit.shapes.len(), self.options.sizes.len()])
-            && self.fit.shapes.iter().all(|shape| shape.centre.len() == inputs)
+            && agree([classes, self.fit.priors.len(), self.options.sizes.len()])
+            && self.fit.shapes.centres().iter().all(|centre| centre.len() == inputs)
     }
 
     fn title(&self, _: &Schema) -> String {
@@ -388,7 +405,7 @@ impl Estimator for Quadratic {
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
-        self.options.decide(self.fit.evidence(x, monitor)?)
+        self.options.decide(self.fit.logits(x, monitor)?)
     }
 
     fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
@@ -396,7 +413,7 @@ impl Estimator for Quadratic {
     }
 
     fn matrix(&self, verb: Verb, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Array2<f64>> {
-        let evidence = self.fit.evidence(x, monitor)?;
-        Ok(if verb == Verb::Probability { posterior::probabilities(evidence)? } else { evidence })
+        let logits = self.fit.logits(x, monitor)?;
+        Ok(if verb == Verb::Probability { posterior::probabilities(logits)? } else { logits })
     }
 }

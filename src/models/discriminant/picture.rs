@@ -2,22 +2,22 @@
 
 use super::Linear;
 use crate::kernels::stats::descriptive::extent;
-use crate::models::framework::pictures::{Map, Plane, Shown};
+use crate::models::framework::pictures::{Mesh, Plane, Shown};
 use crate::models::framework::supervised::Supervised;
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Marker, Paint, Scale};
 use crate::view::figures::percent;
 
-/// The stretches of a single axis in which rows are counted.
+/// Of the histogram along a single axis.
 const BINS: usize = 20;
 
 pub fn regions(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
     let shown = model.shown(call)?;
-    let map = match plane(&model.estimator).filter(|_| model.schema.encoder.inputs().len() > 2) {
-        Some(plane) => Map::over(&plane, &shown, call.monitor())?,
-        None => Map::new(&shown, call.monitor())?,
+    let mesh = match plane(&model.estimator).filter(|_| model.schema.encoder.inputs().len() > 2) {
+        Some(plane) => Mesh::over(plane, &shown, call.monitor())?,
+        None => Mesh::new(&shown, call.monitor())?,
     };
-    model.regions_on(&map, call)
+    model.regions_on(&mesh, call)
 }
 
 pub fn projection(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
@@ -35,12 +35,11 @@ pub fn projection(model: &Supervised<Linear>, call: &Call) -> Result<Chart> {
         .with(means.labelled("class mean")))
 }
 
-/// The first two axes, if there are two. They have unit variance within classes and do not covary,
-/// so the covariance times an axis is a step along it alone.
+/// The first two axes, if there are two.
 fn plane(Linear { fit, .. }: &Linear) -> Option<Plane> {
     (fit.explained.len() >= 2).then(|| {
         let onto = fit.axes.leading(2);
-        let back = onto.weights.dot(&fit.covariance);
+        let back = ndarray::stack![ndarray::Axis(0), fit.pattern(0), fit.pattern(1)];
         let label = |axis: usize| {
             format!("ld{} ({} of the separation)", axis + 1, percent(fit.explained[axis]))
         };

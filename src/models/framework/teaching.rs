@@ -3,7 +3,7 @@
 use ndarray::{ArrayView2, Axis};
 
 use super::explanation::Row;
-use super::pictures::{self, Map, Shown, chosen_kind};
+use super::pictures::{self, Mesh, Shown, chosen_kind};
 use super::supervised::{Estimator, Schema, Supervised};
 use crate::runtime::{Call, Result, Value};
 use crate::view::chart::Chart;
@@ -51,7 +51,7 @@ impl<E: Estimator> Supervised<E> {
         self.estimator.caption(&self.schema)
     }
 
-    pub fn regions_on(&self, map: &Map, call: &Call) -> Result<Chart> {
+    pub fn regions_on(&self, map: &Mesh, call: &Call) -> Result<Chart> {
         map.regions(&self.caption(), |x| {
             let mut classes = Vec::with_capacity(x.nrows());
             for cells in x.axis_chunks_iter(Axis(0), CELLS_AT_ONCE) {
@@ -62,7 +62,7 @@ impl<E: Estimator> Supervised<E> {
     }
 
     fn draw_regions(&self, call: &Call) -> Result<Chart> {
-        self.regions_on(&Map::new(&self.shown(call)?, call.monitor())?, call)
+        self.regions_on(&Mesh::new(&self.shown(call)?, call.monitor())?, call)
     }
 
     fn draw_fit(&self, call: &Call) -> Result<Chart> {

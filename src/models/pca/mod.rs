@@ -1,4 +1,4 @@
-//! Principal components.
+//! Principal component analysis (PCA).
 
 mod explanation;
 mod picture;
@@ -88,10 +88,10 @@ impl Components {
         Ok(encoded.spread_table(Table::from_matrix(self.axis_names(), reduced.view())?).into())
     }
 
-    /// The share of the variance that each component and those before it explain.
+    /// The fraction of the variance that each component and those before it explain.
     fn cumulative(&self) -> impl Iterator<Item = f64> {
-        self.fit.explained.iter().scan(0.0, |total, share| {
-            *total += share;
+        self.fit.explained.iter().scan(0.0, |total, fraction| {
+            *total += fraction;
             Some(*total)
         })
     }

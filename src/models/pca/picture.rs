@@ -14,7 +14,7 @@ use crate::view::figures::{percent, significant};
 
 /// Only the longest arrows are drawn.
 const MOST_ARROWS: usize = 13;
-/// The longest arrow goes this share of the way to the farthest row.
+/// The longest arrow goes this fraction of the way to the farthest row.
 const ARROW_REACH: f64 = 0.9;
 /// With one component, the arrows lie one above the other, this far apart.
 const ARROW_SPACING: f64 = 0.15;
@@ -29,8 +29,8 @@ pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
     };
     let explained = &model.fit.explained;
     let axis = |index: usize| match explained.get(index) {
-        Some(&share) => {
-            Axis::linear(format!("pc{} ({} of the variance)", index + 1, percent(share)))
+        Some(&fraction) => {
+            Axis::linear(format!("pc{} ({} of the variance)", index + 1, percent(fraction)))
         }
         None => Axis::hidden(),
     };
@@ -92,10 +92,10 @@ fn arrows(model: &Components, reach: Option<f64>) -> [Layer; 2] {
 pub fn scree(model: &Components, call: &Call) -> Result<Chart> {
     call.refuse(&["data"], "has no bearing on the components' variances")?;
     let numbers = || (1..=model.fit.explained.len()).map(|number| number as f64);
-    let bars = numbers().zip(&model.fit.explained).map(|(number, share)| {
-        [number - BAR_HALF_WIDTH, 0.0, number + BAR_HALF_WIDTH, 100.0 * share]
+    let bars = numbers().zip(&model.fit.explained).map(|(number, fraction)| {
+        [number - BAR_HALF_WIDTH, 0.0, number + BAR_HALF_WIDTH, 100.0 * fraction]
     });
-    let totals: Vec<f64> = model.cumulative().map(|share| 100.0 * share).collect();
+    let totals: Vec<f64> = model.cumulative().map(|fraction| 100.0 * fraction).collect();
     Ok(Chart::new(Axis::new("component", Scale::Whole), Axis::linear("share of the variance (%)"))
         .titled("Scree plot")
         .with(Layer::new(Mark::Rectangles(bars.collect()), Paint::Series(0)).labelled("each"))

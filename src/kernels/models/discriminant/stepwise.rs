@@ -15,6 +15,8 @@ use crate::kernels::stats::moments::{self, Classes, Pooled, Sample};
 
 const ENTER_BELOW: f64 = 0.05;
 const LEAVE_ABOVE: f64 = 0.10;
+/// The tables of columns × columns that a search holds at once.
+const TABLES_HELD: f64 = 6.0;
 
 /// A group that depends on those chosen does not enter. A backward search fails as the fit of all
 /// columns would, and any search fails on a column that only restates the class.
@@ -25,6 +27,7 @@ pub fn select(
     direction: Direction,
     monitor: &dyn Monitor,
 ) -> Result<Selection, Error> {
+    monitor.reserve(TABLES_HELD * 8.0 * (x.ncols() as f64).powi(2))?;
     let Pooled { counts, means, products: within } = moments::pooled(x, classes, monitor)?;
     let of_means = Sample { weights: counts.as_slice(), ..Sample::of(means.view()) };
     let between = moments::overall(of_means, monitor)?;
@@ -36,7 +39,7 @@ pub fn select(
     }
     let (means, weight) = (between.means.view(), between.weight);
     if direction == Direction::Backward {
-        Settings::default().whiten(None, &mut (&within / weight), means, monitor)?;
+        Settings::default().whiten(None, &within / weight, means, monitor)?;
     }
     let precision = Precision { means, weight, resolution: 10.0 * PRODUCTS_RESOLUTION };
     let basis_of = |products: &Array2<f64>| {

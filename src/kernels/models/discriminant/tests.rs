@@ -1,11 +1,12 @@
 //! Reference figures are from MASS 7.3-66, to eleven digits.
 
-use ndarray::array;
+use ndarray::{Axis, array};
 
 use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, three_classes};
+use crate::kernels::linalg::{cholesky, inv};
 use crate::kernels::optimize::stepwise::Direction;
 use crate::kernels::stats::moments::Classes;
 use crate::kernels::stats::posterior::{TooFar, decide, probabilities};
@@ -18,8 +19,8 @@ fn both_probabilities(x: &Array2<f64>, codes: &[u32], shrink: f64) -> [Array2<f6
     let settings = Settings { priors: None, shrink };
     let lda = Lda::fit(x.view(), three(codes), settings, &Unwatched).unwrap();
     let qda = Qda::fit(x.view(), three(codes), settings, &Unwatched).unwrap();
-    [lda.evidence(x.view(), &Unwatched), qda.evidence(x.view(), &Unwatched)]
-        .map(|evidence| probabilities(evidence.unwrap()).unwrap())
+    [lda.logits(x.view(), &Unwatched), qda.logits(x.view(), &Unwatched)]
+        .map(|logits| probabilities(logits.unwrap()).unwrap())
 }
 
 #[test]
@@ -71,6 +72,52 @@ fn singular_covariances_are_explained_and_shrinking_mends_some() {
     both_probabilities(&wide, &codes, 0.1);
 }
 
+/// The scatter of some rows about their mean, with all but its diagonal shrunk.
+fn shrunk_scatter(rows: &Array2<f64>, shrink: f64) -> Array2<f64> {
+    let centred = rows - rows.mean_axis(Axis(0)).unwrap();
+    let scatter = centred.t().dot(&centred);
+    Array2::from_diag(&scatter.diag()) * shrink + scatter * (1.0 - shrink)
+}
+
+/// The low-rank form starts at 16 columns for qda, and at 48 for lda.
+#[test]
+fn wide_data_meets_the_definitions_in_either_form() {
+    let codes = [0, 1, 2].repeat(4);
+    for (columns, shrink) in [(15, 0.3), (16, 0.3), (47, 0.01), (48, 0.01), (60, 1.0)] {
+        let x = normal(12, columns, 1) * normal(1, columns, 2).exp() + 5.0;
+        let members =
+            [0, 1, 2].map(|class| x.select(Axis(0), &[0, 3, 6, 9].map(|row| row + class)));
+        let scatters = members.each_ref().map(|rows| shrunk_scatter(rows, shrink));
+        let settings = Settings { priors: Some(&[0.5, 0.3, 0.2]), shrink };
+
+        let lda = Lda::fit(x.view(), three(&codes), settings, &Unwatched).unwrap();
+        let pooled = (&scatters[0] + &scatters[1] + &scatters[2]) / 9.0;
+        assert_close(&lda.functions.weights.dot(&pooled), &lda.means, 1e-9);
+        let patterns = lda.axes.weights.dot(&pooled);
+        assert_close(&patterns.dot(&lda.axes.weights.t()), &Array2::eye(2), 1e-9);
+        assert_close([0, 1].map(|axis| lda.pattern(axis)).iter().flatten(), &patterns, 1e-9);
+
+        let qda = Qda::fit(x.view(), three(&codes), settings, &Unwatched).unwrap();
+        let distances = qda.shapes.squared_distances(x.view(), &Unwatched).unwrap();
+        for (class, scatter) in scatters.iter().enumerate() {
+            let (covariance, offsets) = (scatter / 3.0, &x - &lda.means.row(class));
+            let expected =
+                (offsets.dot(&inv(covariance.view()).unwrap()) * &offsets).sum_axis(Axis(1));
+            assert_close(distances.column(class), &expected, 1e-9);
+            let expected = 2.0 * cholesky(covariance.view()).unwrap().diag().ln().sum();
+            assert_close(&[qda.log_determinants[class]], &[expected], 1e-9);
+        }
+    }
+}
+
+#[test]
+fn wide_data_needs_no_table_of_columns_by_columns() {
+    let (x, codes) = (normal(12, 2000, 1), [0, 1, 2].repeat(4));
+    let (settings, monitor) = (Settings { priors: None, shrink: 0.5 }, Strict::with_budget(2e6));
+    assert!(Lda::fit(x.view(), three(&codes), settings, &monitor).is_ok());
+    assert!(Qda::fit(x.view(), three(&codes), settings, &monitor).is_ok());
+}
+
 #[test]
 fn without_inputs_the_priors_remain() {
     for found in both_probabilities(&Array2::zeros((4, 0)), &[0, 1, 2, 2], 0.0) {
@@ -80,9 +127,9 @@ fn without_inputs_the_priors_remain() {
 
 #[test]
 fn decisions_follow_costs_and_ties_go_to_the_earlier_class() {
-    let evidence = array![[0.6, 0.4], [0.5, 0.5], [1.0, 0.0]].ln();
-    assert_eq!(decide(evidence.clone(), None), Ok(vec![0, 0, 0]));
-    assert_eq!(decide(evidence, Some(array![[0.0, 1.0], [5.0, 0.0]].view())), Ok(vec![1, 1, 0]));
+    let logits = array![[0.6, 0.4], [0.5, 0.5], [1.0, 0.0]].ln();
+    assert_eq!(decide(logits.clone(), None), Ok(vec![0, 0, 0]));
+    assert_eq!(decide(logits, Some(array![[0.0, 1.0], [5.0, 0.0]].view())), Ok(vec![1, 1, 0]));
     assert_eq!(decide(array![[1.0, 1.0], [0.0, 0.0]].ln(), None), Err(TooFar { row: 1 }));
 }
 

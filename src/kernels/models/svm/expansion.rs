@@ -1,4 +1,5 @@
-//! Weighted sums of kernel values: a machine's output, and the change in it during training.
+//! Kernel expansions, which are weighted sums of kernel values: a machine's output, and the change
+//! in it during training.
 
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
@@ -63,7 +64,8 @@ fn add_up<S: Simd>(
                 kernel.sums(simd, panel, [pair[0], pair[pair.len() - 1]], out);
             }
             kernel.finish(simd, &mut values[..rows.len()]);
-            for (terms, total) in due.iter().zip(totals) {
+            // Among many classes, most machines have no term in a batch.
+            for (terms, total) in due.iter().zip(totals).filter(|(terms, _)| !terms.is_empty()) {
                 let mut sum = total.load(simd);
                 for &(position, coefficient) in *terms {
                     let value = values[position - batch.start].load(simd);

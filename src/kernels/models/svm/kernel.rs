@@ -1,4 +1,4 @@
-//! The kernel functions, taken between a panel and a row or two at a time.
+//! The linear, polynomial, sigmoid and RBF kernels, between a panel and a row or two at a time.
 
 use fearless_simd::prelude::*;
 

@@ -1,4 +1,4 @@
-//! Support vector machines: LIBSVM's problems for classes (one against one) and for numbers.
+//! Support vector machines (SVM): LIBSVM's C-SVC, one against one, and its epsilon-SVR.
 
 mod expansion;
 mod kernel;
@@ -20,7 +20,8 @@ use self::variables::Variable;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::geometry::quantized::approximate_median;
-use crate::kernels::simd::panels::Panels;
+use crate::kernels::simd::panels::{Panels, row};
+use crate::kernels::stats::descriptive::argmax;
 
 /// The most decision values that a prediction holds at once.
 const DECISIONS_AT_ONCE: usize = 1 << 22;
@@ -30,7 +31,7 @@ pub struct Settings {
     pub kernel: Kernel,
     /// Positive. Infinity is a hard margin.
     pub c: f64,
-    /// Positive: the largest violation of the optimality conditions that may remain.
+    /// Positive: the largest violation of the KKT conditions that may remain.
     pub tol: f64,
 }
 
@@ -110,7 +111,7 @@ pub fn fit_classes(
             other => other,
         }))
     })?;
-    Ok(Svm::gather(x, settings.kernel, classes, fits.into_iter().collect::<Result<_, _>>()?))
+    Ok(Svm::assemble(x, settings.kernel, classes, fits.into_iter().collect::<Result<_, _>>()?))
 }
 
 /// Regression in which errors up to `epsilon`, which is not negative, cost nothing. `x` has a row.
@@ -130,7 +131,7 @@ pub fn fit_numbers(
     let variables = side(1.0).chain(side(-1.0)).collect();
     let (mut machine, steps) = fit_machine(x, &rows, variables, settings, true, monitor)?;
     machine.bias += offset;
-    Ok(Svm::gather(x, settings.kernel, 0, vec![(machine, steps)]))
+    Ok(Svm::assemble(x, settings.kernel, 0, vec![(machine, steps)]))
 }
 
 /// A machine whose terms name rows of `x`, and the steps that it took.
@@ -142,6 +143,8 @@ fn fit_machine(
     reports: bool,
     monitor: &dyn Monitor,
 ) -> Result<(Machine, usize), Error> {
+    // The rows are held twice: as they are, and in panels.
+    monitor.reserve(16.0 * rows.len() as f64 * x.ncols() as f64)?;
     let mut points = x.select(Axis(0), rows);
     // A shift changes only the bias of a linear machine, and products lose digits far from the origin.
     let origin = (settings.kernel == Kernel::Linear).then(|| approximate_median(points.view()));
@@ -162,7 +165,7 @@ fn fit_machine(
 
 impl Svm {
     /// Keeps the rows that the machines use, and points their terms at those.
-    fn gather(
+    fn assemble(
         x: ArrayView2<f64>,
         kernel: Kernel,
         classes: usize,
@@ -231,10 +234,6 @@ impl Svm {
     /// The class with the highest score, and of equals the earliest.
     pub fn classify(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<usize>, Error> {
         let scores = self.scores(x, monitor)?;
-        let winners = scores.rows().into_iter().map(|scores| {
-            (1..self.classes)
-                .fold(0, |best, next| if scores[next] > scores[best] { next } else { best })
-        });
-        Ok(winners.collect())
+        Ok((0..x.nrows()).map(|at| argmax(row(scores.view(), at))).collect())
     }
 }

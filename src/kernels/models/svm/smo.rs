@@ -1,5 +1,5 @@
-//! Sequential minimal optimisation on a working set: raise one variable and lower another by as
-//! much, choosing the pair by second-order gain (Fan, Chen and Lin, 2005).
+//! Sequential minimal optimisation (SMO) on a working set: raise one variable and lower another by
+//! as much, choosing the pair by second-order gain (Fan, Chen and Lin, 2005).
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -10,12 +10,12 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::simd::panels::{Panels, Strip, WIDTH};
 use crate::kernels::simd::vectorized;
 
-/// As a share of the kernel's size, the curvature assumed for a pair that has less or none.
+/// As a fraction of the kernel's size, the curvature assumed for a pair that has less or none.
 const LEAST_CURVATURE: f64 = 1e-15;
 
 /// A number for each variable, padded to whole strips.
 #[derive(Clone)]
-struct Column(Vec<Strip<f64>>);
+struct PerVariable(Vec<Strip<f64>>);
 
 pub struct Smo<'a> {
     kernel: Kernel,
@@ -23,28 +23,28 @@ pub struct Smo<'a> {
     panels: Panels,
     /// Their slopes are stale: `slopes` has the current ones.
     variables: Vec<Variable>,
-    slopes: Column,
+    slopes: PerVariable,
     /// 0 where a variable can move that way and infinity where not, so that a scan needs no branch.
-    rise_bars: Column,
-    fall_bars: Column,
-    diagonal: Column,
+    rise_barriers: PerVariable,
+    fall_barriers: PerVariable,
+    diagonal: PerVariable,
     least_curvature: f64,
     /// Rows of the kernel matrix, empty until first needed.
-    cache: Vec<Column>,
+    cache: Vec<PerVariable>,
 }
 
 impl<'a> Smo<'a> {
     /// There is a point for each variable, and at least one.
     pub fn new(kernel: Kernel, points: Vec<&'a [f64]>, variables: Vec<Variable>) -> Self {
         let panels = Panels::new(points.iter().copied(), points[0].len());
-        let filled = |value| Column(vec![Strip([value; WIDTH]); panels.count()]);
+        let filled = |value| PerVariable(vec![Strip([value; WIDTH]); panels.count()]);
         let mut smo = Self {
             slopes: filled(0.0),
-            rise_bars: filled(f64::INFINITY),
-            fall_bars: filled(f64::INFINITY),
+            rise_barriers: filled(f64::INFINITY),
+            fall_barriers: filled(f64::INFINITY),
             diagonal: filled(0.0),
             least_curvature: f64::MIN_POSITIVE,
-            cache: vec![Column(Vec::new()); variables.len()],
+            cache: vec![PerVariable(Vec::new()); variables.len()],
             kernel,
             points,
             panels,
@@ -99,14 +99,14 @@ impl<'a> Smo<'a> {
     /// The steepest variable that can rise, unless the violation is below `goal`.
     #[inline(always)]
     fn steepest<S: Simd>(&self, simd: S, goal: f64) -> Option<usize> {
-        let mut rising = Greatest::new(simd);
+        let mut rising = Argmax::new(simd);
         let mut falling = S::f64s::splat(simd, f64::INFINITY);
-        let bars = self.rise_bars.0.iter().zip(&self.fall_bars.0);
-        for (slopes, (rise_bars, fall_bars)) in self.slopes.0.iter().zip(bars) {
+        let barriers = self.rise_barriers.0.iter().zip(&self.fall_barriers.0);
+        for (slopes, (rise_barriers, fall_barriers)) in self.slopes.0.iter().zip(barriers) {
             for part in parts::<S>() {
                 let slope = load(simd, slopes, part);
-                rising.see(slope - load(simd, rise_bars, part));
-                falling = falling.min(slope + load(simd, fall_bars, part));
+                rising.see(slope - load(simd, rise_barriers, part));
+                falling = falling.min(slope + load(simd, fall_barriers, part));
             }
         }
         rising.position().filter(|&up| self.slopes.get(up) - falling.reduce_min() >= goal)
@@ -117,13 +117,13 @@ impl<'a> Smo<'a> {
     fn best_partner<S: Simd>(&self, simd: S, up: usize) -> Option<usize> {
         let slope = S::f64s::splat(simd, self.slopes.get(up));
         let own = self.diagonal.get(up);
-        let mut best = Greatest::new(simd);
+        let mut best = Argmax::new(simd);
         let kernels = self.diagonal.0.iter().zip(&self.cache[up].0);
-        for ((slopes, bars), (diagonal, mixed)) in
-            self.slopes.0.iter().zip(&self.fall_bars.0).zip(kernels)
+        for ((slopes, barriers), (diagonal, mixed)) in
+            self.slopes.0.iter().zip(&self.fall_barriers.0).zip(kernels)
         {
             for part in parts::<S>() {
-                let drop = slope - load(simd, slopes, part) - load(simd, bars, part);
+                let drop = slope - load(simd, slopes, part) - load(simd, barriers, part);
                 let curvature =
                     load(simd, mixed, part).mul_add(-2.0, load(simd, diagonal, part) + own);
                 // The square keeps its sign, so that no step uphill can win.
@@ -159,16 +159,16 @@ impl<'a> Smo<'a> {
 
     #[inline(always)]
     fn place(&mut self, at: usize, value: f64) {
-        let bar = |open| if open { 0.0 } else { f64::INFINITY };
+        let barrier = |open| if open { 0.0 } else { f64::INFINITY };
         self.variables[at].value = value;
-        self.rise_bars.set(at, bar(self.variables[at].can_rise()));
-        self.fall_bars.set(at, bar(self.variables[at].can_fall()));
+        self.rise_barriers.set(at, barrier(self.variables[at].can_rise()));
+        self.fall_barriers.set(at, barrier(self.variables[at].can_fall()));
     }
 
     /// Makes sure that a variable's kernel row is in the cache.
     #[simd]
     fn fetch<S: Simd>(&mut self, simd: S, at: usize) {
-        let Column(values) = &mut self.cache[at];
+        let PerVariable(values) = &mut self.cache[at];
         if values.is_empty() {
             values.resize(self.panels.count(), Strip::default());
             for index in 0..values.len() {
@@ -184,7 +184,7 @@ impl<'a> Smo<'a> {
     }
 }
 
-impl Column {
+impl PerVariable {
     #[inline(always)]
     fn get(&self, at: usize) -> f64 {
         self.0[at / WIDTH].0[at % WIDTH]
@@ -208,13 +208,13 @@ fn load<S: Simd>(simd: S, strip: &Strip<f64>, part: usize) -> S::f64s {
 }
 
 /// Finds the first of the greatest numbers in a run of vectors.
-struct Greatest<S: Simd> {
+struct Argmax<S: Simd> {
     values: S::f64s,
     positions: S::f64s,
     next: S::f64s,
 }
 
-impl<S: Simd> Greatest<S> {
+impl<S: Simd> Argmax<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
         let next = S::f64s::from_fn(simd, |lane| lane as f64);

@@ -1,4 +1,4 @@
-//! The dual problem, solved a working set at a time.
+//! The SVM's dual problem, solved by decomposition: a working set at a time.
 //!
 //! Each round shrinks the problem to some variables that are not yet optimal, or only just, and
 //! lets SMO work on those alone. Then one parallel pass brings all the slopes up to date.
@@ -13,7 +13,7 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::simd::panels::{Panels, row};
 use crate::kernels::stats::random::Random;
 
-/// A round on part of the variables ends when their violation has fallen to this share.
+/// A round on part of the variables ends when their violation has fallen to this fraction.
 const ROUND_GOAL: f64 = 0.3;
 const ROUND_STEPS_PER_VARIABLE: usize = 50;
 
@@ -70,10 +70,10 @@ impl Problem<'_> {
                 Smo::new(kernel, rows, set.iter().map(|&at| self.variables[at]).collect());
             // A round counts as a step even if rounding has left it nothing to do.
             steps += smo.improve(goal, ROUND_STEPS_PER_VARIABLE * set.len(), monitor)?.max(1);
-            self.adopt(&set, &smo.into_variables(), &panels, monitor)?;
+            self.update(&set, &smo.into_variables(), &panels, monitor)?;
 
             if c == f64::INFINITY {
-                self.stretch(kernel_size)?;
+                self.rescale(kernel_size)?;
             }
             self.check_arithmetic()?;
         }
@@ -108,7 +108,7 @@ impl Problem<'_> {
     }
 
     /// Takes over a working set's new values, and updates every slope.
-    fn adopt(
+    fn update(
         &mut self,
         set: &[usize],
         improved: &[Variable],
@@ -148,7 +148,7 @@ impl Problem<'_> {
 
     /// Under a hard margin any multiple of the values is allowed, so this takes the best one. When
     /// there is no margin the values then grow geometrically, where SMO alone would creep for ever.
-    fn stretch(&mut self, kernel_size: f64) -> Result<(), Error> {
+    fn rescale(&mut self, kernel_size: f64) -> Result<(), Error> {
         let sum = |term: fn(&Variable) -> f64| self.variables.iter().map(term).sum::<f64>();
         let gain = sum(|v| v.value * v.target);
         let curvature = sum(|v| v.value * (v.target - v.slope));

@@ -5,7 +5,6 @@ use ndarray::{Array2, array, s};
 use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
-use crate::kernels::simd::panels::row;
 use crate::kernels::stats::random::Random;
 
 const TOL: f64 = 1e-6;

@@ -2,8 +2,9 @@
 //!
 //! With each multiplier carrying its label's sign, classes and numbers pose one problem: maximise
 //! `Σ target × value - ½ Σ Σ value × value × kernel`, with each value between 0 and its limit and
-//! all of them summing to 0. A variable's *slope* is its target less the machine's output at its row.
-//! At the optimum, nothing that can rise has a greater slope than something that can fall.
+//! all of them summing to 0. A variable's *slope* is its target less the machine's output at its
+//! row, which is its part of the gradient. The KKT conditions of the optimum are that
+//! nothing that can rise has a greater slope than something that can fall.
 
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::stats::random::Random;
@@ -43,7 +44,7 @@ impl Variable {
         self.can_rise() & self.can_fall()
     }
 
-    fn would_move(&self, bias: f64) -> bool {
+    fn violates_kkt(&self, bias: f64) -> bool {
         (self.can_rise() & (self.slope > bias)) | (self.can_fall() & (self.slope < bias))
     }
 }
@@ -86,13 +87,13 @@ pub fn working_set(
         return Ok(all.collect());
     }
     let bias = bias(variables);
-    let restless: Vec<usize> = all.filter(|&at| variables[at].would_move(bias)).collect();
+    let violators: Vec<usize> = all.filter(|&at| variables[at].violates_kkt(bias)).collect();
     let mut set = Vec::new();
-    if restless.len() <= quota {
+    if violators.len() <= quota {
         set.extend(steepest(variables, quota / 2));
     } else {
         set.extend(steepest(variables, STEEPEST_FEW));
-        set.extend((0..quota).map(|_| restless[random.below(restless.len())]));
+        set.extend((0..quota).map(|_| violators[random.below(violators.len())]));
         set.extend(free.iter().step_by(free.len().div_ceil(quota).max(1)));
     }
     set.sort_unstable();

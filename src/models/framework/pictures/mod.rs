@@ -1,7 +1,7 @@
 //! The pieces of a `plot`.
 //!
 //! A model with a target keeps its rows with `keep`, reads them back (or the call's `data`) as
-//! `Shown`, and hands them to a `Map` for decision regions, or to `fit` and `residuals`. A model
+//! `Shown`, and hands them to a `Mesh` for decision regions, or to `fit` and `residuals`. A model
 //! without one needs only a `Plane`.
 
 mod fit;
@@ -13,7 +13,7 @@ mod shown;
 
 pub use self::fit::{actual_against_fitted, fit, loss_by_round, residuals};
 pub use self::plane::Plane;
-pub use self::regions::Map;
+pub use self::regions::Mesh;
 pub use self::ruler::strewn;
 pub use self::shown::{Shown, keep};
 use crate::runtime::{Call, Result};

@@ -1,4 +1,4 @@
-//! A flat slice through encoded rows, so that any number of inputs can be drawn.
+//! A 2-D projection of encoded rows and its inverse, so that any number of inputs can be drawn.
 
 use ndarray::{Array1, Array2, ArrayView2, aview1};
 
@@ -86,7 +86,7 @@ impl Plane {
     }
 
     /// The way back: the encoded rows that lie in the plane at these places.
-    pub fn lift(&self, [across, up]: &[Vec<f64>; 2]) -> Array2<f64> {
+    pub fn lift(&self, across: &[f64], up: &[f64]) -> Array2<f64> {
         let mut rows = Array2::zeros((across.len(), self.back.ncols()));
         for (mut row, (&across, &up)) in rows.outer_iter_mut().zip(across.iter().zip(up)) {
             let step = &aview1(&[across, up]) - &self.onto.offsets;

@@ -8,36 +8,47 @@ use crate::data::Cells;
 use crate::data::design::Encoded;
 use crate::data::number::MISSING;
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel::blocks;
 use crate::runtime::Result;
 use crate::view::chart::{Axis, Chart, Layer, Mark, Scale, Stroke};
 
 /// The cells along a side, for up to so many columns. Wide rows cost more to classify.
 const FINENESS: [(usize, usize); 3] = [(16, 200), (128, 120), (usize::MAX, 60)];
 
+/// The most numbers that the rows lifted from a plane hold at once.
+const LIFTED_AT_ONCE: usize = 1 << 21;
+
 /// The ends of an axis, and the number of cells between them.
 type Span = ((f64, f64), usize);
 
 /// A grid of made-up rows that covers the shown ones.
 ///
-/// `Map::new(&shown, monitor)?.regions(title, |x| classes of the encoded rows x)`
-pub struct Map<'s> {
+/// `Mesh::new(&shown, monitor)?.regions(title, |x| classes of the encoded rows x)`
+pub struct Mesh<'s> {
     shown: &'s Shown<'s>,
     axes: [Axis; 2],
     note: String,
     /// Of the shown rows.
     pub places: [Vec<f64>; 2],
     spans: [Span; 2],
-    grid: Encoded<'static>,
+    grid: MeshRows,
 }
 
-impl<'s> Map<'s> {
+/// The made-up rows.
+enum MeshRows {
+    Encoded(Encoded<'static>),
+    /// They are as wide as the inputs, so they are made a block at a time.
+    Lifted(Box<Plane>),
+}
+
+impl<'s> Mesh<'s> {
     /// Over two inputs; over one, with a lane for each class; or over the two leading axes of more.
-    pub fn new(shown: &'s Shown, monitor: &dyn Monitor) -> Result<Map<'s>> {
+    pub fn new(shown: &'s Shown, monitor: &dyn Monitor) -> Result<Mesh<'s>> {
         let Some(rulers) = Ruler::of_inputs(shown) else {
             let (names, scaling) = (shown.encoder.names(), shown.encoder.scaling.as_ref());
             let plane =
                 Plane::through(shown.x.view(), &names, scaling, scaling.is_none(), monitor)?;
-            return Map::over(&plane, shown, monitor);
+            return Mesh::over(plane, shown, monitor);
         };
         let along = |direction: usize| match rulers.get(direction) {
             Some(ruler) => {
@@ -48,29 +59,31 @@ impl<'s> Map<'s> {
         let [(x, across, width), (y, up, height)] = [along(0), along(1)];
         let spans = [width, height];
         monitor.reserve(16.0 * width.1 as f64 * height.1 as f64)?;
-        let grid = ruler::encode(&rulers, &centres(spans), shown.encoder, monitor)?;
-        Ok(Map { shown, axes: [x, y], note: String::new(), places: [across, up], spans, grid })
+        let grid =
+            MeshRows::Encoded(ruler::encode(&rulers, &centres(spans), shown.encoder, monitor)?);
+        Ok(Mesh { shown, axes: [x, y], note: String::new(), places: [across, up], spans, grid })
     }
 
     /// Over a plane of the model's own choosing.
-    pub fn over(plane: &Plane, shown: &'s Shown, monitor: &dyn Monitor) -> Result<Map<'s>> {
+    pub fn over(plane: Plane, shown: &'s Shown, monitor: &dyn Monitor) -> Result<Mesh<'s>> {
         let (mut axes, mut places) = (plane.axes.clone(), plane.place(shown.x.view(), monitor)?);
         let mut spans = [0, 1].map(|axis| (bordered(&places[axis]), fineness(shown)));
         if axes[1].scale == Scale::Hidden {
             (axes[1], places[1], spans[1]) = lanes(shown);
         }
-        monitor.reserve(8.0 * (spans[0].1 * spans[1].1) as f64 * shown.x.ncols() as f64)?;
-        let grid = Encoded::of_complete_rows(plane.lift(&centres(spans)).into());
-        Ok(Map { shown, axes, note: plane.note.clone(), places, spans, grid })
+        let rows = (spans[0].1 * spans[1].1).min(rows_at_once(shown));
+        monitor.reserve(8.0 * rows as f64 * shown.x.ncols() as f64)?;
+        let (note, grid) = (plane.note.clone(), MeshRows::Lifted(Box::new(plane)));
+        Ok(Mesh { shown, axes, note, places, spans, grid })
     }
 
     /// The regions, with the shown rows on them.
     pub fn regions(
         &self,
         title: &str,
-        classify: impl FnOnce(ArrayView2<f64>) -> Result<Vec<u32>>,
+        classify: impl Fn(ArrayView2<f64>) -> Result<Vec<u32>>,
     ) -> Result<Chart> {
-        let codes = self.spread(classify(self.grid.x.view())?, Cells::ABSENT);
+        let codes = self.at_cells(classify, Cells::ABSENT)?;
         let [((left, right), columns), ((bottom, top), _)] = self.spans;
         let cells = Mark::Cells { extent: [left, bottom, right, top], columns, texts: Vec::new() };
         let [x, y] = self.axes.clone();
@@ -81,11 +94,8 @@ impl<'s> Map<'s> {
     }
 
     /// A function of encoded rows, at each cell. It is what `contours` takes.
-    pub fn heights(
-        &self,
-        of: impl FnOnce(ArrayView2<f64>) -> Result<Vec<f64>>,
-    ) -> Result<Vec<f64>> {
-        Ok(self.spread(of(self.grid.x.view())?, MISSING))
+    pub fn heights(&self, of: impl Fn(ArrayView2<f64>) -> Result<Vec<f64>>) -> Result<Vec<f64>> {
+        self.at_cells(of, MISSING)
     }
 
     /// Where the heights cross these levels. An axis of levels has nothing between its cells, and
@@ -108,10 +118,33 @@ impl<'s> Map<'s> {
         })
     }
 
-    fn spread<T: Copy>(&self, results: Vec<T>, absent: T) -> Vec<T> {
-        let Some(places) = &self.grid.places else { return results };
-        places.iter().map(|&place| results.get(place as usize).copied().unwrap_or(absent)).collect()
+    /// A function of encoded rows at each cell, or `absent` where a cell has no such row.
+    fn at_cells<T: Copy>(
+        &self,
+        of: impl Fn(ArrayView2<f64>) -> Result<Vec<T>>,
+        absent: T,
+    ) -> Result<Vec<T>> {
+        match &self.grid {
+            MeshRows::Encoded(grid) => {
+                let results = of(grid.x.view())?;
+                let Some(places) = &grid.places else { return Ok(results) };
+                let result = |&place| results.get(place as usize).copied().unwrap_or(absent);
+                Ok(places.iter().map(result).collect())
+            }
+            MeshRows::Lifted(plane) => {
+                let [across, up] = centres(self.spans);
+                let mut results = Vec::with_capacity(across.len());
+                for block in blocks(across.len(), rows_at_once(self.shown)) {
+                    results.extend(of(plane.lift(&across[block.clone()], &up[block]).view())?);
+                }
+                Ok(results)
+            }
+        }
     }
+}
+
+fn rows_at_once(shown: &Shown) -> usize {
+    LIFTED_AT_ONCE.div_ceil(shown.x.ncols().max(1))
 }
 
 fn fineness(shown: &Shown) -> usize {

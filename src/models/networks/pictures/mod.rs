@@ -11,7 +11,7 @@ use super::{summary, wording};
 use crate::data::design::{Encoder, Response};
 use crate::kernels::models::networks::{History, Layer};
 use crate::models::framework::pictures::{
-    self, Map, Shown, chosen_kind, loss_by_round, refuse_data,
+    self, Mesh, Shown, chosen_kind, loss_by_round, refuse_data,
 };
 use crate::runtime::{Call, Result};
 use crate::view::chart::{self, Figure, Mark, Paint};
@@ -62,7 +62,7 @@ fn forecast(model: &NeuralNetwork, call: &Call) -> Result<Figure> {
 fn regions(model: &NeuralNetwork, call: &Call) -> Result<Figure> {
     let shown = shown(model, call)?;
     let classify = |x: ArrayView2<f64>| Ok(respond(model, x, call)?.codes().to_vec());
-    Ok(Map::new(&shown, call.monitor())?.regions(&caption(model), classify)?.into())
+    Ok(Mesh::new(&shown, call.monitor())?.regions(&caption(model), classify)?.into())
 }
 
 fn fit(model: &NeuralNetwork, call: &Call) -> Result<Figure> {
