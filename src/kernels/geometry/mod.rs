@@ -5,3 +5,4 @@ pub mod distances;
 pub mod duplicates;
 pub mod neighbors;
 pub mod quantized;
+pub mod top_k;

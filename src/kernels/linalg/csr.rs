@@ -1,4 +1,4 @@
-//! Matrices that are mostly unobserved, such as users × items, in compressed rows.
+//! Sparse matrices, such as users × items, in compressed sparse row (CSR) form.
 
 use std::ops::Range;
 
@@ -6,39 +6,39 @@ use crate::kernels::stats::descriptive;
 
 /// The observed cells of each row, in the order of their columns. An observed cell may be zero.
 #[derive(Clone, Debug, PartialEq)]
-pub struct SparseRows<V = f64> {
+pub struct CsrMatrix<V = f64> {
     /// Where each row begins in `columns` and `values`, and then where the last ends.
-    starts: Vec<usize>,
+    offsets: Vec<usize>,
     columns: Vec<u32>,
     values: Vec<V>,
     column_count: usize,
 }
 
-/// Cells in any order: three slices of one length, at most `u32::MAX`, with codes within `shape`.
+/// Coordinate (COO) form. Cells in any order: three slices of one length, at most `u32::MAX`, with codes within `shape`.
 #[derive(Clone, Copy, Debug)]
-pub struct Triples<'a> {
+pub struct Triplets<'a> {
     pub rows: &'a [u32],
     pub columns: &'a [u32],
     pub values: &'a [f64],
     pub shape: (usize, usize),
 }
 
-/// The positions of the earliest triple that repeats a cell, and of the one that it repeats.
+/// The positions of the earliest triplet that repeats a cell, and of the one that it repeats.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RepeatedPair {
     pub first: usize,
     pub second: usize,
 }
 
-impl SparseRows {
-    /// Adds up the triples that share a cell.
-    pub fn summing(triples: Triples) -> Self {
-        Self::compress(triples).0
+impl CsrMatrix {
+    /// Adds up the triplets that share a cell.
+    pub fn summing(triplets: Triplets) -> Self {
+        Self::compress(triplets).0
     }
 
-    /// Refuses triples that share a cell.
-    pub fn distinct(triples: Triples) -> Result<Self, RepeatedPair> {
-        match Self::compress(triples) {
+    /// Refuses triplets that share a cell.
+    pub fn distinct(triplets: Triplets) -> Result<Self, RepeatedPair> {
+        match Self::compress(triplets) {
             (matrix, None) => Ok(matrix),
             (_, Some(repeat)) => Err(repeat),
         }
@@ -69,26 +69,26 @@ impl SparseRows {
         totals
     }
 
-    fn compress(triples: Triples) -> (Self, Option<RepeatedPair>) {
-        // A key has the column above the triple's position, so repeats sort in their given order.
+    fn compress(triplets: Triplets) -> (Self, Option<RepeatedPair>) {
+        // A key has the column above the triplet's position, so repeats sort in their given order.
         let (column_of, position_of) =
             (|key: u64| (key >> 32) as u32, |key: u64| key as u32 as usize);
-        let bounds = group_starts(triples.rows, triples.shape.0);
-        let (mut keys, mut next) = (vec![0; triples.rows.len()], bounds.clone());
-        for (position, (&row, &column)) in triples.rows.iter().zip(triples.columns).enumerate() {
+        let bounds = group_offsets(triplets.rows, triplets.shape.0);
+        let (mut keys, mut next) = (vec![0; triplets.rows.len()], bounds.clone());
+        for (position, (&row, &column)) in triplets.rows.iter().zip(triplets.columns).enumerate() {
             keys[next[row as usize]] = u64::from(column) << 32 | position as u64;
             next[row as usize] += 1;
         }
 
         let (mut columns, mut values) =
             (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
-        let (mut starts, mut repeat) = (vec![0], None::<RepeatedPair>);
+        let (mut offsets, mut repeat) = (vec![0], None::<RepeatedPair>);
         for row in bounds.windows(2) {
             let keys = &mut keys[row[0]..row[1]];
             keys.sort_unstable();
             for cell in keys.chunk_by(|&a, &b| column_of(a) == column_of(b)) {
                 columns.push(column_of(cell[0]));
-                values.push(cell.iter().map(|&key| triples.values[position_of(key)]).sum());
+                values.push(cell.iter().map(|&key| triplets.values[position_of(key)]).sum());
                 if let [first, second, ..] = *cell
                     && repeat.is_none_or(|earliest| position_of(second) < earliest.second)
                 {
@@ -98,15 +98,15 @@ impl SparseRows {
                     });
                 }
             }
-            starts.push(columns.len());
+            offsets.push(columns.len());
         }
-        (Self { starts, columns, values, column_count: triples.shape.1 }, repeat)
+        (Self { offsets, columns, values, column_count: triplets.shape.1 }, repeat)
     }
 }
 
-impl<V: Copy + Default> SparseRows<V> {
+impl<V: Copy + Default> CsrMatrix<V> {
     pub fn row_count(&self) -> usize {
-        self.starts.len() - 1
+        self.offsets.len() - 1
     }
 
     pub fn column_count(&self) -> usize {
@@ -130,7 +130,7 @@ impl<V: Copy + Default> SparseRows<V> {
 
     /// Whether each row has an observed cell.
     pub fn rows_in_use(&self) -> Vec<bool> {
-        self.starts.windows(2).map(|span| span[0] < span[1]).collect()
+        self.offsets.windows(2).map(|span| span[0] < span[1]).collect()
     }
 
     /// Whether each column has an observed cell.
@@ -145,9 +145,9 @@ impl<V: Copy + Default> SparseRows<V> {
         &self.values
     }
 
-    pub fn map<W>(&self, convert: impl Fn(V) -> W) -> SparseRows<W> {
-        SparseRows {
-            starts: self.starts.clone(),
+    pub fn map<W>(&self, convert: impl Fn(V) -> W) -> CsrMatrix<W> {
+        CsrMatrix {
+            offsets: self.offsets.clone(),
             columns: self.columns.clone(),
             values: self.values.iter().copied().map(convert).collect(),
             column_count: self.column_count,
@@ -155,8 +155,8 @@ impl<V: Copy + Default> SparseRows<V> {
     }
 
     /// The cells for which `convert`, given the row, column and value, has a new value.
-    pub fn filter_map<W>(&self, convert: impl Fn(usize, usize, V) -> Option<W>) -> SparseRows<W> {
-        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    pub fn filter_map<W>(&self, convert: impl Fn(usize, usize, V) -> Option<W>) -> CsrMatrix<W> {
+        let (mut offsets, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
         for row in 0..self.row_count() {
             for (column, value) in self.cells(row) {
                 if let Some(converted) = convert(row, column, value) {
@@ -164,16 +164,16 @@ impl<V: Copy + Default> SparseRows<V> {
                     values.push(converted);
                 }
             }
-            starts.push(columns.len());
+            offsets.push(columns.len());
         }
-        SparseRows { starts, columns, values, column_count: self.column_count }
+        CsrMatrix { offsets, columns, values, column_count: self.column_count }
     }
 
     pub fn transposed(&self) -> Self {
-        let starts = group_starts(&self.columns, self.column_count);
+        let offsets = group_offsets(&self.columns, self.column_count);
         let (mut columns, mut values) =
             (vec![0; self.values.len()], vec![V::default(); self.values.len()]);
-        let mut next = starts.clone();
+        let mut next = offsets.clone();
         for row in 0..self.row_count() {
             for cell in self.span(row) {
                 let place = &mut next[self.columns[cell] as usize];
@@ -181,31 +181,31 @@ impl<V: Copy + Default> SparseRows<V> {
                 *place += 1;
             }
         }
-        Self { starts, columns, values, column_count: self.row_count() }
+        Self { offsets, columns, values, column_count: self.row_count() }
     }
 
     fn span(&self, row: usize) -> Range<usize> {
-        self.starts[row]..self.starts[row + 1]
+        self.offsets[row]..self.offsets[row + 1]
     }
 }
 
 /// Where each of `count` codes would begin if `codes` were sorted, and then their end.
-fn group_starts(codes: &[u32], count: usize) -> Vec<usize> {
-    let mut starts = vec![0; count + 1];
+fn group_offsets(codes: &[u32], count: usize) -> Vec<usize> {
+    let mut offsets = vec![0; count + 1];
     for &code in codes {
-        starts[code as usize + 1] += 1;
+        offsets[code as usize + 1] += 1;
     }
     for code in 0..count {
-        starts[code + 1] += starts[code];
+        offsets[code + 1] += offsets[code];
     }
-    starts
+    offsets
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const TRIPLES: Triples = Triples {
+    const TRIPLETS: Triplets = Triplets {
         rows: &[2, 0, 2, 2, 0, 0],
         columns: &[1, 3, 0, 1, 3, 1],
         values: &[1.0, 2.0, 0.0, 4.0, 8.0, 16.0],
@@ -214,7 +214,7 @@ mod tests {
 
     #[test]
     fn rows_are_sorted_and_repeats_summed() {
-        let matrix = SparseRows::summing(TRIPLES);
+        let matrix = CsrMatrix::summing(TRIPLETS);
         assert_eq!(matrix.row(0), (&[1, 3][..], &[16.0, 10.0][..]));
         assert_eq!(matrix.row(1), (&[][..], &[][..]));
         assert_eq!(matrix.row(2), (&[0, 1][..], &[0.0, 5.0][..]));
@@ -222,13 +222,13 @@ mod tests {
 
     #[test]
     fn the_earliest_repeat_is_reported() {
-        assert_eq!(SparseRows::distinct(TRIPLES), Err(RepeatedPair { first: 0, second: 3 }));
+        assert_eq!(CsrMatrix::distinct(TRIPLETS), Err(RepeatedPair { first: 0, second: 3 }));
     }
 
     #[test]
     fn transposing_swaps_rows_and_columns() {
         let swapped =
-            Triples { rows: TRIPLES.columns, columns: TRIPLES.rows, shape: (5, 3), ..TRIPLES };
-        assert_eq!(SparseRows::summing(TRIPLES).transposed(), SparseRows::summing(swapped));
+            Triplets { rows: TRIPLETS.columns, columns: TRIPLETS.rows, shape: (5, 3), ..TRIPLETS };
+        assert_eq!(CsrMatrix::summing(TRIPLETS).transposed(), CsrMatrix::summing(swapped));
     }
 }

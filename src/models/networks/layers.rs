@@ -215,8 +215,8 @@ fn parse(record: &Record) -> Parsed<Layer> {
 
 pub const BELOW_ONE: &str = "a share from 0 to below 1";
 
-pub fn is_below_one(share: f64) -> bool {
-    (0.0..1.0).contains(&share)
+pub fn is_below_one(fraction: f64) -> bool {
+    (0.0..1.0).contains(&fraction)
 }
 
 fn field<T: FromValue>(

@@ -1,4 +1,4 @@
-//! The options that every network shares, and the step from prepared data to a fitted model.
+//! The options of every network, and the step from prepared data to a fitted model.
 
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use super::wording;
 use crate::data::design::{Response, Scaling};
 use crate::data::{Cells, stored};
 use crate::kernels::models::networks::{
-    self, Bits, Layer, NamedWeight, Optimizer, Settings, Targets,
+    self, Layer, NamedWeight, Optimizer, Precision, Settings, Targets,
 };
 use crate::kernels::stats::descriptive::all_finite;
 use crate::models::framework::supervised::TASK;
@@ -152,7 +152,7 @@ pub fn read_settings(call: &mut Call) -> Result<Settings> {
         zero_id: None,
         patience: call.optional("patience", Call::count)?,
         clip: call.optional("clip", Call::positive)?,
-        bits: if bits == 32.0 { Bits::Single } else { Bits::Double },
+        bits: if bits == 32.0 { Precision::Single } else { Precision::Double },
         seed: call.random()?.seed(),
     })
 }

@@ -5,7 +5,7 @@ use super::layers;
 use super::outputs::Outputs;
 use crate::data::number::general;
 use crate::data::tensor::show_shape;
-use crate::kernels::models::networks::{Bits, Layer, NetworkError, Settings};
+use crate::kernels::models::networks::{Layer, NetworkError, Precision, Settings};
 use crate::kernels::stats::posterior::TooFar;
 use crate::runtime::Call;
 use crate::syntax::{Diagnostic, error, plural};
@@ -37,7 +37,7 @@ pub fn of_training(
                 ),
             )
         }
-        NetworkError::TooLarge { value } if settings.bits == Bits::Single => {
+        NetworkError::TooLarge { value } if settings.bits == Precision::Single => {
             error!("{} is too large for 32 bits", general(value, 6, false))
                 .hint("use `bits = 64`, or `scale = true`")
         }

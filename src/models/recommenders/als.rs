@@ -3,7 +3,7 @@
 use super::Recommender;
 use super::factors::{Factors, Training};
 use super::features::{Described, Descriptions};
-use super::history::{Accepts, History, IMPLICIT};
+use super::interactions::{Accepts, IMPLICIT, Interactions};
 use crate::kernels::models::recommenders::als::{self, AlsError, Feedback, Settings};
 use crate::runtime::{Builtin, Call, Result, SEED, Value};
 use crate::syntax::{error, plural};
@@ -35,12 +35,12 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn fit(call: &mut Call) -> Result<Value> {
     let tables = Descriptions::read(call)?;
-    let history = History::read(call, Accepts::RatingsOrEvents, &tables)?;
-    let settings = settings(call, &history)?;
-    let items = tables.items.encode(call, &history.items, true)?;
-    let users = tables.users.encode(call, &history.users, true)?;
+    let interactions = Interactions::read(call, Accepts::RatingsOrEvents, &tables)?;
+    let settings = settings(call, &interactions)?;
+    let items = tables.items.encode(call, &interactions.items, true)?;
+    let users = tables.users.encode(call, &interactions.users, true)?;
 
-    let (matrix, monitor) = (&history.matrix, call.task());
+    let (matrix, monitor) = (&interactions.matrix, call.task());
     let mut fit = als::fit(matrix, &settings, &*monitor).map_err(|error| match error {
         AlsError::Overflow => error!("the numbers grew too large to compute with").hint(
             "lower `alpha` or `reg`, or shrink large counts with `log1p(count) ~ user + item`",
@@ -50,20 +50,20 @@ fn fit(call: &mut Call) -> Result<Value> {
     let mut notes = Vec::new();
     if let Some(items) = items {
         fit.describe_items(matrix, items.features(), &*monitor)
-            .map_err(|error| tables.items.failure(call, &history.items, error))?;
+            .map_err(|error| tables.items.failure(call, &interactions.items, error))?;
         notes.push(note("item", &matrix.columns_in_use(), &items));
     }
     if let Some(users) = users {
         fit.describe_users(matrix, users.features(), &*monitor)
-            .map_err(|error| tables.users.failure(call, &history.users, error))?;
+            .map_err(|error| tables.users.failure(call, &interactions.users, error))?;
         notes.push(note("user", &matrix.rows_in_use(), &users));
     }
     let training = Training::Alternating { feedback: settings.feedback, reg: settings.reg };
-    Ok(Recommender::value(history, Factors::new(fit, training, notes.join(" ").into())))
+    Ok(Recommender::value(interactions, Factors::new(fit, training, notes.join(" ").into())))
 }
 
-fn settings(call: &mut Call, history: &History) -> Result<Settings> {
-    let feedback = if history.has_ratings() {
+fn settings(call: &mut Call, interactions: &Interactions) -> Result<Settings> {
+    let feedback = if interactions.has_ratings() {
         call.refuse(&["alpha"], "applies only to events, with `implicit = true`")?;
         Feedback::Explicit
     } else {

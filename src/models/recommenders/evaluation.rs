@@ -1,11 +1,11 @@
-//! `evaluate`: how close the ratings are, and how many held-out items reach the users' lists.
+//! `evaluate`: rmse and mae of ratings, and precision, recall and NDCG at k of top-k lists.
 
 use super::verbs::{Asked, pairs_table};
 use super::{Recommender, is_known};
 use crate::data::number::MISSING;
 use crate::data::{Cells, Groups};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::models::recommenders::top_k::Scored;
+use crate::kernels::geometry::top_k::Scored;
 use crate::models::framework::metrics::Errors;
 use crate::runtime::{Call, Record, Result};
 use crate::syntax::{error, plural};
@@ -20,12 +20,12 @@ pub fn evaluate(model: &Recommender, call: &Call) -> Result<Record> {
     }
     let (n, (table, _)) = (call.count("n")?, pairs_table(model, call, "data")?);
     let asked = call.about("data", Asked::in_table(model, &table))?;
-    let (history, monitor) = (&model.history, call.task());
-    call.about("data", require_complete(&history.users.column, asked.users))?;
-    call.about("data", require_complete(&history.items.column, asked.items))?;
+    let (interactions, monitor) = (&model.interactions, call.task());
+    call.about("data", require_complete(&interactions.users.column, asked.users))?;
+    call.about("data", require_complete(&interactions.items.column, asked.items))?;
 
     let mut figures = Record::default();
-    if let Some(rating) = &history.rating {
+    if let Some(rating) = &interactions.rating {
         let actual = Cells::Numbers(call.about("data", table.numbers(rating))?.into_owned());
         call.about("data", require_complete(rating, &actual))?;
         let predicted = Cells::Numbers(model.predict(&asked.pairs, &*monitor)?);
@@ -33,7 +33,7 @@ pub fn evaluate(model: &Recommender, call: &Call) -> Result<Record> {
         figures.set("rmse".into(), errors.rmse().into());
         figures.set("mae".into(), errors.mae().into());
     }
-    let are_events = call.about("data", history.are_events(&table))?;
+    let are_events = call.about("data", interactions.are_events(&table))?;
     let events: Vec<u32> = (0..).zip(are_events).filter(|row| row.1).map(|row| row.0).collect();
     if events.is_empty() {
         let error = error!("there are no events to evaluate on: every count is 0");
@@ -42,7 +42,7 @@ pub fn evaluate(model: &Recommender, call: &Call) -> Result<Record> {
     let pair_at = |row: u32| asked.pairs[row as usize];
     // No list offers what the user has already, so such a pair is neither a hit nor a miss.
     let relevant: Vec<u32> =
-        events.iter().copied().filter(|&row| history.value(pair_at(row)).is_none()).collect();
+        events.iter().copied().filter(|&row| interactions.value(pair_at(row)).is_none()).collect();
     let measures = match relevant.is_empty() {
         true => [MISSING; 3],
         false => {

@@ -3,7 +3,7 @@
 use super::Recommender;
 use super::factors::{Factors, Training};
 use super::features::Descriptions;
-use super::history::{Accepts, History};
+use super::interactions::{Accepts, Interactions};
 use crate::data::Text;
 use crate::kernels::models::recommenders::factorize::{FactorizeError, sgd, svd};
 use crate::models::framework::wording;
@@ -40,7 +40,7 @@ pub fn builtins() -> Vec<Builtin> {
 fn fit(call: &mut Call) -> Result<Value> {
     let solver = call.choice("method", &[("sgd", Solver::Descent), ("svd", Solver::Svd)])?;
     let factors = call.count("factors")?;
-    let history = History::read(call, Accepts::Ratings, &Descriptions::read(call)?)?;
+    let interactions = Interactions::read(call, Accepts::Ratings, &Descriptions::read(call)?)?;
     let (fit, training) = match solver {
         Solver::Descent => {
             let (reg, rate) = (call.non_negative("reg")?, call.positive("rate")?);
@@ -51,15 +51,18 @@ fn fit(call: &mut Call) -> Result<Value> {
                 epochs: call.count("epochs")?,
                 seed: call.random()?.seed(),
             };
-            (sgd::fit(&history.matrix, &settings, &*call.task()), Training::Descent { reg, rate })
+            (
+                sgd::fit(&interactions.matrix, &settings, &*call.task()),
+                Training::Descent { reg, rate },
+            )
         }
         Solver::Svd => {
             call.refuse(&["reg", "rate", "epochs", "seed"], "applies only to `method = \"sgd\"`")?;
-            (svd::fit(&history.matrix, factors, &*call.task()), Training::Svd)
+            (svd::fit(&interactions.matrix, factors, &*call.task()), Training::Svd)
         }
     };
     let fit = fit.map_err(|error| failure(call, error))?;
-    Ok(Recommender::value(history, Factors::new(fit, training, Text::new())))
+    Ok(Recommender::value(interactions, Factors::new(fit, training, Text::new())))
 }
 
 fn failure(call: &Call, error: FactorizeError) -> Diagnostic {

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use ndarray::{Array2, Axis as Along};
 
-use super::history::History;
-use super::likeness::Likeness;
+use super::interactions::Interactions;
+use super::similarity::Measure;
 use super::{Recommender, Side, noun_for};
 use crate::data::number::MISSING;
 use crate::data::{Groups, Table};
-use crate::kernels::models::recommenders::top_k::{Best, Scored};
+use crate::kernels::geometry::top_k::{Scored, TopK};
 use crate::kernels::stats::descriptive;
 use crate::models::framework::pictures::{chosen_kind, refuse_data};
 use crate::runtime::{Call, Result, Value};
@@ -21,7 +21,7 @@ const MATRIX_SIDE: usize = 20;
 /// The most ids that `data` may choose for one picture.
 const MOST_CHOSEN: usize = 200;
 
-type Draw<'m> = Box<dyn Fn(&Scene) -> Result<Figure> + 'm>;
+type Draw<'m> = Box<dyn Fn(&PlotContext) -> Result<Figure> + 'm>;
 
 /// A `kind` of `plot`, and how to draw it.
 pub struct Picture<'m> {
@@ -30,13 +30,16 @@ pub struct Picture<'m> {
 }
 
 /// What a picture is drawn from.
-pub struct Scene<'s> {
-    pub history: &'s History,
+pub struct PlotContext<'s> {
+    pub interactions: &'s Interactions,
     pub call: &'s Call<'s>,
 }
 
 impl<'m> Picture<'m> {
-    pub fn new(kind: &'static str, draw: impl Fn(&Scene) -> Result<Figure> + 'm) -> Picture<'m> {
+    pub fn new(
+        kind: &'static str,
+        draw: impl Fn(&PlotContext) -> Result<Figure> + 'm,
+    ) -> Picture<'m> {
         Picture { kind, draw: Box::new(draw) }
     }
 }
@@ -44,20 +47,21 @@ impl<'m> Picture<'m> {
 pub fn plot(model: &Recommender, call: &Call) -> Result<Figure> {
     let mut pictures = model.method.pictures();
     let side = model.usual_side();
-    if let Some(likeness) = model.method.likeness(side) {
-        pictures.push(Picture::new("similarity", move |scene| similarity(scene, &likeness, side)));
+    if let Some(measure) = model.method.measure(side) {
+        pictures
+            .push(Picture::new("similarity", move |context| similarity(context, &measure, side)));
     }
     pictures.extend([Picture::new("matrix", matrix), Picture::new("tail", long_tail)]);
     let kinds: Vec<(&str, &Picture)> = pictures.iter().map(|own| (own.kind, own)).collect();
-    (chosen_kind(call, &kinds)?.draw)(&Scene { history: &model.history, call })
+    (chosen_kind(call, &kinds)?.draw)(&PlotContext { interactions: &model.interactions, call })
 }
 
-impl Scene<'_> {
+impl PlotContext<'_> {
     /// For each side, the ids in that column of `data`, or else so many of the most active.
     pub fn chosen<const N: usize>(&self, sides: [(Side, usize); N]) -> Result<[Vec<u32>; N]> {
         let mut chosen = sides.map(|(side, count)| self.most_active(side, count));
         let Some(table) = self.data()? else { return Ok(chosen) };
-        let columns = sides.map(|(side, _)| &self.history.ids(side).column);
+        let columns = sides.map(|(side, _)| &self.interactions.ids(side).column);
         if columns.iter().all(|column| table.find(column).is_none()) {
             let error = error!("`data` chooses whom to draw, by {}", list_names(&columns));
             let hint = format!("pass a table or a record with a column `{}`", columns[0]);
@@ -72,11 +76,11 @@ impl Scene<'_> {
     }
 
     pub fn names(&self, side: Side, codes: &[u32]) -> Vec<String> {
-        self.history.ids(side).cells.take(codes).iter().map(|id| id.to_string()).collect()
+        self.interactions.ids(side).cells.take(codes).iter().map(|id| id.to_string()).collect()
     }
 
     pub fn axis(&self, side: Side, codes: &[u32]) -> Axis {
-        let column = self.history.ids(side).column.as_str();
+        let column = self.interactions.ids(side).column.as_str();
         Axis::new(column, Scale::Categories(self.names(side, codes)))
     }
 
@@ -108,7 +112,7 @@ impl Scene<'_> {
 
     /// Each once, in order of appearance.
     fn codes_in(&self, table: &Table, side: Side) -> Result<Vec<u32>> {
-        let (ids, noun) = (self.history.ids(side), noun_for(side));
+        let (ids, noun) = (self.interactions.ids(side), noun_for(side));
         let cells = ids.column_of(table)?;
         let mut firsts = Groups::of(cells).firsts;
         firsts.sort_unstable();
@@ -121,21 +125,21 @@ impl Scene<'_> {
 
     /// All of them in their own order, if there are no more than `count`.
     fn most_active(&self, side: Side, count: usize) -> Vec<u32> {
-        let codes = self.history.ids(side).all_codes();
+        let codes = self.interactions.ids(side).all_codes();
         if codes.len() <= count {
             return codes;
         }
         let activity = |code| match side {
-            Side::Users => self.history.items_of(code).len() as f64,
-            Side::Items => self.history.user_count(code),
+            Side::Users => self.interactions.items_of(code).len() as f64,
+            Side::Items => self.interactions.user_count(code),
         };
         let entries = codes.into_iter().map(|item| Scored { item, score: activity(item) });
-        Best::among(entries, count).iter().map(|entry| entry.item).collect()
+        TopK::among(entries, count).iter().map(|entry| entry.item).collect()
     }
 
     /// "the 20 most active users", for a title.
     pub fn describe(&self, side: Side, codes: &[u32]) -> String {
-        let ids = self.history.ids(side);
+        let ids = self.interactions.ids(side);
         let is_chosen = matches!(self.data(), Ok(Some(table)) if table.find(&ids.column).is_some());
         match side {
             _ if is_chosen || codes.len() == ids.len() => format!("{}s", noun_for(side)),
@@ -146,26 +150,27 @@ impl Scene<'_> {
 }
 
 /// Who has rated what. The gaps are what a recommender fills.
-fn matrix(scene: &Scene) -> Result<Figure> {
-    let history = scene.history;
-    let [users, items] = scene.chosen([(Side::Users, MATRIX_SIDE), (Side::Items, MATRIX_SIDE)])?;
-    let cell = |(user, item)| history.value((users[user], items[item])).unwrap_or(MISSING);
+fn matrix(context: &PlotContext) -> Result<Figure> {
+    let interactions = context.interactions;
+    let [users, items] =
+        context.chosen([(Side::Users, MATRIX_SIDE), (Side::Items, MATRIX_SIDE)])?;
+    let cell = |(user, item)| interactions.value((users[user], items[item])).unwrap_or(MISSING);
     let cells = Array2::from_shape_fn((users.len(), items.len()), cell);
-    let (across, down) = (scene.axis(Side::Items, &items), scene.axis(Side::Users, &users));
-    let amount = history.rating.as_deref().unwrap_or("events");
+    let (across, down) = (context.axis(Side::Items, &items), context.axis(Side::Users, &users));
+    let amount = interactions.rating.as_deref().unwrap_or("events");
     let title = format!(
         "{} of {} by {}",
-        if history.has_ratings() { "Ratings" } else { "Use" },
-        scene.describe(Side::Items, &items),
-        scene.describe(Side::Users, &users)
+        if interactions.has_ratings() { "Ratings" } else { "Use" },
+        context.describe(Side::Items, &items),
+        context.describe(Side::Users, &users)
     );
     let chart = heatmap(cells.view(), across, down, amount, Ramp::Rising).titled(title);
     Ok(explaining_gaps(chart, &cells, "a gap in the data"))
 }
 
-fn long_tail(scene: &Scene) -> Result<Figure> {
-    refuse_data(scene.call)?;
-    let ranking = scene.history.popular(&[], usize::MAX);
+fn long_tail(context: &PlotContext) -> Result<Figure> {
+    refuse_data(context.call)?;
+    let ranking = context.interactions.popular(&[], usize::MAX);
     let users: Vec<f64> = ranking.iter().map(|entry| entry.score).collect();
     let ranks: Vec<f64> = (1..=users.len()).map(|rank| rank as f64).collect();
     let area = Mark::Band { x: ranks.clone(), lower: vec![0.0; users.len()], upper: users.clone() };
@@ -178,15 +183,15 @@ fn long_tail(scene: &Scene) -> Result<Figure> {
         .into())
 }
 
-fn similarity(scene: &Scene, likeness: &Likeness, side: Side) -> Result<Figure> {
-    let [codes] = scene.chosen([(side, MATRIX_SIDE)])?;
-    let cells = likeness.among(&codes, scene.call.monitor())?;
+fn similarity(context: &PlotContext, measure: &Measure, side: Side) -> Result<Figure> {
+    let [codes] = context.chosen([(side, MATRIX_SIDE)])?;
+    let cells = measure.among(&codes, context.call.monitor())?;
     let order = chain(&cells);
     let cells = cells.select(Along(0), &order).select(Along(1), &order);
     let codes: Vec<u32> = order.iter().map(|&place| codes[place]).collect();
-    let axis = scene.axis(side, &codes);
+    let axis = context.axis(side, &codes);
     let chart = heatmap(cells.view(), axis.clone(), axis, "similarity", Ramp::Diverging)
-        .titled(format!("Similarity of {}", scene.describe(side, &codes)));
+        .titled(format!("Similarity of {}", context.describe(side, &codes)));
     Ok(explaining_gaps(chart, &cells, "too little to compare the two by"))
 }
 

@@ -1,9 +1,9 @@
 //! The items with the most users, for everyone alike.
 
-use super::explanation::Working;
+use super::explanation::Derivation;
 use super::features::Descriptions;
-use super::history::{Accepts, History, IMPLICIT};
-use super::pictures::{Picture, Scene};
+use super::interactions::{Accepts, IMPLICIT, Interactions};
+use super::pictures::{Picture, PlotContext};
 use super::{Method, Pair, Recommender, Shortlist, Side};
 use crate::data::{Datum, Table, Tensor};
 use crate::kernels::exec::monitor::Monitor;
@@ -32,33 +32,39 @@ pub fn builtins() -> Vec<Builtin> {
     vec![popular]
 }
 
-/// The history knows all that it needs.
+/// The interactions tell all that it needs.
 pub(super) struct Popular;
 
 fn fit(call: &mut Call) -> Result<Value> {
-    let history = History::read(call, Accepts::RatingsOrEvents, &Descriptions::read(call)?)?;
-    Ok(Recommender::value(history, Popular))
+    let interactions =
+        Interactions::read(call, Accepts::RatingsOrEvents, &Descriptions::read(call)?)?;
+    Ok(Recommender::value(interactions, Popular))
 }
 
-fn ranking(history: &History, n: usize) -> Result<Table> {
+fn ranking(interactions: &Interactions, n: usize) -> Result<Table> {
     let (items, users): (Vec<u32>, Vec<f64>) =
-        history.popular(&[], n).iter().map(|entry| (entry.item, entry.score)).unzip();
-    let mut columns =
-        vec![("item", Tensor::from(history.items.cells.take(&items))), ("users", users.into())];
-    if history.has_ratings() {
-        columns.push(("mean_rating", items.iter().map(|&item| history.item_mean(item)).collect()));
+        interactions.popular(&[], n).iter().map(|entry| (entry.item, entry.score)).unzip();
+    let mut columns = vec![
+        ("item", Tensor::from(interactions.items.cells.take(&items))),
+        ("users", users.into()),
+    ];
+    if interactions.has_ratings() {
+        columns.push((
+            "mean_rating",
+            items.iter().map(|&item| interactions.item_mean(item)).collect(),
+        ));
     }
     Table::new(columns)
 }
 
-fn ranking_bars(scene: &Scene) -> Result<Figure> {
-    let history = scene.history;
-    let [mut items] = scene.chosen([(Side::Items, ITEMS_DRAWN)])?;
-    items.sort_by_key(|&item| std::cmp::Reverse(history.user_count(item) as usize));
-    let users = items.iter().map(|&item| history.user_count(item)).collect();
-    let mut chart = scene.item_bars(&items, "users", vec![(String::new(), users)]);
+fn ranking_bars(context: &PlotContext) -> Result<Figure> {
+    let interactions = context.interactions;
+    let [mut items] = context.chosen([(Side::Items, ITEMS_DRAWN)])?;
+    items.sort_by_key(|&item| std::cmp::Reverse(interactions.user_count(item) as usize));
+    let users = items.iter().map(|&item| interactions.user_count(item)).collect();
+    let mut chart = context.item_bars(&items, "users", vec![(String::new(), users)]);
     chart.x.scale = Scale::Whole;
-    Ok(chart.titled(format!("Users of {}", scene.describe(Side::Items, &items))).into())
+    Ok(chart.titled(format!("Users of {}", context.describe(Side::Items, &items))).into())
 }
 
 impl Method for Popular {
@@ -66,56 +72,72 @@ impl Method for Popular {
         "popular"
     }
 
-    fn title(&self, _: &History) -> &'static str {
+    fn title(&self, _: &Interactions) -> &'static str {
         "Most popular items"
     }
 
-    fn summary(&self, history: &History) -> Result<Document> {
-        Ok(Document::default().table("By number of users", &ranking(history, ITEMS_SHOWN)?))
+    fn summary(&self, interactions: &Interactions) -> Result<Document> {
+        Ok(Document::default().table("By number of users", &ranking(interactions, ITEMS_SHOWN)?))
     }
 
-    fn fields<'m>(&'m self, history: &'m History) -> Fields<'m> {
-        Fields::default().try_with("ranking", || ranking(history, history.items.len()))
+    fn fields<'m>(&'m self, interactions: &'m Interactions) -> Fields<'m> {
+        Fields::default().try_with("ranking", || ranking(interactions, interactions.items.len()))
     }
 
     fn save(&self) -> Datum {
         Datum::None
     }
 
-    fn scores(&self, history: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
-        Ok(pairs.iter().map(|&(_, item)| history.user_count(item)).collect())
+    fn scores(
+        &self,
+        interactions: &Interactions,
+        pairs: &[Pair],
+        _: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        Ok(pairs.iter().map(|&(_, item)| interactions.user_count(item)).collect())
     }
 
-    fn ratings(&self, history: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
-        Ok(pairs.iter().map(|&(_, item)| history.item_mean(item)).collect())
+    fn ratings(
+        &self,
+        interactions: &Interactions,
+        pairs: &[Pair],
+        _: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        Ok(pairs.iter().map(|&(_, item)| interactions.item_mean(item)).collect())
     }
 
-    fn stranger_score(&self, history: &History, item: u32) -> f64 {
-        history.user_count(item)
+    fn unknown_user_score(&self, interactions: &Interactions, item: u32) -> f64 {
+        interactions.user_count(item)
     }
 
     fn recommend(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         n: usize,
         _: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
-        Ok(users.iter().map(|&user| history.popular(history.items_of(user), n)).collect())
+        Ok(users.iter().map(|&user| interactions.popular(interactions.items_of(user), n)).collect())
     }
 
     fn recommend_liked(
         &self,
-        history: &History,
+        interactions: &Interactions,
         liked: &[u32],
         n: usize,
         _: &dyn Monitor,
     ) -> Result<Shortlist> {
-        Ok(history.popular(liked, n))
+        Ok(interactions.popular(liked, n))
     }
 
-    fn explain(&self, history: &History, (_, item): Pair, _: &dyn Monitor) -> Result<Working> {
-        let (users, ranking) = (history.user_count(item), history.popular(&[], usize::MAX));
+    fn explain(
+        &self,
+        interactions: &Interactions,
+        (_, item): Pair,
+        _: &dyn Monitor,
+    ) -> Result<Derivation> {
+        let (users, ranking) =
+            (interactions.user_count(item), interactions.popular(&[], usize::MAX));
         let rank = 1 + ranking.iter().take_while(|entry| entry.item != item).count();
         let page = Document::default().paragraph(format!(
             "It makes no difference who asks. The item has {}, which is its score, and gives it place {rank} of {}.",
@@ -123,18 +145,18 @@ impl Method for Popular {
             ranking.len()
         ));
         let parts = record! {"users" => users, "rank" => rank};
-        if !history.has_ratings() {
-            return Ok(Working::new(page, parts, users));
+        if !interactions.has_ratings() {
+            return Ok(Derivation::new(page, parts, users));
         }
-        let ratings = history.cells().filter(|&((_, rated), _)| rated == item);
+        let ratings = interactions.cells().filter(|&((_, rated), _)| rated == item);
         let (total, mean): (f64, f64) =
-            (ratings.map(|(_, rating)| rating).sum(), history.item_mean(item));
+            (ratings.map(|(_, rating)| rating).sum(), interactions.item_mean(item));
         let page = page.verbatim(format!(
             "rating = sum of its ratings / users = {} / {users} = {}",
             figure(total),
             figure(mean)
         ));
-        Ok(Working::new(page, parts, mean).with("total", total))
+        Ok(Derivation::new(page, parts, mean).with("total", total))
     }
 
     fn pictures(&self) -> Vec<Picture<'_>> {

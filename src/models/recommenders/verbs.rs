@@ -32,7 +32,7 @@ pub fn pairs_table(model: &Recommender, call: &Call, name: &str) -> Result<(Rc<T
             Ok((table.into(), record.values().iter().all(|value| value.as_cell().is_some())))
         }
         _ => {
-            let (user, item) = (&model.history.users.column, &model.history.items.column);
+            let (user, item) = (&model.interactions.users.column, &model.interactions.items.column);
             Err(call.wrong(name, &format!("a table or a record with `{user}` and `{item}`")))
         }
     }
@@ -47,9 +47,11 @@ pub struct Asked<'t> {
 
 impl<'t> Asked<'t> {
     pub fn in_table(model: &Recommender, table: &'t Table) -> Result<Asked<'t>> {
-        let history = &model.history;
-        let (users, items) = (history.users.column_of(table)?, history.items.column_of(table)?);
-        let pairs = history.users.codes(users)?.into_iter().zip(history.items.codes(items)?);
+        let interactions = &model.interactions;
+        let (users, items) =
+            (interactions.users.column_of(table)?, interactions.items.column_of(table)?);
+        let pairs =
+            interactions.users.codes(users)?.into_iter().zip(interactions.items.codes(items)?);
         Ok(Asked { users, items, pairs: pairs.collect() })
     }
 
@@ -61,7 +63,7 @@ impl<'t> Asked<'t> {
             return Ok(());
         };
         let (user, item) = (self.users.get(row).quoted(), self.items.get(row).quoted());
-        let (users, items) = (&model.history.users.column, &model.history.items.column);
+        let (users, items) = (&model.interactions.users.column, &model.interactions.items.column);
         Err(error!("the model knows none of these users and items, such as user {user} and item {item}")
             .hint(format!("check that `{users}` and `{items}` are not swapped; `m.user_ids` and `m.item_ids` list those that it knows")))
     }
@@ -79,7 +81,7 @@ pub fn recommend(model: &Recommender, call: &Call) -> Result<Table> {
 
 fn recommend_to_users(model: &Recommender, call: &Call, n: usize) -> Result<Table> {
     let users = ids_in(call, "user")?;
-    let codes = call.about("user", model.history.users.codes(&users))?;
+    let codes = call.about("user", model.interactions.users.codes(&users))?;
     let lists = model.recommend(&codes, n, &*call.task())?;
     let owners: Vec<u32> = (0..)
         .zip(&lists)
@@ -90,12 +92,12 @@ fn recommend_to_users(model: &Recommender, call: &Call, n: usize) -> Result<Tabl
     if call.value("user").as_cell().is_none() {
         table.add("user".into(), Tensor::from(users.take(&owners)).into())?;
     }
-    table.add_all(&scores_table("item", &model.history.items, &lists)?)?;
-    let is_stranger: Vec<bool> = codes.iter().map(|&user| !model.knows_taste(user)).collect();
-    if is_stranger.contains(&true) {
+    table.add_all(&scores_table("item", &model.interactions.items, &lists)?)?;
+    let is_unknown: Vec<bool> = codes.iter().map(|&user| !model.has_profile(user)).collect();
+    if is_unknown.contains(&true) {
         let mut reasons = Names::default();
         let codes = [model.method.name(), "popular"].map(|reason| reasons.intern(reason) as u32);
-        let codes = owners.iter().map(|&owner| codes[usize::from(is_stranger[owner as usize])]);
+        let codes = owners.iter().map(|&owner| codes[usize::from(is_unknown[owner as usize])]);
         table.add(
             "reason".into(),
             Tensor::from(Texts::coded(codes.collect(), Arc::new(reasons))).into(),
@@ -105,7 +107,7 @@ fn recommend_to_users(model: &Recommender, call: &Call, n: usize) -> Result<Tabl
 }
 
 fn recommend_to_newcomer(model: &Recommender, call: &Call, n: usize) -> Result<Table> {
-    let items = &model.history.items;
+    let items = &model.interactions.items;
     let mut liked = call.about("liked", items.known_codes(&ids_in(call, "liked")?, "item"))?;
     if liked.is_empty() {
         let error =
@@ -114,8 +116,12 @@ fn recommend_to_newcomer(model: &Recommender, call: &Call, n: usize) -> Result<T
     }
     liked.sort_unstable();
     liked.dedup();
-    let list =
-        model.method.recommend_liked(&model.history, &liked, n.min(items.len()), &*call.task());
+    let list = model.method.recommend_liked(
+        &model.interactions,
+        &liked,
+        n.min(items.len()),
+        &*call.task(),
+    );
     scores_table("item", items, &[call.about("liked", list)?])
 }
 

@@ -1,4 +1,4 @@
-//! Vector steps that the layers, losses and optimisers share, on slices of any length.
+//! SIMD helpers for the layers, losses and optimisers, on slices of any length.
 
 use fearless_simd::prelude::*;
 
@@ -52,22 +52,22 @@ pub fn tanh<T: Real, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
     one - two / (one + T::exp_lanes::<S>(x + x))
 }
 
-/// The slope of the sigmoid, from its value.
+/// The derivative of the sigmoid, from its value.
 #[inline(always)]
-pub fn sigmoid_slope<T: Real, S: Simd>(value: Lanes<T, S>) -> Lanes<T, S> {
+pub fn sigmoid_derivative<T: Real, S: Simd>(value: Lanes<T, S>) -> Lanes<T, S> {
     value * (splat::<T, S>(value.token(), 1.0) - value)
 }
 
-/// The slope of tanh, from its value.
+/// The derivative of tanh, from its value.
 #[inline(always)]
-pub fn tanh_slope<T: Real, S: Simd>(value: Lanes<T, S>) -> Lanes<T, S> {
+pub fn tanh_derivative<T: Real, S: Simd>(value: Lanes<T, S>) -> Lanes<T, S> {
     splat::<T, S>(value.token(), 1.0) - value * value
 }
 
 /// Zero for a number that is fading towards the subnormal range, where some processors are a
 /// hundred times slower. Gradients through time and the moments of idle weights both get there.
 #[inline(always)]
-pub fn flush<T: Real, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
+pub fn flush_subnormal<T: Real, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
     let negligible = T::min_positive_value() / T::epsilon();
     x.abs()
         .simd_lt(Lanes::<T, S>::splat(x.token(), negligible))

@@ -1,11 +1,11 @@
-//! The targets, and the loss that goes with each kind.
+//! Softmax cross-entropy and mean squared error (MSE), and the targets that go with each.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::ArrayViewD;
 
 use super::NetworkError;
-use super::lanes::{flush, load, starts, store};
+use super::lanes::{flush_subnormal, load, starts, store};
 use super::stack::cells;
 use crate::kernels::simd::{Real, vectorized};
 
@@ -34,7 +34,7 @@ impl Targets<'_> {
         }
     }
 
-    /// The share of `rows` in the mean loss of a batch of `batch` rows. Its gradient with respect
+    /// The part of `rows` in the mean loss of a batch of `batch` rows. Its gradient with respect
     /// to their `output` goes into `gradient`.
     pub(super) fn loss<T: Real>(
         &self,
@@ -75,10 +75,10 @@ fn squared_error<T: Real>(
     gradient: &mut [T],
 ) -> f64 {
     let mut total = 0.0;
-    for ((target, answer), slope) in targets.zip(output).zip(gradient) {
+    for ((target, answer), derivative) in targets.zip(output).zip(gradient) {
         let error = answer.into_f64() - target;
         total += error * error;
-        *slope = T::from_f64(2.0 * weight * error);
+        *derivative = T::from_f64(2.0 * weight * error);
     }
     weight * total
 }
@@ -102,7 +102,11 @@ fn cross_entropy<T: Real, S: Simd>(
         shifted.iter_mut().zip(scores).for_each(|(cell, &score)| *cell = score - top);
     }
     for at in starts::<T, S>(gradient.len()) {
-        store::<T, S>(flush::<T, S>(T::exp_lanes::<S>(load(simd, gradient, at))), gradient, at);
+        store::<T, S>(
+            flush_subnormal::<T, S>(T::exp_lanes::<S>(load(simd, gradient, at))),
+            gradient,
+            at,
+        );
     }
     let mut total = 0.0;
     let cases = output.chunks_exact(classes).zip(gradient.chunks_exact_mut(classes));

@@ -3,13 +3,13 @@
 //! Weights are named, laid out, started and updated as PyTorch's are. Inside, they are one flat
 //! vector, and a batch is a flat slice that holds one row of data after another.
 
+mod backpropagation;
 mod images;
 mod lanes;
 mod layers;
 mod loss;
 mod optimizer;
 pub mod perceptron;
-mod replica;
 mod stack;
 #[cfg(test)]
 mod tests;
@@ -29,7 +29,7 @@ pub use self::loss::Targets;
 pub use self::optimizer::Optimizer;
 use self::stack::Stack;
 pub use self::stack::{LayerSummary, summarize};
-pub use self::trace::{Course, Trace, lines};
+pub use self::trace::{GateSeries, Trace, lines};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::stats::random::Random;
 
@@ -54,7 +54,7 @@ pub struct Settings {
     pub patience: Option<usize>,
     /// A positive limit on the norm of the whole gradient.
     pub clip: Option<f64>,
-    pub bits: Bits,
+    pub bits: Precision,
     pub seed: u64,
 }
 
@@ -84,7 +84,7 @@ impl Settings {
 
 /// The precision of training.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Bits {
+pub enum Precision {
     Single,
     Double,
 }
@@ -194,8 +194,8 @@ pub fn fit(
         }
     };
     let train = match settings.bits {
-        Bits::Single => training::train::<f32>,
-        Bits::Double => training::train::<f64>,
+        Precision::Single => training::train::<f32>,
+        Precision::Double => training::train::<f64>,
     };
     let (parameters, history) =
         train(&stack, x.view(), targets, &start, settings, random, monitor)?;
@@ -230,11 +230,11 @@ impl Network {
         let trained = Stack::new(&self.input, layers)?;
         let stack = Stack::new(given, layers)
             .ok()
-            .filter(|stack| given.len() == self.input.len() && stack.shares_weights(&trained))
+            .filter(|stack| given.len() == self.input.len() && stack.has_same_weights(&trained))
             .ok_or_else(|| NetworkError::InputShape {
                 given: given.to_vec(),
                 trained: self.input.clone(),
             })?;
-        replica::predict(&stack, &self.parameters, x.view(), monitor)
+        backpropagation::predict(&stack, &self.parameters, x.view(), monitor)
     }
 }

@@ -32,7 +32,7 @@ pub(super) struct Stage {
     pub layer: Layer,
     pub input: Vec<usize>,
     pub plan: Plan,
-    /// Its share of the parameters.
+    /// Its part of the parameters.
     pub span: Range<usize>,
 }
 
@@ -82,7 +82,7 @@ impl Stack {
 
     /// Whether the weights of one mean the same in the other. Flattening forgets the shape, so
     /// there the sizes alone would not tell.
-    pub fn shares_weights(&self, other: &Self) -> bool {
+    pub fn has_same_weights(&self, other: &Self) -> bool {
         self.stages.iter().zip(&other.stages).all(|(ours, theirs)| {
             let mut weights = ours.plan.weights.iter().zip(&theirs.plan.weights);
             weights.all(|(ours, theirs)| ours.shape == theirs.shape)

@@ -20,7 +20,7 @@ pub struct Trace {
 }
 
 /// Steps × hidden units, under its usual name.
-pub type Course = (&'static str, Array2<f64>);
+pub type GateSeries = (&'static str, Array2<f64>);
 
 impl Network {
     /// `row` suits the weights, and has no axis for the rows.
@@ -47,7 +47,7 @@ impl Network {
                 let output = alone.predict(input.view().insert_axis(Axis(0)), monitor);
                 output.map(|output| output.remove_axis(Axis(0)))
             };
-            let (output, inner) = (run(layer)?, run(laid_open(layer))?);
+            let (output, inner) = (run(layer)?, run(pre_activation(layer))?);
             let input = std::mem::replace(&mut input, output.clone());
             traces.push(Trace { layer, weights, input, inner, output });
         }
@@ -56,7 +56,7 @@ impl Network {
 }
 
 /// The layer whose output is `Trace::inner`.
-fn laid_open(layer: Layer) -> Layer {
+fn pre_activation(layer: Layer) -> Layer {
     let activation = Activation::None;
     let every_step = |layer| Recurrent { sequences: true, ..layer };
     match layer {
@@ -77,7 +77,7 @@ pub fn lines(cells: &ArrayD<f64>) -> ArrayView2<'_, f64> {
 
 impl Trace {
     /// What leads to each state of a recurrent layer, and then the state. Other layers have none.
-    pub fn courses(&self) -> Vec<Course> {
+    pub fn gate_series(&self) -> Vec<GateSeries> {
         let [weight_ih, weight_hh, bias_ih, bias_hh] = &self.weights[..] else { return Vec::new() };
         let states = lines(&self.inner).to_owned();
         let mut before = Array2::zeros(states.dim());
@@ -90,7 +90,7 @@ impl Trace {
         };
         let sum = |gate| part(&fresh, gate) + part(&recalled, gate);
         let gate = |gate| sum(gate).mapv(|sum| 1.0 / (1.0 + (-sum).exp()));
-        let mut courses = match self.layer {
+        let mut gate_series = match self.layer {
             Layer::Lstm(_) => {
                 let (input, forget, candidate) = (gate(0), gate(1), sum(2).mapv(f64::tanh));
                 let mut memory = &input * &candidate;
@@ -112,7 +112,7 @@ impl Trace {
             }
             _ => vec![("from_input", part(&fresh, 0)), ("from_state", part(&recalled, 0))],
         };
-        courses.push(("state", states));
-        courses
+        gate_series.push(("state", states));
+        gate_series
     }
 }

@@ -1,21 +1,21 @@
-//! The loop over epochs and batches. A large batch is cut into shards, whose number depends on the
-//! shapes alone; threads work out a gradient for each, and these are summed in order.
+//! Mini-batch training with early stopping. A large batch is cut into shards, whose number depends
+//! on the shapes alone; threads work out a gradient for each, and these are summed in order.
 
 use ndarray::ArrayViewD;
 use rayon::prelude::*;
 
-use super::optimizer::Descent;
-use super::replica::{self, Replica};
+use super::backpropagation::{self, Replica};
+use super::optimizer::OptimizerState;
 use super::stack::Stack;
-use super::{Bits, History, NetworkError, Settings, Split, Targets};
+use super::{History, NetworkError, Precision, Settings, Split, Targets};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::simd::Real;
 use crate::kernels::stats::random::Random;
 
 /// Training has diverged when it ends with this many times the loss that it began with.
-const BLOWN_UP: f64 = 1e3;
+const DIVERGENCE_FACTOR: f64 = 1e3;
 /// The rows on which the loss before training is measured.
-const OPENING_ROWS: usize = 64;
+const INITIAL_LOSS_ROWS: usize = 64;
 /// Multiplications in a shard's forward pass, below which handing it over costs too much.
 const SHARD_WORK: f64 = 3e5;
 
@@ -27,7 +27,7 @@ const SHARD_ROWS: usize = 64;
 
 const MOST_SHARDS: usize = 8;
 
-/// A power of two, which most machines can share out evenly.
+/// A power of two, which most machines can divide evenly.
 fn shard_count(stack: &Stack, batch: usize) -> usize {
     let by_work = (batch as f64 * stack.work_per_row() / SHARD_WORK) as usize;
     let by_rows = (batch / HALF_ROWS).min(2).max(batch / SHARD_ROWS);
@@ -37,8 +37,8 @@ fn shard_count(stack: &Stack, batch: usize) -> usize {
 pub(super) fn bytes_needed(stack: &Stack, rows: usize, settings: &Settings) -> f64 {
     let parameters = stack.parameter_count() as f64;
     let shards = shard_count(stack, settings.batch.min(rows)) as f64;
-    let shard = parameters + 2.0 * replica::cells_needed(stack, rows);
-    let cell = if settings.bits == Bits::Single { 4.0 } else { 8.0 };
+    let shard = parameters + 2.0 * backpropagation::cells_needed(stack, rows);
+    let cell = if settings.bits == Precision::Single { 4.0 } else { 8.0 };
     // The start and the result; then the current and the best parameters, and two moments.
     2.0 * 8.0 * parameters + cell * (4.0 * parameters + shards * shard)
 }
@@ -62,9 +62,12 @@ pub(super) fn train<T: Real>(
     }
     let shard_count = shard_count(stack, settings.batch.min(rows.len()));
     let trainer = Trainer {
-        data: Data { x, targets, rows_per_pass: replica::rows_per_pass(stack), monitor },
+        data: Data { x, targets, rows_per_pass: backpropagation::rows_per_pass(stack), monitor },
         shards: (0..shard_count).map(|_| Shard::new(stack, &mut random)).collect(),
-        descent: Descent::new(start.iter().map(|&cell| T::from_f64(cell)).collect(), settings),
+        optimizer: OptimizerState::new(
+            start.iter().map(|&cell| T::from_f64(cell)).collect(),
+            settings,
+        ),
         settings,
         history: History::default(),
     };
@@ -83,7 +86,7 @@ fn check_range<'a, T: Real>(values: impl IntoIterator<Item = &'a f64>) -> Result
 struct Trainer<'a, 'y, T> {
     data: Data<'a, 'y>,
     shards: Vec<Shard<'a, T>>,
-    descent: Descent<'a, T>,
+    optimizer: OptimizerState<'a, T>,
     settings: &'a Settings,
     history: History,
 }
@@ -104,9 +107,10 @@ impl<T: Real> Trainer<'_, '_, T> {
         mut random: Random,
     ) -> Result<(Vec<f64>, History), NetworkError> {
         let (mut lowest, mut kept) = (f64::INFINITY, Vec::new());
-        let opening = self.mean_loss(&rows[..rows.len().min(OPENING_ROWS)], Purpose::Measure)?;
+        let initial =
+            self.mean_loss(&rows[..rows.len().min(INITIAL_LOSS_ROWS)], Purpose::Measure)?;
         // A loss that starts near 0 may well grow many times over and still be small.
-        let ceiling = BLOWN_UP * opening.max(1.0);
+        let ceiling = DIVERGENCE_FACTOR * initial.max(1.0);
         for epoch in 1..=self.settings.epochs {
             if self.settings.shuffle {
                 random.shuffle(&mut rows);
@@ -117,7 +121,7 @@ impl<T: Real> Trainer<'_, '_, T> {
                 watched = self.mean_loss(held_out, Purpose::Measure)?;
                 self.history.validation_loss.push(watched);
             }
-            if !watched.is_finite() || self.descent.has_overflowed() {
+            if !watched.is_finite() || self.optimizer.has_overflowed() {
                 return Err(NetworkError::Diverged { epoch });
             }
             match self.settings.patience {
@@ -128,7 +132,7 @@ impl<T: Real> Trainer<'_, '_, T> {
                 }
                 _ => {
                     (lowest, self.history.kept_epoch) = (watched, epoch);
-                    kept.clone_from(&self.descent.parameters);
+                    kept.clone_from(&self.optimizer.parameters);
                 }
             }
         }
@@ -150,7 +154,7 @@ impl<T: Real> Trainer<'_, '_, T> {
                 return Err(NetworkError::Diverged { epoch });
             }
             let gradients: Vec<&[T]> = self.shards.iter().map(|shard| &*shard.gradient).collect();
-            self.descent.step(&gradients);
+            self.optimizer.step(&gradients);
             seen += batch.len();
             let done = (epoch - 1) * rows.len() + seen;
             self.data.monitor.report(done, all_rows, Some(("loss", total / seen as f64)));
@@ -159,7 +163,7 @@ impl<T: Real> Trainer<'_, '_, T> {
     }
 
     fn mean_loss(&mut self, rows: &[usize], purpose: Purpose) -> Result<f64, Halt> {
-        let (data, parameters, count) = (&self.data, &self.descent.parameters, self.shards.len());
+        let (data, parameters, count) = (&self.data, &self.optimizer.parameters, self.shards.len());
         let run = |(index, shard): (usize, &mut Shard<T>)| {
             let own = &rows[index * rows.len() / count..(index + 1) * rows.len() / count];
             shard.run(data, parameters, own, rows.len(), purpose)
@@ -167,8 +171,8 @@ impl<T: Real> Trainer<'_, '_, T> {
         if let [shard] = &mut *self.shards {
             return run((0, shard));
         }
-        let shares: Vec<_> = self.shards.par_iter_mut().enumerate().map(run).collect();
-        shares.into_iter().sum()
+        let losses: Vec<_> = self.shards.par_iter_mut().enumerate().map(run).collect();
+        losses.into_iter().sum()
     }
 }
 
@@ -195,7 +199,7 @@ impl<'a, T: Real> Shard<'a, T> {
         }
     }
 
-    /// The share of `rows` in the mean loss of a batch of `batch` rows.
+    /// The part of `rows` in the mean loss of a batch of `batch` rows.
     fn run(
         &mut self,
         data: &Data,

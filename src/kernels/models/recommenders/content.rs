@@ -1,17 +1,17 @@
-//! Recommends the items whose features point the same way as a user's profile.
+//! Content-based filtering: the items whose features have the highest cosine with a user's profile.
 //!
 //! A profile is the weighted sum of the directions of the user's items. An event weighs its value,
 //! and a rating its distance above or below the mean of all ratings.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut1, Axis, s};
 
-use super::als::mean_and_scale;
+use super::factorization::mean_and_scale;
 use super::features::{FeatureError, Features};
-use super::top_k::Scored;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::geometry::cosine::{Directions, rounded};
+use crate::kernels::geometry::cosine::{UnitVectors, round_similarity};
+use crate::kernels::geometry::top_k::Scored;
 use crate::kernels::linalg;
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::linalg::products::multiply;
 use crate::kernels::stats::descriptive;
 
@@ -35,15 +35,15 @@ pub enum Users<'a> {
 /// Whoever is not described has zeros.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Content {
-    pub items: Directions,
-    pub profiles: Directions,
+    pub items: UnitVectors,
+    pub profiles: UnitVectors,
     /// Features × components, if they were compressed.
     pub loadings: Option<Array2<f64>>,
 }
 
 /// `data` is users × items, and may have empty rows and columns for those that are only described.
 pub fn fit(
-    data: &SparseRows,
+    data: &CsrMatrix,
     items: Features,
     users: Option<Users>,
     settings: &Settings,
@@ -67,13 +67,13 @@ pub fn fit(
         let (tastes, codes) = match users {
             Users::Tastes(table) => (project(table.values)?, table.codes),
             Users::Traits(table) => {
-                let known = Directions::of(profiles.clone());
-                (table.suggest(known.0.view(), &data.rows_in_use(), monitor)?, table.codes)
+                let known = UnitVectors::of(profiles.clone());
+                (table.regress(known.0.view(), &data.rows_in_use(), monitor)?, table.codes)
             }
         };
         profiles += &placed(tastes, codes, data.row_count()).0;
     }
-    Ok(Content { items: item_vectors, profiles: Directions::of(profiles), loadings })
+    Ok(Content { items: item_vectors, profiles: UnitVectors::of(profiles), loadings })
 }
 
 fn leading_directions(
@@ -94,31 +94,31 @@ fn compressed(
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Halt> {
     let mut scores =
-        multiply(Directions::of(values.to_owned()).0.view(), loadings.view(), monitor)?;
+        multiply(UnitVectors::of(values.to_owned()).0.view(), loadings.view(), monitor)?;
     scores.outer_iter_mut().for_each(|row| drop_rounding(row, 1.0));
     Ok(scores)
 }
 
 /// Clears a vector that is next to nothing beside the `size` of what it was made of.
 fn drop_rounding(mut vector: ArrayViewMut1<f64>, size: f64) {
-    if vector.iter().all(|cell| rounded(cell / size) == 0.0) {
+    if vector.iter().all(|cell| round_similarity(cell / size) == 0.0) {
         vector.fill(0.0);
     }
 }
 
 /// The directions of `rows` at their `codes`, among `count` rows of zeros.
-fn placed(rows: Array2<f64>, codes: &[u32], count: usize) -> Directions {
+fn placed(rows: Array2<f64>, codes: &[u32], count: usize) -> UnitVectors {
     let mut all = Array2::zeros((count, rows.ncols()));
     for (&code, row) in codes.iter().zip(rows.outer_iter()) {
         all.row_mut(code as usize).assign(&row);
     }
-    Directions::of(all)
+    UnitVectors::of(all)
 }
 
 /// Each user's weights are scaled to a mean size of 1. If all are zero, the items count alike.
 fn sum_profiles(
-    data: &SparseRows,
-    items: &Directions,
+    data: &CsrMatrix,
+    items: &UnitVectors,
     has_ratings: bool,
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, FeatureError> {
@@ -151,21 +151,21 @@ impl Content {
 
     /// The mean of the user's ratings in `data`, weighted by their items' positive cosines with
     /// `item`; the plain mean if there are no such items, and nothing if there are no ratings.
-    pub fn rating(&self, data: &SparseRows, user: usize, item: usize) -> Option<f64> {
+    pub fn rating(&self, data: &CsrMatrix, user: usize, item: usize) -> Option<f64> {
         let ratings = data.row(user).1;
         let mean = (!ratings.is_empty()).then(|| descriptive::mean(ratings))?;
-        let (mut pull, mut total) = (0.0, 0.0);
+        let (mut weighted_sum, mut total) = (0.0, 0.0);
         for (Scored { score: weight, .. }, rating) in self.rated_alike(data, user, item) {
-            pull += weight * (rating - mean);
+            weighted_sum += weight * (rating - mean);
             total += weight;
         }
-        Some(if total > 0.0 { mean + pull / total } else { mean })
+        Some(if total > 0.0 { mean + weighted_sum / total } else { mean })
     }
 
     /// The user's other items that have a positive cosine with `item`, and the rating of each.
     pub fn rated_alike(
         &self,
-        data: &SparseRows,
+        data: &CsrMatrix,
         user: usize,
         item: usize,
     ) -> impl Iterator<Item = (Scored, f64)> {
@@ -179,7 +179,7 @@ impl Content {
     /// For each of `users`, the `n` items of the highest `score` that are not in its row of `seen`.
     pub fn recommend(
         &self,
-        seen: &SparseRows,
+        seen: &CsrMatrix,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
@@ -202,7 +202,7 @@ impl Content {
     ) -> Result<Vec<Scored>, Halt> {
         let liked: Vec<usize> = liked.iter().map(|&item| item as usize).collect();
         let sum = self.items.0.select(Axis(0), &liked).sum_axis(Axis(0));
-        let profile = Directions::of(sum.insert_axis(Axis(0)));
+        let profile = UnitVectors::of(sum.insert_axis(Axis(0)));
         let is_liked = |_, item| liked.contains(&item);
         Ok(self.items.closest(&profile, &[0], is_liked, n, monitor)?.swap_remove(0))
     }
@@ -214,14 +214,14 @@ mod tests {
 
     use super::*;
     use crate::kernels::exec::monitor::Unwatched;
-    use crate::kernels::linalg::csr::Triples;
+    use crate::kernels::linalg::csr::Triplets;
 
     const EVENTS: Settings = Settings { has_ratings: false, components: None };
 
     /// The third user and the last two items have no cells.
-    fn fitted(users: Option<Users>, settings: Settings) -> (SparseRows, Content) {
+    fn fitted(users: Option<Users>, settings: Settings) -> (CsrMatrix, Content) {
         let (rows, columns, values) = (&[0, 1, 1], &[0, 0, 1], &[3.0, 1.0, 5.0]);
-        let data = SparseRows::summing(Triples { rows, columns, values, shape: (3, 4) });
+        let data = CsrMatrix::summing(Triplets { rows, columns, values, shape: (3, 4) });
         let values = array![[1.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, 1.0, 1.0], [1.0, 0.0, 0.0]];
         let items = Features { codes: &[0, 1, 2, 3], values: values.view() };
         let model = fit(&data, items, users, &settings, &Unwatched).unwrap();
@@ -234,7 +234,7 @@ mod tests {
             let (data, model) = fitted(None, Settings { components, ..EVENTS });
             let list = model.recommend(&data, &[0], 9, &Unwatched).unwrap().remove(0);
             let expected = [(2, 2.0 / 3.0), (3, 0.5), (1, 0.0)]
-                .map(|(item, square)| Scored { item, score: rounded(f64::sqrt(square)) });
+                .map(|(item, square)| Scored { item, score: round_similarity(f64::sqrt(square)) });
             assert_eq!(list, expected);
             assert_eq!(model.recommend_liked(&[0], 9, &Unwatched).unwrap(), expected);
         }

@@ -1,4 +1,4 @@
-//! Tables that describe users or items, and the vectors that they suggest for those without a past.
+//! Side information on users or items, and the ridge regression from it to their vectors.
 
 use ndarray::{Array2, ArrayView2, Axis};
 
@@ -31,7 +31,7 @@ impl From<linalg::Error> for FeatureError {
 impl Features<'_> {
     /// A vector for each row of the table, by a ridge regression that is fitted to the `vectors` of
     /// the codes that are known. The penalty is the features' mean variance, so it has no units.
-    pub fn suggest(
+    pub fn regress(
         &self,
         vectors: ArrayView2<f64>,
         is_known: &[bool],
@@ -61,10 +61,10 @@ impl Features<'_> {
         gram.diag_mut().map_inplace(|cell| *cell += penalty);
         let moments = multiply(examples.t(), (targets - &typical).view(), monitor)?;
         let weights = linalg::solve(gram.view(), moments.view())?;
-        let suggested = multiply(centred.view(), weights.view(), monitor)? + typical;
+        let predicted = multiply(centred.view(), weights.view(), monitor)? + typical;
         // Squares of the suggestions must fit in the 32 bits of a factor.
-        if suggested.iter().all(|cell| cell.abs() < 1e15) {
-            Ok(suggested)
+        if predicted.iter().all(|cell| cell.abs() < 1e15) {
+            Ok(predicted)
         } else {
             Err(linalg::Error::Overflow.into())
         }

@@ -3,7 +3,8 @@
 pub mod als;
 pub mod collaborative;
 pub mod content;
+pub mod factorization;
 pub mod factorize;
 pub mod features;
+pub mod mips;
 pub mod shrinkage;
-pub mod top_k;

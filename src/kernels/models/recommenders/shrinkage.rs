@@ -4,7 +4,7 @@
 //! people rate what they chose to see, an item that few chose is taken to be a little worse than
 //! the user's usual.
 
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::stats::descriptive;
 
 /// With no more raters than this to any item, there is no well-known item to prefer.
@@ -81,7 +81,7 @@ impl Evidence {
 
 impl Shrinkage {
     /// `ratings` is users × items, and has at least one cell.
-    pub fn new(ratings: &SparseRows) -> Self {
+    pub fn new(ratings: &CsrMatrix) -> Self {
         let raters = ratings.column_totals(|_| 1.0);
         let rated = (0..ratings.row_count()).map(|user| ratings.row(user).0.len() as f64).collect();
         let is_small = descriptive::extent(&raters).1 <= SMALL_DATA_RATERS;

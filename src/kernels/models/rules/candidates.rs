@@ -1,4 +1,4 @@
-//! Apriori's join and prune steps.
+//! Apriori's candidate generation: the join and prune steps.
 
 use std::ops::Range;
 

@@ -1,20 +1,20 @@
-//! Finds the frequent itemsets without candidates, from a prefix tree of the baskets and the
-//! conditional trees drawn from it (Han, Pei and Yin's FP-growth).
+//! FP-growth (Han, Pei and Yin): frequent itemsets without candidates, from a prefix tree of the
+//! baskets and the conditional trees drawn from it.
 
 use super::Baskets;
-use super::allowance::{Allowance, Collector, Stop};
-use super::itemsets::Found;
-use super::layout::Member;
+use super::budget::{Abort, Collector, MemoryBudget};
+use super::itemsets::ItemsetsBySize;
 use super::transactions::{self, Transaction};
+use super::vertical::ItemCount;
 
 pub fn search(
     baskets: Baskets,
     min_count: u32,
     max_len: usize,
-    allowance: &Allowance,
-) -> Result<Found, Stop> {
-    let (members, paths) = transactions::read(baskets, min_count, max_len, allowance)?;
-    let mut growth = Growth { min_count, max_len, allowance, collector: Collector::new(allowance) };
+    budget: &MemoryBudget,
+) -> Result<ItemsetsBySize, Abort> {
+    let (members, paths) = transactions::read(baskets, min_count, max_len, budget)?;
+    let mut growth = Growth { min_count, max_len, budget, collector: Collector::new(budget) };
     if max_len > 0 {
         growth.grow(&FpTree::new(members, paths), &[])?;
     }
@@ -24,18 +24,18 @@ pub fn search(
 struct Growth<'a> {
     min_count: u32,
     max_len: usize,
-    allowance: &'a Allowance<'a>,
+    budget: &'a MemoryBudget<'a>,
     collector: Collector<'a>,
 }
 
 impl Growth<'_> {
     /// Records every frequent extension of `suffix`, whose baskets `tree` holds.
-    fn grow(&mut self, tree: &FpTree, suffix: &[u32]) -> Result<(), Stop> {
+    fn grow(&mut self, tree: &FpTree, suffix: &[u32]) -> Result<(), Abort> {
         for (rank, member) in tree.members.iter().enumerate().rev() {
             if suffix.is_empty() {
-                self.allowance.monitor.report(tree.members.len() - rank, tree.members.len(), None);
+                self.budget.monitor.report(tree.members.len() - rank, tree.members.len(), None);
             }
-            self.allowance.monitor.check()?;
+            self.budget.monitor.check()?;
             let mut set = suffix.to_vec();
             set.insert(suffix.partition_point(|&item| item < member.item), member.item);
             self.collector.record(&set, member.count)?;
@@ -49,7 +49,7 @@ impl Growth<'_> {
 
 struct FpTree {
     /// By rank. Ranks rise along every path from the root.
-    members: Vec<Member>,
+    members: Vec<ItemCount>,
     nodes: Vec<Node>,
     /// For each rank, the nodes that hold it.
     header: Vec<Vec<usize>>,
@@ -62,8 +62,8 @@ struct Node {
 }
 
 impl FpTree {
-    /// `paths` are sorted, so each shares with the one before it all that it shares with any.
-    fn new(members: Vec<Member>, paths: Vec<Transaction>) -> Self {
+    /// `paths` are sorted, so none has a longer common prefix with an earlier one than with the last.
+    fn new(members: Vec<ItemCount>, paths: Vec<Transaction>) -> Self {
         let mut header = vec![Vec::new(); members.len()];
         let (mut nodes, mut branch) = (Vec::<Node>::new(), Vec::<usize>::new());
         for Transaction { ranks, weight } in paths {
@@ -89,7 +89,7 @@ impl FpTree {
         let (mut members, mut new_ranks) = (Vec::new(), vec![None; rank]);
         for (old, &count) in counts.iter().enumerate().filter(|each| *each.1 >= min_count) {
             new_ranks[old] = Some(members.len() as u32);
-            members.push(Member { item: self.members[old].item, count });
+            members.push(ItemCount { item: self.members[old].item, count });
         }
         let path = |end: &Node| {
             let mut ranks: Vec<u32> = self.ranks_above(end).filter_map(|r| new_ranks[r]).collect();

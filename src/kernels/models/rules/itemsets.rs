@@ -24,7 +24,11 @@ pub struct Itemsets {
 }
 
 impl Itemsets {
-    pub(super) fn new(found: Found, baskets: Baskets, monitor: &dyn Monitor) -> Result<Self, Halt> {
+    pub(super) fn new(
+        found: ItemsetsBySize,
+        baskets: Baskets,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Halt> {
         let mut sets = Self {
             offsets: vec![0],
             items: Vec::with_capacity(found.levels.iter().map(|level| level.items.len()).sum()),
@@ -76,7 +80,7 @@ impl Itemsets {
 
 /// What a search has gathered.
 #[derive(Default)]
-pub struct Found {
+pub struct ItemsetsBySize {
     /// The sets of one item, of two, and so on.
     levels: Vec<Level>,
 }
@@ -87,7 +91,7 @@ struct Level {
     counts: Vec<u32>,
 }
 
-impl Found {
+impl ItemsetsBySize {
     /// `set` is sorted and not empty.
     pub fn push(&mut self, set: &[u32], count: u32) {
         let level = self.level(set.len());

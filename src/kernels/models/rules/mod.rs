@@ -1,23 +1,23 @@
-//! Frequent itemsets, and the association rules among them.
+//! Frequent itemset mining (Eclat, Apriori, DHP, FP-growth), and association rules.
 
-mod allowance;
+mod apriori;
+mod budget;
 mod candidates;
 mod eclat;
 mod fpgrowth;
+mod generation;
 mod itemsets;
-mod layout;
-mod levelwise;
 mod replay;
-mod rules;
 #[cfg(test)]
 mod tests;
 mod transactions;
+mod vertical;
 
-use self::allowance::{Allowance, Stop};
+use self::apriori::Variant;
+use self::budget::{Abort, MemoryBudget};
+pub use self::generation::Rule;
 pub use self::itemsets::Itemsets;
-use self::levelwise::Variant;
 pub use self::replay::{Candidate, Level, Outcome, replay};
-pub use self::rules::Rule;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 
 /// A support that is suggested keeps the result within this many bytes: quick to try, and to read.
@@ -84,8 +84,8 @@ pub fn fit(
 ) -> Result<Associations, Error> {
     match mine(baskets, settings, monitor.memory_budget(), monitor) {
         Ok(found) => Ok(found),
-        Err(Stop::Halted(halt)) => Err(halt.into()),
-        Err(Stop::TooMany(of)) => {
+        Err(Abort::Halted(halt)) => Err(halt.into()),
+        Err(Abort::TooMany(of)) => {
             Err(Error::TooMany { of, support: workable_support(baskets, settings, monitor)? })
         }
     }
@@ -104,29 +104,29 @@ impl<'a> Baskets<'a> {
 fn mine(
     baskets: Baskets,
     settings: Settings,
-    budget: f64,
+    limit: f64,
     monitor: &dyn Monitor,
-) -> Result<Associations, Stop> {
-    let allowance = Allowance::new(budget, monitor);
+) -> Result<Associations, Abort> {
+    let budget = MemoryBudget::new(limit, monitor);
     let min_count = least_count(settings.support, baskets.len());
     let max_len = settings.max_len.unwrap_or(usize::MAX);
-    let by_levels = |variant| levelwise::search(baskets, min_count, max_len, variant, &allowance);
+    let by_levels = |variant| apriori::search(baskets, min_count, max_len, variant, &budget);
     let found = match settings.method {
-        Method::Eclat => eclat::search(baskets, min_count, max_len, &allowance),
+        Method::Eclat => eclat::search(baskets, min_count, max_len, &budget),
         Method::Apriori => by_levels(Variant::Apriori),
-        Method::FpGrowth => fpgrowth::search(baskets, min_count, max_len, &allowance),
+        Method::FpGrowth => fpgrowth::search(baskets, min_count, max_len, &budget),
         Method::Dhp => by_levels(Variant::Dhp),
     }?;
     let itemsets = Itemsets::new(found, baskets, monitor)?;
     let max_consequent = settings.max_consequent.unwrap_or(usize::MAX);
-    let rules = rules::generate(&itemsets, settings.confidence, max_consequent, &allowance)?;
+    let rules = generation::generate(&itemsets, settings.confidence, max_consequent, &budget)?;
     Ok(Associations { itemsets, rules })
 }
 
 /// A quotient rounds to the same float as the decimal that it equals, so 7 of 100 reaches 0.07,
 /// though `0.07 * 100.0` is more than 7.
-fn reaches(part: u32, whole: f64, share: f64) -> bool {
-    f64::from(part) / whole >= share
+fn reaches(part: u32, whole: f64, fraction: f64) -> bool {
+    f64::from(part) / whole >= fraction
 }
 
 /// The fewest baskets that reach a support.
@@ -145,13 +145,13 @@ fn workable_support(
         |power| [10, 15, 20, 30, 50, 70].map(|digits| f64::from(digits) / 10f64.powi(power));
     let round = (3..=10).rev().flat_map(decade).chain((2..=20).map(|step| f64::from(step) / 20.0));
     let candidates: Vec<f64> = round.filter(|&support| support > settings.support).collect();
-    let budget = monitor.memory_budget().min(MODEST_RESULT);
+    let limit = monitor.memory_budget().min(MODEST_RESULT);
     let (mut low, mut high) = (0, candidates.len());
     while low < high {
         let middle = low.midpoint(high);
-        match mine(baskets, Settings { support: candidates[middle], ..settings }, budget, monitor) {
+        match mine(baskets, Settings { support: candidates[middle], ..settings }, limit, monitor) {
             Ok(_) => high = middle,
-            Err(Stop::Halted(Halt::Interrupted)) => return Err(Halt::Interrupted),
+            Err(Abort::Halted(Halt::Interrupted)) => return Err(Halt::Interrupted),
             Err(_) => low = middle + 1,
         }
     }

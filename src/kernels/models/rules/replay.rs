@@ -1,8 +1,8 @@
 //! The candidates that Apriori meets on its way to a result. They follow from the frequent sets
 //! alone, so it does not matter which method found those.
 
+use super::apriori::find_held;
 use super::candidates::Sets;
-use super::levelwise::find_held;
 use super::{Baskets, Itemsets};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 

@@ -115,10 +115,10 @@ fn long_sets_of_large_codes_are_in_order() {
 fn every_exact_share_admits_its_count() {
     for baskets in 1..300 {
         for count in 1..=baskets {
-            let share = f64::from(count) / f64::from(baskets);
-            assert_eq!(least_count(share, baskets as usize), count);
-            assert_eq!(least_count(share.next_down(), baskets as usize), count);
-            assert_eq!(least_count(share.next_up(), baskets as usize), count + 1);
+            let fraction = f64::from(count) / f64::from(baskets);
+            assert_eq!(least_count(fraction, baskets as usize), count);
+            assert_eq!(least_count(fraction.next_down(), baskets as usize), count);
+            assert_eq!(least_count(fraction.next_up(), baskets as usize), count + 1);
         }
     }
 }

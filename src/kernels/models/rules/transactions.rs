@@ -1,8 +1,8 @@
 //! Baskets as the teaching methods read them: frequent items only, and equal baskets merged.
 
 use super::Baskets;
-use super::allowance::{Allowance, Stop};
-use super::layout::{Member, frequent_items};
+use super::budget::{Abort, MemoryBudget};
+use super::vertical::{ItemCount, frequent_items};
 
 const BYTES_PER_ENTRY: f64 = 48.0;
 
@@ -18,16 +18,16 @@ pub fn read(
     baskets: Baskets,
     min_count: u32,
     max_len: usize,
-    allowance: &Allowance,
-) -> Result<(Vec<Member>, Vec<Transaction>), Stop> {
-    let members = frequent_items(baskets, min_count, allowance.monitor)?;
+    budget: &MemoryBudget,
+) -> Result<(Vec<ItemCount>, Vec<Transaction>), Abort> {
+    let members = frequent_items(baskets, min_count, budget.monitor)?;
     let entries: f64 = members.iter().map(|member| f64::from(member.count)).sum();
-    allowance.monitor.reserve(BYTES_PER_ENTRY * entries)?;
+    budget.monitor.reserve(BYTES_PER_ENTRY * entries)?;
     let mut rank_of = vec![None; baskets.distinct_items];
     members.iter().zip(0..).for_each(|(member, rank)| rank_of[member.item as usize] = Some(rank));
     let mut transactions = Vec::new();
     for row in baskets.rows() {
-        allowance.monitor.check()?;
+        budget.monitor.check()?;
         let mut ranks: Vec<u32> = row.iter().filter_map(|&item| rank_of[item as usize]).collect();
         ranks.sort_unstable();
         ranks.dedup();
@@ -35,7 +35,7 @@ pub fn read(
     }
     merge(&mut transactions);
     for frequent in transactions.iter().filter(|each| each.weight >= min_count) {
-        allowance.foresee_subsets(frequent.ranks.len().min(max_len))?;
+        budget.require_subsets(frequent.ranks.len().min(max_len))?;
     }
     Ok((members, transactions))
 }

@@ -39,7 +39,8 @@ pub fn recurrence(
     tokens: Option<&[Text]>,
     given: Option<&Rows>,
 ) -> Result<Explanation> {
-    let (states, inputs, courses) = (lines(&trace.inner), lines(&trace.input), trace.courses());
+    let (states, inputs, gate_series) =
+        (lines(&trace.inner), lines(&trace.input), trace.gate_series());
     let steps = steps_table(states.nrows(), tokens)?;
     let mut all = steps.clone();
     if let Some(Rows::Tensor(given)) = given
@@ -55,8 +56,8 @@ pub fn recurrence(
 
     let unit = argmax(&states.row(states.nrows() - 1).abs().to_vec());
     let mut one = steps;
-    for (name, course) in &courses {
-        add(&mut one, name, rounded(course.column(unit)))?;
+    for (name, series) in &gate_series {
+        add(&mut one, name, rounded(series.column(unit)))?;
     }
     let (sentences, rule) = rules(trace.layer);
     let passed_on = if trace.output.ndim() == 1 { "The last state goes" } else { "All states go" };
@@ -69,7 +70,7 @@ pub fn recurrence(
         .step(format!("Unit {unit}, which ends the farthest from 0"), by_step(&one))
         .step(heading, by_step(&all))
         .paragraph(format!("{passed_on} on."));
-    Ok(courses.into_iter().fold(steps, |steps, (name, course)| steps.part(name, course)))
+    Ok(gate_series.into_iter().fold(steps, |steps, (name, series)| steps.part(name, series)))
 }
 
 fn rules(layer: Layer) -> (&'static str, &'static str) {

@@ -1,7 +1,7 @@
 //! `plot` for a network: which pictures a fit has, and those that treat it as any other model.
 
+mod activations;
 mod diagram;
-mod insides;
 
 use ndarray::ArrayView2;
 
@@ -24,7 +24,7 @@ pub fn plot(model: &NeuralNetwork, call: &Call) -> Result<Figure> {
     let is_tabular = has_columns && model.outputs.shape.is_empty();
     let classifies = model.outputs.classifies();
     let is_plain = layers.iter().all(|layer| matches!(layer, Layer::Dense(_) | Layer::Dropout(_)));
-    let has_filters = layers.iter().any(insides::is_convolution);
+    let has_filters = layers.iter().any(activations::is_convolution);
     let all: [(&str, Draw, bool); 9] = [
         ("history", history, true),
         ("forecast", forecast, model.series.is_some()),
@@ -32,9 +32,9 @@ pub fn plot(model: &NeuralNetwork, call: &Call) -> Result<Figure> {
         ("fit", fit, is_tabular && !classifies),
         ("residuals", residuals, is_tabular && !classifies),
         ("layers", diagram::layers, has_columns && is_plain),
-        ("filters", insides::filters, has_filters),
-        ("maps", insides::feature_maps, has_filters),
-        ("states", insides::states, layers.iter().any(insides::is_recurrent)),
+        ("filters", activations::filters, has_filters),
+        ("maps", activations::feature_maps, has_filters),
+        ("states", activations::states, layers.iter().any(activations::is_recurrent)),
     ];
     let kinds: Vec<_> =
         all.iter().filter(|(.., applies)| *applies).map(|&(kind, draw, _)| (kind, draw)).collect();

@@ -7,20 +7,20 @@ use crate::kernels::models::recommenders::collaborative::{
 };
 use crate::models::framework::explanation::Abridged;
 use crate::models::framework::word_for;
-use crate::models::recommenders::explanation::{Working, weighted_deviations};
-use crate::models::recommenders::history::History;
+use crate::models::recommenders::explanation::{Derivation, weighted_deviations};
+use crate::models::recommenders::interactions::Interactions;
 use crate::models::recommenders::{Pair, Side, noun_for};
 use crate::runtime::{Result, record};
 use crate::syntax::plural;
 use crate::view::Document;
 use crate::view::figures::figure;
 
-pub fn of(fit: &Collaborative, history: &History, pair: Pair) -> Result<Working> {
+pub fn of(fit: &Collaborative, interactions: &Interactions, pair: Pair) -> Result<Derivation> {
     let (side, found) = (fit.settings.neighbours, fit.neighbourhood(pair));
-    let (noun, neighbours) = (noun_for(side), neighbour_table(fit, history, &found)?);
+    let (noun, neighbours) = (noun_for(side), neighbour_table(fit, interactions, &found)?);
     let page = Document::default().paragraph(selection(fit.settings, &found));
     let mean = found.mean;
-    let pull: f64 = neighbours.numbers("weighted")?.iter().sum();
+    let weighted_sum: f64 = neighbours.numbers("weighted")?.iter().sum();
     let weight: f64 = found.neighbours.iter().map(|other| other.similarity.abs()).sum();
     // Similarities of both signs do not add up to the divisor.
     let has_opposites = found.neighbours.iter().any(|other| other.similarity < 0.0);
@@ -35,13 +35,13 @@ pub fn of(fit: &Collaborative, history: &History, pair: Pair) -> Result<Working>
             .verbatim(weighted_deviations(
                 &format!("{noun}'s mean + Σ weighted / Σ |similarity|"),
                 mean,
-                pull,
+                weighted_sum,
                 weight,
             )),
         false => page.paragraph(format!("That leaves the {noun}'s mean, {}.", figure(mean))),
     };
     let parts = record! {"mean" => mean, "neighbors" => neighbours};
-    Ok(Working::new(page, parts, found.prediction))
+    Ok(Derivation::new(page, parts, found.prediction))
 }
 
 /// How the neighbours were chosen.
@@ -50,7 +50,7 @@ fn selection(settings: Settings, found: &Neighbourhood) -> String {
         Side::Users => format!("The item was rated by {}", plural(found.candidates, "other user")),
         Side::Items => format!("The user has rated {}", plural(found.candidates, "other item")),
     };
-    let bar = format!(
+    let threshold = format!(
         "a similarity ({}) above {} with this {}",
         word_for(&SIMILARITIES, &settings.similarity),
         figure(settings.min_similarity),
@@ -58,20 +58,24 @@ fn selection(settings: Settings, found: &Neighbourhood) -> String {
     );
     match found.neighbours.len() {
         0 if found.candidates == 0 => format!("{pool}."),
-        0 => format!("{pool}, and none has {bar}."),
+        0 => format!("{pool}, and none has {threshold}."),
         k if settings.k == Some(k) => {
-            format!("{pool}. Of those with {bar}, k = {k} keeps the most similar.")
+            format!("{pool}. Of those with {threshold}, k = {k} keeps the most similar.")
         }
-        count => format!("{pool}. Those with {bar} are the neighbours: {count} in all."),
+        count => format!("{pool}. Those with {threshold} are the neighbours: {count} in all."),
     }
 }
 
-fn neighbour_table(fit: &Collaborative, history: &History, found: &Neighbourhood) -> Result<Table> {
+fn neighbour_table(
+    fit: &Collaborative,
+    interactions: &Interactions,
+    found: &Neighbourhood,
+) -> Result<Table> {
     let (side, neighbours) = (fit.settings.neighbours, &found.neighbours);
     let column = |read: fn(&Neighbour) -> f64| neighbours.iter().map(read).collect::<Vec<f64>>();
     let codes: Vec<u32> = neighbours.iter().map(|other| other.code).collect();
     let mut table =
-        Table::new([(noun_for(side), Tensor::from(history.ids(side).cells.take(&codes)))])?;
+        Table::new([(noun_for(side), Tensor::from(interactions.ids(side).cells.take(&codes)))])?;
     table.add_all(&table! {
         "common" => codes.iter().map(|&other| fit.common_ratings(found.own, other) as f64).collect::<Vec<f64>>(),
         "similarity" => column(|other| other.similarity),

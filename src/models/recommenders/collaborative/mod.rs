@@ -2,10 +2,10 @@
 
 mod explanation;
 
-use super::explanation::{Working, shrinkage_note};
+use super::explanation::{Derivation, shrinkage_note};
 use super::features::Descriptions;
-use super::history::{Accepts, History};
-use super::likeness::{self, Likeness};
+use super::interactions::{Accepts, Interactions};
+use super::similarity::{self, Measure};
 use super::{Method, Pair, Recommender, Shortlist, Side};
 use crate::data::{Datum, Stored, stored};
 use crate::kernels::exec::monitor::Monitor;
@@ -69,7 +69,7 @@ pub fn item_builtins() -> Vec<Builtin> {
         )
         .options(&OPTIONS)
         .example("m = item_cf(dataset(\"ratings\"), rating ~ user + item, k = 20)\nrecommend(m, 7, n = 3)");
-    std::iter::once(item_cf).chain(likeness::builtins()).collect()
+    std::iter::once(item_cf).chain(similarity::builtins()).collect()
 }
 
 stored!(Settings { neighbours, similarity, k, min_similarity }
@@ -95,22 +95,23 @@ fn fit(call: &mut Call, neighbours: Side) -> Result<Value> {
         min_similarity: call.number_where(
             "min_similarity",
             "a number from -1 to below 1",
-            |bar| (-1.0..1.0).contains(&bar),
+            |threshold| (-1.0..1.0).contains(&threshold),
         )?,
     };
-    let history = History::read(call, Accepts::Ratings, &Descriptions::read(call)?)?;
-    call.monitor().reserve(24.0 * history.matrix.values().len() as f64)?;
-    let fit =
-        collaborative::fit(history.matrix.clone(), settings).map_err(|OutOfRange { value }| {
+    let interactions = Interactions::read(call, Accepts::Ratings, &Descriptions::read(call)?)?;
+    call.monitor().reserve(24.0 * interactions.matrix.values().len() as f64)?;
+    let fit = collaborative::fit(interactions.matrix.clone(), settings).map_err(
+        |OutOfRange { value }| {
             let error =
                 error!("the rating {} is too large or too small to compute with", figure(value));
             call.blame("data", error.hint("change the ratings' unit"))
-        })?;
-    Ok(Recommender::value(history, fit))
+        },
+    )?;
+    Ok(Recommender::value(interactions, fit))
 }
 
-pub(super) fn load(saved: &Datum, history: &History) -> Option<Collaborative> {
-    collaborative::fit(history.matrix.clone(), Settings::restore(saved)?).ok()
+pub(super) fn load(saved: &Datum, interactions: &Interactions) -> Option<Collaborative> {
+    collaborative::fit(interactions.matrix.clone(), Settings::restore(saved)?).ok()
 }
 
 impl Method for Collaborative {
@@ -121,14 +122,14 @@ impl Method for Collaborative {
         }
     }
 
-    fn title(&self, _: &History) -> &'static str {
+    fn title(&self, _: &Interactions) -> &'static str {
         match self.settings.neighbours {
             Side::Users => "User-based collaborative filtering",
             Side::Items => "Item-based collaborative filtering",
         }
     }
 
-    fn summary(&self, history: &History) -> Result<Document> {
+    fn summary(&self, interactions: &Interactions) -> Result<Document> {
         let Settings { neighbours, similarity, k, min_similarity } = self.settings;
         let (own, candidates) = match neighbours {
             Side::Users => ("user", "users who have rated the item"),
@@ -147,10 +148,10 @@ impl Method for Collaborative {
             .verbatim(format!(
                 "rating = {own}'s mean + Σ similarity·(rating − neighbour's mean) / Σ |similarity|"
             ))
-            .paragraph(shrinkage_note(history)))
+            .paragraph(shrinkage_note(interactions)))
     }
 
-    fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Interactions) -> Fields<'m> {
         let own = if self.settings.neighbours == Side::Users { &self.users } else { &self.items };
         Fields::default().with("means", || own.means.clone())
     }
@@ -159,28 +160,28 @@ impl Method for Collaborative {
         self.settings.store()
     }
 
-    fn scores(&self, _: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+    fn scores(&self, _: &Interactions, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
         Ok(self.predict(pairs, monitor)?)
     }
 
-    fn shrinks(&self, _: &History) -> bool {
+    fn shrinks(&self, _: &Interactions) -> bool {
         self.shrinkage.has_effect()
     }
 
     fn recommend(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
         let lists = Collaborative::recommend(self, users, n, monitor)?;
-        Ok(lists.into_iter().map(|list| history.clipped(list)).collect())
+        Ok(lists.into_iter().map(|list| interactions.clipped(list)).collect())
     }
 
     fn recommend_liked(
         &self,
-        _: &History,
+        _: &Interactions,
         liked: &[u32],
         n: usize,
         monitor: &dyn Monitor,
@@ -188,11 +189,16 @@ impl Method for Collaborative {
         Ok(Collaborative::recommend_liked(self, liked, n, monitor)?)
     }
 
-    fn explain(&self, history: &History, pair: Pair, _: &dyn Monitor) -> Result<Working> {
-        explanation::of(self, history, pair)
+    fn explain(
+        &self,
+        interactions: &Interactions,
+        pair: Pair,
+        _: &dyn Monitor,
+    ) -> Result<Derivation> {
+        explanation::of(self, interactions, pair)
     }
 
-    fn likeness(&self, side: Side) -> Option<Likeness<'_>> {
-        Some(Likeness::Ratings(self, side))
+    fn measure(&self, side: Side) -> Option<Measure<'_>> {
+        Some(Measure::Ratings(self, side))
     }
 }

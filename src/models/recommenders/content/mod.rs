@@ -3,15 +3,15 @@
 mod explanation;
 mod picture;
 
-use super::explanation::Working;
+use super::explanation::Derivation;
 use super::features::{Described, Descriptions};
-use super::history::{Accepts, History, IMPLICIT};
-use super::likeness::Likeness;
+use super::interactions::{Accepts, IMPLICIT, Interactions};
 use super::pictures::Picture;
+use super::similarity::Measure;
 use super::{Method, Pair, Recommender, Shortlist, Side};
 use crate::data::{Datum, Stored, Text, stored};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::geometry::cosine::Directions;
+use crate::kernels::geometry::cosine::UnitVectors;
 use crate::kernels::models::recommenders::content::{self, Content, Settings, Users};
 use crate::kernels::models::recommenders::features::FeatureError;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
@@ -51,42 +51,45 @@ stored!(ContentBased { fit, features, notes }
         == (features.len(), fit.items.0.ncols()));
 stored!(Content { items, profiles, loadings });
 
-impl Stored for Directions {
+impl Stored for UnitVectors {
     fn store(&self) -> Datum {
         self.0.store()
     }
 
-    fn restore(datum: &Datum) -> Option<Directions> {
+    fn restore(datum: &Datum) -> Option<UnitVectors> {
         Stored::restore(datum)
-            .map(Directions)
+            .map(UnitVectors)
             .filter(|rows| rows.0.iter().all(|cell| cell.abs() < 2.0))
     }
 }
 
 fn fit(call: &mut Call) -> Result<Value> {
     let (tables, scale) = (Descriptions::read(call)?, call.get("scale")?);
-    let history = History::read(call, Accepts::RatingsOrEvents, &tables)?;
+    let interactions = Interactions::read(call, Accepts::RatingsOrEvents, &tables)?;
     let items = tables
         .items
-        .encode(call, &history.items, scale)?
+        .encode(call, &interactions.items, scale)?
         .ok_or_else(|| call.wrong("items", "a table"))?;
-    let tastes = tables.users.encode_like(call, &history.users, &items)?;
-    let traits =
-        if tastes.is_none() { tables.users.encode(call, &history.users, scale)? } else { None };
+    let tastes = tables.users.encode_like(call, &interactions.users, &items)?;
+    let traits = if tastes.is_none() {
+        tables.users.encode(call, &interactions.users, scale)?
+    } else {
+        None
+    };
     let users = (tastes.as_ref().map(|table| Users::Tastes(table.features())))
         .or(traits.as_ref().map(|table| Users::Traits(table.features())));
 
     let settings =
-        Settings { has_ratings: history.has_ratings(), components: components(call, &items)? };
-    let fit = content::fit(&history.matrix, items.features(), users, &settings, &*call.task())
+        Settings { has_ratings: interactions.has_ratings(), components: components(call, &items)? };
+    let fit = content::fit(&interactions.matrix, items.features(), users, &settings, &*call.task())
         .map_err(|error| match error {
             FeatureError::NothingInCommon if traits.is_some() => {
-                tables.users.failure(call, &history.users, error)
+                tables.users.failure(call, &interactions.users, error)
             }
-            _ => tables.items.failure(call, &history.items, error),
+            _ => tables.items.failure(call, &interactions.items, error),
         })?;
 
-    let undescribed = history.items.len() - items.len();
+    let undescribed = interactions.items.len() - items.len();
     let notes = [
         Some(format!("The features are {}.", items.preparation())),
         settings
@@ -108,7 +111,7 @@ fn fit(call: &mut Call) -> Result<Value> {
         }),
     ];
     let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(" ").into();
-    Ok(Recommender::value(history, ContentBased { fit, features: items.names(), notes }))
+    Ok(Recommender::value(interactions, ContentBased { fit, features: items.names(), notes }))
 }
 
 fn components(call: &Call, items: &Described) -> Result<Option<usize>> {
@@ -125,11 +128,11 @@ fn components(call: &Call, items: &Described) -> Result<Option<usize>> {
     }
 }
 
-pub(super) fn load(saved: &Datum, history: &History) -> Option<ContentBased> {
+pub(super) fn load(saved: &Datum, interactions: &Interactions) -> Option<ContentBased> {
     ContentBased::restore(saved).filter(|model| {
         let fit = &model.fit;
-        fit.items.0.nrows() == history.items.len()
-            && fit.profiles.0.dim() == (history.users.len(), fit.items.0.ncols())
+        fit.items.0.nrows() == interactions.items.len()
+            && fit.profiles.0.dim() == (interactions.users.len(), fit.items.0.ncols())
             && model.axis_names().len() == fit.items.0.ncols()
     })
 }
@@ -139,19 +142,19 @@ impl Method for ContentBased {
         "content"
     }
 
-    fn title(&self, _: &History) -> &'static str {
+    fn title(&self, _: &Interactions) -> &'static str {
         "Content-based recommender"
     }
 
-    fn summary(&self, history: &History) -> Result<Document> {
+    fn summary(&self, interactions: &Interactions) -> Result<Document> {
         let weight =
-            if history.has_ratings() { "(rating − mean of all ratings)" } else { "events" };
+            if interactions.has_ratings() { "(rating − mean of all ratings)" } else { "events" };
         Ok(Document::default().paragraph(self.notes.as_str()).verbatim(format!(
             "profile = Σ {weight}·features / |features|\nscore = cosine(profile, item's features)"
         )))
     }
 
-    fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Interactions) -> Fields<'m> {
         Fields::default()
             .with("features", || self.features.clone())
             .with("item_vectors", || self.fit.items.0.clone())
@@ -163,65 +166,70 @@ impl Method for ContentBased {
         self.store()
     }
 
-    fn scores(&self, _: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
+    fn scores(&self, _: &Interactions, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
         Ok(pairs.iter().map(|&(user, item)| self.fit.score(user as usize, item as usize)).collect())
     }
 
     fn ratings(
         &self,
-        history: &History,
+        interactions: &Interactions,
         pairs: &[Pair],
         monitor: &dyn Monitor,
     ) -> Result<Vec<f64>> {
         let rate = |&(user, item): &Pair| {
             monitor.check()?;
-            let rating = self.fit.rating(&history.matrix, user as usize, item as usize);
-            Ok(rating.unwrap_or_else(|| history.item_mean(item)))
+            let rating = self.fit.rating(&interactions.matrix, user as usize, item as usize);
+            Ok(rating.unwrap_or_else(|| interactions.item_mean(item)))
         };
         pairs.iter().map(rate).collect()
     }
 
-    fn knows_taste(&self, _: &History, user: u32) -> bool {
-        self.fit.profiles.has_direction(user as usize)
+    fn has_profile(&self, _: &Interactions, user: u32) -> bool {
+        self.fit.profiles.is_nonzero(user as usize)
     }
 
     fn recommend(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
-        Ok(self.fit.recommend(&history.matrix, users, n, monitor)?)
+        Ok(self.fit.recommend(&interactions.matrix, users, n, monitor)?)
     }
 
     fn recommend_liked(
         &self,
-        history: &History,
+        interactions: &Interactions,
         liked: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Shortlist> {
-        if !liked.iter().any(|&item| self.fit.items.has_direction(item as usize)) {
+        if !liked.iter().any(|&item| self.fit.items.is_nonzero(item as usize)) {
             return Err(error!(
                 "the item {} has no features to go by",
-                history.items.quoted(liked[0])
+                interactions.items.quoted(liked[0])
             )
             .hint("describe it in `items`, or add another pick"));
         }
         Ok(self.fit.recommend_liked(liked, n, monitor)?)
     }
 
-    fn explain(&self, history: &History, pair: Pair, _: &dyn Monitor) -> Result<Working> {
-        self.work_out(history, pair)
+    fn explain(
+        &self,
+        interactions: &Interactions,
+        pair: Pair,
+        _: &dyn Monitor,
+    ) -> Result<Derivation> {
+        self.work_out(interactions, pair)
     }
 
     fn pictures(&self) -> Vec<Picture<'_>> {
-        vec![Picture::new("features", |scene| self.profiles_and_items(scene))]
+        vec![Picture::new("features", |context| self.profiles_and_items(context))]
     }
 
-    fn likeness(&self, side: Side) -> Option<Likeness<'_>> {
-        Some(Likeness::Features(if side == Side::Users {
+    fn measure(&self, side: Side) -> Option<Measure<'_>> {
+        Some(Measure::Features(if side == Side::Users {
             &self.fit.profiles
         } else {
             &self.fit.items

@@ -3,10 +3,10 @@
 use ndarray::Axis as Along;
 
 use super::ContentBased;
-use crate::kernels::geometry::cosine::Directions;
+use crate::kernels::geometry::cosine::UnitVectors;
 use crate::models::framework::explanation::leading;
 use crate::models::recommenders::Side;
-use crate::models::recommenders::pictures::Scene;
+use crate::models::recommenders::pictures::PlotContext;
 use crate::runtime::Result;
 use crate::view::chart::{Axis, Figure, Ramp, Scale, heatmap};
 
@@ -14,9 +14,9 @@ const ROWS_DRAWN: usize = 12;
 const FEATURES_DRAWN: usize = 15;
 
 impl ContentBased {
-    pub(super) fn profiles_and_items(&self, scene: &Scene) -> Result<Figure> {
+    pub(super) fn profiles_and_items(&self, context: &PlotContext) -> Result<Figure> {
         let [users, items] =
-            scene.chosen([(Side::Users, ROWS_DRAWN), (Side::Items, ROWS_DRAWN)])?;
+            context.chosen([(Side::Users, ROWS_DRAWN), (Side::Items, ROWS_DRAWN)])?;
         let (names, features) = (self.axis_names(), self.weightiest_features());
         let label = match features.len() < names.len() {
             true => format!("the {} weightiest of {} features", features.len(), names.len()),
@@ -24,13 +24,13 @@ impl ContentBased {
         };
         let names = features.iter().map(|&feature| names[feature].to_string()).collect();
         let across = Axis::new(label, Scale::Categories(names));
-        let chart = |side, codes: &[u32], vectors: &Directions| {
+        let chart = |side, codes: &[u32], vectors: &UnitVectors| {
             let rows: Vec<usize> = codes.iter().map(|&code| code as usize).collect();
             let cells = vectors.0.select(Along(0), &rows).select(Along(1), &features);
             heatmap(
                 cells.view(),
                 across.clone(),
-                scene.axis(side, codes),
+                context.axis(side, codes),
                 "weight",
                 Ramp::Diverging,
             )

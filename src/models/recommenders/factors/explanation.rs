@@ -4,14 +4,14 @@ use super::{Factors, Training};
 use crate::data::table;
 use crate::models::framework::explanation::Abridged;
 use crate::models::recommenders::Pair;
-use crate::models::recommenders::explanation::Working;
-use crate::models::recommenders::history::History;
+use crate::models::recommenders::explanation::Derivation;
+use crate::models::recommenders::interactions::Interactions;
 use crate::runtime::{Result, record};
 use crate::view::Document;
 use crate::view::figures::figure;
 
 impl Factors {
-    pub(super) fn work_out(&self, history: &History, pair: Pair) -> Result<Working> {
+    pub(super) fn work_out(&self, interactions: &Interactions, pair: Pair) -> Result<Derivation> {
         let (fit, user, item) = (&self.fit, pair.0 as usize, pair.1 as usize);
         let (of_user, of_item) = fit.factors_of(user, item);
         let products = &of_user * &of_item;
@@ -24,14 +24,14 @@ impl Factors {
         }?;
         let page = Document::default()
             .paragraph("Each factor is a hidden trait. Its product is positive where the user's taste and the item lie on the same side of 0.")
-            .paragraph(newcomer_note(history, pair))
+            .paragraph(newcomer_note(interactions, pair))
             .heading("Factors")
 .with(Abridged::by_size(&factors, &factors.numbers("product")?).adding(&["product"]).with_total("sum").block());
         let Some((user_bias, item_bias)) =
             fit.biases().map(|(users, items)| (users[user], items[item]))
         else {
             let page = page.verbatim(format!("score = Σ user·item = {}", figure(result)));
-            return Ok(Working::new(page, record! {"factors" => factors}, result));
+            return Ok(Derivation::new(page, record! {"factors" => factors}, result));
         };
         let (rule, terms) = match self.training {
             Training::Svd => ("item's mean", vec![fit.mean + item_bias, product]),
@@ -51,13 +51,13 @@ impl Factors {
             "item_bias" => item_bias,
             "factors" => factors,
         };
-        Ok(Working::new(page, parts, result))
+        Ok(Derivation::new(page, parts, result))
     }
 }
 
 /// Only a table of features can have named someone who has no cells.
-fn newcomer_note(history: &History, (user, item): Pair) -> &'static str {
-    match (history.items_of(user).is_empty(), history.user_count(item) == 0.0) {
+fn newcomer_note(interactions: &Interactions, (user, item): Pair) -> &'static str {
+    match (interactions.items_of(user).is_empty(), interactions.user_count(item) == 0.0) {
         (true, true) => {
             "Neither has a history, so their factors come from their features, if they have any."
         }

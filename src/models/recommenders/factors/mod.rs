@@ -5,16 +5,17 @@ mod picture;
 
 use std::cell::OnceCell;
 
-use super::explanation::{Working, shrinkage_note};
-use super::history::History;
-use super::likeness::Likeness;
+use super::explanation::{Derivation, shrinkage_note};
+use super::interactions::Interactions;
 use super::pictures::Picture;
+use super::similarity::Measure;
 use super::{Method, Pair, Shortlist, Side};
 use crate::data::{Datum, Stored, Text, stored};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
-use crate::kernels::geometry::cosine::Directions;
-use crate::kernels::models::recommenders::als::{Als, Feedback, Picks, ShrunkVectors};
+use crate::kernels::geometry::cosine::UnitVectors;
+use crate::kernels::models::recommenders::als::Feedback;
+use crate::kernels::models::recommenders::factorization::{Factorization, Picks, ShrunkVectors};
 use crate::kernels::models::recommenders::features::FeatureError;
 use crate::models::framework::wording;
 use crate::runtime::{Fields, Result};
@@ -22,17 +23,17 @@ use crate::syntax::plural;
 use crate::view::Document;
 use crate::view::figures::{figure, significant};
 
-/// An exact decomposition has no penalty, but a newcomer's few picks need one. It is a share of the
+/// An exact decomposition has no penalty, but a newcomer's few picks need one. It is a fraction of the
 /// ratings' spread.
 const SVD_PICKS_PENALTY: f64 = 0.1;
 
 pub struct Factors {
-    fit: Als,
+    fit: Factorization,
     training: Training,
     /// Sentences on the tables of features.
     notes: Text,
     /// The users' and the items', kept for `similar` in a loop.
-    directions: [OnceCell<Directions>; 2],
+    unit_vectors: [OnceCell<UnitVectors>; 2],
     /// Kept for `recommend` in a loop.
     shrunk: OnceCell<ShrunkVectors>,
 }
@@ -44,28 +45,28 @@ pub enum Training {
     Svd,
 }
 
-stored!(Als { factors, mean, scale, user_vectors, item_vectors, history }
+stored!(Factorization { factors, mean, scale, user_vectors, item_vectors, history }
     if mean.is_finite() && scale.is_finite() && *scale >= 0.0
         && user_vectors.iter().chain(item_vectors).all(|cell| cell.is_finite()));
 stored!(enum Feedback { Explicit, Implicit { alpha } });
 stored!(enum Training { Alternating { feedback, reg }, Descent { reg, rate }, Svd });
 
-pub fn load(saved: &Datum, history: &History) -> Option<Factors> {
+pub fn load(saved: &Datum, interactions: &Interactions) -> Option<Factors> {
     let model = Factors::new(saved.part("fit")?, saved.part("training")?, saved.part("notes")?);
-    let width = model.fit.factors.checked_add(if history.has_ratings() { 2 } else { 0 })?;
+    let width = model.fit.factors.checked_add(if interactions.has_ratings() { 2 } else { 0 })?;
     let is_explicit = !matches!(
         model.training,
         Training::Alternating { feedback: Feedback::Implicit { .. }, .. }
     );
-    let is_whole = is_explicit == history.has_ratings()
-        && model.fit.user_vectors.dim() == (history.users.len(), width)
-        && model.fit.item_vectors.dim() == (history.items.len(), width);
+    let is_whole = is_explicit == interactions.has_ratings()
+        && model.fit.user_vectors.dim() == (interactions.users.len(), width)
+        && model.fit.item_vectors.dim() == (interactions.items.len(), width);
     is_whole.then_some(model)
 }
 
 impl Factors {
-    pub fn new(fit: Als, training: Training, notes: Text) -> Factors {
-        Factors { fit, training, notes, directions: Default::default(), shrunk: OnceCell::new() }
+    pub fn new(fit: Factorization, training: Training, notes: Text) -> Factors {
+        Factors { fit, training, notes, unit_vectors: Default::default(), shrunk: OnceCell::new() }
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
@@ -109,12 +110,12 @@ impl Factors {
         }
     }
 
-    fn training_rmse(&self, history: &History) -> f64 {
+    fn training_rmse(&self, interactions: &Interactions) -> f64 {
         let miss = |((user, item), rating): (Pair, f64)| {
-            history.clip(self.fit.score(user as usize, item as usize)) - rating
+            interactions.clip(self.fit.score(user as usize, item as usize)) - rating
         };
-        let squares: f64 = history.cells().map(|cell| miss(cell).powi(2)).sum();
-        (squares / history.matrix.values().len() as f64).sqrt()
+        let squares: f64 = interactions.cells().map(|cell| miss(cell).powi(2)).sum();
+        (squares / interactions.matrix.values().len() as f64).sqrt()
     }
 }
 
@@ -123,9 +124,9 @@ impl Method for Factors {
         if matches!(self.training, Training::Alternating { .. }) { "als" } else { "factorize" }
     }
 
-    fn title(&self, history: &History) -> &'static str {
+    fn title(&self, interactions: &Interactions) -> &'static str {
         match self.training {
-            Training::Alternating { .. } if history.has_ratings() => {
+            Training::Alternating { .. } if interactions.has_ratings() => {
                 "Alternating least squares on ratings"
             }
             Training::Alternating { .. } => "Alternating least squares on implicit feedback",
@@ -134,14 +135,14 @@ impl Method for Factors {
         }
     }
 
-    fn summary(&self, history: &History) -> Result<Document> {
+    fn summary(&self, interactions: &Interactions) -> Result<Document> {
         let mut settings = self.settings();
-        if history.has_ratings() {
-            settings.push(("Training rmse", significant(self.training_rmse(history), 4)));
+        if interactions.has_ratings() {
+            settings.push(("Training rmse", significant(self.training_rmse(interactions), 4)));
         }
         let baseline = match self.training {
             Training::Svd => "rating = item's mean +".to_owned(),
-            _ if history.has_ratings() => {
+            _ if interactions.has_ratings() => {
                 format!("rating = {} + user's bias + item's bias +", significant(self.fit.mean, 4))
             }
             _ => "score =".to_owned(),
@@ -150,15 +151,15 @@ impl Method for Factors {
             .paragraph(self.notes.as_str())
             .pairs(settings)
             .verbatim(format!("{baseline} user's factors · item's factors"))
-            .paragraph(shrinkage_note(history)))
+            .paragraph(shrinkage_note(interactions)))
     }
 
-    fn fields<'m>(&'m self, history: &'m History) -> Fields<'m> {
+    fn fields<'m>(&'m self, interactions: &'m Interactions) -> Fields<'m> {
         let fields = Fields::default()
             .with("user_factors", || self.fit.user_factors())
             .with("item_factors", || self.fit.item_factors())
             .with("history", || self.fit.history.clone());
-        if !history.has_ratings() {
+        if !interactions.has_ratings() {
             return fields;
         }
         fields
@@ -175,39 +176,45 @@ impl Method for Factors {
         ])
     }
 
-    fn scores(&self, _: &History, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
+    fn scores(&self, _: &Interactions, pairs: &[Pair], _: &dyn Monitor) -> Result<Vec<f64>> {
         let fit = &self.fit;
         Ok(parallel::map_cells(pairs, |(user, item)| fit.score(user as usize, item as usize)))
     }
 
-    fn shrinks(&self, history: &History) -> bool {
-        history.has_ratings() && history.shrinkage().has_effect()
+    fn shrinks(&self, interactions: &Interactions) -> bool {
+        interactions.has_ratings() && interactions.shrinkage().has_effect()
     }
 
-    fn knows_taste(&self, _: &History, user: u32) -> bool {
+    fn has_profile(&self, _: &Interactions, user: u32) -> bool {
         self.fit.user_vectors.row(user as usize).iter().any(|&cell| cell != 0.0)
     }
 
     fn recommend(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
-        let lists = if self.shrinks(history) {
-            let shrinkage = history.shrinkage();
+        let lists = if self.shrinks(interactions) {
+            let shrinkage = interactions.shrinkage();
             let vectors = self.shrunk.get_or_init(|| self.fit.shrunk_vectors(shrinkage));
-            self.fit.recommend_shrunk((vectors, shrinkage), &history.matrix, users, n, monitor)?
+            self.fit.recommend_shrunk(
+                (vectors, shrinkage),
+                &interactions.matrix,
+                users,
+                n,
+                monitor,
+            )?
         } else {
-            self.fit.recommend(&history.matrix, users, n, monitor)?
+            self.fit.recommend(&interactions.matrix, users, n, monitor)?
         };
-        Ok(lists.into_iter().map(|list| history.clipped(list)).collect())
+        Ok(lists.into_iter().map(|list| interactions.clipped(list)).collect())
     }
 
     fn recommend_liked(
         &self,
-        history: &History,
+        interactions: &Interactions,
         liked: &[u32],
         n: usize,
         monitor: &dyn Monitor,
@@ -217,31 +224,36 @@ impl Method for Factors {
             Training::Descent { reg, .. } => (Feedback::Explicit, reg),
             Training::Svd => (Feedback::Explicit, SVD_PICKS_PENALTY * self.fit.scale),
         };
-        let picks = Picks { items: liked, value: history.value_of_liking(), feedback, reg };
-        let shrinkage = self.shrinks(history).then(|| history.shrinkage());
+        let picks = Picks { items: liked, value: interactions.value_of_liking(), feedback, reg };
+        let shrinkage = self.shrinks(interactions).then(|| interactions.shrinkage());
         match self.fit.recommend_liked(picks, shrinkage, n, monitor) {
-            Ok(list) => Ok(history.clipped(list)),
+            Ok(list) => Ok(interactions.clipped(list)),
             Err(FeatureError::Halted(halt)) => Err(halt.into()),
             Err(_) => Err(wording::overflow()),
         }
     }
 
-    fn explain(&self, history: &History, pair: Pair, _: &dyn Monitor) -> Result<Working> {
-        self.work_out(history, pair)
+    fn explain(
+        &self,
+        interactions: &Interactions,
+        pair: Pair,
+        _: &dyn Monitor,
+    ) -> Result<Derivation> {
+        self.work_out(interactions, pair)
     }
 
     fn pictures(&self) -> Vec<Picture<'_>> {
-        let loss = Picture::new("history", |scene| self.loss_by_round(scene));
-        let items = Picture::new("items", |scene| self.item_map(scene));
+        let loss = Picture::new("history", |context| self.loss_by_round(context));
+        let items = Picture::new("items", |context| self.item_map(context));
         // A decomposition is often exact in one pass, which makes no curve.
         if matches!(self.training, Training::Svd) { vec![items, loss] } else { vec![loss, items] }
     }
 
-    fn likeness(&self, side: Side) -> Option<Likeness<'_>> {
-        let [users, items] = &self.directions;
-        Some(Likeness::Factors(match side {
-            Side::Users => users.get_or_init(|| self.fit.user_directions()),
-            Side::Items => items.get_or_init(|| self.fit.item_directions()),
+    fn measure(&self, side: Side) -> Option<Measure<'_>> {
+        let [users, items] = &self.unit_vectors;
+        Some(Measure::Factors(match side {
+            Side::Users => users.get_or_init(|| self.fit.user_unit_vectors()),
+            Side::Items => items.get_or_init(|| self.fit.item_unit_vectors()),
         }))
     }
 }

@@ -3,7 +3,7 @@
 use super::{Factors, Training};
 use crate::data::design::numbered;
 use crate::models::framework::pictures::{Plane, loss_by_round, refuse_data};
-use crate::models::recommenders::pictures::Scene;
+use crate::models::recommenders::pictures::PlotContext;
 use crate::models::recommenders::{Method, Side};
 use crate::runtime::Result;
 use crate::syntax::plural;
@@ -13,24 +13,25 @@ use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale};
 const NAMED_ITEMS: usize = 16;
 
 impl Factors {
-    pub(super) fn loss_by_round(&self, scene: &Scene) -> Result<Figure> {
-        refuse_data(scene.call)?;
+    pub(super) fn loss_by_round(&self, context: &PlotContext) -> Result<Figure> {
+        refuse_data(context.call)?;
         let (round, loss) = match self.training {
             Training::Alternating { .. } => ("iteration", "squared errors + penalty"),
             Training::Descent { .. } => ("epoch", "sum of squared errors"),
             Training::Svd => ("pass", "sum of squared errors"),
         };
-        Ok(loss_by_round(self.title(scene.history), round, loss, &[("", &self.fit.history)]).into())
+        Ok(loss_by_round(self.title(context.interactions), round, loss, &[("", &self.fit.history)])
+            .into())
     }
 
-    pub(super) fn item_map(&self, scene: &Scene) -> Result<Figure> {
-        let [named] = scene.chosen([(Side::Items, NAMED_ITEMS)])?;
-        let (factors, monitor) = (self.fit.item_factors(), scene.call.monitor());
+    pub(super) fn item_map(&self, context: &PlotContext) -> Result<Figure> {
+        let [named] = context.chosen([(Side::Items, NAMED_ITEMS)])?;
+        let (factors, monitor) = (self.fit.item_factors(), context.call.monitor());
         let names = numbered("factor ", 0..factors.ncols());
         let plane = Plane::through(factors.view(), &names, None, false, monitor)?;
         let ([across, mut up], [x, mut y]) = (plane.place(factors.view(), monitor)?, plane.axes);
         if factors.ncols() == 1 {
-            up = (0..up.len()).map(|item| scene.history.user_count(item as u32)).collect();
+            up = (0..up.len()).map(|item| context.interactions.user_count(item as u32)).collect();
             y = Axis::new("users", Scale::Whole);
         }
         let title = format!("The items, by their {}", plural(factors.ncols(), "hidden factor"));
@@ -44,9 +45,9 @@ impl Factors {
             let (x, y) = others.map(|item| (across[item], up[item])).unzip();
             chart = chart.with(Layer::points(x, y).painted(Paint::Muted).labelled("others"));
             marked =
-                marked.labelled(if scene.call.has("data") { "chosen" } else { "most popular" });
+                marked.labelled(if context.call.has("data") { "chosen" } else { "most popular" });
         }
-        let texts = scene.names(Side::Items, &named);
+        let texts = context.names(Side::Items, &named);
         Ok(chart.with(marked).with(Layer::new(Mark::Labels { x, y, texts }, Paint::Ink)).into())
     }
 }

@@ -1,13 +1,13 @@
-//! A weighted mean of several models' scores, each first brought to the range from 0 to 1.
+//! A weighted hybrid: the mean of several models' scores, each after min-max scaling.
 
 use super::member::{self, Member, Purpose};
 use crate::data::{Datum, Stored, table};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::models::recommenders::top_k::{Best, Scored};
+use crate::kernels::geometry::top_k::{Scored, TopK};
 use crate::kernels::stats::descriptive;
 use crate::models::framework::explanation::Explanation;
-use crate::models::recommenders::explanation::Working;
-use crate::models::recommenders::history::History;
+use crate::models::recommenders::explanation::Derivation;
+use crate::models::recommenders::interactions::Interactions;
 use crate::models::recommenders::pictures::Picture;
 use crate::models::recommenders::{Method, Pair, Shortlist, is_known};
 use crate::runtime::{Fields, Result};
@@ -32,7 +32,7 @@ struct Means {
 impl Blend {
     fn score_pairs(
         &self,
-        history: &History,
+        interactions: &Interactions,
         pairs: &[Pair],
         purpose: Purpose,
         monitor: &dyn Monitor,
@@ -42,7 +42,7 @@ impl Blend {
         let mut by_user = places.chunk_by(|&a, &b| pairs[a].0 == pairs[b].0);
         let users: Vec<u32> = by_user.clone().map(|places| pairs[places[0]].0).collect();
         let mut scores = vec![0.0; pairs.len()];
-        self.score_users(history, &users, purpose, monitor, |_, blend| {
+        self.score_users(interactions, &users, purpose, monitor, |_, blend| {
             for &place in by_user.next().unwrap_or_default() {
                 scores[place] = blend.get(pairs[place].1 as usize).unwrap_or(0.0);
             }
@@ -53,13 +53,13 @@ impl Blend {
     /// Hands `visit` the blended scores of all items, for each of `users` in turn.
     fn score_users(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         purpose: Purpose,
         monitor: &dyn Monitor,
         mut visit: impl FnMut(u32, &Means),
     ) -> Result<()> {
-        let item_count = history.items.len();
+        let item_count = interactions.items.len();
         let batch_size = BATCH_PAIRS.div_ceil(item_count);
         monitor.reserve(64.0 * item_count as f64 * batch_size.min(users.len()) as f64)?;
         for (index, batch) in users.chunks(batch_size).enumerate() {
@@ -83,18 +83,18 @@ fn add_scores(
     blends: &mut [Means],
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let items = 0..member.model.history.items.len() as u32;
+    let items = 0..member.model.interactions.items.len() as u32;
     let (known, blends): (Vec<u32>, Vec<&mut Means>) =
-        users.iter().copied().zip(blends).filter(|(user, _)| member.knows_taste(*user)).unzip();
+        users.iter().copied().zip(blends).filter(|(user, _)| member.has_profile(*user)).unzip();
     let scores = member.score_all_items(&known, purpose, monitor)?;
     for (blend, scores) in blends.into_iter().zip(scores.chunks(items.len())) {
-        blend.add_stretched(items.clone().map(|item| member.items.joint(item)), scores, weight);
+        blend.add_scaled(items.clone().map(|item| member.items.joint(item)), scores, weight);
     }
     Ok(())
 }
 
 /// The lowest of a model's scores counts as 0, and the highest as 1.
-pub fn stretched(score: f64, (lowest, highest): (f64, f64)) -> f64 {
+pub fn min_max_scaled(score: f64, (lowest, highest): (f64, f64)) -> f64 {
     if highest > lowest { (score - lowest) / (highest - lowest) } else { 0.5 }
 }
 
@@ -108,10 +108,10 @@ impl Means {
         self.weights[place] += weight;
     }
 
-    fn add_stretched(&mut self, items: impl Iterator<Item = u32>, scores: &[f64], weight: f64) {
+    fn add_scaled(&mut self, items: impl Iterator<Item = u32>, scores: &[f64], weight: f64) {
         let range = descriptive::extent(scores);
         for (item, &score) in items.zip(scores) {
-            self.add(item as usize, stretched(score, range), weight);
+            self.add(item as usize, min_max_scaled(score, range), weight);
         }
     }
 
@@ -123,7 +123,7 @@ impl Means {
     fn best(&self, owned: &[u32], n: usize) -> Shortlist {
         let others =
             (0..self.totals.len() as u32).filter(|item| owned.binary_search(item).is_err());
-        Best::among(
+        TopK::among(
             others.filter_map(|item| Some(Scored { item, score: self.get(item as usize)? })),
             n,
         )
@@ -135,13 +135,13 @@ impl Method for Blend {
         "hybrid"
     }
 
-    fn title(&self, _: &History) -> &'static str {
+    fn title(&self, _: &Interactions) -> &'static str {
         "Hybrid recommender: a blend"
     }
 
-    fn summary(&self, history: &History) -> Result<Document> {
+    fn summary(&self, interactions: &Interactions) -> Result<Document> {
         let names = self.members.iter().map(Member::name);
-        let ratings = if history.has_ratings() {
+        let ratings = if interactions.has_ratings() {
             " A predicted rating is the weighted mean of theirs."
         } else {
             ""
@@ -151,7 +151,7 @@ impl Method for Blend {
             .table("Models", &table! {"model" => names, "weight" => self.weights.clone()}?))
     }
 
-    fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Interactions) -> Fields<'m> {
         Fields::default()
             .with("models", || member::as_values(&self.members))
             .with("weights", || self.weights.clone())
@@ -161,36 +161,41 @@ impl Method for Blend {
         Datum::record([("models", member::store(&self.members)), ("weights", self.weights.store())])
     }
 
-    fn scores(&self, history: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
-        self.score_pairs(history, pairs, Purpose::Prediction, monitor)
+    fn scores(
+        &self,
+        interactions: &Interactions,
+        pairs: &[Pair],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
+        self.score_pairs(interactions, pairs, Purpose::Prediction, monitor)
     }
 
-    fn shrinks(&self, _: &History) -> bool {
+    fn shrinks(&self, _: &Interactions) -> bool {
         self.members.iter().any(Member::shrinks)
     }
 
     fn list_scores(
         &self,
-        history: &History,
+        interactions: &Interactions,
         pairs: &[Pair],
         monitor: &dyn Monitor,
     ) -> Result<Vec<f64>> {
-        self.score_pairs(history, pairs, Purpose::List, monitor)
+        self.score_pairs(interactions, pairs, Purpose::List, monitor)
     }
 
     fn explain_list_score(
         &self,
-        _: &History,
+        _: &Interactions,
         pair: Pair,
         monitor: &dyn Monitor,
     ) -> Result<Option<Explanation>> {
-        let Working { steps, result } = self.work_out_score(pair, Purpose::List, monitor)?;
+        let Derivation { steps, result } = self.work_out_score(pair, Purpose::List, monitor)?;
         Ok(Some(steps.part("score", result)))
     }
 
     fn ratings(
         &self,
-        history: &History,
+        interactions: &Interactions,
         pairs: &[Pair],
         monitor: &dyn Monitor,
     ) -> Result<Vec<f64>> {
@@ -204,53 +209,59 @@ impl Method for Blend {
                 }
             }
         }
-        let rating = |(place, &pair)| means.get(place).unwrap_or_else(|| history.mean_rating(pair));
+        let rating =
+            |(place, &pair)| means.get(place).unwrap_or_else(|| interactions.mean_rating(pair));
         Ok(pairs.iter().enumerate().map(rating).collect())
     }
 
-    fn knows_taste(&self, _: &History, user: u32) -> bool {
-        self.members.iter().any(|member| member.knows_taste(user))
+    fn has_profile(&self, _: &Interactions, user: u32) -> bool {
+        self.members.iter().any(|member| member.has_profile(user))
     }
 
     fn recommend(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
         let mut lists = Vec::with_capacity(users.len());
-        self.score_users(history, users, Purpose::List, monitor, |user, blend| {
-            lists.push(blend.best(history.items_of(user), n))
+        self.score_users(interactions, users, Purpose::List, monitor, |user, blend| {
+            lists.push(blend.best(interactions.items_of(user), n))
         })?;
         Ok(lists)
     }
 
     fn recommend_liked(
         &self,
-        history: &History,
+        interactions: &Interactions,
         liked: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Shortlist> {
-        let mut blend = Means::new(history.items.len());
+        let mut blend = Means::new(interactions.items.len());
         for (member, &weight) in self.members.iter().zip(&self.weights) {
-            if let Some(list) = member.recommend_liked(liked, history.items.len(), monitor)? {
+            if let Some(list) = member.recommend_liked(liked, interactions.items.len(), monitor)? {
                 let scores: Vec<f64> = list.iter().map(|entry| entry.score).collect();
-                blend.add_stretched(list.iter().map(|entry| entry.item), &scores, weight);
+                blend.add_scaled(list.iter().map(|entry| entry.item), &scores, weight);
             }
         }
         Ok(blend.best(liked, n))
     }
 
-    fn explain(&self, history: &History, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
-        match history.has_ratings() {
-            true => self.work_out_rating(history, pair, monitor),
+    fn explain(
+        &self,
+        interactions: &Interactions,
+        pair: Pair,
+        monitor: &dyn Monitor,
+    ) -> Result<Derivation> {
+        match interactions.has_ratings() {
+            true => self.work_out_rating(interactions, pair, monitor),
             false => self.work_out_score(pair, Purpose::Prediction, monitor),
         }
     }
 
     fn pictures(&self) -> Vec<Picture<'_>> {
-        vec![Picture::new("parts", |scene| self.best_items_by_model(scene))]
+        vec![Picture::new("parts", |context| self.best_items_by_model(context))]
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::data::{Datum, Stored, Text};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::linalg::csr::{SparseRows, Triples};
-use crate::models::recommenders::history::History;
+use crate::kernels::linalg::csr::{CsrMatrix, Triplets};
 use crate::models::recommenders::ids::{Ids, UNKNOWN};
+use crate::models::recommenders::interactions::Interactions;
 use crate::models::recommenders::{Pair, Recommender, Shortlist};
 use crate::runtime::{Result, Value};
 use crate::syntax::error;
@@ -29,19 +29,19 @@ pub struct Translation {
     joint: Vec<u32>,
 }
 
-/// The history of all the `models` together, of which there is at least one. It has ratings if they
+/// The interactions of all the `models` together, of which there is at least one. It has ratings if they
 /// all have the same column of them; where they disagree on a pair, the earlier model is right.
-pub fn joint_history(
+pub fn joint_interactions(
     models: Vec<Recommender>,
     monitor: &dyn Monitor,
-) -> Result<(History, Vec<Member>)> {
-    let users = joint_ids(models.iter().map(|model| &model.history.users).collect())?;
-    let items = joint_ids(models.iter().map(|model| &model.history.items).collect())?;
-    let rating = models[0].history.rating.clone();
+) -> Result<(Interactions, Vec<Member>)> {
+    let users = joint_ids(models.iter().map(|model| &model.interactions.users).collect())?;
+    let items = joint_ids(models.iter().map(|model| &model.interactions.items).collect())?;
+    let rating = models[0].interactions.rating.clone();
     let rating = rating
-        .filter(|name| models.iter().all(|model| model.history.rating.as_ref() == Some(name)));
+        .filter(|name| models.iter().all(|model| model.interactions.rating.as_ref() == Some(name)));
     monitor.reserve(
-        models.iter().map(|model| 36.0 * model.history.matrix.values().len() as f64).sum(),
+        models.iter().map(|model| 36.0 * model.interactions.matrix.values().len() as f64).sum(),
     )?;
     let members: Vec<Member> = models
         .into_iter()
@@ -50,7 +50,7 @@ pub fn joint_history(
 
     let (mut rows, mut columns, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (place, member) in members.iter().enumerate() {
-        for ((user, item), value) in member.model.history.cells() {
+        for ((user, item), value) in member.model.interactions.cells() {
             let pair = (member.users.joint(user), member.items.joint(item));
             if !members[..place].iter().any(|earlier| earlier.has(pair)) {
                 rows.push(pair.0);
@@ -60,15 +60,15 @@ pub fn joint_history(
         }
         monitor.check()?;
     }
-    let triples = Triples {
+    let triplets = Triplets {
         rows: &rows,
         columns: &columns,
         values: &values,
         shape: (users.len(), items.len()),
     };
-    let mut history = History::new(users, items, SparseRows::summing(triples), rating);
-    history.count = members.iter().find_map(|member| member.model.history.count.clone());
-    Ok((history, members))
+    let mut interactions = Interactions::new(users, items, CsrMatrix::summing(triplets), rating);
+    interactions.count = members.iter().find_map(|member| member.model.interactions.count.clone());
+    Ok((interactions, members))
 }
 
 fn joint_ids(each: Vec<&Ids>) -> Result<Ids> {
@@ -86,8 +86,8 @@ fn joint_ids(each: Vec<&Ids>) -> Result<Ids> {
 
 impl Member {
     pub fn new(model: Recommender, users: &Ids, items: &Ids) -> Result<Member> {
-        let users = Translation::new(&model.history.users, users, "user")?;
-        let items = Translation::new(&model.history.items, items, "item")?;
+        let users = Translation::new(&model.interactions.users, users, "user")?;
+        let items = Translation::new(&model.interactions.items, items, "item")?;
         Ok(Member { model, users, items })
     }
 
@@ -99,17 +99,17 @@ impl Member {
         (self.users.own(user), self.items.own(item))
     }
 
-    pub fn knows_taste(&self, user: u32) -> bool {
-        self.model.knows_taste(self.users.own(user))
+    pub fn has_profile(&self, user: u32) -> bool {
+        self.model.has_profile(self.users.own(user))
     }
 
     pub fn shrinks(&self) -> bool {
-        self.model.method.shrinks(&self.model.history)
+        self.model.method.shrinks(&self.model.interactions)
     }
 
     /// How many items the user has in this model's data.
     pub fn item_count(&self, user: u32) -> usize {
-        self.model.history.items_of(self.users.own(user)).len()
+        self.model.interactions.items_of(self.users.own(user)).len()
     }
 
     pub fn predict(
@@ -127,12 +127,13 @@ impl Member {
         purpose: Purpose,
         monitor: &dyn Monitor,
     ) -> Result<Vec<f64>> {
-        let history = &self.model.history;
-        let pairs_of = |user: u32| (0..history.items.len() as u32).map(move |item| (user, item));
+        let interactions = &self.model.interactions;
+        let pairs_of =
+            |user: u32| (0..interactions.items.len() as u32).map(move |item| (user, item));
         let pairs: Vec<Pair> =
             users.iter().flat_map(|&user| pairs_of(self.users.own(user))).collect();
         match purpose {
-            Purpose::Prediction => self.model.method.scores(history, &pairs, monitor),
+            Purpose::Prediction => self.model.method.scores(interactions, &pairs, monitor),
             Purpose::List => self.model.list_scores(&pairs, monitor),
         }
     }
@@ -144,14 +145,15 @@ impl Member {
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Option<Shortlist>> {
-        let Recommender { history, method } = &self.model;
+        let Recommender { interactions, method } = &self.model;
         let mut own: Vec<u32> = liked
             .iter()
             .map(|&item| self.items.own(item))
             .filter(|&item| item != UNKNOWN)
             .collect();
         own.sort_unstable();
-        let list = (!own.is_empty()).then(|| method.recommend_liked(history, &own, n, monitor));
+        let list =
+            (!own.is_empty()).then(|| method.recommend_liked(interactions, &own, n, monitor));
         Ok(list.transpose()?.map(|list| self.joint_list(list)))
     }
 
@@ -161,7 +163,7 @@ impl Member {
     }
 
     fn has(&self, pair: Pair) -> bool {
-        self.model.history.value(self.own(pair)).is_some()
+        self.model.interactions.value(self.own(pair)).is_some()
     }
 }
 

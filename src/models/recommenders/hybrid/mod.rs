@@ -1,16 +1,16 @@
 //! Recommenders made of others: a blend of their scores, or a switch between two.
 
 mod blend;
+mod contributions;
 mod member;
-mod shares;
 mod switch;
 
 use std::rc::Rc;
 
 use self::blend::Blend;
-use self::member::{Member, joint_history};
+use self::member::{Member, joint_interactions};
 use self::switch::Switch;
-use super::history::History;
+use super::interactions::Interactions;
 use super::{Method, Recommender};
 use crate::data::Datum;
 use crate::runtime::{Builtin, Call, Result, Value};
@@ -39,16 +39,18 @@ fn fit(call: &mut Call) -> Result<Value> {
         let weighted = weights(call, models.len())?.into_iter().zip(models);
         let (weights, models): (Vec<f64>, Vec<_>) =
             weighted.filter(|(weight, _)| *weight > 0.0).unzip();
-        let (history, members) = call.about("models", joint_history(models, call.monitor()))?;
-        return Ok(Recommender::value(history, Blend { members, weights }));
+        let (interactions, members) =
+            call.about("models", joint_interactions(models, call.monitor()))?;
+        return Ok(Recommender::value(interactions, Blend { members, weights }));
     };
     call.refuse(&["blend"], "cannot be combined with `switch_below`")?;
-    let (history, members) = call.about("models", joint_history(models, call.monitor()))?;
+    let (interactions, members) =
+        call.about("models", joint_interactions(models, call.monitor()))?;
     let members = members.try_into().map_err(|members: Vec<Member>| {
         let error = error!("`switch_below` chooses between two models, but got {}", members.len());
         call.blame("models", error.hint("a hybrid can itself be one of the two"))
     })?;
-    Ok(Recommender::value(history, Switch { members, below }))
+    Ok(Recommender::value(interactions, Switch { members, below }))
 }
 
 fn models_in(call: &Call) -> Result<Vec<Recommender>> {
@@ -84,12 +86,14 @@ fn weights(call: &Call, models: usize) -> Result<Vec<f64>> {
     Err(call.blame("blend", error.hint("give each model its share, as in `blend = [0.7, 0.3]`")))
 }
 
-pub(super) fn load(saved: &Datum, history: &History) -> Option<Rc<dyn Method>> {
+pub(super) fn load(saved: &Datum, interactions: &Interactions) -> Option<Rc<dyn Method>> {
     let models = saved.part::<Vec<Recommender>>("models")?.into_iter();
     let members: Vec<Member> = models
-        .map(|model| Member::new(model, &history.users, &history.items).ok())
+        .map(|model| Member::new(model, &interactions.users, &interactions.items).ok())
         .collect::<Option<_>>()?;
-    if history.has_ratings() && !members.iter().all(|member| member.model.history.has_ratings()) {
+    if interactions.has_ratings()
+        && !members.iter().all(|member| member.model.interactions.has_ratings())
+    {
         return None;
     }
     Some(match saved.part::<Option<usize>>("switch_below")? {

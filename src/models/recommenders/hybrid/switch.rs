@@ -1,13 +1,13 @@
-//! One model for the users with a long enough history, and another for the rest.
+//! A switching hybrid: one model for the users with enough items, and another for the rest.
 
 use super::member::{self, Member};
 use crate::data::{Datum, Stored, Text, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::models::framework::explanation::Explanation;
 use crate::models::framework::pictures::refuse_data;
-use crate::models::recommenders::explanation::Working;
-use crate::models::recommenders::history::History;
-use crate::models::recommenders::pictures::{Picture, Scene};
+use crate::models::recommenders::explanation::Derivation;
+use crate::models::recommenders::interactions::Interactions;
+use crate::models::recommenders::pictures::{Picture, PlotContext};
 use crate::models::recommenders::{Method, Pair, Shortlist};
 use crate::runtime::{Fields, Result, record};
 use crate::syntax::plural;
@@ -33,7 +33,7 @@ impl Switch {
     fn choice(&self, user: u32) -> usize {
         let due = self.due(user);
         let other = 1 - due;
-        if !self.members[due].knows_taste(user) && self.members[other].knows_taste(user) {
+        if !self.members[due].has_profile(user) && self.members[other].has_profile(user) {
             other
         } else {
             due
@@ -41,9 +41,9 @@ impl Switch {
     }
 
     /// The users by their number of items, and by the model that they get.
-    fn users_by_model(&self, scene: &Scene) -> Result<Figure> {
-        refuse_data(scene.call)?;
-        let users = scene.history.users.all_codes();
+    fn users_by_model(&self, context: &PlotContext) -> Result<Figure> {
+        refuse_data(context.call)?;
+        let users = context.interactions.users.all_codes();
         let count = |user| self.members[0].item_count(user);
         let most = users.iter().map(|&user| count(user)).max().unwrap_or(0);
         // One bar begins at the threshold.
@@ -77,7 +77,7 @@ impl Switch {
     }
 
     /// Has each member `answer` its users' questions in one go, and puts the answers back in order.
-    fn share_out<Q: Copy, A>(
+    fn dispatch<Q: Copy, A>(
         &self,
         questions: &[Q],
         user_of: impl Fn(Q) -> u32,
@@ -100,26 +100,27 @@ impl Method for Switch {
         "hybrid"
     }
 
-    fn title(&self, _: &History) -> &'static str {
+    fn title(&self, _: &Interactions) -> &'static str {
         "Hybrid recommender: a switch"
     }
 
-    fn summary(&self, history: &History) -> Result<Document> {
+    fn summary(&self, interactions: &Interactions) -> Result<Document> {
         let names = self.members.iter().map(Member::name);
         let rules = [format!("{} or more", self.below), format!("fewer than {}", self.below)];
-        let (mut users, mut redirected, mut strangers) = ([0usize; 2], 0, 0);
-        for user in 0..history.users.len() as u32 {
+        let (mut users, mut redirected, mut unknown) = ([0usize; 2], 0, 0);
+        for user in 0..interactions.users.len() as u32 {
             users[self.due(user)] += 1;
             redirected += usize::from(self.choice(user) != self.due(user));
-            strangers += usize::from(!self.knows_taste(history, user));
+            unknown += usize::from(!self.has_profile(interactions, user));
         }
-        let [first, second] = self.members.each_ref().map(|member| &member.model.history.rating);
+        let [first, second] =
+            self.members.each_ref().map(|member| &member.model.interactions.rating);
         let notes = [
             (redirected > 0).then(|| {
                 format!("The other model answers for {}, of whose taste the one that is due knows nothing.", plural(redirected, "user"))
             }),
-            (strangers > 0).then(|| {
-                format!("The popular items go to {}, of whose taste neither knows anything.", plural(strangers, "user"))
+            (unknown > 0).then(|| {
+                format!("The popular items go to {}, of whose taste neither knows anything.", plural(unknown, "user"))
             }),
             (first != second).then(|| "The two predict different things, so do not compare their users' scores.".to_owned()),
         ];
@@ -129,7 +130,7 @@ impl Method for Switch {
             .paragraph(notes.into_iter().flatten().collect::<Vec<_>>().join(" ")))
     }
 
-    fn fields<'m>(&'m self, _: &'m History) -> Fields<'m> {
+    fn fields<'m>(&'m self, _: &'m Interactions) -> Fields<'m> {
         Fields::default()
             .with("models", || member::as_values(&self.members))
             .with("switch_below", || self.below)
@@ -142,29 +143,34 @@ impl Method for Switch {
         ])
     }
 
-    fn scores(&self, _: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
-        self.share_out(
+    fn scores(&self, _: &Interactions, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+        self.dispatch(
             pairs,
             |(user, _)| user,
             |member, pairs| member.predict(pairs.into_iter(), monitor),
         )
     }
 
-    fn shrinks(&self, _: &History) -> bool {
+    fn shrinks(&self, _: &Interactions) -> bool {
         self.members.iter().any(Member::shrinks)
     }
 
-    fn list_scores(&self, _: &History, pairs: &[Pair], monitor: &dyn Monitor) -> Result<Vec<f64>> {
+    fn list_scores(
+        &self,
+        _: &Interactions,
+        pairs: &[Pair],
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>> {
         let scores = |member: &Member, pairs: Vec<Pair>| {
             let own: Vec<Pair> = pairs.into_iter().map(|pair| member.own(pair)).collect();
             member.model.list_scores(&own, monitor)
         };
-        self.share_out(pairs, |(user, _)| user, scores)
+        self.dispatch(pairs, |(user, _)| user, scores)
     }
 
     fn explain_list_score(
         &self,
-        _: &History,
+        _: &Interactions,
         pair: Pair,
         monitor: &dyn Monitor,
     ) -> Result<Option<Explanation>> {
@@ -172,25 +178,27 @@ impl Method for Switch {
         member.model.work_out_list_score(member.own(pair), monitor)
     }
 
-    fn knows_taste(&self, _: &History, user: u32) -> bool {
-        self.members[self.choice(user)].knows_taste(user)
+    fn has_profile(&self, _: &Interactions, user: u32) -> bool {
+        self.members[self.choice(user)].has_profile(user)
     }
 
     fn recommend(
         &self,
-        history: &History,
+        interactions: &Interactions,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Shortlist>> {
         let lists = |member: &Member, users: Vec<u32>| {
             // The member may offer items that the user has in the other's data.
-            let elsewhere =
-                |&user: &u32| history.items_of(user).len().saturating_sub(member.item_count(user));
+            let elsewhere = |&user: &u32| {
+                interactions.items_of(user).len().saturating_sub(member.item_count(user))
+            };
             let spare = users.iter().map(elsewhere).max().unwrap_or(0);
             let own: Vec<u32> = users.iter().map(|&user| member.users.own(user)).collect();
             let trimmed = |(list, user): (Shortlist, u32)| {
-                let (list, owned) = (member.joint_list(list).into_iter(), history.items_of(user));
+                let (list, owned) =
+                    (member.joint_list(list).into_iter(), interactions.items_of(user));
                 list.filter(|entry| owned.binary_search(&entry.item).is_err()).take(n).collect()
             };
             Ok(member
@@ -201,12 +209,12 @@ impl Method for Switch {
                 .map(trimmed)
                 .collect())
         };
-        self.share_out(users, |user| user, lists)
+        self.dispatch(users, |user| user, lists)
     }
 
     fn recommend_liked(
         &self,
-        _: &History,
+        _: &Interactions,
         liked: &[u32],
         n: usize,
         monitor: &dyn Monitor,
@@ -218,7 +226,7 @@ impl Method for Switch {
         })
     }
 
-    fn explain(&self, _: &History, pair: Pair, monitor: &dyn Monitor) -> Result<Working> {
+    fn explain(&self, _: &Interactions, pair: Pair, monitor: &dyn Monitor) -> Result<Derivation> {
         let (items, place) = (self.members[0].item_count(pair.0), self.choice(pair.0));
         let (is_short, member) = (items < self.below, &self.members[place]);
         let reason = match usize::from(is_short) == place {
@@ -232,12 +240,12 @@ impl Method for Switch {
             self.below,
             member.name()
         ));
-        let Working { steps, result } = member.model.work_out(member.own(pair), monitor)?;
+        let Derivation { steps, result } = member.model.work_out(member.own(pair), monitor)?;
         let parts = record! {"items" => items, "model" => place, "part" => steps.parts};
-        Ok(Working::new(opening.then(steps.page), parts, result))
+        Ok(Derivation::new(opening.then(steps.page), parts, result))
     }
 
     fn pictures(&self) -> Vec<Picture<'_>> {
-        vec![Picture::new("parts", |scene| self.users_by_model(scene))]
+        vec![Picture::new("parts", |context| self.users_by_model(context))]
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use ndarray::{Array4, ArrayView4, ArrayViewMut4};
 
-use super::patches::{Patches, Product};
+use super::im2col::{Patches, Product};
 use crate::kernels::exec::parallel::blocks;
 use crate::kernels::simd::Real;
 

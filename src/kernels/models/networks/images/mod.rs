@@ -3,7 +3,7 @@
 //! is not finite spreads to the results that depend on it.
 
 mod convolution;
-mod patches;
+mod im2col;
 mod pooling;
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! Pooling of images that have their channels last, and its gradient.
+//! Max, average and L2 pooling of images that have their channels last, and its gradient.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -120,17 +120,17 @@ impl Pooler {
                 let mut due = load(simd, outer, pixel * self.channels + at);
                 for tap in &self.taps {
                     let cell = load(simd, image, corner + tap + at);
-                    let share = match self.kind {
+                    let routed = match self.kind {
                         PoolKind::Max => {
                             let is_passed_over = cell.simd_lt(value);
-                            let share = is_passed_over.select(zero, due);
+                            let routed = is_passed_over.select(zero, due);
                             due = is_passed_over.select(due, zero);
-                            share
+                            routed
                         }
                         PoolKind::Mean => due / area,
                         PoolKind::L2 => value.simd_eq(zero).select(zero, due * (cell / value)),
                     };
-                    store::<T, S>(share, &mut gradient[corner + tap..][..self.channels], at);
+                    store::<T, S>(routed, &mut gradient[corner + tap..][..self.channels], at);
                 }
             }
         }

@@ -33,15 +33,15 @@ fn by_definition(
         let nearest = place.saturating_sub(padding).min(x.shape()[axis] - 1);
         (fill == Fill::Edge || nearest + padding == place).then_some(nearest)
     };
-    for (at @ (image, filter, down, across), slope) in outer.indexed_iter() {
+    for (at @ (image, filter, down, across), derivative) in outer.indexed_iter() {
         for ((channel, i, j), weight) in kernel.index_axis(Axis(0), filter).indexed_iter() {
             if let (Some(row), Some(column)) =
                 (source(down * stride + i, 2), source(across * stride + j, 3))
             {
                 let pixel = (image, channel, row, column);
                 output[at] += weight * x[pixel];
-                d_x[pixel] += weight * slope;
-                d_kernel[(filter, channel, i, j)] += x[pixel] * slope;
+                d_x[pixel] += weight * derivative;
+                d_kernel[(filter, channel, i, j)] += x[pixel] * derivative;
             }
         }
     }
@@ -114,8 +114,9 @@ fn pooling_follows_its_definition_and_finite_differences() {
         let (outer, direction) = (output.mapv(f64::cos), normal(x.shape(), &mut random));
         let at =
             |shift: f64| (pool2d((&x + &direction * shift).view(), pool).unwrap() * &outer).sum();
-        let slope = (pool2d_backward(x.view(), pool, outer.view()).unwrap() * &direction).sum();
-        assert!((slope - (at(1e-7) - at(-1e-7)) / 2e-7).abs() < 1e-5);
+        let derivative =
+            (pool2d_backward(x.view(), pool, outer.view()).unwrap() * &direction).sum();
+        assert!((derivative - (at(1e-7) - at(-1e-7)) / 2e-7).abs() < 1e-5);
     }
 }
 

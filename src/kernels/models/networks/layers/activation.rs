@@ -1,10 +1,10 @@
-//! The bias and activation that end a layer, in one pass each way.
+//! The bias and activation (ReLU, tanh or sigmoid) that end a layer, in one pass each way.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use crate::kernels::models::networks::lanes::{
-    load, sigmoid, sigmoid_slope, splat, starts, store, tanh, tanh_slope,
+    load, sigmoid, sigmoid_derivative, splat, starts, store, tanh, tanh_derivative,
 };
 use crate::kernels::simd::Real;
 
@@ -56,8 +56,8 @@ pub(super) fn backward<T: Real, S: Simd>(
             let inner = match activation {
                 Activation::None => outer,
                 Activation::Relu => value.simd_gt(zero).select(outer, zero),
-                Activation::Tanh => outer * tanh_slope::<T, S>(value),
-                Activation::Sigmoid => outer * sigmoid_slope::<T, S>(value),
+                Activation::Tanh => outer * tanh_derivative::<T, S>(value),
+                Activation::Sigmoid => outer * sigmoid_derivative::<T, S>(value),
             };
             store::<T, S>(inner, row, at);
             store::<T, S>(load(simd, bias_gradient, at) + inner, bias_gradient, at);

@@ -25,7 +25,7 @@ impl Conv {
                 WeightPlan::uniform("bias", &[self.filters], fan),
             ],
             multiplications: height as f64 * width as f64 * fan as f64 * self.filters as f64,
-            shared_cells: geometry.working_cells(),
+            fixed_cells: geometry.working_cells(),
             ..Plan::giving(vec![self.filters, height, width])
         })
     }

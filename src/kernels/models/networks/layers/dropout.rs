@@ -1,4 +1,4 @@
-//! The layer that zeroes random cells in training, and enlarges the rest to keep their mean.
+//! Inverted dropout: zeroes random cells in training, and enlarges the rest to keep their mean.
 
 use super::{Backward, Operation, Plan, any_cells};
 use crate::kernels::simd::Real;

@@ -1,9 +1,9 @@
-//! What sets the recurrent layers apart: how one step turns its sums into a state, and back.
+//! The RNN, LSTM and GRU cells: how one step turns its sums into a state, and back.
 
 use fearless_simd::prelude::*;
 
 use crate::kernels::models::networks::lanes::{
-    flush, load, sigmoid, sigmoid_slope, starts, store, tanh, tanh_slope,
+    flush_subnormal, load, sigmoid, sigmoid_derivative, starts, store, tanh, tanh_derivative,
 };
 use crate::kernels::simd::Real;
 
@@ -14,30 +14,30 @@ pub(super) enum Gating {
     /// The sums are those of the input, forget, candidate and output gates.
     Lstm,
     /// The sums are the input's part of the candidate, the reset and update gates, and the state's
-    /// part of the candidate, which the reset gate scales. The memory is a copy of the state.
+    /// part of the candidate, which the reset gate scales. The cell state is a copy of the state.
     Gru,
 }
 
 /// One row at one step, going forward. All but `sums` have one cell for each hidden unit.
-pub(super) struct Ahead<'a, T> {
+pub(super) struct ForwardStep<'a, T> {
     /// Replaced by the gates' values.
     pub sums: &'a mut [T],
-    pub old_memory: &'a [T],
-    pub memory: &'a mut [T],
-    /// The tanh of an LSTM's new memory.
-    pub squashed: &'a mut [T],
+    pub old_cell_state: &'a [T],
+    pub cell_state: &'a mut [T],
+    /// The tanh of an LSTM's new cell state.
+    pub tanh_cell_state: &'a mut [T],
     pub state: &'a mut [T],
 }
 
 /// One row at one step, going back.
-pub(super) struct Back<'a, T> {
+pub(super) struct BackwardStep<'a, T> {
     /// Replaced by the gradients of their sums.
     pub gates: &'a mut [T],
-    pub old_memory: &'a [T],
-    pub squashed: &'a [T],
+    pub old_cell_state: &'a [T],
+    pub tanh_cell_state: &'a [T],
     pub state_gradient: &'a [T],
-    /// That of the new memory, replaced by that of the old.
-    pub memory_gradient: &'a mut [T],
+    /// That of the new cell state, replaced by that of the old.
+    pub cell_state_gradient: &'a mut [T],
 }
 
 impl Gating {
@@ -64,7 +64,7 @@ impl Gating {
     }
 
     #[inline(always)]
-    pub fn forward<T: Real, S: Simd>(self, simd: S, step: Ahead<T>) {
+    pub fn forward<T: Real, S: Simd>(self, simd: S, step: ForwardStep<T>) {
         match self {
             Self::Plain => plain_forward(simd, step),
             Self::Lstm => lstm_forward(simd, step),
@@ -73,7 +73,7 @@ impl Gating {
     }
 
     #[inline(always)]
-    pub fn backward<T: Real, S: Simd>(self, simd: S, step: Back<T>) {
+    pub fn backward<T: Real, S: Simd>(self, simd: S, step: BackwardStep<T>) {
         match self {
             Self::Plain => plain_backward(simd, step),
             Self::Lstm => lstm_backward(simd, step),
@@ -83,7 +83,7 @@ impl Gating {
 }
 
 #[inline(always)]
-fn plain_forward<T: Real, S: Simd>(simd: S, Ahead { sums, state, .. }: Ahead<T>) {
+fn plain_forward<T: Real, S: Simd>(simd: S, ForwardStep { sums, state, .. }: ForwardStep<T>) {
     for at in starts::<T, S>(state.len()) {
         let value = tanh::<T, S>(load(simd, sums, at));
         store::<T, S>(value, sums, at);
@@ -92,16 +92,19 @@ fn plain_forward<T: Real, S: Simd>(simd: S, Ahead { sums, state, .. }: Ahead<T>)
 }
 
 #[inline(always)]
-fn plain_backward<T: Real, S: Simd>(simd: S, Back { gates, state_gradient, .. }: Back<T>) {
+fn plain_backward<T: Real, S: Simd>(
+    simd: S,
+    BackwardStep { gates, state_gradient, .. }: BackwardStep<T>,
+) {
     for at in starts::<T, S>(gates.len()) {
-        let d_state = flush::<T, S>(load(simd, state_gradient, at));
-        store::<T, S>(d_state * tanh_slope::<T, S>(load(simd, gates, at)), gates, at);
+        let d_state = flush_subnormal::<T, S>(load(simd, state_gradient, at));
+        store::<T, S>(d_state * tanh_derivative::<T, S>(load(simd, gates, at)), gates, at);
     }
 }
 
 #[inline(always)]
-fn lstm_forward<T: Real, S: Simd>(simd: S, step: Ahead<T>) {
-    let Ahead { sums, old_memory, memory, squashed, state } = step;
+fn lstm_forward<T: Real, S: Simd>(simd: S, step: ForwardStep<T>) {
+    let ForwardStep { sums, old_cell_state, cell_state, tanh_cell_state, state } = step;
     let [input, forget, candidate, output] = split(sums, state.len());
     // Two short loops overlap their exponentials better than one long one.
     for at in starts::<T, S>(state.len()) {
@@ -111,39 +114,46 @@ fn lstm_forward<T: Real, S: Simd>(simd: S, step: Ahead<T>) {
         store::<T, S>(i, input, at);
         store::<T, S>(f, forget, at);
         store::<T, S>(g, candidate, at);
-        store::<T, S>(f.mul_add(load(simd, old_memory, at), i * g), memory, at);
+        store::<T, S>(f.mul_add(load(simd, old_cell_state, at), i * g), cell_state, at);
     }
     for at in starts::<T, S>(state.len()) {
         let o = sigmoid::<T, S>(load(simd, output, at));
-        let shown = tanh::<T, S>(load(simd, memory, at));
+        let tanh_c = tanh::<T, S>(load(simd, cell_state, at));
         store::<T, S>(o, output, at);
-        store::<T, S>(shown, squashed, at);
-        store::<T, S>(o * shown, state, at);
+        store::<T, S>(tanh_c, tanh_cell_state, at);
+        store::<T, S>(o * tanh_c, state, at);
     }
 }
 
 #[inline(always)]
-fn lstm_backward<T: Real, S: Simd>(simd: S, step: Back<T>) {
-    let Back { gates, old_memory, squashed, state_gradient, memory_gradient } = step;
-    let [input, forget, candidate, output] = split(gates, old_memory.len());
-    for at in starts::<T, S>(old_memory.len()) {
+fn lstm_backward<T: Real, S: Simd>(simd: S, step: BackwardStep<T>) {
+    let BackwardStep {
+        gates,
+        old_cell_state,
+        tanh_cell_state,
+        state_gradient,
+        cell_state_gradient,
+    } = step;
+    let [input, forget, candidate, output] = split(gates, old_cell_state.len());
+    for at in starts::<T, S>(old_cell_state.len()) {
         let (i, f) = (load(simd, input, at), load(simd, forget, at));
         let (g, o) = (load(simd, candidate, at), load(simd, output, at));
-        let (old, shown) = (load(simd, old_memory, at), load(simd, squashed, at));
-        let d_state = flush::<T, S>(load(simd, state_gradient, at));
-        let later = load(simd, memory_gradient, at);
-        let d_memory = flush::<T, S>((d_state * o).mul_add(tanh_slope::<T, S>(shown), later));
-        store::<T, S>(d_memory * g * sigmoid_slope::<T, S>(i), input, at);
-        store::<T, S>(d_memory * old * sigmoid_slope::<T, S>(f), forget, at);
-        store::<T, S>(d_memory * i * tanh_slope::<T, S>(g), candidate, at);
-        store::<T, S>(d_state * shown * sigmoid_slope::<T, S>(o), output, at);
-        store::<T, S>(d_memory * f, memory_gradient, at);
+        let (old, tanh_c) = (load(simd, old_cell_state, at), load(simd, tanh_cell_state, at));
+        let d_state = flush_subnormal::<T, S>(load(simd, state_gradient, at));
+        let later = load(simd, cell_state_gradient, at);
+        let d_cell_state =
+            flush_subnormal::<T, S>((d_state * o).mul_add(tanh_derivative::<T, S>(tanh_c), later));
+        store::<T, S>(d_cell_state * g * sigmoid_derivative::<T, S>(i), input, at);
+        store::<T, S>(d_cell_state * old * sigmoid_derivative::<T, S>(f), forget, at);
+        store::<T, S>(d_cell_state * i * tanh_derivative::<T, S>(g), candidate, at);
+        store::<T, S>(d_state * tanh_c * sigmoid_derivative::<T, S>(o), output, at);
+        store::<T, S>(d_cell_state * f, cell_state_gradient, at);
     }
 }
 
 #[inline(always)]
-fn gru_forward<T: Real, S: Simd>(simd: S, step: Ahead<T>) {
-    let Ahead { sums, old_memory, memory, state, .. } = step;
+fn gru_forward<T: Real, S: Simd>(simd: S, step: ForwardStep<T>) {
+    let ForwardStep { sums, old_cell_state, cell_state, state, .. } = step;
     let [candidate, reset, update, recalled] = split(sums, state.len());
     for at in starts::<T, S>(state.len()) {
         store::<T, S>(sigmoid::<T, S>(load(simd, reset, at)), reset, at);
@@ -152,28 +162,29 @@ fn gru_forward<T: Real, S: Simd>(simd: S, step: Ahead<T>) {
     for at in starts::<T, S>(state.len()) {
         let (r, z) = (load(simd, reset, at), load(simd, update, at));
         let n = tanh::<T, S>(r.mul_add(load(simd, recalled, at), load(simd, candidate, at)));
-        let blend = z.mul_add(load(simd, old_memory, at) - n, n);
+        let blend = z.mul_add(load(simd, old_cell_state, at) - n, n);
         store::<T, S>(n, candidate, at);
-        store::<T, S>(blend, memory, at);
+        store::<T, S>(blend, cell_state, at);
         store::<T, S>(blend, state, at);
     }
 }
 
 #[inline(always)]
-fn gru_backward<T: Real, S: Simd>(simd: S, step: Back<T>) {
-    let Back { gates, old_memory, state_gradient, memory_gradient, .. } = step;
-    let [candidate, reset, update, recalled] = split(gates, old_memory.len());
-    for at in starts::<T, S>(old_memory.len()) {
+fn gru_backward<T: Real, S: Simd>(simd: S, step: BackwardStep<T>) {
+    let BackwardStep { gates, old_cell_state, state_gradient, cell_state_gradient, .. } = step;
+    let [candidate, reset, update, recalled] = split(gates, old_cell_state.len());
+    for at in starts::<T, S>(old_cell_state.len()) {
         let (r, z) = (load(simd, reset, at), load(simd, update, at));
-        let (n, old) = (load(simd, candidate, at), load(simd, old_memory, at));
-        let d_state =
-            flush::<T, S>(load(simd, state_gradient, at) + load(simd, memory_gradient, at));
-        let d_sum = (d_state - d_state * z) * tanh_slope::<T, S>(n);
+        let (n, old) = (load(simd, candidate, at), load(simd, old_cell_state, at));
+        let d_state = flush_subnormal::<T, S>(
+            load(simd, state_gradient, at) + load(simd, cell_state_gradient, at),
+        );
+        let d_sum = (d_state - d_state * z) * tanh_derivative::<T, S>(n);
         store::<T, S>(d_sum, candidate, at);
-        store::<T, S>(d_sum * load(simd, recalled, at) * sigmoid_slope::<T, S>(r), reset, at);
-        store::<T, S>(d_state * (old - n) * sigmoid_slope::<T, S>(z), update, at);
+        store::<T, S>(d_sum * load(simd, recalled, at) * sigmoid_derivative::<T, S>(r), reset, at);
+        store::<T, S>(d_state * (old - n) * sigmoid_derivative::<T, S>(z), update, at);
         store::<T, S>(d_sum * r, recalled, at);
-        store::<T, S>(d_state * z, memory_gradient, at);
+        store::<T, S>(d_state * z, cell_state_gradient, at);
     }
 }
 

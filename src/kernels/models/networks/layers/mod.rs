@@ -91,13 +91,13 @@ pub(super) struct Plan {
     /// Cells that the operation keeps between the forward and the backward pass.
     pub kept_cells: f64,
     /// Cells that the operation holds however many rows there are.
-    pub shared_cells: f64,
+    pub fixed_cells: f64,
 }
 
 impl Plan {
     /// A plan without weights or buffers.
     fn giving(output: Vec<usize>) -> Self {
-        Self { output, weights: vec![], multiplications: 0.0, kept_cells: 0.0, shared_cells: 0.0 }
+        Self { output, weights: vec![], multiplications: 0.0, kept_cells: 0.0, fixed_cells: 0.0 }
     }
 }
 

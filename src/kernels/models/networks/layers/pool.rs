@@ -9,7 +9,7 @@ impl Pool {
         let [_, height, width] = image_shape(input)?;
         let sides = self.output([height, width]).ok_or("an image no smaller than its window")?;
         let output = [&input[..input.len() - 2], &sides].concat();
-        Ok(Plan { shared_cells: 2.0 * height as f64 * width as f64, ..Plan::giving(output) })
+        Ok(Plan { fixed_cells: 2.0 * height as f64 * width as f64, ..Plan::giving(output) })
     }
 
     pub(super) fn operation(&self, input: &[usize]) -> Pooler {

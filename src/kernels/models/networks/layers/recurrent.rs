@@ -1,4 +1,4 @@
-//! The recurrent layers: all that the plain one, the LSTM and the GRU have in common.
+//! RNN, LSTM and GRU layers, with backpropagation through time (BPTT).
 //!
 //! A step is one product, `[x, h, 1] @ [weight_ih, weight_hh, bias_ih + bias_hh]ᵀ`, and one pass
 //! over the gates. The buffers hold step after step, so that a step's rows are adjacent.
@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::s;
 
-use super::gates::{Ahead, Back, Gating};
+use super::gates::{BackwardStep, ForwardStep, Gating};
 use super::{Backward, Operation, Plan, WeightPlan, matrix, matrix_mut};
 use crate::kernels::linalg::products::{multiply_add, multiply_into};
 use crate::kernels::simd::{Real, vectorized};
@@ -44,7 +44,7 @@ impl Recurrent {
             ],
             multiplications: steps as f64 * sources * sums,
             kept_cells: (steps as f64 + 1.0) * (sources + sums + 2.0 * hidden as f64),
-            shared_cells: 2.0 * sources * sums,
+            fixed_cells: 2.0 * sources * sums,
         })
     }
 
@@ -63,11 +63,11 @@ impl Recurrent {
             joined: Vec::new(),
             joined_gradient: Vec::new(),
             sources: Vec::new(),
-            memory: Vec::new(),
-            squashed: Vec::new(),
+            cell_state: Vec::new(),
+            tanh_cell_state: Vec::new(),
             gates: Vec::new(),
             state_gradient: Vec::new(),
-            memory_gradient: Vec::new(),
+            cell_state_gradient: Vec::new(),
         }
     }
 }
@@ -85,13 +85,13 @@ pub(super) struct RecurrentOperation<T> {
     joined_gradient: Vec<T>,
     /// `[x, h, 1]` as each step finds it. One more step holds the last state.
     sources: Vec<T>,
-    /// The memory as each step finds it, and as the last leaves it.
-    memory: Vec<T>,
-    squashed: Vec<T>,
+    /// The cell state as each step finds it, and as the last leaves it.
+    cell_state: Vec<T>,
+    tanh_cell_state: Vec<T>,
     /// The gates' values. Going back, the gradients of their sums replace them.
     gates: Vec<T>,
     state_gradient: Vec<T>,
-    memory_gradient: Vec<T>,
+    cell_state_gradient: Vec<T>,
 }
 
 impl<T: Real> Operation<T> for RecurrentOperation<T> {
@@ -120,7 +120,7 @@ impl<T: Real> Operation<T> for RecurrentOperation<T> {
         let weight_hh = matrix(&pass.weights[recalling * features..][..recalling * hidden], hidden);
         let output_gradient =
             matrix(pass.output_gradient, (self.steps - self.first_given) * hidden);
-        for gradient in [&mut self.state_gradient, &mut self.memory_gradient] {
+        for gradient in [&mut self.state_gradient, &mut self.cell_state_gradient] {
             gradient.clear();
             gradient.resize(self.rows * hidden, T::zero());
         }
@@ -209,11 +209,11 @@ impl<T: Real> RecurrentOperation<T> {
         let (rows, sources) = (input.len() / (steps * features), self.source_count());
         self.rows = rows;
         self.sources.resize((steps + 1) * rows * sources, T::zero());
-        self.memory.resize((steps + 1) * rows * hidden, T::zero());
-        self.squashed.resize(steps * rows * hidden, T::zero());
+        self.cell_state.resize((steps + 1) * rows * hidden, T::zero());
+        self.tanh_cell_state.resize(steps * rows * hidden, T::zero());
         self.gates.resize(steps * rows * self.sum_count(), T::zero());
         self.sources[..rows * sources].fill(T::zero());
-        self.memory[..rows * hidden].fill(T::zero());
+        self.cell_state[..rows * hidden].fill(T::zero());
         for (row, sequence) in input.chunks_exact(steps * features).enumerate() {
             for (step, x) in sequence.chunks_exact(features).enumerate() {
                 let span = self.row_span(step, row, sources);
@@ -224,7 +224,7 @@ impl<T: Real> RecurrentOperation<T> {
         }
     }
 
-    /// From the sums to the gates' values, the new memory and the new state.
+    /// From the sums to the gates' values, the new cell state and the new state.
     #[simd]
     fn step_forward<S: Simd>(&mut self, simd: S, step: usize) {
         let (hidden, sum_count) = (self.hidden, self.sum_count());
@@ -232,33 +232,33 @@ impl<T: Real> RecurrentOperation<T> {
             let first = self.row_span(step, row, hidden).start;
             let sums = self.row_span(step, row, sum_count);
             let next_sources = self.row_span(step + 1, row, self.source_count());
-            let (old, new) = self.memory[first..].split_at_mut(self.rows * hidden);
-            let ahead = Ahead {
+            let (old, new) = self.cell_state[first..].split_at_mut(self.rows * hidden);
+            let forward = ForwardStep {
                 sums: &mut self.gates[sums],
-                old_memory: &old[..hidden],
-                memory: &mut new[..hidden],
-                squashed: &mut self.squashed[first..][..hidden],
+                old_cell_state: &old[..hidden],
+                cell_state: &mut new[..hidden],
+                tanh_cell_state: &mut self.tanh_cell_state[first..][..hidden],
                 state: &mut self.sources[next_sources][self.features..][..hidden],
             };
-            self.gating.forward(simd, ahead);
+            self.gating.forward(simd, forward);
         }
     }
 
-    /// From the gradients of the new state and memory to those of the sums and the old memory.
+    /// From the gradients of the new state and cell state to those of the sums and the old cell state.
     #[simd]
     fn step_backward<S: Simd>(&mut self, simd: S, step: usize) {
         let (hidden, sum_count) = (self.hidden, self.sum_count());
         for row in 0..self.rows {
             let first = self.row_span(step, row, hidden).start;
             let gates = self.row_span(step, row, sum_count);
-            let back = Back {
+            let backward = BackwardStep {
                 gates: &mut self.gates[gates],
-                old_memory: &self.memory[first..][..hidden],
-                squashed: &self.squashed[first..][..hidden],
+                old_cell_state: &self.cell_state[first..][..hidden],
+                tanh_cell_state: &self.tanh_cell_state[first..][..hidden],
                 state_gradient: &self.state_gradient[row * hidden..][..hidden],
-                memory_gradient: &mut self.memory_gradient[row * hidden..][..hidden],
+                cell_state_gradient: &mut self.cell_state_gradient[row * hidden..][..hidden],
             };
-            self.gating.backward(simd, back);
+            self.gating.backward(simd, backward);
         }
     }
 

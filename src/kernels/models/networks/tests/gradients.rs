@@ -20,9 +20,9 @@ fn check_gradient(x: &ArrayD<f64>, targets: &Targets, layers: &[Layer], stride: 
             shifted.parameters[index] += shift;
             resume(&shifted, x, targets, &ONE_STEP).history.loss[0]
         };
-        let slope = (loss_at(1e-5) - loss_at(-1e-5)) / 2e-5;
+        let derivative = (loss_at(1e-5) - loss_at(-1e-5)) / 2e-5;
         let gradient = start.parameters[index] - stepped.parameters[index];
-        assert!((gradient - slope).abs() < 1e-7, "{index}: {gradient} against {slope}");
+        assert!((gradient - derivative).abs() < 1e-7, "{index}: {gradient} against {derivative}");
     }
 }
 
@@ -89,10 +89,13 @@ fn random_stacks_match_finite_differences() {
             let parameters = (&direction * shift + aview1(&start.parameters)).to_vec();
             step(&Network { parameters, ..start.clone() }).history.loss[0]
         };
-        let slope = (loss_at(1e-7) - loss_at(-1e-7)) / 2e-7;
+        let derivative = (loss_at(1e-7) - loss_at(-1e-7)) / 2e-7;
         let found =
             (&aview1(&start.parameters) - &aview1(&step(&start).parameters)).dot(&direction);
-        assert!((found - slope).abs() < 1e-6, "{shape:?} {layers:?}: {found} against {slope}");
+        assert!(
+            (found - derivative).abs() < 1e-6,
+            "{shape:?} {layers:?}: {found} against {derivative}"
+        );
     }
     assert_eq!(kinds.len(), 10);
 }

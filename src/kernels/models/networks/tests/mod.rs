@@ -21,7 +21,7 @@ const SETTINGS: Settings = Settings {
     zero_id: None,
     patience: None,
     clip: None,
-    bits: Bits::Double,
+    bits: Precision::Double,
     seed: 1,
 };
 

@@ -11,7 +11,7 @@ fn check_pytorch(
     settings: Settings,
     expected: [f64; 6],
 ) {
-    for (bits, tolerance) in [(Bits::Double, 1e-11), (Bits::Single, 1e-5)] {
+    for (bits, tolerance) in [(Precision::Double, 1e-11), (Precision::Single, 1e-5)] {
         let network = resume(&wave_network(x, layers), x, targets, &Settings { bits, ..settings });
         let output = network.predict(x.view(), &Unwatched).unwrap();
         for (found, expected) in network.history.loss.iter().chain(&output).zip(expected) {

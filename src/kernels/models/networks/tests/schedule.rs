@@ -32,7 +32,7 @@ fn the_number_of_threads_changes_nothing() {
         shuffle: true,
         validation: 0.2,
         clip: Some(1.0),
-        bits: Bits::Single,
+        bits: Precision::Single,
         ..SETTINGS
     };
     for (x, layers) in stacks {
@@ -60,7 +60,7 @@ fn patience_stops_early_and_keeps_the_best_weights() {
 #[test]
 fn overflow_is_an_error() {
     let (x, layers) = (wave(&[20, 2], 0.7), [dense(8, Activation::Relu), linear(1)]);
-    let single = Settings { bits: Bits::Single, ..SETTINGS };
+    let single = Settings { bits: Precision::Single, ..SETTINGS };
     let reckless = Settings { optimizer: Optimizer::Sgd, rate: 1e30, ..single };
     assert_eq!(regress(&x, &layers, &reckless), Err(NetworkError::Diverged { epoch: 1 }));
     assert_eq!(regress(&(&x * 1e15), &layers, &single), Err(NetworkError::Diverged { epoch: 1 }));

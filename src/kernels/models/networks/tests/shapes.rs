@@ -47,7 +47,7 @@ fn images_must_be_large_enough_and_keep_their_shape() {
 
 #[test]
 fn only_images_shorten_a_pass() {
-    let rows = |layer| replica::rows_per_pass(&Stack::new(&[50, 50], &[layer]).unwrap());
+    let rows = |layer| backpropagation::rows_per_pass(&Stack::new(&[50, 50], &[layer]).unwrap());
     assert_eq!(rows(linear(10)), 128);
     assert_eq!(rows(conv(10, 1, zero_padded(0), Activation::None)), 4);
 }

@@ -1,17 +1,20 @@
 //! Factorisations against their objectives, written out cell by cell.
 
+use ndarray::Array2;
+
 use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
-use crate::kernels::linalg::csr::Triples;
+use crate::kernels::linalg::csr::Triplets;
+use crate::kernels::models::recommenders::factorization::Picks;
 
 const EXPLICIT: Settings =
     Settings { feedback: Feedback::Explicit, factors: 3, reg: 0.05, iterations: 15, seed: 1 };
 const IMPLICIT: Settings =
     Settings { feedback: Feedback::Implicit { alpha: 2.0 }, reg: 1.0, ..EXPLICIT };
 
-fn matrix(cells: &[(u32, u32, f64)], shape: (usize, usize)) -> SparseRows {
+fn matrix(cells: &[(u32, u32, f64)], shape: (usize, usize)) -> CsrMatrix {
     let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) = cells.iter().copied().collect();
-    SparseRows::summing(Triples { rows: &rows, columns: &columns, values: &values, shape })
+    CsrMatrix::summing(Triplets { rows: &rows, columns: &columns, values: &values, shape })
 }
 
 /// Between 0.2 and 5.8, of rank two with biases.
@@ -21,7 +24,7 @@ fn true_rating(user: u32, item: u32) -> f64 {
 }
 
 /// About half of the cells.
-fn ratings(users: u32, items: u32) -> SparseRows {
+fn ratings(users: u32, items: u32) -> CsrMatrix {
     let mut random = Random::new(7);
     let all = (0..users)
         .flat_map(|user| (0..items).map(move |item| (user, item, true_rating(user, item))));
@@ -29,7 +32,7 @@ fn ratings(users: u32, items: u32) -> SparseRows {
     matrix(&cells, (users as usize, items as usize))
 }
 
-fn objective(model: &Als, data: &SparseRows, settings: &Settings) -> f64 {
+fn objective(model: &Factorization, data: &CsrMatrix, settings: &Settings) -> f64 {
     let (users, items) = (model.user_factors(), model.item_factors());
     let (products, biases) = (users.dot(&items.t()), model.biases());
     let sizes = [&users, &items].map(|factors| factors.pow2().sum_axis(ndarray::Axis(1)));

@@ -1,10 +1,11 @@
-//! Predicts a rating from those of similar users, or of similar items.
+//! Neighbourhood (k-NN) collaborative filtering: a rating from those of similar users, or items.
 //!
 //! Both are one method, on a matrix whose rows are the neighbours: users × items, or its transpose.
 //! The model is the ratings themselves. Similarities are made a row at a time, when they are asked
 //! for, so a request should bring all its pairs or users at once.
 
-mod compare;
+mod similarity;
+
 #[cfg(test)]
 mod tests;
 
@@ -12,18 +13,18 @@ use std::ops::RangeInclusive;
 
 use ndarray::{Array2, aview1};
 
-use self::compare::{Comparison, ROUND, Similarities};
+use self::similarity::{BATCH_ROWS, Comparison, Similarities};
 use super::shrinkage::{Shrinkage, Significance};
-use super::top_k::{Best, Scored};
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::geometry::top_k::{Scored, TopK};
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::stats::descriptive;
 
 /// The sizes of ratings whose differences can be raised to the fourth power.
 const SAFE_SIZES: RangeInclusive<f64> = 1e-50..=1e50;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum Side {
     Users,
     Items,
 }
@@ -37,7 +38,7 @@ pub enum Similarity {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
-    pub neighbours: Kind,
+    pub neighbours: Side,
     pub similarity: Similarity,
     /// The most neighbours behind a prediction: at least 1. Of equals, the lower code is taken.
     pub k: Option<usize>,
@@ -48,15 +49,15 @@ pub struct Settings {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Collaborative {
     pub settings: Settings,
-    pub users: Side,
-    pub items: Side,
+    pub users: RatingRows,
+    pub items: RatingRows,
     pub shrinkage: Shrinkage,
 }
 
 /// The ratings with a row for each user, or for each item.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Side {
-    pub ratings: SparseRows,
+pub struct RatingRows {
+    pub ratings: CsrMatrix,
     /// That of all ratings for a row that has none.
     pub means: Vec<f64>,
 }
@@ -87,13 +88,13 @@ pub struct OutOfRange {
 }
 
 /// `ratings` is users × items, and has at least one cell.
-pub fn fit(ratings: SparseRows, settings: Settings) -> Result<Collaborative, OutOfRange> {
+pub fn fit(ratings: CsrMatrix, settings: Settings) -> Result<Collaborative, OutOfRange> {
     let is_unsafe = |value: &&f64| **value != 0.0 && !SAFE_SIZES.contains(&value.abs());
     if let Some(&value) = ratings.values().iter().find(is_unsafe) {
         return Err(OutOfRange { value });
     }
     let mean = descriptive::mean(ratings.values());
-    let side = |ratings: SparseRows| Side { means: ratings.row_means(mean), ratings };
+    let side = |ratings: CsrMatrix| RatingRows { means: ratings.row_means(mean), ratings };
     let shrinkage = Shrinkage::new(&ratings);
     Ok(Collaborative {
         settings,
@@ -112,7 +113,7 @@ impl Collaborative {
         let groups: Vec<_> = cells.chunk_by(|(a, _), (b, _)| a.0 == b.0).collect();
         let rows: Vec<u32> = groups.iter().map(|group| group[0].0.0).collect();
         let mut predictions = vec![0.0; pairs.len()];
-        self.comparison(self.settings.neighbours).sweep(
+        self.comparison(self.settings.neighbours).for_rows(
             &rows,
             monitor,
             |group, similarities| {
@@ -127,7 +128,7 @@ impl Collaborative {
 
     pub fn neighbourhood(&self, pair: (u32, u32)) -> Neighbourhood {
         let (own, column) = self.cell(pair);
-        self.comparison(self.settings.neighbours).look(own as usize, |similarities| {
+        self.comparison(self.settings.neighbours).with_row(own as usize, |similarities| {
             let mut predictor = Predictor::new(self, similarities);
             let prediction = predictor.predict(column as usize);
             let Predictor { columns, means, mut neighbours, .. } = predictor;
@@ -153,10 +154,10 @@ impl Collaborative {
         monitor: &dyn Monitor,
     ) -> Result<Vec<Vec<Scored>>, Halt> {
         let n = n.min(self.items.means.len());
-        monitor.reserve(Best::bytes_needed(users.len(), n + ROUND))?;
+        monitor.reserve(TopK::bytes_needed(users.len(), n + BATCH_ROWS))?;
         match self.settings.neighbours {
-            Kind::Users => self.recommend_along_rows(users, n, monitor),
-            Kind::Items => self.recommend_down_columns(users, n, monitor),
+            Side::Users => self.recommend_along_rows(users, n, monitor),
+            Side::Items => self.recommend_down_columns(users, n, monitor),
         }
     }
 
@@ -169,24 +170,24 @@ impl Collaborative {
         monitor: &dyn Monitor,
     ) -> Result<Vec<Scored>, Halt> {
         let mut totals = vec![0.0; self.items.means.len()];
-        self.comparison(Kind::Items).sweep(
+        self.comparison(Side::Items).for_rows(
             liked,
             monitor,
             |_, similarities| {
-                similarities.others(self.significance(Kind::Items)).collect::<Vec<_>>()
+                similarities.others(self.significance(Side::Items)).collect::<Vec<_>>()
             },
             |_, others| others.iter().for_each(|other| totals[other.item as usize] += other.score),
         )?;
         let mean = |(item, total): (u32, f64)| Scored { item, score: total / liked.len() as f64 };
         let entries = (0..).zip(totals).map(mean);
-        Ok(Best::among(entries.filter(|entry| !liked.contains(&entry.item)), n))
+        Ok(TopK::among(entries.filter(|entry| !liked.contains(&entry.item)), n))
     }
 
     /// The `n` other users or items of the highest weighted similarity, where that is defined.
-    pub fn similar(&self, kind: Kind, code: u32, n: usize) -> Vec<Scored> {
-        let significance = self.significance(kind);
-        self.comparison(kind)
-            .look(code as usize, |found| Best::among(found.others(significance), n))
+    pub fn similar(&self, side: Side, code: u32, n: usize) -> Vec<Scored> {
+        let significance = self.significance(side);
+        self.comparison(side)
+            .with_row(code as usize, |found| TopK::among(found.others(significance), n))
     }
 
     /// Of all pairs of neighbours; NaN where undefined, on the diagonal too.
@@ -202,9 +203,9 @@ impl Collaborative {
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>, Halt> {
         let count = codes.len();
-        monitor.reserve(8.0 * count as f64 * (count + ROUND) as f64)?;
+        monitor.reserve(8.0 * count as f64 * (count + BATCH_ROWS) as f64)?;
         let mut matrix = Array2::zeros((count, count));
-        self.comparison(self.settings.neighbours).sweep(
+        self.comparison(self.settings.neighbours).for_rows(
             codes,
             monitor,
             |_, all| codes.iter().map(|&other| all.values[other as usize]).collect::<Vec<_>>(),
@@ -216,12 +217,12 @@ impl Collaborative {
     /// Each user's mean plain similarity to the `nearest` that `similar` gives; NaN without any.
     pub fn gray_sheep(&self, nearest: usize, monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
         let mut means = Vec::new();
-        self.comparison(Kind::Users).sweep(
+        self.comparison(Side::Users).for_rows(
             &all_codes(self.users.means.len()),
             monitor,
             |_, similarities| {
                 let best =
-                    Best::among(similarities.others(self.significance(Kind::Users)), nearest);
+                    TopK::among(similarities.others(self.significance(Side::Users)), nearest);
                 let plain = best.iter().map(|other| similarities.values[other.item as usize]);
                 plain.sum::<f64>() / best.len() as f64
             },
@@ -244,10 +245,10 @@ impl Collaborative {
                 item: item as u32,
                 score: self.shrinkage.score(similarities.row, item, predictor.predict(item)),
             };
-            Best::among(unrated.map(scored), n)
+            TopK::among(unrated.map(scored), n)
         };
         let mut lists = Vec::new();
-        self.comparison(Kind::Users).sweep(users, monitor, rank, |_, list| lists.push(list))?;
+        self.comparison(Side::Users).for_rows(users, monitor, rank, |_, list| lists.push(list))?;
         Ok(lists)
     }
 
@@ -264,8 +265,8 @@ impl Collaborative {
         rated.for_each(|&item| is_rated[item as usize] = true);
         let columns = &ratings.filter_map(|_, item, rating| is_rated[item].then_some(rating));
 
-        let mut lists = vec![Best::new(n); users.len()];
-        Comparison { columns, ..self.comparison(Kind::Items) }.sweep(
+        let mut lists = vec![TopK::new(n); users.len()];
+        Comparison { columns, ..self.comparison(Side::Items) }.for_rows(
             &all_codes(item_count),
             monitor,
             |item, similarities| {
@@ -286,34 +287,35 @@ impl Collaborative {
                 }
             },
         )?;
-        Ok(lists.into_iter().map(Best::into_list).collect())
+        Ok(lists.into_iter().map(TopK::into_list).collect())
     }
 
-    /// The side that has a row for each of `kind`, and its transpose.
-    fn sides(&self, kind: Kind) -> (&Side, &Side) {
-        match kind {
-            Kind::Users => (&self.users, &self.items),
-            Kind::Items => (&self.items, &self.users),
+    /// The side that has a row for each of `side`, and its transpose.
+    fn sides(&self, side: Side) -> (&RatingRows, &RatingRows) {
+        match side {
+            Side::Users => (&self.users, &self.items),
+            Side::Items => (&self.items, &self.users),
         }
     }
 
-    fn significance(&self, kind: Kind) -> Significance {
-        match kind {
-            Kind::Users => self.shrinkage.users.of_similarity,
-            Kind::Items => self.shrinkage.items.of_similarity,
+    fn significance(&self, side: Side) -> Significance {
+        match side {
+            Side::Users => self.shrinkage.users.of_similarity,
+            Side::Items => self.shrinkage.items.of_similarity,
         }
     }
 
     /// The row and the column of a pair.
     fn cell(&self, (user, item): (u32, u32)) -> (u32, u32) {
         match self.settings.neighbours {
-            Kind::Users => (user, item),
-            Kind::Items => (item, user),
+            Side::Users => (user, item),
+            Side::Items => (item, user),
         }
     }
 
-    fn comparison(&self, kind: Kind) -> Comparison<'_> {
-        let (Side { ratings: rows, .. }, Side { ratings: columns, .. }) = self.sides(kind);
+    fn comparison(&self, side: Side) -> Comparison<'_> {
+        let (RatingRows { ratings: rows, .. }, RatingRows { ratings: columns, .. }) =
+            self.sides(side);
         Comparison { similarity: self.settings.similarity, rows, columns }
     }
 }
@@ -332,7 +334,7 @@ impl Neighbour {
 struct Predictor<'a> {
     settings: Settings,
     similarities: &'a Similarities,
-    columns: &'a SparseRows,
+    columns: &'a CsrMatrix,
     means: &'a [f64],
     /// Those behind the last prediction.
     neighbours: Vec<Neighbour>,
@@ -341,18 +343,19 @@ struct Predictor<'a> {
 impl<'a> Predictor<'a> {
     fn new(model: &'a Collaborative, similarities: &'a Similarities) -> Self {
         let settings = model.settings;
-        let (Side { means, .. }, Side { ratings: columns, .. }) = model.sides(settings.neighbours);
+        let (RatingRows { means, .. }, RatingRows { ratings: columns, .. }) =
+            model.sides(settings.neighbours);
         Self { settings, similarities, columns, means, neighbours: Vec::new() }
     }
 
     fn predict(&mut self, column: usize) -> f64 {
         self.choose_neighbours(column);
-        let (mut pull, mut weight) = (0.0, 0.0);
+        let (mut weighted_sum, mut weight) = (0.0, 0.0);
         for Neighbour { similarity, rating, mean, .. } in &self.neighbours {
-            pull += similarity * (rating - mean);
+            weighted_sum += similarity * (rating - mean);
             weight += similarity.abs();
         }
-        self.means[self.similarities.row] + if weight > 0.0 { pull / weight } else { 0.0 }
+        self.means[self.similarities.row] + if weight > 0.0 { weighted_sum / weight } else { 0.0 }
     }
 
     fn choose_neighbours(&mut self, column: usize) {

@@ -3,35 +3,35 @@
 use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
-use crate::kernels::geometry::cosine::rounded;
-use crate::kernels::linalg::csr::Triples;
+use crate::kernels::geometry::cosine::round_similarity;
+use crate::kernels::linalg::csr::Triplets;
 use crate::kernels::stats::random::Random;
 
 const PLAIN: Settings = Settings {
-    neighbours: Kind::Users,
+    neighbours: Side::Users,
     similarity: Similarity::Pearson,
     k: None,
     min_similarity: 0.0,
 };
 
 /// Whole ratings from 0 to 3 in a third of the cells, so ties and undefined pairs are common.
-fn ratings(users: u32, items: u32) -> SparseRows {
+fn ratings(users: u32, items: u32) -> CsrMatrix {
     let mut random = Random::new(3);
     let all = (0..users).flat_map(|user| (0..items).map(move |item| (user, item)));
     let drawn = all.map(|(user, item)| (user, item, random.below(12) as f64));
     let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) = drawn.filter(|c| c.2 < 4.0).collect();
     let shape = (users as usize + 1, items as usize + 1);
-    SparseRows::summing(Triples { rows: &rows, columns: &columns, values: &values, shape })
+    CsrMatrix::summing(Triplets { rows: &rows, columns: &columns, values: &values, shape })
 }
 
-fn similarity(rows: &SparseRows, a: usize, b: usize, kind: Similarity) -> f64 {
+fn similarity(rows: &CsrMatrix, a: usize, b: usize, kind: Similarity) -> f64 {
     let common = |a, b| {
         let cells = rows.cells(a).filter(|&(column, _)| rows.is_observed(b, column));
         let values: ndarray::Array1<f64> = cells.map(|(_, value)| value).collect();
         &values - if kind == Similarity::Pearson { values.mean().unwrap_or(0.0) } else { 0.0 }
     };
     let (x, y) = (common(a, b), common(b, a));
-    rounded(x.dot(&y) / (x.dot(&x) * y.dot(&y)).sqrt())
+    round_similarity(x.dot(&y) / (x.dot(&x) * y.dot(&y)).sqrt())
 }
 
 fn prediction(model: &Collaborative, pair: (u32, u32)) -> f64 {
@@ -51,7 +51,7 @@ fn prediction(model: &Collaborative, pair: (u32, u32)) -> f64 {
 #[test]
 fn predictions_and_lists_follow_the_definition() {
     let pairs: Vec<_> = (0..26).flat_map(|user| (0..21).map(move |item| (user, item))).collect();
-    for neighbours in [Kind::Users, Kind::Items] {
+    for neighbours in [Side::Users, Side::Items] {
         for (similarity, k, min_similarity) in [
             (Similarity::Pearson, None, 0.0),
             (Similarity::Pearson, Some(3), -0.9),
@@ -70,7 +70,7 @@ fn predictions_and_lists_follow_the_definition() {
                     item: item as u32,
                     score: model.shrinkage.score(user, item, found[21 * user + item]),
                 };
-                assert_eq!(list, Best::among(unrated.map(scored), 5));
+                assert_eq!(list, TopK::among(unrated.map(scored), 5));
             }
         }
     }
@@ -92,7 +92,7 @@ fn correlations_do_not_depend_on_the_units() {
 fn gray_sheep_average_the_most_similar_users() {
     let model = fit(ratings(20, 30), PLAIN).unwrap();
     let (means, nearest) =
-        (model.gray_sheep(2, &Unwatched).unwrap(), model.similar(Kind::Users, 4, 2));
+        (model.gray_sheep(2, &Unwatched).unwrap(), model.similar(Side::Users, 4, 2));
     let all = model.similarities(&Unwatched).unwrap();
     let plain = |place: usize| all[[4, nearest[place].item as usize]];
     assert_eq!(means[4], (plain(0) + plain(1)) / 2.0);
@@ -101,7 +101,7 @@ fn gray_sheep_average_the_most_similar_users() {
 
 #[test]
 fn threads_change_nothing_and_work_can_be_stopped() {
-    let model = fit(ratings(150, 140), Settings { neighbours: Kind::Items, ..PLAIN }).unwrap();
+    let model = fit(ratings(150, 140), Settings { neighbours: Side::Items, ..PLAIN }).unwrap();
     let on = |threads| on_threads(threads, || model.recommend(&[0, 9], 5, &Unwatched));
     assert_eq!(on(1), on(2));
     assert_eq!(model.predict(&[(0, 0)], &Strict::STOPPED), Err(Halt::Interrupted));

@@ -1,13 +1,13 @@
-//! Two more ways to factorise ratings. Both give the fitted form of `als`, with its biases.
+//! Matrix factorisation of ratings by stochastic gradient descent (SGD), or by the truncated SVD.
 
 pub mod sgd;
 pub mod svd;
 #[cfg(test)]
 mod tests;
 
-use super::als::mean_and_scale;
+use super::factorization::mean_and_scale;
 use crate::kernels::exec::monitor::Halt;
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::csr::CsrMatrix;
 
 #[derive(Clone, Copy, Debug, PartialEq, derive_more::From)]
 pub enum FactorizeError {
@@ -22,7 +22,7 @@ pub enum FactorizeError {
 }
 
 /// The mean and the scale that standardise the ratings, of which there is at least one.
-fn units(data: &SparseRows) -> Result<(f64, f64), FactorizeError> {
+fn units(data: &CsrMatrix) -> Result<(f64, f64), FactorizeError> {
     let (mean, scale) = mean_and_scale(data.values());
     if scale.is_finite() { Ok((mean, scale)) } else { Err(FactorizeError::Overflow) }
 }

@@ -1,6 +1,6 @@
-//! Stochastic gradient descent on the objective of explicit `als`.
+//! Funk SVD: stochastic gradient descent (SGD) on the objective of explicit ALS.
 //!
-//! The ratings are cut into a grid. The tiles of one diagonal share no user and no item, so threads
+//! The ratings are cut into a grid. The tiles of one diagonal have no user or item in common, so threads
 //! can work on them at once and the result is that of one thread (Gemulla and others, 2011).
 
 use fearless_simd::f32x8;
@@ -11,21 +11,17 @@ use ndarray::{Array2, s};
 use super::{FactorizeError, units};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
-use crate::kernels::linalg::csr::SparseRows;
-use crate::kernels::models::recommenders::als::{Als, rating_penalties};
+use crate::kernels::linalg::csr::CsrMatrix;
+use crate::kernels::models::recommenders::factorization::{
+    Factorization, LANES, initial_vectors, rating_penalties,
+};
 use crate::kernels::simd::{dot, vectorized};
 use crate::kernels::stats::random::Random;
 
 /// Bands of users, and of items.
 const BANDS: usize = 8;
 
-/// Vectors are padded to a multiple of this.
-const LANES: usize = 8;
-
 const RATINGS_PER_CHECK: usize = 1 << 14;
-
-/// The factors start uniform within this distance of zero.
-const START_SPREAD: f64 = 0.1;
 
 /// The mean alone has a squared error of 1 on standardised ratings. This much is a runaway.
 const DIVERGED_ERROR: f64 = 4.0;
@@ -54,18 +50,20 @@ struct Rating {
 /// Factorises `data`, which is users × items. The history is the sum of the squared errors that
 /// each epoch met.
 pub fn fit(
-    data: &SparseRows,
+    data: &CsrMatrix,
     settings: &Settings,
     monitor: &dyn Monitor,
-) -> Result<Als, FactorizeError> {
+) -> Result<Factorization, FactorizeError> {
     let ((mean, scale), count) = (units(data)?, data.values().len());
     let vectors = (data.row_count() + data.column_count()) as f64;
     monitor.reserve(8.0 * vectors * (settings.factors as f64 + 10.0) + 24.0 * count as f64)?;
     let mut random = Random::new(settings.seed);
     let [user_penalties, item_penalties] = rating_penalties(settings.factors, settings.reg, scale);
-    let mut users = Side::new(&data.rows_in_use(), &user_penalties, settings, &mut random);
-    let mut items = Side::new(&data.columns_in_use(), &item_penalties, settings, &mut random);
-    let tiles = cut(data, |value| ((value - mean) / scale) as f32, &mut random, monitor)?;
+    let mut users = FactorMatrix::new(&data.rows_in_use(), &user_penalties, settings, &mut random);
+    let mut items =
+        FactorMatrix::new(&data.columns_in_use(), &item_penalties, settings, &mut random);
+    let tiles =
+        shuffled_tiles(data, |value| ((value - mean) / scale) as f32, &mut random, monitor)?;
 
     let mut history = Vec::new();
     for epoch in 1..=settings.epochs {
@@ -75,7 +73,7 @@ pub fn fit(
         }
         if squares.is_nan()
             || squares > DIVERGED_ERROR * count as f64
-            || !(users.is_sound() && items.is_sound())
+            || !(users.is_bounded() && items.is_bounded())
         {
             return Err(FactorizeError::Diverged { epoch });
         }
@@ -84,12 +82,19 @@ pub fn fit(
     }
     let [user_vectors, item_vectors] =
         [users, items].map(|side| side.vectors.slice(s![.., ..settings.factors + 2]).to_owned());
-    Ok(Als { factors: settings.factors, mean, scale, user_vectors, item_vectors, history })
+    Ok(Factorization {
+        factors: settings.factors,
+        mean,
+        scale,
+        user_vectors,
+        item_vectors,
+        history,
+    })
 }
 
 /// The tiles, row after row of the grid, each in random order.
-fn cut(
-    data: &SparseRows,
+fn shuffled_tiles(
+    data: &CsrMatrix,
     standardise: impl Fn(f64) -> f32,
     random: &mut Random,
     monitor: &dyn Monitor,
@@ -115,8 +120,8 @@ fn cut(
 fn descend_diagonal(
     tiles: &[Vec<Rating>],
     diagonal: usize,
-    users: &mut Side,
-    items: &mut Side,
+    users: &mut FactorMatrix,
+    items: &mut FactorMatrix,
     monitor: &dyn Monitor,
 ) -> Result<f64, Halt> {
     let work = tiles.iter().map(Vec::len).sum::<usize>() / BANDS * users.vectors.ncols();
@@ -156,7 +161,7 @@ fn descend<S: Simd>(simd: S, ratings: &[Rating], users: &mut Band, items: &mut B
 /// How some columns move. The penalty divides, so that no weight of it can overshoot zero.
 struct Step {
     rates: [f32; LANES],
-    shrinkage: [f32; LANES],
+    decay: [f32; LANES],
 }
 
 impl Step {
@@ -166,19 +171,19 @@ impl Step {
             std::array::from_fn(|lane| penalties.get(lane).copied().flatten());
         Self {
             rates: penalties.map(|penalty| penalty.map_or(0.0, |_| rate)),
-            shrinkage: penalties.map(|penalty| (1.0 + rate * penalty.unwrap_or(0.0)).recip()),
+            decay: penalties.map(|penalty| (1.0 + rate * penalty.unwrap_or(0.0)).recip()),
         }
     }
 
     #[inline(always)]
-    fn take<S: Simd>(&self, simd: S, cells: f32x8<S>, pull: f32x8<S>) -> f32x8<S> {
-        let moved = pull.mul_add(f32x8::load_array_ref(simd, &self.rates), cells);
-        moved * f32x8::load_array_ref(simd, &self.shrinkage)
+    fn take<S: Simd>(&self, simd: S, cells: f32x8<S>, gradient: f32x8<S>) -> f32x8<S> {
+        let moved = gradient.mul_add(f32x8::load_array_ref(simd, &self.rates), cells);
+        moved * f32x8::load_array_ref(simd, &self.decay)
     }
 }
 
 /// The padded vectors of all users, or of all items.
-struct Side {
+struct FactorMatrix {
     vectors: Array2<f32>,
     steps: Vec<Step>,
 }
@@ -188,23 +193,18 @@ struct Band<'a> {
     steps: &'a [Step],
 }
 
-impl Side {
+impl FactorMatrix {
     fn new(
         in_use: &[bool],
         penalties: &[Option<f32>],
         settings: &Settings,
         random: &mut Random,
     ) -> Self {
-        let start = |(row, column): (usize, usize)| {
-            if column < settings.factors && in_use[row] {
-                (START_SPREAD * (2.0 * random.uniform() - 1.0)) as f32
-            } else {
-                f32::from(penalties.get(column) == Some(&None))
-            }
-        };
-        let shape = (in_use.len(), penalties.len().next_multiple_of(LANES));
         let steps = penalties.chunks(LANES).map(|part| Step::new(part, settings.rate as f32));
-        Self { vectors: Array2::from_shape_fn(shape, start), steps: steps.collect() }
+        Self {
+            vectors: initial_vectors(in_use, penalties, settings.factors, random),
+            steps: steps.collect(),
+        }
     }
 
     /// Always `BANDS` of them; the last may be empty.
@@ -217,7 +217,7 @@ impl Side {
     }
 
     /// A runaway in a vector's last step shows in no error. Standardised ratings need no such sizes.
-    fn is_sound(&self) -> bool {
-        self.vectors.fold(true, |is_sound, cell| is_sound & (cell.abs() < 1e4))
+    fn is_bounded(&self) -> bool {
+        self.vectors.fold(true, |is_bounded, cell| is_bounded & (cell.abs() < 1e4))
     }
 }

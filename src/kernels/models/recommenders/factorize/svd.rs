@@ -8,43 +8,40 @@ use ndarray::{Array1, Array2, ArrayViewMut1, Axis, s};
 use super::{FactorizeError, units};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::linalg::products::multiply;
 use crate::kernels::linalg::{self, Eigen};
-use crate::kernels::models::recommenders::als::Als;
+use crate::kernels::models::recommenders::factorization::Factorization;
 use crate::kernels::stats::random::Random;
 
 /// A side this short is taken whole, which is exact in one pass.
 const WHOLE_SIDE: usize = 400;
 
 /// Directions beyond the wanted ones speed up the iteration.
-const SPARE_DIRECTIONS: usize = 12;
+const OVERSAMPLING: usize = 12;
 
-/// The iteration ends when the explained squares grow by less than this share.
-const SETTLED_GAIN: f64 = 1e-6;
+/// The iteration ends when the explained squares grow by less than this fraction.
+const TOLERANCE: f64 = 1e-6;
 const MOST_ITERATIONS: usize = 1000;
 
 /// Parts of the rows that are summed apart, for the threads.
 const STRIPES: usize = 4;
 
-/// A squared singular value below this share of the largest is rounding.
+/// A squared singular value below this fraction of the largest is rounding.
 const NEGLIGIBLE: f64 = 1e-14;
 
 /// Factorises `data`, which is users × items, with at least one factor; those beyond its rank are
 /// zeros. The history is the sum of the squared errors on the filled matrix.
 pub fn fit(
-    data: &SparseRows,
+    data: &CsrMatrix,
     factors: usize,
     monitor: &dyn Monitor,
-) -> Result<Als, FactorizeError> {
+) -> Result<Factorization, FactorizeError> {
     let (mean, scale) = units(data)?;
     let (users, items) = (data.row_count(), data.column_count());
     let short = users.min(items);
-    let width = if short <= WHOLE_SIDE {
-        short
-    } else {
-        short.min(2 * factors.min(short) + SPARE_DIRECTIONS)
-    };
+    let width =
+        if short <= WHOLE_SIDE { short } else { short.min(2 * factors.min(short) + OVERSAMPLING) };
     let fitted = 12.0 * (users + items) as f64 * (factors as f64 + 2.0);
     let working = 8.0 * (STRIPES + 4) as f64 * short as f64 * width as f64;
     monitor.reserve(fitted + working + 36.0 * data.values().len() as f64)?;
@@ -53,7 +50,7 @@ pub fn fit(
     let biases = by_item.row_means(0.0);
     let by_item = by_item.filter_map(|item, _, rating| Some(rating - biases[item]));
     let tall = if users < items { by_item } else { by_item.transposed() };
-    let (leading, errors) = leading_directions(&tall, factors.min(short), width, monitor)?;
+    let (leading, errors) = subspace_iteration(&tall, factors.min(short), width, monitor)?;
     let [long, short] = split(&tall, leading, factors, monitor)?;
     let [mut user_vectors, mut item_vectors] =
         if users < items { [short, long] } else { [long, short] };
@@ -61,12 +58,12 @@ pub fn fit(
     item_vectors.column_mut(factors).fill(1.0);
     item_vectors.column_mut(factors + 1).assign(&Array1::from(biases).mapv(|bias| bias as f32));
     let history = errors.iter().map(|error| error * scale * scale).collect();
-    Ok(Als { factors, mean, scale, user_vectors, item_vectors, history })
+    Ok(Factorization { factors, mean, scale, user_vectors, item_vectors, history })
 }
 
 /// The first `rank` eigenpairs of `tallᵀ @ tall`, and the squares left over after each iteration.
-fn leading_directions(
-    tall: &SparseRows,
+fn subspace_iteration(
+    tall: &CsrMatrix,
     rank: usize,
     width: usize,
     monitor: &dyn Monitor,
@@ -84,7 +81,7 @@ fn leading_directions(
         let values = found.values.slice_move(s![..rank]);
         let explained = values.sum();
         errors.push((total - explained).max(0.0));
-        if width == tall.column_count() || explained - last <= SETTLED_GAIN * explained {
+        if width == tall.column_count() || explained - last <= TOLERANCE * explained {
             let vectors = multiply(basis.view(), found.vectors.slice(s![.., ..rank]), monitor)?;
             return Ok((Eigen { values, vectors }, errors));
         }
@@ -96,7 +93,7 @@ fn leading_directions(
 
 /// `tallᵀ @ tall @ basis`, a row of `tall` at a time.
 fn apply_gram(
-    tall: &SparseRows,
+    tall: &CsrMatrix,
     basis: &Array2<f64>,
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Halt> {
@@ -115,7 +112,7 @@ fn apply_gram(
 }
 
 /// Sets `out` to a row of `tall @ basis`.
-fn project(tall: &SparseRows, row: usize, basis: &Array2<f64>, mut out: ArrayViewMut1<f64>) {
+fn project(tall: &CsrMatrix, row: usize, basis: &Array2<f64>, mut out: ArrayViewMut1<f64>) {
     out.fill(0.0);
     tall.cells(row).for_each(|(column, value)| out.scaled_add(value, &basis.row(column)));
 }
@@ -123,7 +120,7 @@ fn project(tall: &SparseRows, row: usize, basis: &Array2<f64>, mut out: ArrayVie
 /// The vectors of the rows and of the columns, each with the square root of the singular values,
 /// and with room for the biases.
 fn split(
-    tall: &SparseRows,
+    tall: &CsrMatrix,
     Eigen { values, vectors }: Eigen,
     factors: usize,
     monitor: &dyn Monitor,

@@ -6,7 +6,7 @@ use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::linalg;
-use crate::kernels::linalg::csr::Triples;
+use crate::kernels::linalg::csr::Triplets;
 use crate::kernels::stats::random::Random;
 
 const SGD: sgd::Settings = sgd::Settings { factors: 5, reg: 0.0, rate: 0.02, epochs: 60, seed: 1 };
@@ -17,13 +17,13 @@ fn true_rating(user: u32, item: u32) -> f64 {
 }
 
 /// About half of the cells, and always the first.
-fn ratings(users: u32, items: u32) -> SparseRows {
+fn ratings(users: u32, items: u32) -> CsrMatrix {
     let mut random = Random::new(7);
     let all = (0..users).flat_map(|u| (0..items).map(move |i| (u, i, true_rating(u, i))));
     let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) =
         all.filter(|cell| cell.0 + cell.1 == 0 || random.uniform() < 0.5).collect();
     let shape = (users as usize, items as usize);
-    SparseRows::summing(Triples { rows: &rows, columns: &columns, values: &values, shape })
+    CsrMatrix::summing(Triplets { rows: &rows, columns: &columns, values: &values, shape })
 }
 
 #[test]

@@ -1,15 +1,16 @@
-//! Vectors for users and items that the fit has not seen: from their features, or from some picks.
+//! Cold start: vectors for new users and items, by regression on features or by folding in picks.
 
 use ndarray::{Array1, Array2, Axis, s};
 
-use super::{Als, Feedback};
+use super::Factorization;
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::top_k::{Scored, TopK};
 use crate::kernels::linalg;
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::linalg::products::multiply;
+use crate::kernels::models::recommenders::als::Feedback;
 use crate::kernels::models::recommenders::features::{FeatureError, Features};
 use crate::kernels::models::recommenders::shrinkage::Shrinkage;
-use crate::kernels::models::recommenders::top_k::{Best, Scored};
 
 /// What a newcomer likes, and the objective under which that is folded in.
 #[derive(Clone, Copy, Debug)]
@@ -22,11 +23,11 @@ pub struct Picks<'a> {
     pub reg: f64,
 }
 
-impl Als {
+impl Factorization {
     /// Gives factors and a bias to each described item that has no cell in the fitted `data`.
     pub fn describe_items(
         &mut self,
-        data: &SparseRows,
+        data: &CsrMatrix,
         features: Features,
         monitor: &dyn Monitor,
     ) -> Result<(), FeatureError> {
@@ -35,7 +36,7 @@ impl Als {
 
     pub fn describe_users(
         &mut self,
-        data: &SparseRows,
+        data: &CsrMatrix,
         features: Features,
         monitor: &dyn Monitor,
     ) -> Result<(), FeatureError> {
@@ -60,7 +61,7 @@ impl Als {
             let shrunk = shrinkage.map(|by| by.towards(by.newcomer_prior, item as usize, score));
             Scored { item, score: shrunk.unwrap_or(score) }
         });
-        Ok(Best::among(entries.filter(|entry| !is_picked[entry.item as usize]), n))
+        Ok(TopK::among(entries.filter(|entry| !is_picked[entry.item as usize]), n))
     }
 }
 
@@ -101,8 +102,8 @@ fn fill_unknown(
     features: Features,
     monitor: &dyn Monitor,
 ) -> Result<(), FeatureError> {
-    let suggested = features.suggest(vectors.mapv(f64::from).view(), is_known, monitor)?;
-    for (&code, vector) in features.codes.iter().zip(suggested.outer_iter()) {
+    let predicted = features.regress(vectors.mapv(f64::from).view(), is_known, monitor)?;
+    for (&code, vector) in features.codes.iter().zip(predicted.outer_iter()) {
         if !is_known[code as usize] {
             vectors.row_mut(code as usize).assign(&vector.mapv(|cell| cell as f32));
         }

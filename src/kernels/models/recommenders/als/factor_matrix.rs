@@ -4,11 +4,12 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::Feedback;
-use super::exact::NormalEquations;
-use super::row::{LANES, Loss, Problem, Solver};
+use super::conjugate_gradients::{ConjugateGradients, Loss, Problem};
+use super::normal_equations::NormalEquations;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::linalg::products::multiply_into;
+use crate::kernels::models::recommenders::factorization::{LANES, initial_vectors};
 use crate::kernels::simd::vectorized;
 use crate::kernels::stats::random::Random;
 
@@ -22,15 +23,12 @@ const GRAM_ROWS: usize = 1024;
 /// Below this many multiplications in a pass over the cells, a second thread does not pay.
 const PARALLEL_WORK: usize = 1 << 17;
 
-/// The items' factors start uniform within this distance of zero.
-const START_SPREAD: f64 = 0.1;
-
 /// A vector with a cell of more confidence than this is solved exactly.
 pub(super) const ILL_CONDITIONED_CONFIDENCE: f64 = 64.0;
 
-pub(super) struct Side {
+pub(super) struct FactorMatrix {
     /// This side's observed cells, a row for each vector.
-    cells: SparseRows<f32>,
+    cells: CsrMatrix<f32>,
     feedback: Feedback,
     /// Rows padded with zeros from `length` to a multiple of `LANES`.
     padded: Array2<f32>,
@@ -42,20 +40,24 @@ pub(super) struct Side {
 }
 
 /// For both sides together, and the fitted vectors.
-pub(super) fn bytes_needed(data: &SparseRows, factors: usize) -> f64 {
+pub(super) fn bytes_needed(data: &CsrMatrix, factors: usize) -> f64 {
     let (vectors, width) =
         ((data.row_count() + data.column_count()) as f64, factors as f64 + 2.0 + LANES as f64);
-    // An exact solver's matrices have 64 bits: one that is shared, and one for each thread.
+    // An exact solver's matrices have 64 bits: one for all, and one for each thread.
     let grams = (GRAM_PARTS + 3 + 2 * rayon::current_num_threads()) as f64 * width * width;
     4.0 * (2.0 * vectors * width + grams + 6.0 * data.values().len() as f64)
 }
 
-impl Side {
-    /// Vectors of zeros, but for a 1 in each column that has no penalty.
-    pub fn new(cells: SparseRows<f32>, penalties: &[Option<f32>], feedback: Feedback) -> Self {
-        let (length, width) = (penalties.len(), penalties.len().next_multiple_of(LANES));
-        let start = |(_, column)| f32::from(penalties.get(column) == Some(&None));
-        let padded = Array2::from_shape_fn((cells.row_count(), width), start);
+impl FactorMatrix {
+    pub fn new(
+        cells: CsrMatrix<f32>,
+        penalties: &[Option<f32>],
+        feedback: Feedback,
+        random_factors: usize,
+        random: &mut Random,
+    ) -> Self {
+        let padded = initial_vectors(&cells.rows_in_use(), penalties, random_factors, random);
+        let (length, width) = (penalties.len(), padded.ncols());
         let penalties = (0..width).map(|column| penalties.get(column).copied().flatten()).collect();
         let has_large_count = |row| match feedback {
             Feedback::Explicit => false,
@@ -66,19 +68,6 @@ impl Side {
         };
         let is_ill_conditioned = (0..cells.row_count()).map(has_large_count).collect();
         Self { cells, feedback, padded, length, penalties, is_ill_conditioned }
-    }
-
-    /// Gives random `factors` to each vector that has an observed cell.
-    pub fn scatter(&mut self, factors: usize, random: &mut Random) {
-        for (row, mut vector) in
-            self.padded.slice_mut(s![.., ..factors]).outer_iter_mut().enumerate()
-        {
-            if !self.cells.row(row).0.is_empty() {
-                vector.map_inplace(|cell| {
-                    *cell = (START_SPREAD * (2.0 * random.uniform() - 1.0)) as f32
-                });
-            }
-        }
     }
 
     pub fn vectors(&self) -> ArrayView2<'_, f32> {
@@ -108,7 +97,7 @@ impl Side {
             _ => None,
         };
         let improve_block = |(index, block): (usize, &mut [f32])| -> Result<Loss, Halt> {
-            let (mut solver, mut loss) = (Solver::new(&problem), Loss::default());
+            let (mut solver, mut loss) = (ConjugateGradients::new(&problem), Loss::default());
             for (offset, vector) in block.chunks_exact_mut(width).enumerate() {
                 monitor.check()?;
                 let row = index * BLOCK_ROWS + offset;

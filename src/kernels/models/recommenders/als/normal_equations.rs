@@ -8,7 +8,7 @@ use faer::linalg::cholesky::llt::factor::LltRegularization;
 use faer::{MatMut, Par};
 use ndarray::{Array1, Array2, ArrayView2, Axis, aview1, s};
 
-use super::row::Loss;
+use super::conjugate_gradients::Loss;
 use crate::kernels::linalg::products::{as_faer_mut, multiply_add};
 
 /// Observed cells whose rows are gathered for one matrix product.
@@ -23,24 +23,24 @@ pub(super) struct NormalEquations<'a> {
     alpha: f64,
     penalties: Array1<f64>,
     /// The matrix of a vector that has no observed cell.
-    shared: Array2<f64>,
+    unobserved: Array2<f64>,
 }
 
 impl<'a> NormalEquations<'a> {
     pub fn new(others: ArrayView2<'a, f32>, alpha: f64, penalties: &[f32]) -> Self {
         let penalties = aview1(&penalties[..others.ncols()]).mapv(f64::from);
-        let mut shared = Array2::from_diag(&penalties);
+        let mut unobserved = Array2::from_diag(&penalties);
         for block in others.axis_chunks_iter(Axis(0), BLOCK_CELLS) {
             let block = block.mapv(f64::from);
-            multiply_add(shared.view_mut(), block.t(), block.view(), 1.0);
+            multiply_add(unobserved.view_mut(), block.t(), block.view(), 1.0);
         }
-        Self { others, alpha, penalties, shared }
+        Self { others, alpha, penalties, unobserved }
     }
 
     /// Sets `vector` to the best one for these cells. The loss is NaN after an overflow.
     pub fn solve(&self, columns: &[u32], counts: &[f32], vector: &mut [f32]) -> Loss {
         let factors = self.others.ncols();
-        let (mut matrix, mut solution) = (self.shared.clone(), Array1::<f64>::zeros(factors));
+        let (mut matrix, mut solution) = (self.unobserved.clone(), Array1::<f64>::zeros(factors));
         let mut scaled = Array2::zeros((columns.len().min(BLOCK_CELLS), factors));
         for (columns, counts) in columns.chunks(BLOCK_CELLS).zip(counts.chunks(BLOCK_CELLS)) {
             for ((mut row, &column), &count) in scaled.outer_iter_mut().zip(columns).zip(counts) {
@@ -68,7 +68,7 @@ impl<'a> NormalEquations<'a> {
         };
         let observed: f64 = columns.iter().zip(counts).map(correction).sum();
         Loss {
-            total: vector.dot(&self.shared.dot(vector)) + observed,
+            total: vector.dot(&self.unobserved.dot(vector)) + observed,
             penalty: (vector * vector).dot(&self.penalties),
         }
     }

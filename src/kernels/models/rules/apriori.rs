@@ -1,5 +1,5 @@
-//! Finds the frequent itemsets one size at a time, with a pass over the baskets for each: Agrawal
-//! and Srikant's Apriori, and Park, Chen and Yu's direct hashing and pruning (DHP).
+//! Apriori (Agrawal and Srikant) and direct hashing and pruning (DHP; Park, Chen and Yu): frequent
+//! itemsets one size at a time, with a pass over the baskets for each.
 //!
 //! DHP adds two things. It counts the baskets' subsets in a hash table, and drops a candidate whose
 //! bucket is not frequent. And after each pass it trims from the baskets what can no longer count.
@@ -7,9 +7,9 @@
 use std::ops::Range;
 
 use super::Baskets;
-use super::allowance::{Allowance, Collector, Stop};
+use super::budget::{Abort, Collector, MemoryBudget};
 use super::candidates::Sets;
-use super::itemsets::Found;
+use super::itemsets::ItemsetsBySize;
 use super::transactions::{self, Transaction};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 
@@ -28,10 +28,10 @@ pub fn search(
     min_count: u32,
     max_len: usize,
     variant: Variant,
-    allowance: &Allowance,
-) -> Result<Found, Stop> {
-    let (members, mut transactions) = transactions::read(baskets, min_count, max_len, allowance)?;
-    let (monitor, mut collector) = (allowance.monitor, Collector::new(allowance));
+    budget: &MemoryBudget,
+) -> Result<ItemsetsBySize, Abort> {
+    let (members, mut transactions) = transactions::read(baskets, min_count, max_len, budget)?;
+    let (monitor, mut collector) = (budget.monitor, Collector::new(budget));
     let mut candidates = Sets { size: 1, items: (0..members.len() as u32).collect() };
     let mut counts: Vec<u32> = members.iter().map(|member| member.count).collect();
     while candidates.size <= max_len && !counts.is_empty() {
@@ -58,7 +58,7 @@ pub fn search(
                 candidates.items.extend(set);
             }
             // With room for their counts, and for the list to grow.
-            allowance.foresee(12.0 * candidates.items.len() as f64)
+            budget.require(12.0 * candidates.items.len() as f64)
         })?;
         counts = count(&candidates, &mut transactions, variant, monitor)?;
     }
@@ -91,7 +91,7 @@ fn count(
 }
 
 /// Lists the candidates that a basket holds, by walking them as a prefix tree. Those in `range`
-/// share `depth` items, which the basket has before `rest`.
+/// have the same first `depth` items, which the basket has before `rest`.
 pub fn find_held(
     sets: &Sets,
     mut range: Range<usize>,

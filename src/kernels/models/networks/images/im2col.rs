@@ -1,4 +1,4 @@
-//! The product of a matrix of image patches with a plain one, without copying the patches out.
+//! Implicit im2col: a matrix product (GEMM) with image patches, without copying the patches out.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-//! Who has rated or used what: the long table as a sparse matrix, and what it says without a model.
+//! The user-item interaction matrix, read from a long table, and what it says without a model.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -11,9 +11,9 @@ use super::{Pair, Shortlist, Side};
 use crate::data::design::refuse_gaps;
 use crate::data::formula::Factor;
 use crate::data::{Cells, Datum, Formula, Stored, Table, Text};
-use crate::kernels::linalg::csr::{RepeatedPair, SparseRows, Triples};
+use crate::kernels::geometry::top_k::Scored;
+use crate::kernels::linalg::csr::{CsrMatrix, RepeatedPair, Triplets};
 use crate::kernels::models::recommenders::shrinkage::{Evidence, Shrinkage};
-use crate::kernels::models::recommenders::top_k::Scored;
 use crate::kernels::stats::descriptive;
 use crate::runtime::{Call, Result};
 use crate::syntax::{Diagnostic, error, plural};
@@ -35,12 +35,12 @@ pub enum Accepts {
     RatingsOrEvents,
 }
 
-pub struct History {
+pub struct Interactions {
     pub users: Ids,
     pub items: Ids,
     /// Users × items: ratings, or positive numbers of events. Those that only a table of features
     /// names have no cells.
-    pub matrix: SparseRows,
+    pub matrix: CsrMatrix,
     /// The column of ratings; `None` for events.
     pub rating: Option<Text>,
     /// What counted the events, unless each row was one.
@@ -63,9 +63,9 @@ struct Popularity {
     ranking: Shortlist,
 }
 
-impl History {
+impl Interactions {
     /// From the arguments `data` and `formula`, with the further ids of the tables of features.
-    pub fn read(call: &Call, accepts: Accepts, described: &Descriptions) -> Result<History> {
+    pub fn read(call: &Call, accepts: Accepts, described: &Descriptions) -> Result<Interactions> {
         let (table, formula) =
             (call.get::<Rc<Table>>("data")?, call.get::<Rc<Formula>>("formula")?);
         let [user, item] = call.about("formula", id_columns(&formula, &table))?;
@@ -87,15 +87,15 @@ impl History {
         call.monitor().reserve(28.0 * table.len() as f64)?;
         let (users, rows) = described.users.ids_with(call, &user, user_cells)?;
         let (items, columns) = described.items.ids_with(call, &item, item_cells)?;
-        let triples = Triples {
+        let triplets = Triplets {
             rows: &rows,
             columns: &columns,
             values: &values,
             shape: (users.len(), items.len()),
         };
         let matrix = match rating {
-            None => events(triples),
-            Some(_) => SparseRows::distinct(triples).map_err(|repeat| {
+            None => events(triplets),
+            Some(_) => CsrMatrix::distinct(triplets).map_err(|repeat| {
                 let pair = [users.quoted(rows[repeat.first]), items.quoted(columns[repeat.first])];
                 call.blame("data", repeated(repeat, pair, [&user, &item], accepts))
             })?,
@@ -105,12 +105,12 @@ impl History {
             return Err(call.blame("data", error.hint("check the steps that filtered the data")));
         }
         let count = formula.target.clone().filter(|_| rating.is_none());
-        Ok(History { count, ..History::new(users, items, matrix, rating) })
+        Ok(Interactions { count, ..Interactions::new(users, items, matrix, rating) })
     }
 
     /// `matrix` has at least one cell.
-    pub fn new(users: Ids, items: Ids, matrix: SparseRows, rating: Option<Text>) -> History {
-        History {
+    pub fn new(users: Ids, items: Ids, matrix: CsrMatrix, rating: Option<Text>) -> Interactions {
+        Interactions {
             users,
             items,
             matrix,
@@ -320,8 +320,8 @@ fn values_of<'c>(name: &str, cells: &'c Cells, are_ratings: bool) -> Result<Cow<
 }
 
 /// A count of 0 is no event, so the item can still be recommended.
-fn events(triples: Triples) -> SparseRows {
-    let matrix = SparseRows::summing(triples);
+fn events(triplets: Triplets) -> CsrMatrix {
+    let matrix = CsrMatrix::summing(triplets);
     match matrix.values().contains(&0.0) {
         true => matrix.filter_map(|_, _, count| (count > 0.0).then_some(count)),
         false => matrix,
@@ -345,7 +345,7 @@ fn repeated(
     }
 }
 
-impl Stored for History {
+impl Stored for Interactions {
     fn store(&self) -> Datum {
         let (rows, columns): (Vec<u32>, Vec<u32>) = self.cells().map(|(pair, _)| pair).unzip();
         Datum::record([
@@ -359,7 +359,7 @@ impl Stored for History {
         ])
     }
 
-    fn restore(datum: &Datum) -> Option<History> {
+    fn restore(datum: &Datum) -> Option<Interactions> {
         let (users, items): (Ids, Ids) = (datum.part("users")?, datum.part("items")?);
         let (rows, columns): (Vec<u32>, Vec<u32>) = (datum.part("rows")?, datum.part("columns")?);
         let values = datum.part::<Vec<f64>>("values").filter(|values| {
@@ -372,13 +372,16 @@ impl Stored for History {
         if !(are_codes(&rows, &users) && are_codes(&columns, &items)) {
             return None;
         }
-        let triples = Triples {
+        let triplets = Triplets {
             rows: &rows,
             columns: &columns,
             values: &values,
             shape: (users.len(), items.len()),
         };
-        let (matrix, count) = (SparseRows::distinct(triples).ok()?, datum.part("count")?);
-        Some(History { count, ..History::new(users, items, matrix, datum.part("rating")?) })
+        let (matrix, count) = (CsrMatrix::distinct(triplets).ok()?, datum.part("count")?);
+        Some(Interactions {
+            count,
+            ..Interactions::new(users, items, matrix, datum.part("rating")?)
+        })
     }
 }

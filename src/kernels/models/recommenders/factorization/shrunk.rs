@@ -2,11 +2,12 @@
 
 use ndarray::{Array2, s};
 
-use super::Als;
+use super::Factorization;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::geometry::top_k::Scored;
+use crate::kernels::linalg::csr::CsrMatrix;
+use crate::kernels::models::recommenders::mips;
 use crate::kernels::models::recommenders::shrinkage::Shrinkage;
-use crate::kernels::models::recommenders::top_k::{self, Scored};
 
 /// A shrunk score is still a dot product: of `[user, prior]` and `[weight · item, 1 − weight]`.
 pub struct ShrunkVectors {
@@ -14,7 +15,7 @@ pub struct ShrunkVectors {
     items: Array2<f32>,
 }
 
-impl Als {
+impl Factorization {
     pub fn shrunk_vectors(&self, shrinkage: &Shrinkage) -> ShrunkVectors {
         let width = self.user_vectors.ncols();
         let widened = |vectors: &Array2<f32>| {
@@ -38,13 +39,13 @@ impl Als {
     pub fn recommend_shrunk(
         &self,
         (vectors, shrinkage): (&ShrunkVectors, &Shrinkage),
-        seen: &SparseRows,
+        seen: &CsrMatrix,
         users: &[u32],
         n: usize,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Vec<Scored>>, Halt> {
         let (user_vectors, item_vectors) = (vectors.users.view(), vectors.items.view());
-        let mut lists = top_k::top_items(user_vectors, item_vectors, seen, users, n, monitor)?;
+        let mut lists = mips::top_items(user_vectors, item_vectors, seen, users, n, monitor)?;
         for (list, &user) in lists.iter_mut().zip(users) {
             for entry in list.iter_mut() {
                 let (user, item) = (user as usize, entry.item as usize);

@@ -11,7 +11,7 @@ use crate::data::groups::sort_key;
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Table, Tensor};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::geometry::cosine::Directions;
+use crate::kernels::geometry::cosine::UnitVectors;
 use crate::kernels::models::recommenders::collaborative::Collaborative;
 use crate::kernels::models::recommenders::shrinkage::Evidence;
 use crate::runtime::{Builtin, Call, Fitted, Result};
@@ -45,11 +45,11 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 /// How the users, or the items, are compared.
-pub enum Likeness<'m> {
+pub enum Measure<'m> {
     Ratings(&'m Collaborative, Side),
-    /// Learned from the history, and so only as sure as that is long.
-    Factors(&'m Directions),
-    Features(&'m Directions),
+    /// Learned from the interactions, and so only as sure as those are many.
+    Factors(&'m UnitVectors),
+    Features(&'m UnitVectors),
 }
 
 fn similar(call: &mut Call) -> Result<Table> {
@@ -62,36 +62,31 @@ fn similar(call: &mut Call) -> Result<Table> {
         }
     };
     let (model, noun) = (recommender_in(call)?, noun_for(side));
-    let (likeness, ids) = model.compared(call, side)?;
+    let (measure, ids) = model.compared(call, side)?;
     let id = Cells::repeated(call.get::<Cell>(noun)?, 1);
     let code = call.about(noun, ids.known_codes(&id, noun))?[0];
     scores_table(
         noun,
         ids,
-        &[likeness.nearest(code, model.history.evidence(side), call.count("n")?)],
+        &[measure.nearest(code, model.interactions.evidence(side), call.count("n")?)],
     )
 }
 
 fn similarities(call: &mut Call) -> Result<Table> {
     let model = recommender_in(call)?;
     let side = model.usual_side();
-    let (likeness, ids) = model.compared(call, side)?;
+    let (measure, ids) = model.compared(call, side)?;
     // The matrix, and then the table.
     call.monitor().reserve(16.0 * (ids.len() as f64).powi(2))?;
     let names = ids.cells.iter().map(|id| id.to_text());
-    Table::labelled(
-        noun_for(side),
-        ids.cells.clone(),
-        names,
-        likeness.matrix(&*call.task())?.view(),
-    )
+    Table::labelled(noun_for(side), ids.cells.clone(), names, measure.matrix(&*call.task())?.view())
 }
 
 fn gray_sheep(call: &mut Call) -> Result<Table> {
     let model = recommender_in(call)?;
-    let (likeness, users) = model.compared(call, Side::Users)?;
+    let (measure, users) = model.compared(call, Side::Users)?;
     let mut order = users.all_codes();
-    let means = likeness.mean_to_nearest(&order, &*call.task())?;
+    let means = measure.mean_to_nearest(&order, &*call.task())?;
     order.sort_by_key(|&user| sort_key(means[user as usize]));
     let table = Table::new([
         ("user", Tensor::from(users.cells.clone())),
@@ -111,41 +106,41 @@ fn recommender_in(call: &Call) -> Result<Recommender> {
 impl Recommender {
     /// Whom it compares, if nothing else is said: the users only for `user_cf`.
     pub(super) fn usual_side(&self) -> Side {
-        match self.method.likeness(Side::Items) {
-            Some(Likeness::Ratings(fit, _)) => fit.settings.neighbours,
+        match self.method.measure(Side::Items) {
+            Some(Measure::Ratings(fit, _)) => fit.settings.neighbours,
             _ => Side::Items,
         }
     }
 
-    fn compared(&self, call: &Call, side: Side) -> Result<(Likeness<'_>, &Ids)> {
-        let likeness = self.method.likeness(side).ok_or_else(|| {
+    fn compared(&self, call: &Call, side: Side) -> Result<(Measure<'_>, &Ids)> {
+        let measure = self.method.measure(side).ok_or_else(|| {
             let error = error!("a model from `{}` has no measure of similarity", self.method.name());
             call.blame("m", error.hint("use one from `user_cf`, `item_cf`, `content`, `als` or `factorize`; a hybrid's are in `m.models`"))
         })?;
-        Ok((likeness, self.history.ids(side)))
+        Ok((measure, self.interactions.ids(side)))
     }
 }
 
-impl Likeness<'_> {
+impl Measure<'_> {
     fn nearest(&self, code: u32, evidence: &Evidence, n: usize) -> Shortlist {
         match self {
-            Likeness::Ratings(fit, side) => fit.similar(*side, code, n),
-            Likeness::Factors(directions) => directions.similar_weighted(
+            Measure::Ratings(fit, side) => fit.similar(*side, code, n),
+            Measure::Factors(unit_vectors) => unit_vectors.similar_weighted(
                 code as usize,
                 |other| evidence.similarity_weight(other),
                 n,
             ),
-            Likeness::Features(directions) => {
-                directions.similar_weighted(code as usize, |_| 1.0, n)
+            Measure::Features(unit_vectors) => {
+                unit_vectors.similar_weighted(code as usize, |_| 1.0, n)
             }
         }
     }
 
     fn matrix(&self, monitor: &dyn Monitor) -> Result<Array2<f64>> {
         Ok(match self {
-            Likeness::Ratings(fit, _) => fit.similarities(monitor)?,
-            Likeness::Factors(directions) | Likeness::Features(directions) => {
-                directions.similarities(monitor)?
+            Measure::Ratings(fit, _) => fit.similarities(monitor)?,
+            Measure::Factors(unit_vectors) | Measure::Features(unit_vectors) => {
+                unit_vectors.similarities(monitor)?
             }
         })
     }
@@ -153,10 +148,10 @@ impl Likeness<'_> {
     /// The part of `matrix` that has these rows and columns.
     pub fn among(&self, codes: &[u32], monitor: &dyn Monitor) -> Result<Array2<f64>> {
         Ok(match self {
-            Likeness::Ratings(fit, _) => fit.similarities_among(codes, monitor)?,
-            Likeness::Factors(directions) | Likeness::Features(directions) => {
+            Measure::Ratings(fit, _) => fit.similarities_among(codes, monitor)?,
+            Measure::Factors(unit_vectors) | Measure::Features(unit_vectors) => {
                 let rows: Vec<usize> = codes.iter().map(|&code| code as usize).collect();
-                Directions(directions.0.select(Axis(0), &rows)).similarities(monitor)?
+                UnitVectors(unit_vectors.0.select(Axis(0), &rows)).similarities(monitor)?
             }
         })
     }
@@ -167,9 +162,9 @@ impl Likeness<'_> {
             count => list.iter().map(|other| other.score).sum::<f64>() / count as f64,
         };
         Ok(match self {
-            Likeness::Ratings(fit, _) => fit.gray_sheep(NEAREST, monitor)?,
-            Likeness::Factors(directions) | Likeness::Features(directions) => {
-                directions.similar(everyone, NEAREST, monitor)?.iter().map(mean).collect()
+            Measure::Ratings(fit, _) => fit.gray_sheep(NEAREST, monitor)?,
+            Measure::Factors(unit_vectors) | Measure::Features(unit_vectors) => {
+                unit_vectors.similar(everyone, NEAREST, monitor)?.iter().map(mean).collect()
             }
         })
     }

@@ -1,14 +1,14 @@
-//! Each model's share in a blend: worked out for one pair, and drawn for one user.
+//! Each model's contribution to a blend: worked out for one pair, and drawn for one user.
 
-use super::blend::{Blend, stretched};
+use super::blend::{Blend, min_max_scaled};
 use super::member::{self, Purpose};
 use crate::data::{Table, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive;
-use crate::models::recommenders::explanation::Working;
-use crate::models::recommenders::history::History;
+use crate::models::recommenders::explanation::Derivation;
 use crate::models::recommenders::ids::UNKNOWN;
-use crate::models::recommenders::pictures::Scene;
+use crate::models::recommenders::interactions::Interactions;
+use crate::models::recommenders::pictures::PlotContext;
 use crate::models::recommenders::{Method, Pair, Side, is_known};
 use crate::runtime::{Result, record};
 use crate::syntax::{error, list_names};
@@ -19,14 +19,14 @@ use crate::view::figures::figure;
 const ITEMS_DRAWN: usize = 10;
 
 /// A model's scores for one user, of all the items that it knows.
-struct Opinion {
+struct MemberScores {
     place: usize,
     scores: Vec<f64>,
     range: (f64, f64),
 }
 
 /// What a model says about one pair.
-struct Say {
+struct Contribution {
     place: usize,
     score: f64,
     range: (f64, f64),
@@ -34,27 +34,27 @@ struct Say {
     weight: f64,
 }
 
-impl Say {
-    fn contribution(&self) -> f64 {
-        self.weight * stretched(self.score, self.range)
+impl Contribution {
+    fn amount(&self) -> f64 {
+        self.weight * min_max_scaled(self.score, self.range)
     }
 }
 
 impl Blend {
     pub(super) fn work_out_rating(
         &self,
-        history: &History,
+        interactions: &Interactions,
         pair: Pair,
         monitor: &dyn Monitor,
-    ) -> Result<Working> {
+    ) -> Result<Derivation> {
         let knows = |&place: &usize| is_known(self.members[place].own(pair));
         let places: Vec<usize> = (0..self.members.len()).filter(knows).collect();
         if places.is_empty() {
             let reason = "The hybrid has no model that knows both the user and the item";
-            return Ok(Working::fallback(
+            return Ok(Derivation::fallback(
                 reason,
                 "the item's mean rating",
-                history.mean_rating(pair),
+                interactions.mean_rating(pair),
             ));
         }
         let rate =
@@ -77,22 +77,23 @@ impl Blend {
         (user, item): Pair,
         purpose: Purpose,
         monitor: &dyn Monitor,
-    ) -> Result<Working> {
-        let says = self.says(&self.opinions(user, purpose, monitor)?, item);
-        if says.is_empty() {
+    ) -> Result<Derivation> {
+        let contributions = self.contributions(&self.member_scores(user, purpose, monitor)?, item);
+        if contributions.is_empty() {
             let reason = "The hybrid has no model that knows both the user's taste and the item";
-            return Ok(Working::fallback(reason, "a neutral score", 0.0));
+            return Ok(Derivation::fallback(reason, "a neutral score", 0.0));
         }
-        let column = |read: fn(&Say) -> f64| says.iter().map(read).collect::<Vec<f64>>();
-        let places: Vec<usize> = says.iter().map(|say| say.place).collect();
+        let column =
+            |read: fn(&Contribution) -> f64| contributions.iter().map(read).collect::<Vec<f64>>();
+        let places: Vec<usize> = contributions.iter().map(|part| part.place).collect();
         let models = table! {
             "model" => places.iter().map(|&place| self.members[place].name()),
-            "score" => column(|say| say.score),
-            "lowest" => column(|say| say.range.0),
-            "highest" => column(|say| say.range.1),
-            "stretched" => column(|say| stretched(say.score, say.range)),
-            "weight" => column(|say| say.weight),
-            "contribution" => column(Say::contribution),
+            "score" => column(|part| part.score),
+            "lowest" => column(|part| part.range.0),
+            "highest" => column(|part| part.range.1),
+            "stretched" => column(|part| min_max_scaled(part.score, part.range)),
+            "weight" => column(|part| part.weight),
+            "contribution" => column(Contribution::amount),
         }?;
         let opening = match purpose {
             Purpose::Prediction => {
@@ -105,60 +106,70 @@ impl Blend {
         self.sum_up(opening, "score = Σ weight·stretched", &places, models)
     }
 
-    pub(super) fn best_items_by_model(&self, scene: &Scene) -> Result<Figure> {
-        let (history, call, monitor) = (scene.history, scene.call, scene.call.task());
-        let [users] = scene.chosen([(Side::Users, usize::MAX)])?;
+    pub(super) fn best_items_by_model(&self, context: &PlotContext) -> Result<Figure> {
+        let (interactions, call, monitor) =
+            (context.interactions, context.call, context.call.task());
+        let [users] = context.chosen([(Side::Users, usize::MAX)])?;
         if call.has("data") && users.len() > 1 {
             let error = error!("this picture is of one user, but `data` names {}", users.len());
             return Err(call.blame("data", error.hint("choose one, or pass one row")));
         }
         // The most active, among those who have enough items left to be recommended.
         let merit = |&user: &u32| {
-            let owned = history.items_of(user).len();
-            (self.knows_taste(history, user), (history.items.len() - owned).min(ITEMS_DRAWN), owned)
+            let owned = interactions.items_of(user).len();
+            (
+                self.has_profile(interactions, user),
+                (interactions.items.len() - owned).min(ITEMS_DRAWN),
+                owned,
+            )
         };
         let user = users.into_iter().rev().max_by_key(merit).unwrap_or_default();
-        let best = self.recommend(history, &[user], ITEMS_DRAWN, &*monitor)?.concat();
+        let best = self.recommend(interactions, &[user], ITEMS_DRAWN, &*monitor)?.concat();
         let (mut items, mut title): (Vec<u32>, _) =
             (best.iter().map(|entry| entry.item).collect(), "The best new items");
         if items.is_empty() {
-            items = history.popular(&[], ITEMS_DRAWN).iter().map(|entry| entry.item).collect();
+            items = interactions.popular(&[], ITEMS_DRAWN).iter().map(|entry| entry.item).collect();
             title = "The most popular items";
         }
-        let opinions = self.opinions(user, Purpose::List, &*monitor)?;
+        let member_scores = self.member_scores(user, Purpose::List, &*monitor)?;
         let labels = member::labels(&self.members).into_iter();
         let mut series: Vec<_> = labels.map(|label| (label, vec![0.0; items.len()])).collect();
         for (row, &item) in items.iter().enumerate() {
-            self.says(&opinions, item)
+            self.contributions(&member_scores, item)
                 .iter()
-                .for_each(|say| series[say.place].1[row] = say.contribution());
+                .for_each(|part| series[part.place].1[row] = part.amount());
         }
-        let title = format!("{title} for user {}, by model", history.users.quoted(user));
-        Ok(scene.item_bars(&items, "blended score", series).titled(title).into())
+        let title = format!("{title} for user {}, by model", interactions.users.quoted(user));
+        Ok(context.item_bars(&items, "blended score", series).titled(title).into())
     }
 
     /// Of the models that know the user's taste.
-    fn opinions(&self, user: u32, purpose: Purpose, monitor: &dyn Monitor) -> Result<Vec<Opinion>> {
+    fn member_scores(
+        &self,
+        user: u32,
+        purpose: Purpose,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<MemberScores>> {
         let members = self.members.iter().enumerate();
-        let opinions =
-            members.filter(|(_, member)| member.knows_taste(user)).map(|(place, member)| {
+        let member_scores =
+            members.filter(|(_, member)| member.has_profile(user)).map(|(place, member)| {
                 let scores = member.score_all_items(&[user], purpose, monitor)?;
-                Ok(Opinion { place, range: descriptive::extent(&scores), scores })
+                Ok(MemberScores { place, range: descriptive::extent(&scores), scores })
             });
-        opinions.collect()
+        member_scores.collect()
     }
 
     /// Of those that also know the item.
-    fn says(&self, opinions: &[Opinion], item: u32) -> Vec<Say> {
-        let own = |opinion: &Opinion| self.members[opinion.place].items.own(item);
-        let known: Vec<&Opinion> =
-            opinions.iter().filter(|&opinion| own(opinion) != UNKNOWN).collect();
-        let places: Vec<usize> = known.iter().map(|opinion| opinion.place).collect();
-        let say = |(opinion, weight): (&Opinion, f64)| {
-            let score = opinion.scores[own(opinion) as usize];
-            Say { place: opinion.place, score, range: opinion.range, weight }
+    fn contributions(&self, member_scores: &[MemberScores], item: u32) -> Vec<Contribution> {
+        let own = |scored: &MemberScores| self.members[scored.place].items.own(item);
+        let known: Vec<&MemberScores> =
+            member_scores.iter().filter(|&scored| own(scored) != UNKNOWN).collect();
+        let places: Vec<usize> = known.iter().map(|scored| scored.place).collect();
+        let part = |(scored, weight): (&MemberScores, f64)| {
+            let score = scored.scores[own(scored) as usize];
+            Contribution { place: scored.place, score, range: scored.range, weight }
         };
-        known.into_iter().zip(self.weights_among(&places)).map(say).collect()
+        known.into_iter().zip(self.weights_among(&places)).map(part).collect()
     }
 
     /// They add up to 1.
@@ -174,7 +185,7 @@ impl Blend {
         rule: &str,
         places: &[usize],
         models: Table,
-    ) -> Result<Working> {
+    ) -> Result<Derivation> {
         let result = descriptive::sum(&models.numbers("contribution")?);
         let silent = (0..self.members.len()).filter(|place| !places.contains(place));
         let silent: Vec<_> = silent.map(|place| self.members[place].name()).collect();
@@ -194,6 +205,6 @@ impl Blend {
                 "For a model's own steps, use `explain(m.models[{}], row)`.",
                 places[0]
             ));
-        Ok(Working::new(page, record! {"models" => models}, result))
+        Ok(Derivation::new(page, record! {"models" => models}, result))
     }
 }

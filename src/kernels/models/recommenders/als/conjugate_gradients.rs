@@ -1,4 +1,4 @@
-//! The least-squares problem of one vector, the other side being fixed.
+//! Preconditioned conjugate gradients for one vector of ALS, the other side being fixed.
 //!
 //! A few steps of conjugate gradients from the last iteration's vector do as well as an exact
 //! solution, and never form the matrix (Takács, Pilászy and Tikk, 2011). With implicit feedback,
@@ -13,24 +13,22 @@ use fearless_simd_macros::simd;
 use ndarray::Array2;
 
 use super::Feedback;
+use crate::kernels::models::recommenders::factorization::LANES;
 use crate::kernels::simd::dot;
 
-/// Vectors are padded to a multiple of this. Wider would waste too much on a few factors.
-pub(super) const LANES: usize = 8;
-
-/// Rows of the other side that share one pass over a vector.
+/// Rows of the other side that are taken in one pass over a vector.
 const BUNDLE: usize = 4;
 
-/// A step that gains less than this share of the loss is the last, unless it is the first.
-const WORTHWHILE_GAIN: f64 = 5e-3;
+/// A step that gains less than this fraction of the loss is the last, unless it is the first.
+const GAIN_TOLERANCE: f64 = 5e-3;
 
 /// Seldom reached, since large confidences are left to an exact solver.
 const MOST_STEPS: usize = 24;
 
-/// As a share of a column's curvature. With less, rounding could pass for a direction of descent.
+/// As a fraction of a column's curvature. With less, rounding could pass for a direction of descent.
 const LEAST_PENALTY: f32 = 8.0 * f32::EPSILON;
 
-/// When the gains leave less than this share of a loss, too many of its digits have cancelled.
+/// When the gains leave less than this fraction of a loss, too many of its digits have cancelled.
 const TRUSTED_REMAINDER: f64 = 1e-2;
 
 #[derive(Clone, Copy, Default)]
@@ -67,13 +65,13 @@ impl<'a> Problem<'a> {
     ) -> Self {
         // The penalty on ratings is for each cell, so it is weighed against one row's squares.
         let rows = if feedback == Feedback::Explicit { others.nrows() as f32 } else { 1.0 };
-        let settle = |(penalty, squares): (&Option<f32>, &f32)| {
+        let of_column = |(penalty, squares): (&Option<f32>, &f32)| {
             let Some(penalty) = penalty else { return (0.0, 0.0) };
             let curvature = squares / rows;
             let penalty = penalty.max(LEAST_PENALTY * curvature);
             (penalty, (penalty + curvature).max(f32::EPSILON).recip())
         };
-        let (penalties, preconditioner) = penalties.iter().zip(gram.diag()).map(settle).unzip();
+        let (penalties, preconditioner) = penalties.iter().zip(gram.diag()).map(of_column).unzip();
         Self {
             feedback,
             others: others.as_slice().expect("the vectors are row-major"),
@@ -103,7 +101,7 @@ impl<'a> Problem<'a> {
 
     /// Sets `out` to the problem's matrix times `vector`, but for what the observed cells add.
     #[inline(always)]
-    fn apply_shared<S: Simd>(&self, simd: S, cells: usize, vector: &[f32], out: &mut [f32]) {
+    fn apply_unobserved<S: Simd>(&self, simd: S, cells: usize, vector: &[f32], out: &mut [f32]) {
         let weight = self.penalty_weight(cells);
         for ((out, cell), penalty) in out.iter_mut().zip(vector).zip(&self.penalties) {
             *out = weight * penalty * cell;
@@ -150,25 +148,31 @@ impl<'a> Problem<'a> {
 }
 
 /// The working vectors of conjugate gradients.
-pub(super) struct Solver<'a> {
+pub(super) struct ConjugateGradients<'a> {
     problem: &'a Problem<'a>,
-    /// Half the gradient of the loss.
-    slope: Vec<f32>,
-    /// The slope, preconditioned.
-    scaled: Vec<f32>,
+    /// Half the gradient of the loss, which is minus the residual of the normal equations.
+    gradient: Vec<f32>,
+    /// The gradient, preconditioned.
+    preconditioned: Vec<f32>,
     direction: Vec<f32>,
     /// The problem's matrix times the direction.
-    bend: Vec<f32>,
+    hessian_direction: Vec<f32>,
 }
 
-impl<'a> Solver<'a> {
+impl<'a> ConjugateGradients<'a> {
     pub fn new(problem: &'a Problem<'a>) -> Self {
         let zeros = || vec![0.0; problem.penalties.len()];
-        Self { problem, slope: zeros(), scaled: zeros(), direction: zeros(), bend: zeros() }
+        Self {
+            problem,
+            gradient: zeros(),
+            preconditioned: zeros(),
+            direction: zeros(),
+            hessian_direction: zeros(),
+        }
     }
 
     /// Improves the `vector` whose observed cells are `others` and `values`. The loss comes for
-    /// free: it is found along with the first slope, and each step's gain is known.
+    /// free: it is found along with the first gradient, and each step's gain is known.
     #[simd]
     pub fn improve<S: Simd>(
         &mut self,
@@ -178,23 +182,24 @@ impl<'a> Solver<'a> {
         vector: &mut [f32],
     ) -> Loss {
         let (problem, cells) = (self.problem, (others, values));
-        let before = self.find_slope(simd, cells, vector);
-        let mut total = self.descend(simd, cells, vector, before);
+        let before = self.compute_gradient(simd, cells, vector);
+        let mut total = self.iterate(simd, cells, vector, before);
         if total < TRUSTED_REMAINDER * before {
-            total = self.find_slope(simd, cells, vector);
+            total = self.compute_gradient(simd, cells, vector);
         }
-        for ((scaled, cell), penalty) in
-            self.scaled.iter_mut().zip(&*vector).zip(&problem.penalties)
+        for ((preconditioned, cell), penalty) in
+            self.preconditioned.iter_mut().zip(&*vector).zip(&problem.penalties)
         {
-            *scaled = cell * penalty;
+            *preconditioned = cell * penalty;
         }
-        let penalty = problem.penalty_weight(others.len()) * dot(simd, vector, &self.scaled);
+        let penalty =
+            problem.penalty_weight(others.len()) * dot(simd, vector, &self.preconditioned);
         Loss { total, penalty: f64::from(penalty) }
     }
 
     /// Takes the steps from a loss of `total`, and gives what is left of it: NaN after an overflow.
     #[inline(always)]
-    fn descend<S: Simd>(
+    fn iterate<S: Simd>(
         &mut self,
         simd: S,
         cells: (&[u32], &[f32]),
@@ -203,55 +208,69 @@ impl<'a> Solver<'a> {
     ) -> f64 {
         let problem = self.problem;
         let negligible = total.abs() as f32 * f32::EPSILON * f32::EPSILON;
-        let mut last_steepness = f32::INFINITY;
+        let mut last_residual_norm = f32::INFINITY;
         self.direction.fill(0.0);
         for step in 0..MOST_STEPS {
-            for ((scaled, slope), factor) in
-                self.scaled.iter_mut().zip(&self.slope).zip(&problem.preconditioner)
+            for ((preconditioned, gradient), factor) in
+                self.preconditioned.iter_mut().zip(&self.gradient).zip(&problem.preconditioner)
             {
-                *scaled = slope * factor;
+                *preconditioned = gradient * factor;
             }
-            let steepness = dot(simd, &self.slope, &self.scaled);
-            if steepness <= negligible.max(f32::MIN_POSITIVE) {
+            let residual_norm = dot(simd, &self.gradient, &self.preconditioned);
+            if residual_norm <= negligible.max(f32::MIN_POSITIVE) {
                 break;
             }
-            let carried = steepness / last_steepness;
-            for (direction, scaled) in self.direction.iter_mut().zip(&self.scaled) {
-                *direction = carried * *direction - scaled;
+            let beta = residual_norm / last_residual_norm;
+            for (direction, preconditioned) in self.direction.iter_mut().zip(&self.preconditioned) {
+                *direction = beta * *direction - preconditioned;
             }
-            problem.apply_shared(simd, cells.0.len(), &self.direction, &mut self.bend);
-            problem.add_observed(simd, cells, &self.direction, &mut self.bend, |value, product| {
-                problem.cell(value).2 * product
-            });
-            let curvature = dot(simd, &self.direction, &self.bend);
+            problem.apply_unobserved(
+                simd,
+                cells.0.len(),
+                &self.direction,
+                &mut self.hessian_direction,
+            );
+            problem.add_observed(
+                simd,
+                cells,
+                &self.direction,
+                &mut self.hessian_direction,
+                |value, product| problem.cell(value).2 * product,
+            );
+            let curvature = dot(simd, &self.direction, &self.hessian_direction);
             if !curvature.is_finite() {
                 return f64::NAN;
             } else if curvature <= 0.0 {
                 break;
             }
-            let stride = steepness / curvature;
-            add_rows(simd, [&self.direction], [stride], vector);
-            add_rows(simd, [&self.bend], [stride], &mut self.slope);
-            let gain = f64::from(stride * steepness);
+            let step_size = residual_norm / curvature;
+            add_rows(simd, [&self.direction], [step_size], vector);
+            add_rows(simd, [&self.hessian_direction], [step_size], &mut self.gradient);
+            let gain = f64::from(step_size * residual_norm);
             total -= gain;
-            if step > 0 && gain < WORTHWHILE_GAIN * total {
+            if step > 0 && gain < GAIN_TOLERANCE * total {
                 break;
             }
-            last_steepness = steepness;
+            last_residual_norm = residual_norm;
         }
         total
     }
 
-    /// Sets the slope at `vector`, and gives the loss there.
+    /// Sets the gradient at `vector`, and gives the loss there.
     #[inline(always)]
-    fn find_slope<S: Simd>(&mut self, simd: S, cells: (&[u32], &[f32]), vector: &[f32]) -> f64 {
+    fn compute_gradient<S: Simd>(
+        &mut self,
+        simd: S,
+        cells: (&[u32], &[f32]),
+        vector: &[f32],
+    ) -> f64 {
         let problem = self.problem;
-        problem.apply_shared(simd, cells.0.len(), vector, &mut self.slope);
-        let mut loss = f64::from(dot(simd, vector, &self.slope));
-        let shared_weight = f32::from(problem.feedback != Feedback::Explicit);
-        problem.add_observed(simd, cells, vector, &mut self.slope, |value, score| {
+        problem.apply_unobserved(simd, cells.0.len(), vector, &mut self.gradient);
+        let mut loss = f64::from(dot(simd, vector, &self.gradient));
+        let gram_weight = f32::from(problem.feedback != Feedback::Explicit);
+        problem.add_observed(simd, cells, vector, &mut self.gradient, |value, score| {
             let (target, weight, _) = problem.cell(value);
-            let (error, counted) = (score - target, shared_weight * score);
+            let (error, counted) = (score - target, gram_weight * score);
             loss += f64::from(weight * error * error - counted * score);
             weight * error - counted
         });

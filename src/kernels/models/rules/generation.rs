@@ -1,17 +1,20 @@
-//! The confident rules among frequent itemsets, and their measures.
+//! Association rule generation from frequent itemsets; confidence and lift.
 
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashMapExt};
-use rayon::prelude::*;
 
-use super::allowance::{Allowance, RULE_BYTES, Stop};
+use super::budget::{Abort, MemoryBudget, RULE_BYTES};
 use super::itemsets::{Itemsets, PARALLEL_LENGTH, sort};
 use super::{Stage, reaches};
 use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::exec::parallel::par_map;
 use crate::kernels::stats::random::Random;
 
 const SETS_IN_BLOCK: usize = 512;
+
+/// What the rules of one set cost, in arithmetic steps.
+const SET_WORK: usize = 128;
 
 /// Three positions in `Itemsets`. The rule's count, support and cross-support are those of
 /// `itemset`, which is both sides together.
@@ -47,36 +50,36 @@ pub fn generate(
     sets: &Itemsets,
     confidence: f64,
     max_consequent: usize,
-    allowance: &Allowance,
-) -> Result<Vec<Rule>, Stop> {
-    let splitter =
-        Splitter { sets, index: Index::new(sets, allowance.monitor)?, confidence, max_consequent };
-    let blocks = sets.len().div_ceil(SETS_IN_BLOCK);
-    let split = |block| splitter.split_block(block, allowance);
-    let parts: Result<Vec<Vec<Rule>>, Stop> = if sets.len() < PARALLEL_LENGTH {
-        (0..blocks).map(split).collect()
-    } else {
-        (0..blocks).into_par_iter().map(split).collect()
+    budget: &MemoryBudget,
+) -> Result<Vec<Rule>, Abort> {
+    let generator = RuleGenerator {
+        sets,
+        index: ZobristIndex::new(sets, budget.monitor)?,
+        confidence,
+        max_consequent,
     };
+    let blocks = sets.len().div_ceil(SETS_IN_BLOCK);
+    let split = |block| generator.split_block(block, budget);
+    let parts = par_map(0..blocks, SET_WORK * sets.len(), split)?;
     // Positive floats are ordered as their bits are.
     let key = |rule: Rule| {
         (Reverse((rule.lift(sets).to_bits(), sets.counts[rule.itemset as usize])), rule)
     };
-    let mut keyed: Vec<_> = parts?.into_iter().flatten().map(key).collect();
-    allowance.monitor.check()?;
+    let mut keyed: Vec<_> = parts.into_iter().flatten().map(key).collect();
+    budget.monitor.check()?;
     sort(&mut keyed, Ord::cmp);
     Ok(keyed.into_iter().map(|(_, rule)| rule).collect())
 }
 
-/// Finds a set by its signature, the exclusive or of a random number for each item, so that moving
-/// an item across a rule is one operation. No two sets share a signature and only sets that are
+/// Zobrist hashing: finds a set by its signature, the exclusive or of a random number for each item, so that moving
+/// an item across a rule is one operation. No two sets have the same signature and only sets that are
 /// present are looked up, so the answer is exact.
-struct Index {
+struct ZobristIndex {
     item_signatures: Vec<u64>,
     positions: HashMap<u64, u32>,
 }
 
-impl Index {
+impl ZobristIndex {
     fn new(sets: &Itemsets, monitor: &dyn Monitor) -> Result<Self, Halt> {
         let mut random = Random::new(0);
         loop {
@@ -102,9 +105,9 @@ impl Index {
     }
 }
 
-struct Splitter<'a> {
+struct RuleGenerator<'a> {
     sets: &'a Itemsets,
-    index: Index,
+    index: ZobristIndex,
     confidence: f64,
     max_consequent: usize,
 }
@@ -119,8 +122,8 @@ struct Split {
     moves_left: usize,
 }
 
-impl Splitter<'_> {
-    fn split_block(&self, block: usize, allowance: &Allowance) -> Result<Vec<Rule>, Stop> {
+impl RuleGenerator<'_> {
+    fn split_block(&self, block: usize, budget: &MemoryBudget) -> Result<Vec<Rule>, Abort> {
         let (mut rules, mut paid) = (Vec::new(), 0);
         let end = self.sets.len().min((block + 1) * SETS_IN_BLOCK);
         for set in block * SETS_IN_BLOCK..end {
@@ -133,7 +136,7 @@ impl Splitter<'_> {
             };
             self.move_items(whole, items, &mut rules);
             if rules.len() - paid >= PARALLEL_LENGTH || set + 1 == end {
-                allowance.spend((rules.len() - paid) as u64 * RULE_BYTES, Stage::Rules)?;
+                budget.spend((rules.len() - paid) as u64 * RULE_BYTES, Stage::Rules)?;
                 paid = rules.len();
             }
         }

@@ -1,6 +1,6 @@
-//! The similarities of one row to all others, on the columns that each pair has in common.
+//! Pearson or cosine similarities of one sparse row to all others, on the columns in common.
 //!
-//! Walking the row's columns reaches only the rows that share one. Nothing is kept from one row to
+//! Walking the row's columns reaches only the rows that have one too. Nothing is kept from one row to
 //! the next, so memory is a few numbers for each row.
 
 use std::cell::Cell;
@@ -8,40 +8,40 @@ use std::cell::Cell;
 use super::Similarity;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
-use crate::kernels::geometry::cosine::rounded;
-use crate::kernels::linalg::csr::SparseRows;
+use crate::kernels::geometry::cosine::round_similarity;
+use crate::kernels::geometry::top_k::Scored;
+use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::models::recommenders::shrinkage::Significance;
-use crate::kernels::models::recommenders::top_k::Scored;
 
 /// Rows whose results are held at once.
-pub(super) const ROUND: usize = 128;
+pub(super) const BATCH_ROWS: usize = 128;
 
 thread_local! {
     /// Kept between calls, since making room for all rows can cost more than comparing one.
-    static SPARE: Cell<Similarities> = Cell::default();
+    static SCRATCH: Cell<Similarities> = Cell::default();
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Comparison<'a> {
     pub similarity: Similarity,
-    pub rows: &'a SparseRows,
+    pub rows: &'a CsrMatrix,
     /// The transpose of `rows`, or of just those that are worth comparing with.
-    pub columns: &'a SparseRows,
+    pub columns: &'a CsrMatrix,
 }
 
 impl Comparison<'_> {
     /// What `visit` makes of one row's similarities.
-    pub fn look<T>(&self, row: usize, visit: impl FnOnce(&Similarities) -> T) -> T {
-        let mut similarities = SPARE.take();
+    pub fn with_row<T>(&self, row: usize, visit: impl FnOnce(&Similarities) -> T) -> T {
+        let mut similarities = SCRATCH.take();
         similarities.measure(self, row);
         let result = visit(&similarities);
-        SPARE.set(similarities);
+        SCRATCH.set(similarities);
         result
     }
 
     /// Has `visit` look at the similarities of each `wanted` row, on any thread, and hands the
     /// results to `collect` in order. Both are told the position in `wanted`.
-    pub fn sweep<T: Send>(
+    pub fn for_rows<T: Send>(
         &self,
         wanted: &[u32],
         monitor: &dyn Monitor,
@@ -50,12 +50,12 @@ impl Comparison<'_> {
     ) -> Result<(), Halt> {
         let run = |position: usize| {
             monitor.check()?;
-            Ok::<_, Halt>(self.look(wanted[position] as usize, |found| visit(position, found)))
+            Ok::<_, Halt>(self.with_row(wanted[position] as usize, |found| visit(position, found)))
         };
-        for round in blocks(wanted.len(), ROUND) {
-            let results = par_map(round.clone(), round.len() * self.rows.values().len(), run)?;
-            round.clone().zip(results).for_each(|(position, result)| collect(position, result));
-            monitor.advance(round.end, wanted.len())?;
+        for batch in blocks(wanted.len(), BATCH_ROWS) {
+            let results = par_map(batch.clone(), batch.len() * self.rows.values().len(), run)?;
+            batch.clone().zip(results).for_each(|(position, result)| collect(position, result));
+            monitor.advance(batch.end, wanted.len())?;
         }
         Ok(())
     }
@@ -67,8 +67,8 @@ pub(super) struct Similarities {
     pub row: usize,
     /// NaN where undefined.
     pub values: Vec<f64>,
-    /// The rows that share a column with `row`, and how many each shares.
-    met: Vec<u32>,
+    /// The rows that have a column in common with `row`, and how many each has.
+    overlapping: Vec<u32>,
     common: Vec<f64>,
     /// All empty between two measurements.
     sums: Vec<Sums>,
@@ -78,23 +78,22 @@ impl Similarities {
     /// The other rows whose similarity is defined, in no particular order. Each similarity is
     /// weighted by the number of columns that it rests on.
     pub fn others(&self, significance: Significance) -> impl Iterator<Item = Scored> {
-        let entries = self.met.iter().zip(&self.common).map(move |(&item, &common)| Scored {
-            item,
-            score: significance.weight(common) * self.values[item as usize],
+        let entries = self.overlapping.iter().zip(&self.common).map(move |(&item, &common)| {
+            Scored { item, score: significance.weight(common) * self.values[item as usize] }
         });
         entries.filter(|entry| entry.item as usize != self.row && !entry.score.is_nan())
     }
 
     fn measure(&mut self, comparison: &Comparison, row: usize) {
         self.row = row;
-        self.met.drain(..).for_each(|other| self.values[other as usize] = f64::NAN);
+        self.overlapping.drain(..).for_each(|other| self.values[other as usize] = f64::NAN);
         self.values.resize(comparison.rows.row_count(), f64::NAN);
         self.sums.resize(comparison.rows.row_count(), Sums::default());
         for (column, own) in comparison.rows.cells(row) {
             for (other, theirs) in comparison.columns.cells(column) {
                 let sums = &mut self.sums[other];
                 if sums.count == 0.0 {
-                    self.met.push(other as u32);
+                    self.overlapping.push(other as u32);
                     if comparison.similarity == Similarity::Pearson {
                         sums.origin = [own, theirs];
                     }
@@ -103,7 +102,7 @@ impl Similarities {
             }
         }
         self.common.clear();
-        for &other in &self.met {
+        for &other in &self.overlapping {
             let sums = std::mem::take(&mut self.sums[other as usize]);
             self.common.push(sums.count);
             self.values[other as usize] = sums.similarity(comparison.similarity);
@@ -140,6 +139,10 @@ impl Sums {
                 (count * xy - x * y, (count * xx - x * x) * (count * yy - y * y))
             }
         };
-        if squares > 0.0 { rounded(product / squares.sqrt()).clamp(-1.0, 1.0) } else { f64::NAN }
+        if squares > 0.0 {
+            round_similarity(product / squares.sqrt()).clamp(-1.0, 1.0)
+        } else {
+            f64::NAN
+        }
     }
 }

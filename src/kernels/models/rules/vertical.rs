@@ -1,4 +1,4 @@
-//! Arranges the frequent items so that the baskets holding each can be had as a row of bits.
+//! The vertical layout for Eclat: for each frequent item, its baskets (tidset) as a bitset.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -6,16 +6,16 @@ use std::ops::Range;
 use super::Baskets;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 
-/// Baskets are dense when the average one holds more than this share of the frequent items.
-const DENSE_SHARE: f64 = 0.1;
-/// A few baskets make rows of bits so short that half that share is enough.
+/// Baskets are dense when the average one holds more than this fraction of the frequent items.
+const DENSE_FRACTION: f64 = 0.1;
+/// A few baskets make rows of bits so short that half that fraction is enough.
 const FEW_BASKETS: usize = 2048;
 const BASKETS_BETWEEN_CHECKS: usize = 4096;
 const STRIDE: usize = 16;
 const ABSENT: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-pub struct Member {
+pub struct ItemCount {
     pub item: u32,
     pub count: u32,
 }
@@ -23,14 +23,14 @@ pub struct Member {
 /// The items that extend one set to a frequent one, each with a bit for the baskets in which it
 /// does.
 #[derive(Default)]
-pub struct Family {
-    pub members: Vec<Member>,
+pub struct EquivalenceClass {
+    pub members: Vec<ItemCount>,
     /// A row for each member. What follows the last row is spare.
     pub bits: Vec<u64>,
     pub words: usize,
 }
 
-impl Family {
+impl EquivalenceClass {
     fn clear_bits(&mut self, baskets: usize, monitor: &dyn Monitor) -> Result<(), Halt> {
         self.words = baskets.div_ceil(64);
         monitor.reserve(8.0 * self.members.len() as f64 * self.words as f64)?;
@@ -48,33 +48,34 @@ impl Family {
 
 /// Items are ranked commonest first, and a set is only ever extended by items of earlier rank. The
 /// rarest items then have the most candidates, and the fewest baskets in which to count them.
-pub enum Layout {
+pub enum VerticalLayout {
     /// Every frequent item, with a bit for every basket.
-    Dense(Family),
-    Sparse(Lists),
+    Dense(EquivalenceClass),
+    Sparse(OccurrenceLists),
 }
 
-impl Layout {
+impl VerticalLayout {
     pub fn new(baskets: Baskets, min_count: u32, monitor: &dyn Monitor) -> Result<Self, Halt> {
         let members = frequent_items(baskets, min_count, monitor)?;
         let mut ranks = vec![ABSENT; baskets.distinct_items];
         members.iter().zip(0..).for_each(|(member, rank)| ranks[member.item as usize] = rank);
         let entries: usize = members.iter().map(|member| member.count as usize).sum();
-        let share = if baskets.len() <= FEW_BASKETS { DENSE_SHARE / 2.0 } else { DENSE_SHARE };
-        if (entries as f64) < share * members.len() as f64 * baskets.len() as f64 {
+        let fraction =
+            if baskets.len() <= FEW_BASKETS { DENSE_FRACTION / 2.0 } else { DENSE_FRACTION };
+        if (entries as f64) < fraction * members.len() as f64 * baskets.len() as f64 {
             monitor.reserve(24.0 * entries as f64)?;
-            return Lists::new(baskets, members, &ranks, monitor).map(Self::Sparse);
+            return OccurrenceLists::new(baskets, members, &ranks, monitor).map(Self::Sparse);
         }
-        let mut family = Family { members, ..Family::default() };
-        family.clear_bits(baskets.len(), monitor)?;
-        visit(baskets, monitor, |basket, item| family.mark(ranks[item], basket))?;
-        Ok(Self::Dense(family))
+        let mut class = EquivalenceClass { members, ..EquivalenceClass::default() };
+        class.clear_bits(baskets.len(), monitor)?;
+        visit(baskets, monitor, |basket, item| class.mark(ranks[item], basket))?;
+        Ok(Self::Dense(class))
     }
 
     /// The frequent items, by rank.
-    pub fn members(&self) -> &[Member] {
+    pub fn members(&self) -> &[ItemCount] {
         match self {
-            Self::Dense(family) => &family.members,
+            Self::Dense(class) => &class.members,
             Self::Sparse(lists) => &lists.members,
         }
     }
@@ -100,30 +101,30 @@ pub fn frequent_items(
     baskets: Baskets,
     min_count: u32,
     monitor: &dyn Monitor,
-) -> Result<Vec<Member>, Halt> {
+) -> Result<Vec<ItemCount>, Halt> {
     let mut tallies = vec![(0, ABSENT); baskets.distinct_items];
     visit(baskets, monitor, |basket, item| {
         let (count, last_basket) = tallies[item];
         tallies[item] = (count + u32::from(last_basket != basket), basket);
     })?;
-    let all = tallies.iter().zip(0..).map(|(&(count, _), item)| Member { item, count });
-    let mut members: Vec<Member> = all.filter(|member| member.count >= min_count).collect();
+    let all = tallies.iter().zip(0..).map(|(&(count, _), item)| ItemCount { item, count });
+    let mut members: Vec<ItemCount> = all.filter(|member| member.count >= min_count).collect();
     members.sort_by_key(|member| Reverse(member.count));
     Ok(members)
 }
 
 /// Sparse baskets as sorted lists of ranks. Bits are made for one item's baskets at a time.
-pub struct Lists {
-    members: Vec<Member>,
+pub struct OccurrenceLists {
+    members: Vec<ItemCount>,
     ranks: Vec<u32>,
     /// For each member, and each basket that holds it, where the ranks before its own lie.
-    companions: Vec<Vec<Range<usize>>>,
+    prefixes: Vec<Vec<Range<usize>>>,
 }
 
-/// Working space for `Lists::project`.
+/// Working space for `OccurrenceLists::project`.
 #[derive(Default)]
 pub struct Scratch {
-    /// One item's companions, and the basket of each among that item's.
+    /// One item's prefixes, and the basket of each among that item's.
     ranks: Vec<u32>,
     owners: Vec<u32>,
     /// By rank: zero and `ABSENT` between calls.
@@ -131,10 +132,10 @@ pub struct Scratch {
     positions: Vec<u32>,
 }
 
-impl Lists {
+impl OccurrenceLists {
     fn new(
         baskets: Baskets,
-        members: Vec<Member>,
+        members: Vec<ItemCount>,
         rank_of: &[u32],
         monitor: &dyn Monitor,
     ) -> Result<Self, Halt> {
@@ -151,7 +152,7 @@ impl Lists {
         let mut ranks = vec![0; baskets.items.len() + STRIDE];
         let mut dealt: Vec<Range<usize>> =
             baskets.offsets.iter().map(|&start| start..start).collect();
-        let mut companions = Vec::with_capacity(members.len());
+        let mut prefixes = Vec::with_capacity(members.len());
         for (holders, rank) in holders.into_iter().zip(0..) {
             monitor.check()?;
             let deal = |basket: u32| {
@@ -160,18 +161,18 @@ impl Lists {
                 dealt[basket as usize].end += 1;
                 before
             };
-            companions.push(holders.into_iter().map(deal).collect());
+            prefixes.push(holders.into_iter().map(deal).collect());
         }
-        Ok(Self { members, ranks, companions })
+        Ok(Self { members, ranks, prefixes })
     }
 
-    /// Fills `family` with what extends the item of this rank, over the baskets that hold it.
+    /// Fills `class` with what extends the item of this rank, over the baskets that hold it.
     pub fn project(
         &self,
         rank: usize,
         min_count: u32,
         scratch: &mut Scratch,
-        family: &mut Family,
+        class: &mut EquivalenceClass,
         monitor: &dyn Monitor,
     ) -> Result<(), Halt> {
         self.gather(rank, scratch);
@@ -188,29 +189,29 @@ impl Lists {
             }
         }
         frequent.sort_by_key(|&other| Reverse(counts[other]));
-        family.members.clear();
+        class.members.clear();
         for (&other, position) in frequent.iter().zip(0..) {
-            family.members.push(Member { item: self.members[other].item, count: counts[other] });
+            class.members.push(ItemCount { item: self.members[other].item, count: counts[other] });
             positions[other] = position;
         }
-        family.clear_bits(self.companions[rank].len(), monitor)?;
+        class.clear_bits(self.prefixes[rank].len(), monitor)?;
         for (&other, &owner) in ranks.iter().zip(owners.iter()) {
             counts[other as usize] = 0;
-            family.mark(positions[other as usize], owner);
+            class.mark(positions[other as usize], owner);
         }
         frequent.iter().for_each(|&other| positions[other] = ABSENT);
         Ok(())
     }
 
-    /// Lays an item's companions end to end. Copying whole strides and cutting back is quicker than
+    /// Lays an item's prefixes end to end. Copying whole strides and cutting back is quicker than
     /// a loop for each short basket, whose end the processor cannot foresee.
     fn gather(&self, rank: usize, Scratch { ranks, owners, .. }: &mut Scratch) {
-        let companions = &self.companions[rank];
-        let total = companions.iter().map(Range::len).sum();
+        let prefixes = &self.prefixes[rank];
+        let total = prefixes.iter().map(Range::len).sum();
         ranks.resize(total + STRIDE, 0);
         owners.resize(total + STRIDE, 0);
         let mut end = 0;
-        for (range, owner) in companions.iter().zip(0..) {
+        for (range, owner) in prefixes.iter().zip(0..) {
             let mut done = 0;
             loop {
                 ranks[end + done..][..STRIDE]

@@ -1,4 +1,4 @@
-//! One thread's working copy of the layers: rows go forward through it, and gradients come back.
+//! The forward pass and backpropagation, through one thread's replica of the layers.
 
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ pub(super) struct Replica<'a, T> {
 /// A layer, or the change in the order of an image's cells at either end of the stack.
 struct Step<T> {
     operation: Box<dyn Operation<T>>,
-    /// Its share of the parameters.
+    /// Its part of the parameters.
     span: Range<usize>,
     /// The cells of its output for one row.
     width: usize,
@@ -68,9 +68,9 @@ pub(super) fn rows_per_pass(stack: &Stack) -> usize {
 
 /// An upper estimate of the cells in a replica.
 pub(super) fn cells_needed(stack: &Stack, rows: usize) -> f64 {
-    let shared: f64 = stack.stages.iter().map(|stage| stage.plan.shared_cells).sum();
+    let fixed: f64 = stack.stages.iter().map(|stage| stage.plan.fixed_cells).sum();
     let reordered = cells(stack.input()) as f64 + 2.0 * cells(stack.output()) as f64;
-    shared + rows.min(rows_per_pass(stack)) as f64 * (stack.cells_per_row() + reordered)
+    fixed + rows.min(rows_per_pass(stack)) as f64 * (stack.cells_per_row() + reordered)
 }
 
 impl<'a, T: Real> Replica<'a, T> {
