@@ -60,6 +60,12 @@ impl TopK {
         }
     }
 
+    /// Whether `offer` would keep it. Once it would not, it never will.
+    #[inline]
+    pub fn admits(&self, entry: Scored) -> bool {
+        self.entries.len() < self.k || self.entries.peek().is_some_and(|worst| entry < *worst)
+    }
+
     /// No lower score can get in.
     #[inline]
     pub fn threshold(&self) -> f64 {

@@ -81,8 +81,8 @@ impl Series {
         Ok(Data::new(Rows::Tensor(Rc::new(x.into())), &values[window..].to_vec().into()))
     }
 
-    /// Measures `judged` on the last windows, which were held out from it. Those are few, so no error
-    /// is taken to be less than that of the `model` on the whole series.
+    /// Measures `judged` on the last windows, which were held out from it. Those are few, so no
+    /// error is taken to be less than that of the `model` on the whole series.
     pub fn measure_errors(
         &mut self,
         call: &Call,

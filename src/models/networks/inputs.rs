@@ -142,7 +142,8 @@ impl Inputs {
         Ok((inputs, batch))
     }
 
-    /// The rows in a verb's argument, `name`. A tensor with one axis fewer than in training is one row.
+    /// The rows in a verb's argument, `name`. A tensor with one axis fewer than in training is one
+    /// row.
     pub fn read(&self, call: &Call, name: &str, value: &Value) -> Result<NewRows> {
         let of_tensor = |tensor, is_single| NewRows { rows: Rows::Tensor(tensor), is_single };
         let (new, expected) = match (self, value) {
@@ -288,7 +289,8 @@ impl Axes {
         Ok(Scaling::fit(lines.view(), |_| true)?.pooled(run, lines.nrows()))
     }
 
-    /// The scaling of each cell in a row. A row of the wrong shape is left for the network to refuse.
+    /// The scaling of each cell in a row. A row of the wrong shape is left for the network to
+    /// refuse.
     fn for_each_cell(self, scaling: &Scaling, shape: &[usize]) -> Scaling {
         let (cells, (_, run)) = (shape.iter().product(), self.groups(shape));
         let repeated = |figures: &[f64]| {

@@ -41,7 +41,8 @@ impl Outputs {
         matches!(self.shape[..], [] | [1])
     }
 
-    /// The units of a last layer that answers for all of the target's axes after the first `skipped`.
+    /// The units of a last layer that answers for all of the target's axes after the first
+    /// `skipped`.
     pub fn units(&self, skipped: usize) -> usize {
         if self.classifies() {
             self.target.class_count()
@@ -55,7 +56,8 @@ impl Outputs {
         self.target.decode(self.response(raw))
     }
 
-    /// The winning classes, or the numbers with their scaling undone. A tie goes to the earlier class.
+    /// The winning classes, or the numbers with their scaling undone. A tie goes to the earlier
+    /// class.
     pub fn response(&self, raw: &ArrayD<f64>) -> Response {
         let lines = lines(raw);
         if self.classifies() {

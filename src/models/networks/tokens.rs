@@ -85,7 +85,8 @@ impl Stored for Names {
 }
 
 impl Tokenizer {
-    /// Follows the call's `unit`, `length` and `vocabulary`. Tokens that are cut off are not learnt.
+    /// Follows the call's `unit`, `length` and `vocabulary`. Tokens that are cut off are not
+    /// learnt.
     pub fn learn(call: &Call, texts: &Texts) -> Result<Tokenizer> {
         let (unit, length) = (call.choice("unit", &UNITS)?, call.optional("length", Call::count)?);
         let given = call.optional("vocabulary", complete_texts)?;

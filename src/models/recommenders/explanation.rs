@@ -89,7 +89,7 @@ pub fn of_shrinkage(
     };
     let page = match weight < 1.0 {
         false => Document::default().paragraph(format!(
-            "{evidence}. From {enough} on, half those of the most rated item, a list goes by the prediction itself."
+            "{evidence}. From {enough} on, half those of the most rated item, a list goes by the prediction itself, unclipped."
         )),
         true => Document::default()
             .paragraph(format!(
@@ -102,15 +102,14 @@ pub fn of_shrinkage(
                 figure(1.0 - weight),
                 figure(prior),
                 figure(score)
-            ))
-            .paragraph(clipping_note(interactions, score)),
+            )),
     };
     let parts = record! {
         "raters" => raters,
         "weight" => weight,
         "rating" => prediction,
         "prior" => prior,
-        "score" => interactions.clip(score),
+        "score" => score,
     };
     Explanation { page, parts }
 }

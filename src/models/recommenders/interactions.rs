@@ -176,8 +176,11 @@ impl Interactions {
     }
 
     /// Clips scores that are predictions. The order stays, so it still tells equal ones apart.
+    /// Shrunk scores are no ratings, and stay as they were ranked.
     pub fn clipped(&self, mut list: Shortlist) -> Shortlist {
-        list.iter_mut().for_each(|entry| entry.score = self.clip(entry.score));
+        if self.has_ratings() && !self.shrinkage().has_effect() {
+            list.iter_mut().for_each(|entry| entry.score = self.clip(entry.score));
+        }
         list
     }
 

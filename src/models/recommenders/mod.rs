@@ -38,7 +38,8 @@ type Pair = (u32, u32);
 /// Best first.
 type Shortlist = Vec<Scored>;
 
-/// One way to recommend. It is given the interactions that it was fitted on, and only codes from there.
+/// One way to recommend. It is given the interactions that it was fitted on, and only codes from
+/// there.
 trait Method {
     /// The function that fits it.
     fn name(&self) -> &'static str;
@@ -76,7 +77,7 @@ trait Method {
         false
     }
 
-    /// The numbers that it ranks items by, before they are clipped.
+    /// The numbers that it ranks items by.
     fn list_scores(
         &self,
         interactions: &Interactions,

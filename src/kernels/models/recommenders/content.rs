@@ -15,6 +15,9 @@ use crate::kernels::linalg::csr::CsrMatrix;
 use crate::kernels::linalg::products::multiply;
 use crate::kernels::stats::descriptive;
 
+/// An eigenvalue of a Gram matrix below this fraction of the largest is rounding.
+const NEGLIGIBLE_EIGENVALUE: f64 = 1e-12;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// Whether the values are ratings. If not, they count events and are not negative.
@@ -50,7 +53,7 @@ pub fn fit(
     monitor: &dyn Monitor,
 ) -> Result<Content, FeatureError> {
     let (vectors, width) = (data.row_count() + data.column_count(), items.values.ncols());
-    monitor.reserve(24.0 * (vectors + width) as f64 * width as f64)?;
+    monitor.reserve(24.0 * vectors as f64 * width as f64)?;
     let in_use = data.columns_in_use();
     if users.is_none() && !items.codes.iter().any(|&item| in_use[item as usize]) {
         return Err(FeatureError::NothingInCommon);
@@ -82,9 +85,25 @@ fn leading_directions(
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, FeatureError> {
     let scaled = &values / values.fold(f64::MIN_POSITIVE, |size, cell| cell.abs().max(size));
-    let gram = multiply(scaled.t(), scaled.view(), monitor)?;
-    let vectors = linalg::eigen(gram.view())?.vectors;
-    Ok(vectors.slice(s![.., ..count.min(values.ncols())]).to_owned())
+    let (rows, width) = values.dim();
+    monitor.reserve(24.0 * (rows.min(width) as f64).powi(2) + 8.0 * count as f64 * width as f64)?;
+    if width <= rows {
+        let gram = multiply(scaled.t(), scaled.view(), monitor)?;
+        return Ok(linalg::eigen(gram.view())?
+            .vectors
+            .slice(s![.., ..count.min(width)])
+            .to_owned());
+    }
+    // With more features than items, the items' Gram matrix is the smaller one. Components beyond
+    // its rank describe no item, and stay zeros.
+    let gram = multiply(scaled.view(), scaled.t(), monitor)?;
+    let linalg::Eigen { values, vectors } = linalg::eigen(gram.view())?;
+    let is_real = |&&value: &&f64| value > NEGLIGIBLE_EIGENVALUE * values[0];
+    let rank = values.iter().take(count).take_while(is_real).count();
+    let mut loadings = Array2::zeros((width, count.min(width)));
+    let directions = multiply(scaled.t(), vectors.slice(s![.., ..rank]), monitor)?;
+    loadings.slice_mut(s![.., ..rank]).assign(&(directions / values.slice(s![..rank]).sqrt()));
+    Ok(loadings)
 }
 
 /// A row that lies outside the components gets zeros, and not a direction made of rounding.
@@ -193,7 +212,7 @@ impl Content {
         )
     }
 
-    /// The `n` best other items for a profile made of the `liked` ones.
+    /// The `n` best other items for a profile made of the `liked` ones, which are ascending.
     pub fn recommend_liked(
         &self,
         liked: &[u32],
@@ -203,7 +222,7 @@ impl Content {
         let liked: Vec<usize> = liked.iter().map(|&item| item as usize).collect();
         let sum = self.items.0.select(Axis(0), &liked).sum_axis(Axis(0));
         let profile = UnitVectors::of(sum.insert_axis(Axis(0)));
-        let is_liked = |_, item| liked.contains(&item);
+        let is_liked = |_, item| liked.binary_search(&item).is_ok();
         Ok(self.items.closest(&profile, &[0], is_liked, n, monitor)?.swap_remove(0))
     }
 }
@@ -237,6 +256,20 @@ mod tests {
                 .map(|(item, square)| Scored { item, score: round_similarity(f64::sqrt(square)) });
             assert_eq!(list, expected);
             assert_eq!(model.recommend_liked(&[0], 9, &Unwatched).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn columns_of_zeros_change_no_compressed_score() {
+        let (data, _) = fitted(None, EVENTS);
+        let narrow = array![[1.0, 2.0, 0.0], [0.0, 0.5, 1.0], [1.0, 1.0, 3.0], [1.0, 0.0, 0.0]];
+        let wide = ndarray::concatenate![Axis(1), narrow, Array2::zeros((4, 5))];
+        for components in [Some(2), Some(6)] {
+            let [narrow, wide] = [&narrow, &wide].map(|values| {
+                let items = Features { codes: &[0, 1, 2, 3], values: values.view() };
+                fit(&data, items, None, &Settings { components, ..EVENTS }, &Unwatched).unwrap()
+            });
+            assert!((0..4).all(|item| (narrow.score(1, item) - wide.score(1, item)).abs() < 1e-10));
         }
     }
 

@@ -127,7 +127,8 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-/// Removes the shortlists that no score within `bound` can enter, keeping the first rows of `users` in step.
+/// Removes the shortlists that no score within `bound` can enter, keeping the first rows of `users`
+/// in step.
 fn drop_finished(open: &mut Vec<&mut Shortlist>, users: &mut Array2<f32>, bound: f64) {
     for index in (0..open.len()).rev() {
         if open[index].user_norm * bound < f64::from(open[index].threshold) {

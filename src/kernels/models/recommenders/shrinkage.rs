@@ -19,7 +19,8 @@ const MOST_FOR_SIMILARITY: f64 = 50.0;
 /// How far the prior lies below the user's mean, in standard deviations of all ratings.
 const PRIOR_MARGIN: f64 = 0.5;
 
-/// The weight of a figure, which grows with the number of ratings behind it until they are `enough`.
+/// The weight of a figure, which grows with the number of ratings behind it until they are
+/// `enough`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Significance {
     pub enough: f64,
@@ -30,6 +31,7 @@ pub struct Significance {
 pub struct Evidence {
     /// One that is known only by its features has the median.
     pub counts: Vec<f64>,
+    least: f64,
     pub of_prediction: Significance,
     pub of_similarity: Significance,
 }
@@ -55,7 +57,7 @@ impl Significance {
 impl Evidence {
     fn new(mut counts: Vec<f64>, is_small: bool) -> Self {
         let mut observed: Vec<f64> = counts.iter().copied().filter(|&count| count > 0.0).collect();
-        let most = descriptive::extent(&observed).1;
+        let (least, most) = descriptive::extent(&observed);
         let enough = if is_small { 1.0 } else { (FULL_WEIGHT_FRACTION * most).ceil() };
         if observed.len() < counts.len() {
             let median = descriptive::quantile(&mut observed, 0.5);
@@ -63,6 +65,7 @@ impl Evidence {
         }
         Self {
             counts,
+            least,
             of_prediction: Significance { enough },
             of_similarity: Significance { enough: enough.min(MOST_FOR_SIMILARITY) },
         }
@@ -98,7 +101,7 @@ impl Shrinkage {
 
     /// Whether any item's score differs from its prediction.
     pub fn has_effect(&self) -> bool {
-        self.items.counts.iter().any(|&count| count < self.items.of_prediction.enough)
+        self.items.least < self.items.of_prediction.enough
     }
 
     #[inline]
@@ -110,6 +113,6 @@ impl Shrinkage {
     #[inline]
     pub fn towards(&self, prior: f64, item: usize, prediction: f64) -> f64 {
         let weight = self.items.prediction_weight(item);
-        weight * prediction + (1.0 - weight) * prior
+        prediction - (1.0 - weight) * (prediction - prior)
     }
 }

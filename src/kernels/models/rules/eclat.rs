@@ -140,8 +140,8 @@ fn explore<S: Simd>(
     Ok(())
 }
 
-/// Fills `children` with the members before `position` that have enough baskets in common with the one at
-/// it.
+/// Fills `children` with the members before `position` that have enough baskets in common with the
+/// one at it.
 #[inline(always)]
 fn intersect(
     class: &EquivalenceClass,

@@ -14,7 +14,9 @@ pub fn search(
     budget: &MemoryBudget,
 ) -> Result<ItemsetsBySize, Abort> {
     let (members, paths) = transactions::read(baskets, min_count, max_len, budget)?;
-    let mut growth = Growth { min_count, max_len, budget, collector: Collector::new(budget) };
+    let scratch = Scratch { counts: vec![0; members.len()], new_ranks: vec![None; members.len()] };
+    let mut growth =
+        Growth { min_count, max_len, budget, collector: Collector::new(budget), scratch };
     if max_len > 0 {
         growth.grow(&FpTree::new(members, paths), &[])?;
     }
@@ -26,6 +28,14 @@ struct Growth<'a> {
     max_len: usize,
     budget: &'a MemoryBudget<'a>,
     collector: Collector<'a>,
+    scratch: Scratch,
+}
+
+/// By rank, and reused, so that a conditional tree costs only the ranks that it meets.
+struct Scratch {
+    /// Zeros between calls.
+    counts: Vec<u32>,
+    new_ranks: Vec<Option<u32>>,
 }
 
 impl Growth<'_> {
@@ -40,7 +50,8 @@ impl Growth<'_> {
             set.insert(suffix.partition_point(|&item| item < member.item), member.item);
             self.collector.record(&set, member.count)?;
             if set.len() < self.max_len && rank > 0 {
-                self.grow(&tree.conditional(rank, self.min_count), &set)?;
+                let conditional = tree.conditional(rank, self.min_count, &mut self.scratch);
+                self.grow(&conditional, &set)?;
             }
         }
         Ok(())
@@ -62,7 +73,8 @@ struct Node {
 }
 
 impl FpTree {
-    /// `paths` are sorted, so none has a longer common prefix with an earlier one than with the last.
+    /// `paths` are sorted, so none has a longer common prefix with an earlier one than with the
+    /// last.
     fn new(members: Vec<ItemCount>, paths: Vec<Transaction>) -> Self {
         let mut header = vec![Vec::new(); members.len()];
         let (mut nodes, mut branch) = (Vec::<Node>::new(), Vec::<usize>::new());
@@ -80,16 +92,26 @@ impl FpTree {
     }
 
     /// The tree of the paths that lead to this rank, without the items that are rare among them.
-    fn conditional(&self, rank: usize, min_count: u32) -> Self {
+    fn conditional(&self, rank: usize, min_count: u32, scratch: &mut Scratch) -> Self {
         let ends = || self.header[rank].iter().map(|&node| &self.nodes[node]);
-        let mut counts = vec![0; rank];
+        let Scratch { counts, new_ranks } = scratch;
+        let mut met = Vec::new();
         for end in ends() {
-            self.ranks_above(end).for_each(|above| counts[above] += end.count);
+            for above in self.ranks_above(end) {
+                if counts[above] == 0 {
+                    met.push(above);
+                }
+                counts[above] += end.count;
+            }
         }
-        let (mut members, mut new_ranks) = (Vec::new(), vec![None; rank]);
-        for (old, &count) in counts.iter().enumerate().filter(|each| *each.1 >= min_count) {
-            new_ranks[old] = Some(members.len() as u32);
-            members.push(ItemCount { item: self.members[old].item, count });
+        met.sort_unstable();
+        let mut members = Vec::new();
+        for old in met {
+            let count = std::mem::take(&mut counts[old]);
+            new_ranks[old] = (count >= min_count).then_some(members.len() as u32);
+            if count >= min_count {
+                members.push(ItemCount { item: self.members[old].item, count });
+            }
         }
         let path = |end: &Node| {
             let mut ranks: Vec<u32> = self.ranks_above(end).filter_map(|r| new_ranks[r]).collect();

@@ -71,9 +71,9 @@ pub fn generate(
     Ok(keyed.into_iter().map(|(_, rule)| rule).collect())
 }
 
-/// Zobrist hashing: finds a set by its signature, the exclusive or of a random number for each item, so that moving
-/// an item across a rule is one operation. No two sets have the same signature and only sets that are
-/// present are looked up, so the answer is exact.
+/// Zobrist hashing: finds a set by its signature, the exclusive or of a random number for each
+/// item, so that moving an item across a rule is one operation. No two sets have the same signature
+/// and only sets that are present are looked up, so the answer is exact.
 struct ZobristIndex {
     item_signatures: Vec<u64>,
     positions: HashMap<u64, u32>,

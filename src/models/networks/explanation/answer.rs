@@ -1,4 +1,5 @@
-//! From the last layer's output to the prediction: the softmax, or the way back to the data's units.
+//! From the last layer's output to the prediction: the softmax, or the way back to the data's
+//! units.
 
 use super::sequences::by_step;
 use crate::data::design::{Scaling, numbered};

@@ -23,8 +23,8 @@ use crate::syntax::plural;
 use crate::view::Document;
 use crate::view::figures::{figure, significant};
 
-/// An exact decomposition has no penalty, but a newcomer's few picks need one. It is a fraction of the
-/// ratings' spread.
+/// An exact decomposition has no penalty, but a newcomer's few picks need one. It is a fraction of
+/// the ratings' spread.
 const SVD_PICKS_PENALTY: f64 = 0.1;
 
 pub struct Factors {

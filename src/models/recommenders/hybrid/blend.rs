@@ -22,7 +22,7 @@ pub struct Blend {
     pub weights: Vec<f64>,
 }
 
-/// A weighted mean for each of some items or pairs, of the models that have a say on it.
+/// A weighted mean for each of some items or pairs, of the models that know it.
 #[derive(Clone)]
 struct Means {
     totals: Vec<f64>,

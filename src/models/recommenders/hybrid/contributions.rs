@@ -25,12 +25,12 @@ struct MemberScores {
     range: (f64, f64),
 }
 
-/// What a model says about one pair.
+/// A model's part in one pair's score.
 struct Contribution {
     place: usize,
     score: f64,
     range: (f64, f64),
-    /// Its weight, among those of the models that have a say.
+    /// Its weight, among those of the models that know the pair.
     weight: f64,
 }
 

@@ -29,8 +29,9 @@ pub struct Translation {
     joint: Vec<u32>,
 }
 
-/// The interactions of all the `models` together, of which there is at least one. It has ratings if they
-/// all have the same column of them; where they disagree on a pair, the earlier model is right.
+/// The interactions of all the `models` together, of which there is at least one. It has ratings if
+/// they all have the same column of them; where they disagree on a pair, the earlier model is
+/// right.
 pub fn joint_interactions(
     models: Vec<Recommender>,
     monitor: &dyn Monitor,

@@ -11,11 +11,15 @@ use ndarray::s;
 
 use super::gates::{BackwardStep, ForwardStep, Gating};
 use super::{Backward, Operation, Plan, WeightPlan, matrix, matrix_mut};
+use crate::kernels::exec::interrupt;
 use crate::kernels::linalg::products::{multiply_add, multiply_into};
 use crate::kernels::simd::{Real, vectorized};
 
 /// Rows, over several steps, that add to the weights' gradient while still in the cache.
 const GRADIENT_ROWS: usize = 128;
+
+/// A pass holds at least one row, however long that is, so its steps have checkpoints.
+const STEPS_PER_CHECK: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recurrent {
@@ -100,6 +104,7 @@ impl<T: Real> Operation<T> for RecurrentOperation<T> {
         self.lay_out(input);
         let (sources, gates) = (self.source_count(), self.sum_count());
         for step in 0..self.steps {
+            poll(step);
             let (found, sums) = (self.span(step, sources), self.span(step, gates));
             let (found, joined) =
                 (matrix(&self.sources[found], sources), matrix(&self.joined, gates));
@@ -128,6 +133,7 @@ impl<T: Real> Operation<T> for RecurrentOperation<T> {
         self.joined_gradient.resize(self.joined.len(), T::zero());
         let steps_at_once = GRADIENT_ROWS.div_ceil(self.rows);
         for step in (0..self.steps).rev() {
+            poll(step);
             if let Some(given) = step.checked_sub(self.first_given) {
                 let mut state_gradient = matrix_mut(&mut self.state_gradient, hidden);
                 state_gradient +=
@@ -244,7 +250,8 @@ impl<T: Real> RecurrentOperation<T> {
         }
     }
 
-    /// From the gradients of the new state and cell state to those of the sums and the old cell state.
+    /// From the gradients of the new state and cell state to those of the sums and the old cell
+    /// state.
     #[simd]
     fn step_backward<S: Simd>(&mut self, simd: S, step: usize) {
         let (hidden, sum_count) = (self.hidden, self.sum_count());
@@ -279,5 +286,11 @@ impl<T: Real> RecurrentOperation<T> {
             let mut block = matrix_mut(block, sources.len());
             block += &joined.slice(s![sources, sums]).t();
         }
+    }
+}
+
+fn poll(step: usize) {
+    if (step + 1).is_multiple_of(STEPS_PER_CHECK) {
+        interrupt::checkpoint();
     }
 }

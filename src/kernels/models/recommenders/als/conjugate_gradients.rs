@@ -25,7 +25,8 @@ const GAIN_TOLERANCE: f64 = 5e-3;
 /// Seldom reached, since large confidences are left to an exact solver.
 const MOST_STEPS: usize = 24;
 
-/// As a fraction of a column's curvature. With less, rounding could pass for a direction of descent.
+/// As a fraction of a column's curvature. With less, rounding could pass for a direction of
+/// descent.
 const LEAST_PENALTY: f32 = 8.0 * f32::EPSILON;
 
 /// When the gains leave less than this fraction of a loss, too many of its digits have cancelled.

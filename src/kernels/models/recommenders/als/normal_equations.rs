@@ -14,7 +14,8 @@ use crate::kernels::linalg::products::{as_faer_mut, multiply_add};
 /// Observed cells whose rows are gathered for one matrix product.
 const BLOCK_CELLS: usize = 256;
 
-/// As a fraction of a diagonal entry, for each row: what keeps rounding from making a pivot negative.
+/// As a fraction of a diagonal entry, for each row: what keeps rounding from making a pivot
+/// negative.
 const JITTER: f64 = 4.0 * f64::EPSILON;
 
 /// The implicit-feedback problems of one side. It leaves out the vectors' padding.

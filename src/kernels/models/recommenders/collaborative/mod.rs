@@ -4,6 +4,7 @@
 //! The model is the ratings themselves. Similarities are made a row at a time, when they are asked
 //! for, so a request should bring all its pairs or users at once.
 
+mod lists;
 mod similarity;
 
 #[cfg(test)]
@@ -52,6 +53,7 @@ pub struct Collaborative {
     pub users: RatingRows,
     pub items: RatingRows,
     pub shrinkage: Shrinkage,
+    fallback_order: Vec<Vec<u32>>,
 }
 
 /// The ratings with a row for each user, or for each item.
@@ -96,17 +98,14 @@ pub fn fit(ratings: CsrMatrix, settings: Settings) -> Result<Collaborative, OutO
     let mean = descriptive::mean(ratings.values());
     let side = |ratings: CsrMatrix| RatingRows { means: ratings.row_means(mean), ratings };
     let shrinkage = Shrinkage::new(&ratings);
-    Ok(Collaborative {
-        settings,
-        items: side(ratings.transposed()),
-        users: side(ratings),
-        shrinkage,
-    })
+    let (items, users) = (side(ratings.transposed()), side(ratings));
+    let fallback_order = lists::fallback_order(settings.neighbours, &items.means, &shrinkage);
+    Ok(Collaborative { settings, users, items, shrinkage, fallback_order })
 }
 
 impl Collaborative {
-    /// For each `(user, item)`: `own mean + Σ similarity × (rating − mean) / Σ |similarity|`, or the
-    /// own mean alone. Not clipped to the range of the ratings.
+    /// For each `(user, item)`: `own mean + Σ similarity × (rating − mean) / Σ |similarity|`, or
+    /// the own mean alone. Not clipped to the range of the ratings.
     pub fn predict(&self, pairs: &[(u32, u32)], monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
         let mut cells: Vec<_> = pairs.iter().map(|&pair| self.cell(pair)).zip(0usize..).collect();
         cells.sort_unstable();
@@ -144,43 +143,6 @@ impl Collaborative {
         let ratings = &self.sides(self.settings.neighbours).0.ratings;
         let columns = ratings.row(other as usize).0.iter();
         columns.filter(|&&column| ratings.is_observed(own as usize, column as usize)).count()
-    }
-
-    /// For each of `users`, the `n` unrated items of the highest shrunk prediction.
-    pub fn recommend(
-        &self,
-        users: &[u32],
-        n: usize,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Vec<Scored>>, Halt> {
-        let n = n.min(self.items.means.len());
-        monitor.reserve(TopK::bytes_needed(users.len(), n + BATCH_ROWS))?;
-        match self.settings.neighbours {
-            Side::Users => self.recommend_along_rows(users, n, monitor),
-            Side::Items => self.recommend_down_columns(users, n, monitor),
-        }
-    }
-
-    /// The `n` other items of the highest mean weighted similarity to the `liked` ones, of which
-    /// there is at least one. An undefined similarity counts as 0.
-    pub fn recommend_liked(
-        &self,
-        liked: &[u32],
-        n: usize,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Scored>, Halt> {
-        let mut totals = vec![0.0; self.items.means.len()];
-        self.comparison(Side::Items).for_rows(
-            liked,
-            monitor,
-            |_, similarities| {
-                similarities.others(self.significance(Side::Items)).collect::<Vec<_>>()
-            },
-            |_, others| others.iter().for_each(|other| totals[other.item as usize] += other.score),
-        )?;
-        let mean = |(item, total): (u32, f64)| Scored { item, score: total / liked.len() as f64 };
-        let entries = (0..).zip(totals).map(mean);
-        Ok(TopK::among(entries.filter(|entry| !liked.contains(&entry.item)), n))
     }
 
     /// The `n` other users or items of the highest weighted similarity, where that is defined.
@@ -231,65 +193,6 @@ impl Collaborative {
         Ok(means)
     }
 
-    fn recommend_along_rows(
-        &self,
-        users: &[u32],
-        n: usize,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Vec<Scored>>, Halt> {
-        let rank = |_, similarities: &Similarities| {
-            let mut predictor = Predictor::new(self, similarities);
-            let unrated = (0..self.items.means.len())
-                .filter(|&item| !self.users.ratings.is_observed(similarities.row, item));
-            let scored = |item| Scored {
-                item: item as u32,
-                score: self.shrinkage.score(similarities.row, item, predictor.predict(item)),
-            };
-            TopK::among(unrated.map(scored), n)
-        };
-        let mut lists = Vec::new();
-        self.comparison(Side::Users).for_rows(users, monitor, rank, |_, list| lists.push(list))?;
-        Ok(lists)
-    }
-
-    /// Each item's similarities serve all the users, and are needed only to the items they rated.
-    fn recommend_down_columns(
-        &self,
-        users: &[u32],
-        n: usize,
-        monitor: &dyn Monitor,
-    ) -> Result<Vec<Vec<Scored>>, Halt> {
-        let (ratings, item_count) = (&self.users.ratings, self.items.means.len());
-        let mut is_rated = vec![false; item_count];
-        let rated = users.iter().flat_map(|&user| ratings.row(user as usize).0);
-        rated.for_each(|&item| is_rated[item as usize] = true);
-        let columns = &ratings.filter_map(|_, item, rating| is_rated[item].then_some(rating));
-
-        let mut lists = vec![TopK::new(n); users.len()];
-        Comparison { columns, ..self.comparison(Side::Items) }.for_rows(
-            &all_codes(item_count),
-            monitor,
-            |item, similarities| {
-                let mut predictor = Predictor::new(self, similarities);
-                let predict = |&user: &u32| {
-                    let is_new = !self.items.ratings.is_observed(item, user as usize);
-                    is_new.then(|| {
-                        self.shrinkage.score(user as usize, item, predictor.predict(user as usize))
-                    })
-                };
-                users.iter().map(predict).collect::<Vec<_>>()
-            },
-            |item, scores| {
-                for (list, score) in lists.iter_mut().zip(scores) {
-                    if let Some(score) = score {
-                        list.offer(Scored { item: item as u32, score });
-                    }
-                }
-            },
-        )?;
-        Ok(lists.into_iter().map(TopK::into_list).collect())
-    }
-
     /// The side that has a row for each of `side`, and its transpose.
     fn sides(&self, side: Side) -> (&RatingRows, &RatingRows) {
         match side {
@@ -330,6 +233,26 @@ impl Neighbour {
     }
 }
 
+/// Of the neighbours' deviations from their means, weighted by similarity.
+#[derive(Clone, Copy, Default)]
+struct WeightedMean {
+    sum: f64,
+    weight: f64,
+    count: usize,
+}
+
+impl WeightedMean {
+    fn add(&mut self, similarity: f64, deviation: f64) {
+        self.sum += similarity * deviation;
+        self.weight += similarity.abs();
+        self.count += 1;
+    }
+
+    fn value(self) -> f64 {
+        if self.weight > 0.0 { self.sum / self.weight } else { 0.0 }
+    }
+}
+
 /// Predicts the cells of one row.
 struct Predictor<'a> {
     settings: Settings,
@@ -350,12 +273,11 @@ impl<'a> Predictor<'a> {
 
     fn predict(&mut self, column: usize) -> f64 {
         self.choose_neighbours(column);
-        let (mut weighted_sum, mut weight) = (0.0, 0.0);
+        let mut shift = WeightedMean::default();
         for Neighbour { similarity, rating, mean, .. } in &self.neighbours {
-            weighted_sum += similarity * (rating - mean);
-            weight += similarity.abs();
+            shift.add(*similarity, rating - mean);
         }
-        self.means[self.similarities.row] + if weight > 0.0 { weighted_sum / weight } else { 0.0 }
+        self.means[self.similarities.row] + shift.value()
     }
 
     fn choose_neighbours(&mut self, column: usize) {

@@ -1,7 +1,7 @@
 //! Pearson or cosine similarities of one sparse row to all others, on the columns in common.
 //!
-//! Walking the row's columns reaches only the rows that have one too. Nothing is kept from one row to
-//! the next, so memory is a few numbers for each row.
+//! Walking the row's columns reaches only the rows that have one too. Nothing is kept from one row
+//! to the next, so memory is a few numbers for each row.
 
 use std::cell::Cell;
 
@@ -84,11 +84,17 @@ impl Similarities {
         entries.filter(|entry| entry.item as usize != self.row && !entry.score.is_nan())
     }
 
+    /// As `others`, without weights.
+    pub fn plain_others(&self) -> impl Iterator<Item = Scored> {
+        self.others(Significance { enough: 1.0 })
+    }
+
     fn measure(&mut self, comparison: &Comparison, row: usize) {
         self.row = row;
         self.overlapping.drain(..).for_each(|other| self.values[other as usize] = f64::NAN);
-        self.values.resize(comparison.rows.row_count(), f64::NAN);
-        self.sums.resize(comparison.rows.row_count(), Sums::default());
+        let room = self.values.len().max(comparison.rows.row_count());
+        self.values.resize(room, f64::NAN);
+        self.sums.resize(room, Sums::default());
         for (column, own) in comparison.rows.cells(row) {
             for (other, theirs) in comparison.columns.cells(column) {
                 let sums = &mut self.sums[other];

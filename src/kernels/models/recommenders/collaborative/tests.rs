@@ -48,6 +48,49 @@ fn prediction(model: &Collaborative, pair: (u32, u32)) -> f64 {
     rows.means[row as usize] + terms.iter().map(|t| t.0 * t.1).sum::<f64>() / weight.max(1e-99)
 }
 
+/// With `k`, a list sums its terms in another order than `predict` does.
+fn assert_same_scores(found: &[Scored], expected: &[Scored]) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        assert!((found.score - expected.score).abs() < 1e-12, "{found:?} for {expected:?}");
+    }
+}
+
+/// So sparse that most items are out of a user's reach, with a long tail and a few hits.
+#[test]
+fn sparse_lists_match_a_full_sort_alone_and_together() {
+    let (mut random, users, items) = (Random::new(5), 1500, 900);
+    let mut cells = std::collections::BTreeMap::new();
+    for cell in 0..4 * users {
+        let item = (items as f64 * random.uniform().powf(1.5)) as u32;
+        cells.insert((cell as u32 / 4, item), random.below(5) as f64);
+    }
+    let (rows, columns, values): (Vec<_>, Vec<_>, Vec<_>) =
+        cells.into_iter().map(|((user, item), rating)| (user, item, rating)).collect();
+    let shape = (users, items);
+    let data =
+        CsrMatrix::summing(Triplets { rows: &rows, columns: &columns, values: &values, shape });
+    let asked: Vec<u32> = (0..20).chain([3]).collect();
+    for neighbours in [Side::Users, Side::Items] {
+        for k in [None, Some(1)] {
+            let settings = Settings { neighbours, similarity: Similarity::Cosine, k, ..PLAIN };
+            let model = fit(data.clone(), settings).unwrap();
+            for (&user, list) in asked.iter().zip(model.recommend(&asked, 30, &Unwatched).unwrap())
+            {
+                let unrated = (0..items).filter(|&item| !data.is_observed(user as usize, item));
+                let pairs: Vec<_> = unrated.map(|item| (user, item as u32)).collect();
+                let scored = |(&(_, item), rating): (&(u32, u32), f64)| Scored {
+                    item,
+                    score: model.shrinkage.score(user as usize, item as usize, rating),
+                };
+                let all = pairs.iter().zip(model.predict(&pairs, &Unwatched).unwrap()).map(scored);
+                assert_eq!(list, TopK::among(all, 30), "{settings:?}");
+                assert_eq!(model.recommend(&[user], 30, &Unwatched).unwrap(), [list]);
+            }
+        }
+    }
+}
+
 #[test]
 fn predictions_and_lists_follow_the_definition() {
     let pairs: Vec<_> = (0..26).flat_map(|user| (0..21).map(move |item| (user, item))).collect();
@@ -70,7 +113,7 @@ fn predictions_and_lists_follow_the_definition() {
                     item: item as u32,
                     score: model.shrinkage.score(user, item, found[21 * user + item]),
                 };
-                assert_eq!(list, TopK::among(unrated.map(scored), 5));
+                assert_same_scores(&list, &TopK::among(unrated.map(scored), 5));
             }
         }
     }

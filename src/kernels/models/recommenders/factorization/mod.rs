@@ -1,4 +1,5 @@
-//! A fitted matrix factorisation, as `als` and `factorize` give it, and what their fits have in common.
+//! A fitted matrix factorisation, as `als` and `factorize` give it, and what their fits have in
+//! common.
 //!
 //! A score is the product of a user's vector and an item's. For ratings, the vectors end in
 //! `[bias, 1]` and `[1, bias]`, and describe standardised ratings: the penalty is converted to

@@ -1,7 +1,8 @@
 //! Funk SVD: stochastic gradient descent (SGD) on the objective of explicit ALS.
 //!
-//! The ratings are cut into a grid. The tiles of one diagonal have no user or item in common, so threads
-//! can work on them at once and the result is that of one thread (Gemulla and others, 2011).
+//! The ratings are cut into a grid. The tiles of one diagonal have no user or item in common, so
+//! threads can work on them at once and the result is that of one thread (Gemulla and others,
+//! 2011).
 
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
@@ -216,7 +217,8 @@ impl FactorMatrix {
         (0..BANDS).map(|_| Band { vectors: parts.next().unwrap_or_default(), steps }).collect()
     }
 
-    /// A runaway in a vector's last step shows in no error. Standardised ratings need no such sizes.
+    /// A runaway in a vector's last step shows in no error. Standardised ratings need no such
+    /// sizes.
     fn is_bounded(&self) -> bool {
         self.vectors.fold(true, |is_bounded, cell| is_bounded & (cell.abs() < 1e4))
     }
