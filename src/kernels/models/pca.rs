@@ -36,25 +36,14 @@ pub struct Pca {
     pub projection: Projection,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::From)]
 pub enum Error {
     /// All rows are the same, or there is only one.
     NoSpread,
     NotConverged,
     /// A column is out of range, or the work was halted.
+    #[from(moments::Error, Halt)]
     Moments(moments::Error),
-}
-
-impl From<Halt> for Error {
-    fn from(halt: Halt) -> Self {
-        Self::Moments(halt.into())
-    }
-}
-
-impl From<moments::Error> for Error {
-    fn from(error: moments::Error) -> Self {
-        Self::Moments(error)
-    }
 }
 
 impl From<linalg::Error> for Error {

@@ -6,6 +6,7 @@ mod picture;
 use crate::data::design::{Encoder, Rows, numbered};
 use crate::data::{Table, Text, Unsaved, stored, table};
 use crate::kernels::models::pca::{self, Pca, Settings};
+use crate::kernels::stats::descriptive::is_negligible;
 use crate::models::framework::inputs::{NewRows, SCALE, numbers_only};
 use crate::models::framework::pictures::chosen_kind;
 use crate::models::framework::summary::labelled;
@@ -110,11 +111,13 @@ impl Model for Components {
         let (fit, names) = (&self.fit, self.axis_names());
         let variances = table! {"component" => names.clone(), "variance" => fit.variances.to_vec(), "explained" => fit.explained.to_vec(), "cumulative" => self.cumulative()}?;
         let shown = names.len().min(LOADINGS_SHOWN);
+        // An axis has length 1, so that is the size of its rounding.
+        let denoised = |loading: f64| if is_negligible(loading.abs(), 1.0) { 0.0 } else { loading };
         let loadings = labelled(
             "input",
             self.encoder.names(),
             names[..shown].to_vec(),
-            fit.loadings.slice(ndarray::s![.., ..shown]),
+            fit.loadings.slice(ndarray::s![.., ..shown]).mapv(denoised).view(),
         )?;
         let sizes = format!(
             "Fitted on {} with {}.",

@@ -30,7 +30,7 @@ pub struct Settings<'a> {
 }
 
 /// A `class` of `None` stands for the covariance that all classes have in common.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 pub enum Error {
     TooFewRows {
         class: Option<usize>,
@@ -49,19 +49,8 @@ pub enum Error {
     },
     Overflow,
     /// A column is out of range, or the work was halted.
+    #[from(moments::Error, Halt)]
     Moments(moments::Error),
-}
-
-impl From<Halt> for Error {
-    fn from(halt: Halt) -> Self {
-        Self::Moments(halt.into())
-    }
-}
-
-impl From<moments::Error> for Error {
-    fn from(error: moments::Error) -> Self {
-        Self::Moments(error)
-    }
 }
 
 impl Settings<'_> {
