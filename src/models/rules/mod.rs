@@ -209,7 +209,7 @@ impl Model for RuleSet {
     fn fields(&self) -> Fields<'_> {
         Fields::default()
             .try_with("itemsets", || self.itemset_table())
-            .try_with("rules", || self.rule_table(&self.found.rules))
+            .try_with("rules", || self.rules_value(&self.found.rules))
             .with("items", || self.items.clone())
     }
 

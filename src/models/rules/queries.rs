@@ -6,7 +6,7 @@ use super::RuleSet;
 use crate::data::groups::locate;
 use crate::data::{Cell, Cells, Table, Tensor};
 use crate::kernels::models::rules::Rule;
-use crate::runtime::{Call, Fitted, FromValue, Result};
+use crate::runtime::{Call, Fitted, FromValue, Result, Value};
 use crate::syntax::error;
 
 /// Which of a rule's three sets to look in.
@@ -15,7 +15,7 @@ type Side = fn(&Rule) -> u32;
 const SIDES: [(&str, Side); 2] =
     [("antecedent", |rule| rule.antecedent), ("consequent", |rule| rule.consequent)];
 
-pub fn rules_for(call: &mut Call) -> Result<Table> {
+pub fn rules_for(call: &mut Call) -> Result<Value> {
     let model: Rc<Fitted> = call.get("m")?;
     let model =
         model.downcast::<RuleSet>().ok_or_else(|| call.wrong("m", "a model from `apriori`"))?;
@@ -24,7 +24,7 @@ pub fn rules_for(call: &mut Call) -> Result<Table> {
     let side = call.optional("side", |call, name| call.choice(name, &SIDES))?;
     let side = side.unwrap_or(|rule| rule.itemset);
     let involves = |rule: &Rule| model.set(side(rule)).contains(&item);
-    model.rule_table(&model.found.rules.iter().copied().filter(involves).collect::<Vec<_>>())
+    model.rules_value(&model.found.rules.iter().copied().filter(involves).collect::<Vec<_>>())
 }
 
 impl RuleSet {

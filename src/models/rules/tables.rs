@@ -6,11 +6,14 @@ use super::RuleSet;
 use crate::data::{Cells, Names, Table, Tensor, Text, Texts};
 use crate::kernels::exec::parallel;
 use crate::kernels::models::rules::{Itemsets, Rule};
-use crate::runtime::Result;
+use crate::runtime::{Origin, Result, Value};
 
 /// What spelling one set costs, in cells, and the bytes that it seldom outgrows.
 const SPELLING_COST: usize = 32;
 const USUAL_LENGTH: usize = 128;
+
+/// On a narrow page these give way, in this order, to the two sides, confidence and lift.
+const MINOR_COLUMNS: [&str; 4] = ["cross_support", "interest_support", "count", "support"];
 
 impl RuleSet {
     pub(super) fn itemset_table(&self) -> Result<Table> {
@@ -25,6 +28,11 @@ impl RuleSet {
             ("support", each(Itemsets::support)),
             ("cross_support", each(Itemsets::cross_support)),
         ])
+    }
+
+    /// The `rule_table` as a user gets it.
+    pub(super) fn rules_value(&self, rules: &[Rule]) -> Result<Value> {
+        Ok(Origin::MinorColumns(&MINOR_COLUMNS).of_table(self.rule_table(rules)?))
     }
 
     pub(super) fn rule_table(&self, rules: &[Rule]) -> Result<Table> {
