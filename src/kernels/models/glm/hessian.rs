@@ -104,10 +104,12 @@ impl Hessian {
 
 /// Newton's step to two digits, for a penalised objective.
 pub fn truncated_newton_step(objective: &Objective, here: &Iterate) -> Result<Array2<f64>, Halt> {
-    // The penalties are the columns' variances times the ridge, so this standardises the inputs.
+    // Jacobi's preconditioner, as if the working weights were unrelated to the inputs. The penalties
+    // are the columns' variances times the ridge.
     let (ridge, shape) = (objective.problem.ridge, objective.problem.shape());
-    let scales = objective.penalties.mapv(|p| if p > 0.0 { ridge / p } else { 1.0 });
-    let preconditioner = scales.iter().cycle().take(here.gradient.len()).copied().collect();
+    let weights = here.working_weights().sum_axis(Axis(0)) + ridge;
+    let variances = objective.penalties.mapv(|p| if p > 0.0 { p / ridge } else { 1.0 });
+    let preconditioner = (weights.insert_axis(Axis(1)) * variances).recip().into_flat();
     let times = |direction: &Array1<f64>| {
         objective.hessian_times(here, &shaped(direction.clone(), shape)).map(Array2::into_flat)
     };

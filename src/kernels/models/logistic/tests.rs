@@ -97,6 +97,14 @@ fn long_and_wide_problems_reach_the_optimum() {
 }
 
 #[test]
+fn many_classes_of_unequal_sizes_reach_the_optimum() {
+    let codes = Vec::from_iter((0..200).map(|row| if row < 60 { row } else { row % 2 }));
+    for columns in [1, 4] {
+        assert_optimal(&normal(200, columns, 1), &codes, 1.0);
+    }
+}
+
+#[test]
 fn separation_is_found_whether_complete_or_partial() {
     let refusal = |x: &Array2<f64>, codes: &[u32]| fit(&problem(x, codes, 0.0), &Unwatched).err();
     for (rows, classes) in [(60, 2), (60, 3), (20_000, 2)] {

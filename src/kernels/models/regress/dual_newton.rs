@@ -15,11 +15,18 @@ use crate::kernels::optimize::line_search::{Armijo, Contraction, Ray, Trial};
 use crate::kernels::simd::panels::gather;
 
 const MAX_ROUNDS: usize = 500;
-const MAX_NEWTON_STEPS: usize = 200;
+/// A round that needs more is left unfinished, and the next goes on from there.
+const MAX_NEWTON_STEPS: usize = 50;
+const LINE_SEARCH: Armijo =
+    Armijo { contraction: Contraction::Quadratic, max_trials: 60, slack: 0.0 };
+/// The relative error of a computed slope or residual.
+const ROUNDING: f64 = 1e-15;
+/// The least fraction of its diagonal that is added to a Gram matrix, so that it factorises.
+const DAMPING: f64 = 1e-13;
 /// Each round divides the added ridge by this.
 const WEAKENING: f64 = 5.0;
 /// The slopes are differences divided by the whole ridge, so a smaller one leaves few digits.
-const LEAST_RIDGE: f64 = 1e-9;
+const LEAST_RIDGE: f64 = 1e-11;
 /// Without a lasso the dual is quadratic, and Newton's method needs no gentle start.
 const FIRST_QUADRATIC_RIDGE: f64 = 1e-4;
 
@@ -33,6 +40,7 @@ pub fn solve(
 ) -> Result<Array1<f64>, Error> {
     monitor.reserve(8.0 * (inputs.len() + 4 * target.len().pow(2)) as f64)?;
     let (mut slopes, mut residuals) = (Array1::zeros(inputs.nrows()), target.to_owned());
+    let mut covariances = inputs.dot(&residuals);
     let mut floor = if penalty.lasso > 0.0 { 1.0 } else { FIRST_QUADRATIC_RIDGE };
     for _ in 0..MAX_ROUNDS {
         let ridge = penalty.ridge.max(floor);
@@ -44,11 +52,12 @@ pub fn solve(
             anchor: &slopes * added,
             monitor,
         };
-        let optimum = dual.minimize(residuals)?;
+        let mut here = dual.at(residuals, covariances);
+        let is_minimum = dual.minimize(&mut here)?;
         // The added ridge's gradient is all that the true conditions of optimality lack.
-        let movement = (&optimum.slopes - &slopes).fold(0.0, |most, step| step.abs().max(most));
-        (slopes, residuals) = (optimum.slopes, optimum.residuals);
-        if added * movement <= TOLERANCE * (target.dot(&target).sqrt() + slopes.abs().sum()) {
+        let movement = (&here.slopes - &slopes).fold(0.0, |most, step| step.abs().max(most));
+        Iterate { residuals, covariances, slopes, .. } = here;
+        if is_minimum && added * movement <= TOLERANCE * dual.magnitude(&slopes) {
             return Ok(slopes);
         }
         floor = (floor / WEAKENING).max(LEAST_RIDGE);
@@ -69,52 +78,89 @@ struct Dual<'a> {
 
 struct Iterate {
     residuals: Array1<f64>,
+    /// Of each input with the residuals. They are updated by each step and never worked out afresh,
+    /// because the slopes would magnify the new rounding.
+    covariances: Array1<f64>,
     slopes: Array1<f64>,
-    value: f64,
     gradient: Array1<f64>,
 }
 
 impl Dual<'_> {
-    fn minimize(&self, start: Array1<f64>) -> Result<Iterate, Error> {
-        let mut here = self.at(start)?;
+    /// Says whether it got there.
+    fn minimize(&self, here: &mut Iterate) -> Result<bool, Error> {
         for _ in 0..MAX_NEWTON_STEPS {
-            let hessian = Hessian::at(self, &here)?;
-            let step = -hessian.solve(&here.gradient);
-            let ray = Ray { value: here.value, slope: step.dot(&here.gradient) };
-            let search = Armijo { contraction: Contraction::Quadratic, max_trials: 60, slack: 0.0 };
-            let found = search.backtrack(ray, 1.0, |length| {
-                let next = self.at(&here.residuals + &step * length)?;
-                let is_known_lower = step.dot(&next.gradient) <= 0.0;
-                Ok::<_, Halt>(Trial { value: next.value, point: next, is_known_lower })
-            })?;
-            // A whole step within one quadratic piece lands on the minimum.
-            let is_last = found.as_ref().is_none_or(|(next, length)| {
-                *length == 1.0 && self.is_same_piece(&here, &next.point)
-            });
-            here = found.map_or(here, |(next, _)| next.point);
-            if is_last {
-                // One step of iterative refinement gains the digits that the value is too coarse for.
-                let refined = self.at(&here.residuals - hessian.solve(&here.gradient))?;
-                let size = |point: &Iterate| point.gradient.dot(&point.gradient);
-                return Ok(if size(&refined) < size(&here) { refined } else { here });
+            if here.gradient_length() <= self.gradient_noise(here) {
+                return Ok(true);
             }
+            let hessian = Hessian::at(self, here)?;
+            if let Some((next, length)) = self.damped_step(here, &-hessian.solve(&here.gradient))? {
+                // A whole step within one quadratic piece lands on the minimum.
+                let is_last = length == 1.0 && self.is_same_piece(here, &next);
+                *here = next;
+                if !is_last {
+                    continue;
+                }
+            }
+            // One step of iterative refinement gains the digits that the solve lost.
+            let step = -hessian.solve(&here.gradient);
+            let covariances = &here.covariances + self.inputs.dot(&step);
+            let refined = self.at(&here.residuals + step, covariances);
+            if refined.gradient_length() < here.gradient_length() {
+                *here = refined;
+            }
+            return Ok(true);
         }
-        Err(Error::NotConverged)
+        Ok(false)
     }
 
-    fn at(&self, residuals: Array1<f64>) -> Result<Iterate, Halt> {
-        self.monitor.check()?;
+    /// With its length. Values are measured from here, so that a small decrease keeps its digits.
+    fn damped_step(
+        &self,
+        here: &Iterate,
+        step: &Array1<f64>,
+    ) -> Result<Option<(Iterate, f64)>, Halt> {
+        let (changes, gap) = (self.inputs.dot(step), &here.residuals - &self.target);
+        let ray = Ray { value: 0.0, slope: step.dot(&here.gradient) };
+        let found = LINE_SEARCH.backtrack(ray, 1.0, |length| {
+            self.monitor.check()?;
+            let next =
+                self.at(&here.residuals + step * length, &here.covariances + &changes * length);
+            let of_slopes = (&next.slopes - &here.slopes).dot(&(&next.slopes + &here.slopes));
+            let of_residuals = length * (2.0 * step.dot(&gap) + length * step.dot(step));
+            let value = (of_residuals + self.penalty.ridge * of_slopes) / 2.0;
+            let is_known_lower = step.dot(&next.gradient) <= 0.0;
+            Ok::<_, Halt>(Trial { point: next, value, is_known_lower })
+        })?;
+        Ok(found.map(|(trial, length)| (trial.point, length)))
+    }
+
+    fn at(&self, residuals: Array1<f64>, covariances: Array1<f64>) -> Iterate {
         let Penalty { ridge, lasso } = self.penalty;
-        let slopes = (self.inputs.dot(&residuals) + &self.anchor)
-            .mapv_into(|covariance| soft_threshold(covariance, lasso) / ridge);
-        let gap = &residuals - &self.target;
-        let value = (gap.dot(&gap) + ridge * slopes.dot(&slopes)) / 2.0;
-        Ok(Iterate { gradient: gap + combination(self.inputs, &slopes), residuals, slopes, value })
+        let slopes =
+            (&covariances + &self.anchor).mapv_into(|sum| soft_threshold(sum, lasso) / ridge);
+        let gradient = &residuals - &self.target + combination(self.inputs, &slopes);
+        Iterate { residuals, covariances, slopes, gradient }
+    }
+
+    /// Of the numbers that a gradient is the difference of.
+    fn magnitude(&self, slopes: &Array1<f64>) -> f64 {
+        self.target.dot(&self.target).sqrt() + slopes.abs().sum()
+    }
+
+    fn gradient_noise(&self, here: &Iterate) -> f64 {
+        let active = here.slopes.iter().filter(|&&slope| slope != 0.0).count() as f64;
+        ROUNDING * (self.magnitude(&here.slopes) + active * self.penalty.lasso / self.penalty.ridge)
     }
 
     fn is_same_piece(&self, a: &Iterate, b: &Iterate) -> bool {
         let sign = |slope: &f64| slope.partial_cmp(&0.0);
         self.penalty.lasso == 0.0 || a.slopes.iter().map(sign).eq(b.slopes.iter().map(sign))
+    }
+}
+
+impl Iterate {
+    fn gradient_length(&self) -> f64 {
+        self.gradient.dot(&self.gradient).sqrt()
     }
 }
 
@@ -133,7 +179,7 @@ impl Hessian {
         let active = gather(dual.inputs, &Vec::from_iter((0..here.slopes.len()).filter(is_active)));
         let short = if active.nrows() < active.ncols() { active.view() } else { active.t() };
         let mut gram = multiply(short, short.t(), dual.monitor)?;
-        gram.diag_mut().mapv_inplace(|cell| cell + ridge);
+        gram.diag_mut().mapv_inplace(|cell| cell + ridge.max(DAMPING * cell));
         let whitening = Whitening::of_curvature(gram.view(), 0.0, dual.monitor)?;
         Ok(Self { active, ridge, whitening: whitening.ok_or(Error::NotConverged)? })
     }

@@ -151,7 +151,21 @@ fn penalties_match_scikit_learn() {
     }
 }
 
-/// The KKT conditions, worked out plainly, on both sides of as many columns as rows.
+/// The KKT conditions, worked out plainly.
+fn assert_optimal(x: &Array2<f64>, y: &[f64], penalty @ Penalty { ridge, lasso }: Penalty) {
+    let fit = elastic_net(&plain(x, y), penalty, &Unwatched).unwrap();
+    let sds = x.std_axis(Axis(0), 1.0).mapv(|sd| if sd > 0.0 { sd } else { 1.0 });
+    let covariances = ndarray::aview1(&fit.residuals).dot(x) / &sds / y.len() as f64;
+    let slopes = &fit.line.weights * &sds;
+    let tolerance = 1e-8 * (1.0 + slopes.abs().sum());
+    for (covariance, &slope) in covariances.iter().zip(&slopes) {
+        let left = covariance - ridge * slope;
+        let due = if slope == 0.0 { left.clamp(-lasso, lasso) } else { lasso.copysign(slope) };
+        assert!((left - due).abs() < tolerance, "{:?} {penalty:?}: {left}, not {due}", x.dim());
+    }
+}
+
+/// On both sides of as many columns as rows.
 #[test]
 fn the_elastic_net_is_optimal_on_wide_repeated_and_nearly_equal_inputs() {
     let penalties =
@@ -162,23 +176,27 @@ fn the_elastic_net_is_optimal_on_wide_repeated_and_nearly_equal_inputs() {
         let repeated = Array2::from_shape_fn(x.dim(), |(i, j)| x[[i % 20, j % 25]]);
         for x in [x, nearly_equal, repeated] {
             for (ridge, lasso) in penalties {
-                let fit =
-                    elastic_net(&plain(&x, &y), Penalty { ridge, lasso }, &Unwatched).unwrap();
-                let sds = x.std_axis(Axis(0), 1.0);
-                let covariances = ndarray::aview1(&fit.residuals).dot(&x) / &sds / 30.0;
-                for (covariance, slope) in covariances.iter().zip(&fit.line.weights * &sds) {
-                    let left = covariance - ridge * slope;
-                    let due = if slope == 0.0 {
-                        left.clamp(-lasso, lasso)
-                    } else {
-                        lasso.copysign(slope)
-                    };
-                    assert!(
-                        (left - due).abs() < 1e-7,
-                        "{columns} {ridge} {lasso}: {left}, not {due}"
-                    );
-                }
+                assert_optimal(&x, &y, Penalty { ridge, lasso });
             }
+        }
+    }
+}
+
+#[test]
+fn faint_penalties_converge_on_degenerate_wide_inputs() {
+    for seed in 0..40 {
+        let (rows, kind) = (4 + seed as usize % 9, seed % 4);
+        let x = normal(rows, rows + 1 + 7 * seed as usize % 40, seed);
+        let x = match kind {
+            0 => x,
+            1 => x.mapv(|cell| f64::from(cell > 0.8)),
+            2 => x * 1e-6 + normal(rows, 1, seed + 100),
+            _ => normal(rows, 2, seed + 100).dot(&x.slice(s![..2, ..])),
+        };
+        let y = normal(rows, 1, seed + 200).column(0).to_vec();
+        let ridge = [0.0, 0.0, 1e-12, 1e-5, 3.0][seed as usize % 5];
+        for lasso in [1e-10, 1e-7, 1e-3, 0.2] {
+            assert_optimal(&x, &y, Penalty { ridge, lasso });
         }
     }
 }
