@@ -10,18 +10,18 @@ pub struct Stop {
     pub max_steps: usize,
 }
 
-/// Solves `A @ x = b` for a positive definite `A`, which is known only by `times`. The
-/// `preconditioner` is a diagonal that resembles the inverse of `A`.
+/// Solves `A @ x = b` for a positive definite `A`, which is known only by `times`.
+/// `precondition` multiplies by a positive definite matrix that resembles the inverse of `A`.
 pub fn solve<E>(
     mut times: impl FnMut(&Array1<f64>) -> Result<Array1<f64>, E>,
     b: Array1<f64>,
-    preconditioner: &Array1<f64>,
+    precondition: impl Fn(&Array1<f64>) -> Array1<f64>,
     stop: Stop,
 ) -> Result<Array1<f64>, E> {
     let (mut search, mut residual) = (Search::new(b.len()), b);
-    let small_enough = stop.tolerance.powi(2) * residual.dot(&(&residual * preconditioner));
+    let small_enough = stop.tolerance.powi(2) * residual.dot(&precondition(&residual));
     for _ in 0..stop.max_steps {
-        let preconditioned = &residual * preconditioner;
+        let preconditioned = precondition(&residual);
         let squares = residual.dot(&preconditioned);
         if squares <= small_enough {
             break;
@@ -101,7 +101,7 @@ mod tests {
         let (vectors, x) = (normal(6, 30, 1), normal(1, 6, 2).row(0).to_owned());
         let gram = vectors.dot(&vectors.t());
         let stop = Stop { tolerance: 0.0, max_steps: 6 };
-        let found = solve(|v| Ok::<_, ()>(gram.dot(v)), gram.dot(&x), &gram.diag().recip(), stop);
+        let found = solve(|v| Ok::<_, ()>(gram.dot(v)), gram.dot(&x), |v| v / &gram.diag(), stop);
         assert_close(&found.unwrap(), &x, 1e-10);
         let mut search = LeastSquares::new(vectors.view(), x.dot(&vectors));
         let squares = Vec::from_iter((0..6).map(|_| search.step()));

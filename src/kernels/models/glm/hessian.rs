@@ -104,17 +104,34 @@ impl Hessian {
 
 /// Newton's step to two digits, for a penalised objective.
 pub fn truncated_newton_step(objective: &Objective, here: &Iterate) -> Result<Array2<f64>, Halt> {
-    // Jacobi's preconditioner, as if the working weights were unrelated to the inputs. The penalties
-    // are the columns' variances times the ridge.
-    let (ridge, shape) = (objective.problem.ridge, objective.problem.shape());
-    let weights = here.working_weights().sum_axis(Axis(0)) + ridge;
-    let variances = objective.penalties.mapv(|p| if p > 0.0 { p / ridge } else { 1.0 });
-    let preconditioner = (weights.insert_axis(Axis(1)) * variances).recip().into_flat();
+    let shape = objective.problem.shape();
     let times = |direction: &Array1<f64>| {
         objective.hessian_times(here, &shaped(direction.clone(), shape)).map(Array2::into_flat)
     };
     let descent = -here.gradient.clone().into_flat();
-    Ok(shaped(conjugate_gradient::solve(times, descent, &preconditioner, TWO_DIGITS)?, shape))
+    Ok(shaped(
+        conjugate_gradient::solve(times, descent, preconditioner(objective, here), TWO_DIGITS)?,
+        shape,
+    ))
+}
+
+/// Jacobi's, as if the working weights were unrelated to the inputs. It is corrected along the
+/// direction in which all predictors move together, which is far flatter than the diagonal says.
+fn preconditioner(objective: &Objective, here: &Iterate) -> impl Fn(&Array1<f64>) -> Array1<f64> {
+    let (problem, shape @ (count, _)) = (&objective.problem, objective.problem.shape());
+    // The penalties are the columns' variances times the ridge.
+    let variances = objective.penalties.mapv(|p| if p > 0.0 { p / problem.ridge } else { 1.0 });
+    let own = (here.working_weights().sum_axis(Axis(0)) + problem.ridge).insert_axis(Axis(1));
+    let (mut together, mut ones) = (problem.ridge, vec![1.0; count]);
+    for position in 0..problem.x.nrows() {
+        ones.fill(1.0);
+        here.multiply_by_curvature(position, &mut ones);
+        together += ones.iter().sum::<f64>().max(0.0);
+    }
+    move |residual| {
+        let standardized = shaped(residual.clone(), shape) / &variances;
+        (&standardized / &own + standardized.sum_axis(Axis(0)) / together).into_flat()
+    }
 }
 
 fn shaped(cells: Array1<f64>, shape: (usize, usize)) -> Array2<f64> {
