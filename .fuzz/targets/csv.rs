@@ -2,14 +2,15 @@
 
 #![no_main]
 
-use mls::data::files::csv::{self, ReadOptions, WriteOptions};
+use mls::data::files::ReadOptions;
+use mls::data::files::csv::{self, WriteOptions};
 use mls_fuzz::Sandbox;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let monitor = Sandbox::default();
     _ = csv::read_baskets(bytes, None, None, &monitor);
     let told = ReadOptions {
-        header: Some(false),
+        header: Some(0),
         skip_footer: Some(1),
         encoding: Some("cp949".to_owned()),
         ..ReadOptions::default()

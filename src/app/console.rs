@@ -93,9 +93,10 @@ impl Console {
 
     /// Where a file really is.
     fn source<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
+        let path = reads::expanded(path);
         let written =
-            self.scratch.as_ref().and_then(|(scratch, party)| scratch.source(*party, path));
-        written.map_or(path.into(), Cow::Owned)
+            self.scratch.as_ref().and_then(|(scratch, party)| scratch.source(*party, &path));
+        written.map_or(path, Cow::Owned)
     }
 
     pub fn is_closed(&self) -> bool {
@@ -160,7 +161,12 @@ impl Host for Console {
         reads::stream(&self.source(path), self)
     }
 
+    fn list(&self, path: &Path) -> Result<Option<Vec<(String, bool)>>> {
+        reads::list(&reads::expanded(path))
+    }
+
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let path = &*reads::expanded(path);
         match &self.scratch {
             Some((scratch, party)) => scratch
                 .write(*party, self.write_rules.target(path)?, bytes)
@@ -183,6 +189,10 @@ impl Host for Console {
 
     fn tidy_up(&self) {
         memory::give_back();
+    }
+
+    fn year(&self) -> Option<i16> {
+        Some(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).year())
     }
 
     fn clock(&self) -> f64 {

@@ -1,5 +1,6 @@
 //! Reading a file or a pipe, within the memory limit and without getting stuck.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
@@ -56,6 +57,29 @@ pub fn stream(path: &Path, monitor: &dyn Monitor) -> Result<(Box<dyn Read>, u64)
     let bytes = read(path, u64::MAX, monitor)?;
     let size = bytes.len() as u64;
     Ok((Box::new(io::Cursor::new(bytes)), size))
+}
+
+/// `~`, alone or before a `/`, is the home folder.
+pub fn expanded(path: &Path) -> Cow<'_, Path> {
+    let below_home =
+        path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    below_home.map_or(path.into(), Cow::Owned)
+}
+
+/// A link to a folder is left out, so that no walk can go round in a circle.
+pub fn list(path: &Path) -> Result<Option<Vec<(String, bool)>>> {
+    if !path.is_dir() {
+        return Ok(None);
+    }
+    let mut names = Vec::new();
+    for entry in fs::read_dir(path).map_err(|cause| failure(path, cause))? {
+        let entry = entry.map_err(|cause| failure(path, cause))?;
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if is_folder || !entry.path().is_dir() {
+            names.push((entry.file_name().to_string_lossy().into_owned(), is_folder));
+        }
+    }
+    Ok(Some(names))
 }
 
 /// Most of the time goes on getting fresh pages from the system, which threads can do side by side.

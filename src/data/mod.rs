@@ -21,6 +21,7 @@ pub mod table;
 pub mod tensor;
 mod text;
 mod texts;
+pub mod zone;
 
 pub use self::storage::datum::Datum;
 pub(crate) use self::storage::stored;

@@ -3,17 +3,28 @@
 use std::rc::Rc;
 
 use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 
+use super::arguments::text_option;
 use super::texts::texts_of;
 use crate::data::date::{self, Unit};
-use crate::data::parse::dates::parse_dates;
-use crate::data::{Cells, Kind, Tensor, Text, tensor};
+use crate::data::parse::dates::{Conventions, parse_dates};
+use crate::data::{Cells, Kind, Tensor, Text, tensor, zone};
 use crate::kernels::exec::parallel;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::error;
 
 const UNITS: [(&str, Unit); 4] =
     [("day", Unit::Day), ("week", Unit::Week), ("month", Unit::Month), ("year", Unit::Year)];
+
+pub const CENTURY: (&str, &str) = (
+    "century = none",
+    "1900 or 2000, for years of two digits. By default they run from 1969, and one over ten years ahead is an error.",
+);
+pub const ZONE: (&str, &str) = (
+    "zone = none",
+    "Such as \"Asia/Seoul\": times that have a zone become clock times there. By default they must all have one zone, and keep their own.",
+);
 
 pub fn builtins() -> Vec<Builtin> {
     let part = |usage, field: fn(DateTime) -> i16| {
@@ -28,6 +39,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("date(s)", parse)
             .about("The date that a text spells, with or without a time of day: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5 Mar 2024, 2024-03. Where day and month could be either way round, a format is needed.")
             .option("format = none", "strftime's codes, such as \"%d/%m/%Y\".")
+            .options(&[CENTURY, ZONE])
             .example(r#"date("2024-03-05") + 30"#),
         part("year(d)", |civil| civil.year()).about("A date's year.").example(r#"year(date("2024-03-05"))"#),
         part("month(d)", |civil| civil.month().into()).about("A date's month, from 1 to 12.").example(r#"month(date("2024-03-05"))"#),
@@ -50,11 +62,26 @@ fn parse(call: &mut Call) -> Result<Value> {
     if call.get::<Rc<Tensor>>("s").is_ok_and(|tensor| tensor.kind() == Kind::Date) {
         return Ok(call.take("s"));
     }
-    let ((tensor, texts), format) =
-        (texts_of(call, "s")?, call.optional("format", Call::get::<Text>)?);
-    Ok(tensor
-        .with_cells(Cells::Dates(call.about("s", parse_dates(&texts, format.as_deref()))?))
-        .into())
+    let ((tensor, texts), conventions) = (texts_of(call, "s")?, conventions(call, "format")?);
+    Ok(tensor.with_cells(Cells::Dates(call.about("s", parse_dates(&texts, &conventions))?)).into())
+}
+
+/// From the options `century` and `zone`, and the one that holds the format.
+pub fn conventions(call: &Call, format: &str) -> Result<Conventions> {
+    let century = |call: &Call, name: &str| {
+        let is_century = |year: f64| year % 100.0 == 0.0 && (1000.0..=2900.0).contains(&year);
+        Ok(call.number_where(name, "the start of a century, such as 1900,", is_century)? as i16)
+    };
+    Ok(Conventions {
+        format: text_option(call, format)?,
+        century: call.optional("century", century)?,
+        zone: asked_zone(call)?,
+        this_year: call.machine.host.year(),
+    })
+}
+
+pub fn asked_zone(call: &Call) -> Result<Option<TimeZone>> {
+    call.optional("zone", |call, name| call.about(name, zone::named(&call.get::<Text>(name)?)))
 }
 
 fn dates_of(call: &Call) -> Result<(Rc<Tensor>, Vec<f64>)> {

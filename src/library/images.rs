@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ndarray::{Array4, CowArray, Ix4};
 
 use super::arguments::take_tensor;
-use super::files::read;
+use super::files::access::read;
 use crate::data::Tensor;
 use crate::data::files::image;
 use crate::data::tensor::show_shape;

@@ -33,6 +33,12 @@ pub trait Host: Monitor {
         Ok((Box::new(std::io::Cursor::new(bytes)), size))
     }
 
+    /// The names in a folder, in no order, each with whether it is a folder itself. `None` if `path`
+    /// is no folder.
+    fn list(&self, _path: &Path) -> Result<Option<Vec<(String, bool)>>> {
+        Ok(None)
+    }
+
     /// Replaces a file whole or not at all, if the write rules allow that path.
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()>;
 
@@ -46,6 +52,11 @@ pub trait Host: Monitor {
 
     /// Called after each top-level statement.
     fn tidy_up(&self) {}
+
+    /// The calendar year, if the host knows it.
+    fn year(&self) -> Option<i16> {
+        None
+    }
 
     /// Seconds since a fixed moment.
     fn clock(&self) -> f64;

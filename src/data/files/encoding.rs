@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{EUC_KR, Encoding, SHIFT_JIS, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::data::Result;
+use crate::data::{Result, Texts, composed};
 use crate::syntax::{Diagnostic, error};
 
 pub fn named(label: Option<&str>) -> Result<&'static Encoding> {
@@ -38,11 +38,29 @@ pub fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>> 
     Ok(text)
 }
 
+/// Joins the accents and jamo that a Mac writes apart, so that a word equals itself however it was
+/// typed. Full composition would also swap some hanja for their twins.
+pub fn joined(text: &str) -> Cow<'_, str> {
+    match composed(text) {
+        Cow::Owned(short) if short.chars().count() < text.chars().count() => short.into(),
+        _ => text.into(),
+    }
+}
+
+/// A text file's lines, without their ends.
+pub fn lines(bytes: &[u8], label: Option<&str>) -> Result<Texts> {
+    let text = decode(bytes, label)?;
+    let lines = text.lines().flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
+    Ok(Texts::of(&lines.map(|line| Some(joined(line))).collect::<Vec<_>>()))
+}
+
 fn not_text(bytes: &[u8]) -> Diagnostic {
     error!("this is not a text file: it has NUL bytes").hint(match bytes {
         [b'P', b'K', ..] | [0xD0, 0xCF, ..] => "a workbook is read by `read_excel`",
         [b'P', b'A', b'R', b'1', ..] => "a Parquet file is read by `read_parquet`",
-        [0x1F, 0x8B, ..] => "it is compressed: unpack it first",
+        [0x1F, 0x8B, ..]
+        | [b'B', b'Z', b'h', ..]
+        | [0xFD | 0x28 | b'7', b'7' | 0xB5 | b'z', ..] => "it is compressed: unpack it first",
         _ => "if it is UTF-16 without a byte-order mark, say `encoding = \"utf-16le\"`",
     })
 }

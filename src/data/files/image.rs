@@ -61,16 +61,17 @@ fn read_png(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
 
 fn read_jpeg(bytes: &[u8], monitor: &dyn Monitor) -> Result<Pixels> {
     let fault = |cause: zune_jpeg::errors::DecodeErrors| damaged(JPEG, cause.to_string().trim());
-    // Unless it is strict, the decoder makes up the part of an image that a short file lacks.
+    // Cameras leave padding between the headers, which a strict decoder would refuse.
     let options = DecoderOptions::default()
-        .set_strict_mode(true)
+        .set_strict_mode(false)
         .set_max_width(usize::MAX)
         .set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes.to_vec()), options);
     decoder.decode_headers().map_err(fault)?;
     let is_grey = decoder.input_colorspace() == Some(ColorSpace::Luma);
     let colors = if is_grey { ColorSpace::Luma } else { ColorSpace::RGB };
-    decoder.set_options(options.jpeg_set_out_colorspace(colors));
+    // Unless it is strict now, it makes up the part of an image that a short file lacks.
+    decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(colors));
     let (width, height) = decoder.dimensions().ok_or_else(|| damaged(JPEG, "it has no size"))?;
     let shape = [height, width, colors.num_components(), 1];
     let mut bytes = allocate(shape, monitor)?;

@@ -1,28 +1,26 @@
 //! File formats: bytes in, data out, and back. Nothing here opens a file or knows its name.
 //!
-//! A CSV file and a worksheet are both a grid that a person laid out, so they share the finding of
-//! the header (`layout`), of what is below the data (`footer`) and of each column's kind (`kinds`).
+//! A CSV file and a worksheet are both a grid that a person laid out, so they reach a table by one
+//! path, in `tabular`.
 
 mod binary;
+pub mod compression;
 pub mod csv;
-mod encoding;
+pub mod encoding;
 pub mod excel;
-mod footer;
 pub mod image;
 pub mod json;
-mod kinds;
-mod layout;
 pub mod npy;
-mod options;
 pub mod parquet;
 pub mod safetensors;
 pub mod saved;
+mod tabular;
 #[cfg(test)]
 mod testing;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use self::options::ReadOptions;
+pub use self::tabular::options::{Quote, ReadOptions, Totals};
 use super::Result;
 use crate::kernels::exec::interrupt;
 use crate::syntax::{Diagnostic, error};

@@ -32,7 +32,7 @@ pub fn awkward_table(random: &mut Random, rows: usize) -> Table {
             "say \"no\"",
             "two\r\nlines",
             "김",
-            "e\u{301}",
+            "é",
             "-",
             "a;b",
             "\"",

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::options::{TITLE, plotting};
 use crate::data::Text;
-use crate::library::files::write;
+use crate::library::files::access::write;
 use crate::runtime::{Builtin, Call, FromValue, Result, Value};
 use crate::syntax::error;
 use crate::view::chart::{Chart, Figure, Scale};

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use super::{named, subject};
 use crate::data::design::Rows;
 use crate::data::{Names, Table, Text};
+use crate::kernels::exec::interrupt;
 use crate::runtime::{Builtin, Call, FromValue, Record, Result, Value};
 use crate::syntax::{error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("table(x)", table)
-            .about("Makes a table from a record of columns, a sequence of records (one a row) or a matrix.")
+            .about("Makes a table from a record of columns, a sequence of records (one a row) or a matrix. Records inside records become columns named `a.b`, and a record of records alone is read as pandas writes it: by column, then by row label.")
             .option("columns = none", "Names for a matrix's columns; by default x0, x1, ….")
             .example(r#"table({name: ["민준", "서연"], score: [91.5, 58]})"#),
         Builtin::new("columns(t)", |call| Ok(subject(call)?.names().to_vec()))
@@ -65,16 +66,81 @@ fn table(call: &mut Call) -> Result<Table> {
         _ => call.refuse(&["columns"], "only names the columns of a matrix")?,
     }
     let table = match call.value("x") {
-        Value::Record(record) => record.to_table(),
+        Value::Record(record) if let Some(columns) = labelled_columns(record) => {
+            by_label(record, &columns)
+        }
+        Value::Record(record) => flattened(record).to_table(),
         Value::Table(table) => Ok(Table::clone(table)),
         Value::List(rows)
             if let Some(rows) = rows.iter().map(Rc::from_value).collect::<Option<Vec<_>>>() =>
         {
-            of_rows(&rows)
+            of_nested_rows(&rows)
         }
         _ => Err(call.wrong("x", "a record of columns, a sequence of records or a matrix")),
     };
     call.about("x", table)
+}
+
+/// The fields of a record, if each is a record of single values.
+fn labelled_columns(record: &Record) -> Option<Vec<Rc<Record>>> {
+    let columns: Vec<Rc<Record>> =
+        record.values().iter().map(Rc::from_value).collect::<Option<_>>()?;
+    let is_flat = |column: &Rc<Record>| column.values().iter().all(|cell| cell.as_cell().is_some());
+    (!columns.is_empty() && columns.iter().all(is_flat)).then_some(columns)
+}
+
+/// pandas' default layout for JSON. Labels that only number the rows are dropped.
+fn by_label(record: &Record, columns: &[Rc<Record>]) -> Result<Table> {
+    let labels: Names = columns.iter().flat_map(|column| column.keys().iter().cloned()).collect();
+    // pandas writes a date as milliseconds, which no row number reaches.
+    let is_row_number = |label: &Text| label.len() < 11 && label.parse::<i64>().is_ok();
+    let index = (!labels.iter().all(is_row_number)).then(|| labels.to_vec().into());
+    let cells = |column: &Rc<Record>| {
+        labels.iter().map(|label| column.get(label).cloned().unwrap_or(Value::MISSING)).collect()
+    };
+    let names =
+        std::iter::once("index".into()).filter(|_| index.is_some()).chain(record.keys().to_vec());
+    let values = index.clone().into_iter().chain(columns.iter().map(cells));
+    let column =
+        |(name, value): (Text, Value)| Ok((name.clone(), value.into_column(&name, labels.len())?));
+    Table::new(names.zip(values).map(column).collect::<Result<Vec<_>>>()?)
+}
+
+/// With the fields of inner records as its own, named `a.b`.
+fn flattened(record: &Record) -> Record {
+    let mut flat = Record::default();
+    let mut pending: Vec<(Text, &Value)> =
+        record.iter().map(|(key, value)| (key.clone(), value)).collect();
+    pending.reverse();
+    while let Some((name, value)) = pending.pop() {
+        interrupt::checkpoint();
+        match value {
+            Value::Record(inner) => {
+                let first = pending.len();
+                pending.extend(
+                    inner.iter().map(|(key, value)| (format!("{name}.{key}").into(), value)),
+                );
+                pending[first..].reverse();
+            }
+            cell => flat.set(name, cell.clone()),
+        }
+    }
+    flat
+}
+
+fn of_nested_rows(rows: &[Rc<Record>]) -> Result<Table> {
+    let is_nested =
+        |row: &Rc<Record>| row.values().iter().any(|value| matches!(value, Value::Record(_)));
+    if !rows.iter().any(is_nested) {
+        return of_rows(rows);
+    }
+    let table = of_rows(&rows.iter().map(|row| Rc::new(flattened(row))).collect::<Vec<_>>())?;
+    // A `null` in place of a record is no column of its own.
+    let is_parent =
+        |name: &Text| table.names().iter().any(|other| other.starts_with(&format!("{name}.")));
+    let kept =
+        table.iter().filter(|(name, column)| !(column.cells().is_blank() && is_parent(name)));
+    Table::new(kept.map(|(name, column)| (name, column.clone())))
 }
 
 /// A field that only some rows have is missing in the others.

@@ -22,7 +22,7 @@ pub fn read_baskets(
         (None, Some((separator, _))) => separator,
         (None, None) => separator::detect_in_baskets(&text),
     };
-    let source = Source { text: &text, separator };
+    let source = Source::new(&text, separator);
     let (mut items, mut baskets) = (Names::default(), Vec::new());
     source.visit(declared.map_or(0, |(_, length)| length)..text.len(), |record| {
         let names = record.cells.iter().map(|cell| source.content(cell));

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use super::blocks::{Block, each, is_worth_threads};
 use super::records::{Source, Span, trimmed};
 use super::spellings::{Distinct, Spellings};
-use crate::data::files::ReadOptions;
+use super::strays;
+use crate::data::files::{Quote, ReadOptions};
 use crate::data::number::MISSING;
 use crate::data::parse::dates::parse_iso;
 use crate::data::parse::is_gap;
@@ -37,13 +38,15 @@ pub enum Column<'a> {
 
 pub struct Reader<'a, 'r> {
     pub source: Source<'a>,
+    pub plans: &'r [Plan],
     pub options: &'r ReadOptions,
     pub monitor: &'r dyn Monitor,
 }
 
 impl<'a> Reader<'a, '_> {
     /// Every column, by its plan if all its cells allow that, and else in a second pass as spellings.
-    pub fn read(&self, blocks: &mut [Block], plans: &[Plan]) -> Result<Vec<Column<'a>>> {
+    pub fn read(&self, blocks: &mut [Block]) -> Result<Vec<Column<'a>>> {
+        let plans = self.plans;
         let rows: usize = blocks.iter().map(|block| block.rows).sum();
         self.monitor.reserve(rows as f64 * plans.len() as f64 * 8.0)?;
         let mut columns = self.pass(blocks, plans.iter().copied().map(Some).collect())?;
@@ -99,8 +102,12 @@ impl<'a> Reader<'a, '_> {
         while records.position() < span.end {
             cells.clear();
             while cells.len() < BATCH_CELLS.max(16 * width) && records.position() < span.end {
-                let first = cells.len();
+                let (first, start) = (cells.len(), records.position());
                 records.read(&mut cells).map_err(|quote| source.explain(quote))?;
+                if records.has_quoted_lines || cells.len() < first + width {
+                    records.has_quoted_lines = false;
+                    self.check_quotes(start..records.position())?;
+                }
                 if source.is_blank(&cells[first..]) {
                     cells.truncate(first);
                 } else if cells.len() != first + width {
@@ -114,6 +121,13 @@ impl<'a> Reader<'a, '_> {
             rows += cells.len() / width;
         }
         Ok(rows)
+    }
+
+    #[cold]
+    fn check_quotes(&self, record: Span) -> Result<()> {
+        let are_stray = self.options.quote == Quote::Doubted
+            && strays::are_in(self.source, record.clone(), self.plans);
+        if are_stray { Err(strays::refusal(self.source, record)) } else { Ok(()) }
     }
 
     fn check_surplus(&self, row: &[Span], width: usize) -> Result<()> {

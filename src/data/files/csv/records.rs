@@ -7,9 +7,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 use fearless_simd_macros::simd;
 
-use crate::data::files::encoding::line_of;
-use crate::data::files::layout::Place;
-use crate::data::{Result, composed};
+use crate::data::Result;
+use crate::data::files::encoding::{joined, line_of};
+use crate::data::files::tabular::sample::Place;
 use crate::kernels::simd::vectorized;
 use crate::syntax::{Diagnostic, error};
 
@@ -21,6 +21,8 @@ pub type Span = Range<usize>;
 pub struct Source<'a> {
     pub text: &'a str,
     pub separator: u8,
+    /// A blank line is a row too, as it is in a file of one column.
+    pub keeps_blanks: bool,
 }
 
 /// A cell whose quotes make no sense, by the position of the first. It is cheap to make, unlike an
@@ -32,11 +34,15 @@ pub enum BadQuote {
 }
 
 impl<'a> Source<'a> {
+    pub fn new(text: &'a str, separator: u8) -> Self {
+        Source { text, separator, keeps_blanks: false }
+    }
+
     /// The records from `start`, where one begins.
     pub fn records(self, start: usize) -> Records<'a> {
         let (bytes, separator) = (self.text.as_bytes(), self.separator);
         let marks = marks_from(bytes, start, separator);
-        Records { bytes, separator, at: start, window: start, marks }
+        Records { bytes, separator, at: start, window: start, marks, has_quoted_lines: false }
     }
 
     /// Calls `visit` with each record that starts in `range` and is not blank, while it says true.
@@ -61,7 +67,7 @@ impl<'a> Source<'a> {
     #[inline]
     pub fn is_blank(self, cells: &[Span]) -> bool {
         let first = cells.first().and_then(|cell| self.text.as_bytes()[cell.clone()].first());
-        if first.is_some_and(u8::is_ascii_alphanumeric) {
+        if first.is_some_and(u8::is_ascii_alphanumeric) || self.keeps_blanks {
             return false;
         }
         let all_are = |raw: &str| cells.iter().all(|cell| self.raw(cell) == raw);
@@ -93,6 +99,7 @@ impl<'a> Source<'a> {
             }
         }
         .hint("end the cell with a quote, and double each quote inside it: \"a 27\"\" screen\"")
+        .hint("if quotes in this file are ordinary characters, say `quote = none`")
     }
 }
 
@@ -116,21 +123,12 @@ pub fn inside_quotes(raw: &str) -> Option<&str> {
     raw.strip_prefix('"')?.strip_suffix('"')
 }
 
-/// What a trimmed cell says. Quotes keep it exactly as it is.
+/// What a trimmed cell says. Quotes keep its spaces.
 pub fn content(raw: &str) -> Cow<'_, str> {
     match inside_quotes(raw) {
-        Some(inside) if inside.contains('"') => inside.replace("\"\"", "\"").into(),
-        Some(inside) => inside.into(),
+        Some(inside) if inside.contains('"') => joined(inside).replace("\"\"", "\"").into(),
+        Some(inside) => joined(inside),
         None => joined(raw),
-    }
-}
-
-/// Joins the accents and jamo that a Mac writes apart, so that a word equals itself however it was
-/// typed. Full composition would also swap some hanja for their twins.
-pub fn joined(text: &str) -> Cow<'_, str> {
-    match composed(text) {
-        Cow::Owned(short) if short.chars().count() < text.chars().count() => short.into(),
-        _ => text.into(),
     }
 }
 
@@ -143,6 +141,8 @@ pub struct Records<'a> {
     /// Bit `i` of `marks` is set if byte `window + i` is a mark that has not been passed.
     window: usize,
     marks: u64,
+    /// Raised by a line end between quotes, for whoever reads the records to lower.
+    pub has_quoted_lines: bool,
 }
 
 impl Records<'_> {
@@ -197,7 +197,7 @@ impl Records<'_> {
                 (at, _) if at == self.bytes.len() => return Err(BadQuote::Unclosed(opening)),
                 (at, b'"') if self.bytes.get(at + 1) != Some(&b'"') => break at,
                 (_, b'"') => _ = self.next_mark(),
-                _ => {}
+                (_, byte) => self.has_quoted_lines |= byte != self.separator,
             }
             has_marks = true;
         };

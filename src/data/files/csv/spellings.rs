@@ -95,7 +95,7 @@ fn text_of<'a>(
         Cow::Owned(text) => guard::remove(&text).to_owned().into(),
     };
     let is_empty = if is_quoted_as_text { raw.is_empty() } else { text.is_empty() };
-    (!is_empty && raw != "NA" && !options.calls_missing(&text)).then_some(text)
+    (!is_empty && raw != "NA" && raw != "#N/A" && !options.calls_missing(&text)).then_some(text)
 }
 
 fn are_two_letter_codes(texts: &Names) -> bool {

@@ -1,5 +1,6 @@
 use super::*;
 use crate::data::Text;
+use crate::data::files::Totals;
 use crate::data::files::testing::{awkward_table, mutations, shown};
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::stats::random::Random;
@@ -63,7 +64,7 @@ fn names_every_column() {
     assert_eq!(plain("city,2023,2024\nX,5,6"), "city: \"X\" | 2023: 5 | 2024: 6");
     assert_refused("5.1,a\n4.9,b\n", &["line 1", "header = false"]);
     assert_eq!(
-        with("x\n5,a\n", |o| (o.skip, o.header) = (Some(1), Some(false))),
+        with("x\n5,a\n", |o| (o.skip, o.header) = (Some(1), Some(0))),
         "column_1: 5 | column_2: \"a\""
     );
     assert_refused("\n \n", &["nothing"]);
@@ -118,7 +119,7 @@ fn asks_where_a_file_could_mean_two_things() {
     assert_refused("a\n5%\n7\n6%", &["percentages", "line 3"]);
     assert_eq!(plain("a\n5%\n0\n0.5"), "a: 0.05 0 0.5");
     assert_refused("d\n03/04/2024\n", &["03/04/2024", "date_format"]);
-    let day_first = |o: &mut ReadOptions| o.date_format = Some("%d/%m/%Y".into());
+    let day_first = |o: &mut ReadOptions| o.dates.format = Some("%d/%m/%Y".into());
     assert_eq!(with("d,e\n03/04/2024,5 Mar 2024", day_first), "d: 2024-04-03 | e: 2024-03-05");
 }
 
@@ -131,6 +132,69 @@ fn asks_about_totals_and_notes() {
     assert_refused("m,n\n1,2\n1,2\n1,3\n3,7", &["line 5", "skip_footer"]);
     assert!(plain("k,n\na,1\nb,2\nc,3").ends_with("1 2 3"));
     assert_refused("k,n\na,1\nb,2\n\nFrom a survey\nof 2024", &["line 5", "skip_footer = 2"]);
+}
+
+#[test]
+fn joins_a_header_of_several_rows() {
+    let expected = "구: \"a\" \"b\" | 2023_남: 1 5 | 2023_여: 2 6 | 2024_남: 3 7 | 2024_여: 4 9";
+    for header in [
+        "구,2023,,2024,\n,남,여,남,여",
+        "구,2023,2023,2024,2024\n구,남,여,남,여",
+        "인구,,,,\n,2023,,2024,\n구,남,여,남,여",
+        "인구,,,,(명)\n\n구,2023,,2024,\n구,남,여,남,여",
+    ] {
+        let text = format!("{header}\na,1,2,3,4\nb,5,6,7,9");
+        assert_eq!(plain(&text), expected, "{header}");
+        assert_eq!(with(&text, |o| o.header = Some(2)), expected, "{header}");
+    }
+    assert_eq!(
+        plain("k,n,,note\n,2023,2024,\na,1,2,x\nb,3,5,y"),
+        "k: \"a\" \"b\" | n_2023: 1 3 | n_2024: 2 5 | note: \"x\" \"y\""
+    );
+    assert_refused("k,n,n\nyear,2023,2024\na,1,2\nb,3,5", &["line 2", "`header = 2`"]);
+    assert_refused("kim,2000\nlee,3500\npark,4200", &["header = false"]);
+    assert_eq!(
+        plain("k,2022.10,2022.11\na,1,2\nb,3,5"),
+        "k: \"a\" \"b\" | 2022.10: 1 3 | 2022.11: 2 5"
+    );
+}
+
+#[test]
+fn finds_totals_wherever_they_stand() {
+    let tables = [
+        ("k,n,rate\n전국,9,0.4\na,4,0.5\nb,5,0.3", "4 5 | rate: 0.5 0.3"),
+        ("k,s,n\na,소계,3\na,x,1\na,y,2\nb,소계,9\nb,x,4\nb,y,5\nc,소계,7\nc,x,7", "n: 1 2 4 5 7"),
+        (
+            "k,year,n\n전국,2022,3\n전국,2023,9\na,2022,1\na,2023,4\nb,2022,2\nb,2023,5",
+            "n: 1 4 2 5",
+        ),
+        ("year,n\n2021,1\n2022,2\n2023,4\n합계,7", "year: 2021 2022 2023 | n: 1 2 4"),
+    ];
+    for (text, ending) in tables {
+        assert_refused(text, &["totals = \"drop\""]);
+        let dropped = with(text, |o| o.totals = Some(Totals::Drop));
+        assert!(dropped.ends_with(ending), "{dropped}");
+        assert!(!with(text, |o| o.totals = Some(Totals::Keep)).starts_with("error"));
+    }
+    assert!(plain("firm,year,n\nBP,2023,5\nTotal,2023,5\nEni,2023,4").ends_with("5 5 4"));
+}
+
+#[test]
+fn reads_the_rarer_dialects() {
+    assert_eq!(
+        plain("full name   age\nAnn Lee\t 30\nBo        4"),
+        "full name: \"Ann Lee\" \"Bo\" | age: 30 4"
+    );
+    assert_eq!(
+        plain("\"g\" \"n\"\n\"1\" \"a b\" 5\n\"2\" \"c\" 6"),
+        "column_1: 1 2 | g: \"a b\" \"c\" | n: 5 6"
+    );
+    assert_eq!(plain("n\n\n1\n\n2\n3\n\n"), "n: missing 1 missing 2 3");
+    let strays = "t,n\n\"a,1\nb,2\nc\",3\n";
+    assert_refused(strays, &["line 2", "line 4", "quote = none"]);
+    assert_eq!(with(strays, |o| o.quote = Quote::None), "t: \"\\\"a\" \"b\" \"c\\\"\" | n: 1 2 3");
+    assert!(with(strays, |o| o.quote = Quote::Trusted).ends_with("n: 3"));
+    assert!(plain("t,n\n\"Dear all, hello\nbye\",3\n").ends_with("n: 3"));
 }
 
 #[test]
@@ -209,7 +273,7 @@ fn no_text_causes_a_panic() {
         with(&bytes, |options| {
             options.encoding = (round % 2 == 0).then(|| "latin1".into());
             options.sep = [None, None, Some(' '), Some(',')][round / 2 % 4];
-            options.header = [None, Some(true), Some(false)][round % 3];
+            options.header = [None, Some(1), Some(0), Some(2), None][round % 5];
             options.skip_footer = (round % 5 == 0).then_some(1);
         });
         drop(read_baskets(&bytes, None, None, &Unwatched));

@@ -2,17 +2,21 @@
 
 use encoding_rs::UTF_8;
 
-use super::blocks::{each, is_worth_threads};
-use super::records::joined;
-use super::{ReadOptions, guard};
-use crate::data::files::encoding;
-use crate::data::files::kinds::{self, Context, Habit};
-use crate::data::files::layout::{Look, Place};
-
+use super::blocks::{self, each, is_worth_threads};
+use super::head::Head;
+use super::records::Source;
+use super::separator::{self, Parting};
+use super::{check_notes, guard};
+use crate::data::files::tabular::kinds::{self, Context, Habit};
+use crate::data::files::tabular::sample::{Look, Place};
+use crate::data::files::tabular::totals;
+use crate::data::files::{ReadOptions, encoding};
+use crate::data::number::exact;
 use crate::data::parse::bool_name;
+use crate::data::parse::dates::is_year_dot_month;
 use crate::data::parse::numbers::{Mark, write_number};
 use crate::data::{Cells, Result, Table, Texts, date};
-use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::monitor::{Monitor, Unwatched};
 use crate::syntax::error;
 
 const BLOCK_CELLS: usize = 1 << 15;
@@ -43,8 +47,12 @@ pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Re
         (start..rows.min(start + step)).for_each(|row| write_row(&mut block, &columns, row));
         Ok(block)
     });
-    let header = header(table, &columns, options.guard);
-    let mut parts = [Ok(header)].into_iter().chain(blocks).collect::<Result<Vec<String>>>()?;
+    let mut parts =
+        [Ok(String::new())].into_iter().chain(blocks).collect::<Result<Vec<String>>>()?;
+    parts[0] = header(table, &columns, options.guard) + "\n";
+    if rows > 0 && needs_mark(table, &columns, &parts) {
+        parts[0] = parts[0].trim_end_matches('\n').to_owned() + "\r\n";
+    }
     let needs_bom = || encoding != UTF_8 || !parts.iter().all(|part| part.is_ascii());
     if options.bom.unwrap_or_else(|| is_unicode && needs_bom()) {
         parts[0].insert(0, '\u{FEFF}');
@@ -53,13 +61,33 @@ pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Re
 }
 
 fn header(table: &Table, columns: &[Column], is_guarded: bool) -> String {
-    // Quotes single a column out only beside a name that has none.
-    let are_all_quoted = columns.iter().all(Column::is_quoted_as_text);
-    let names = table.names().iter().zip(columns).enumerate().map(|(at, (name, column))| {
-        let is_singled_out = column.is_quoted_as_text() && !(are_all_quoted && at == 0);
-        spell(name, is_singled_out || Look::of(name).is_value(), is_guarded)
+    let names = table.names().iter().zip(columns).map(|(name, column)| {
+        spell(name, column.is_quoted_as_text() || Look::of(name).is_value(), is_guarded)
     });
-    names.collect::<Vec<_>>().join(",") + "\n"
+    names.collect::<Vec<_>>().join(",")
+}
+
+/// Whether the reader, left to itself, would make another table of the text. `parts` are the header
+/// and one block of rows or more. See `literal` for the mark.
+fn needs_mark(table: &Table, columns: &[Column], parts: &[String]) -> bool {
+    let (start, options) = (parts[..2].concat(), ReadOptions::default());
+    let is_head_right = Head::read(Source::new(&start, b','), 0, &options).is_ok_and(|head| {
+        head.data_start == parts[0].len()
+            && table.names().iter().eq(&head.names)
+            && (0..columns.len())
+                .all(|at| head.is_quoted_as_text(at, false) == columns[at].is_quoted_as_text())
+    });
+    let end = parts[1.max(parts.len() - 2)..].concat();
+    let end = Source::new(&end, b',');
+    let has_notes = blocks::split(end, 0, columns.len(), &Unwatched)
+        .and_then(|blocks| check_notes(end, &blocks, columns.len()))
+        .is_err();
+    let cells: Vec<&Cells> = table.columns().iter().map(|column| column.cells()).collect();
+    !is_head_right
+        || has_notes
+        || separator::detect(&start, 0) != Parting::At(b',')
+        || columns.iter().any(Column::invites_doubt)
+        || !totals::find(&cells).is_empty()
 }
 
 fn write_row(out: &mut String, columns: &[Column], row: usize) {
@@ -108,6 +136,20 @@ impl<'a> Column<'a> {
         matches!(self, Column::Texts { is_quoted_as_text: true, .. })
     }
 
+    /// Whether its numbers would pass for months, or its quotes for strays.
+    fn invites_doubt(&self) -> bool {
+        match self {
+            Column::Numbers(numbers) => {
+                let mut known = numbers.iter().filter(|number| !number.is_nan()).peekable();
+                known.peek().is_some() && known.all(|&number| is_year_dot_month(&exact(number)))
+            }
+            Column::Texts { spellings, .. } => spellings.iter().any(|text| {
+                text.starts_with('"') && text.contains(['\n', '\r']) && text.contains(',')
+            }),
+            _ => false,
+        }
+    }
+
     /// About how many bytes the column will take.
     fn size(&self) -> f64 {
         match self {
@@ -139,20 +181,19 @@ fn would_be_misread(texts: &Texts) -> bool {
         name: "",
         wanted: None,
         habit: Habit::Usual(Mark::Point),
+        is_literal: false,
         options: &ReadOptions::default(),
         locate_row: &|number| Place { unit: "row", number },
     };
     texts.dictionary().position("").is_some()
-        || !texts.dictionary().is_empty()
-            && !matches!(kinds::convert(texts.clone(), &context), Ok(Cells::Texts(_)))
+        || !texts.dictionary().is_empty() && !matches!(kinds::convert(texts, &context), Ok(None))
 }
 
 fn spell(text: &str, is_always_quoted: bool, is_guarded: bool) -> String {
     let guard = if is_guarded && guard::is_needed(text) { "'" } else { "" };
     let needs_quotes = text.contains([',', ';', '\t', '|', '"', '\n', '\r', '\u{1A}', '\u{FEFF}'])
         || text.trim() != text
-        || joined(text) != text
-        || text == "NA";
+        || matches!(text, "NA" | "#N/A");
     if is_always_quoted || needs_quotes {
         format!("\"{guard}{}\"", text.replace('"', "\"\""))
     } else {

@@ -1,75 +1,102 @@
-//! Excel workbooks. A sheet is laid out as a CSV file is, but its cells have kinds of their own.
+//! Workbooks: .xlsx, .xls, .xlsb and .ods. A sheet is laid out as a CSV file is, but its cells have kinds of their own.
 
+mod cells;
+mod ods;
 mod sheet;
 #[cfg(test)]
 mod tests;
+mod workbook;
 mod write;
 
 pub use self::sheet::Sheet;
 use self::sheet::{Entry, address};
+use self::workbook::Workbook;
 pub use self::write::write;
-use super::kinds::{self, Context, Habit};
-use super::layout::{self, Look, Place, Row};
-use super::{ReadOptions, footer};
-use crate::data::parse::is_gap;
+use super::tabular::kinds::Habit;
+use super::tabular::sample::{Look, Place, Row};
+use super::tabular::{Grid, Raw, footer, layout, names};
+use super::{ReadOptions, without_panics};
 use crate::data::parse::numbers::{Mark, evident_mark};
-use crate::data::{Cell, Cells, Kind, Result, Table, Texts, tensor};
+use crate::data::parse::{dates, is_gap};
+use crate::data::{Cell, Cells, Kind, Result, Table, Text, tensor};
 use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
-/// Without a `sheet`, the first that is not hidden. `sep`, `encoding` and `guard` do not apply.
+const FORMAT: &str = "workbook";
+
+pub fn sheet_names(bytes: &[u8], monitor: &dyn Monitor) -> Result<Vec<Text>> {
+    let sheets = without_panics(FORMAT, || Ok(Workbook::open(bytes, monitor)?.sheets()))?;
+    Ok(sheets.iter().map(|sheet| super::encoding::joined(&sheet.name).into()).collect())
+}
+
+/// Without a `sheet`, the first that is not hidden. `sep`, `quote`, `encoding` and `guard` do not apply.
 pub fn read(
     bytes: &[u8],
     sheet: Option<Sheet>,
     options: &ReadOptions,
     monitor: &dyn Monitor,
 ) -> Result<Table> {
-    let mut entries = sheet::entries(bytes, sheet, monitor)?;
+    let mut entries = without_panics(FORMAT, || sheet::entries(bytes, sheet, monitor))?;
     entries.retain(|entry| entry.row as usize >= options.skip.unwrap_or(0));
-    let grid = Grid::new(&entries);
+    let filled = Filled::new(&entries);
     let locate = &|row: usize| Place { unit: "row", number: row + 1 };
-    let layout = layout::find(&grid.describe(0, layout::SAMPLE), options, locate)?;
-    let header = layout.header.map_or(&[][..], |header| grid.rows[header]);
-    let mut written = vec![String::new(); grid.columns.len()];
-    for entry in header {
-        written[grid.position(entry)] = entry.cell.to_text().trim().to_owned();
-    }
-    let mut rows = &grid.rows[layout.first_data..];
-    rows = &rows[..footer::rows_kept(rows.len(), options.skip_footer.unwrap_or(0))?];
-    check_strays(header, rows)?;
+    let layout = layout::find(&filled.describe(0, layout::SAMPLE, options), options, locate)?;
+    let header = &filled.rows[layout.header.clone()];
+    let mut rows = filled.rows[layout.header.end..].to_vec();
+    rows.truncate(footer::rows_kept(rows.len(), options.skip_footer.unwrap_or(0))?);
+    check_strays(header, &rows)?;
     if options.skip_footer.is_none() {
-        let first = grid.rows.len() - rows.len().min(footer::SAMPLE);
-        footer::check_notes(&grid.describe(first, footer::SAMPLE), header.len(), locate)?;
+        let last = filled.describe(
+            filled.rows.len() - rows.len().min(footer::SAMPLE),
+            footer::SAMPLE,
+            options,
+        );
+        let named = layout.names.iter().filter(|name| !name.is_empty()).count();
+        footer::check_notes(&last, named, locate)?;
+    }
+    let mut numbers: Vec<u32> = rows.iter().map(|row| row[0].row).collect();
+    if filled.columns.len() == 1 {
+        (numbers, rows) = with_blank_rows(header.last().map(|row| row[0].row + 1), &rows);
     }
 
-    tensor::reserve(&[rows.len(), grid.columns.len()], monitor)?;
-    let names = layout::unique_names(&written);
-    let locate_row = &|row: usize| locate(rows[row][0].row as usize);
-    let habit = Habit::Stated(options.mark()?.unwrap_or_else(|| shown_mark(rows)));
+    tensor::reserve(&[rows.len(), filled.columns.len()], monitor)?;
+    let mut written = layout.names;
+    written.resize(filled.columns.len(), String::new());
+    let names = names::unique_names(&written);
+    let wanted = options.kinds(&names)?;
+    let mark = options.mark()?.unwrap_or_else(|| shown_mark(&rows));
     let mut columns = Vec::new();
-    for ((&column, name), wanted) in grid.columns.iter().zip(&names).zip(options.kinds(&names)?) {
+    for (&column, &wanted) in filled.columns.iter().zip(&wanted) {
         monitor.check()?;
-        columns.push(convert(rows, column, Context { name, wanted, habit, options, locate_row })?);
+        columns.push(raw_column(&rows, column, wanted, mark, options));
     }
-    let table = layout::assemble(&written, names, columns)?;
-    if options.skip_footer.is_none() {
-        footer::check_total(&table, locate_row)?;
-    }
-    Ok(table)
+    let (habit, locate_row) = (Habit::Stated(mark), &|row: usize| locate(numbers[row] as usize));
+    // A number cell is a number, whatever it looks like.
+    Grid { written: &written, names, wanted, habit, is_literal: true, options, locate_row }
+        .finish(columns)
+}
+
+/// In a sheet of one column, a blank row is an empty cell. Gives each row's number too.
+fn with_blank_rows<'a>(first: Option<u32>, rows: &[&'a [Entry]]) -> (Vec<u32>, Vec<&'a [Entry]>) {
+    let Some((top, bottom)) = rows.first().zip(rows.last()) else { return Default::default() };
+    let numbers: Vec<u32> = (first.unwrap_or(top[0].row)..=bottom[0].row).collect();
+    let mut all = vec![&[][..]; numbers.len()];
+    rows.iter().for_each(|row| all[(row[0].row - numbers[0]) as usize] = row);
+    (numbers, all)
 }
 
 /// The rows and columns that have anything in them, so that empty space costs nothing.
-struct Grid<'a> {
+struct Filled<'a> {
     rows: Vec<&'a [Entry]>,
     columns: Vec<u32>,
 }
 
-impl<'a> Grid<'a> {
+impl<'a> Filled<'a> {
     fn new(entries: &'a [Entry]) -> Self {
         let mut columns: Vec<u32> = entries.iter().map(|entry| entry.column).collect();
         columns.sort_unstable();
         columns.dedup();
-        Grid { rows: entries.chunk_by(|a, b| a.row == b.row).collect(), columns }
+        Filled { rows: entries.chunk_by(|a, b| a.row == b.row).collect(), columns }
     }
 
     fn position(&self, entry: &Entry) -> usize {
@@ -77,14 +104,18 @@ impl<'a> Grid<'a> {
     }
 
     /// Up to `count` rows from `first`.
-    fn describe(&self, first: usize, count: usize) -> Vec<Row> {
+    fn describe(&self, first: usize, count: usize, options: &ReadOptions) -> Vec<Row> {
         let rows = self.rows.iter().enumerate().skip(first).take(count);
         let described = rows.map(|(at, entries)| {
             let mut looks = vec![Look::Empty; self.columns.len()];
-            entries.iter().for_each(|entry| looks[self.position(entry)] = look(&entry.cell));
-            let Entry { row, cell, .. } = &entries[0];
+            let mut texts = vec![String::new(); self.columns.len()];
+            for entry in *entries {
+                let (at, text) = (self.position(entry), entry.cell.to_string());
+                (looks[at], texts[at]) = (options.look_of(&text, look(&entry.cell)), text);
+            }
+            let row = &entries[0].row;
             let follows_blank = at > 0 && self.rows[at - 1][0].row + 1 < *row;
-            Row { looks, lead: cell.to_string(), start: *row as usize, follows_blank }
+            Row { looks, texts, start: *row as usize, follows_blank }
         });
         described.collect()
     }
@@ -114,8 +145,9 @@ fn shown_mark(rows: &[&[Entry]]) -> Mark {
 }
 
 /// Refuses a row that has nothing in the table, and only something off to its right.
-fn check_strays(header: &[Entry], rows: &[&[Entry]]) -> Result<()> {
-    let Some(last) = header.last() else { return Ok(()) };
+fn check_strays(header: &[&[Entry]], rows: &[&[Entry]]) -> Result<()> {
+    let named = header.iter().copied().flatten();
+    let Some(last) = named.max_by_key(|entry| entry.column) else { return Ok(()) };
     match rows.iter().map(|row| &row[0]).find(|entry| entry.column.saturating_sub(1) > last.column)
     {
         Some(Entry { row, column, cell }) => {
@@ -127,29 +159,35 @@ fn check_strays(header: &[Entry], rows: &[&[Entry]]) -> Result<()> {
 }
 
 /// Cells of one kind stay as they are. A mixture is settled as the same column of a CSV file would be.
-fn convert(rows: &[&[Entry]], column: u32, context: Context) -> Result<Cells> {
-    let options = context.options;
+fn raw_column(
+    rows: &[&[Entry]],
+    column: u32,
+    wanted: Option<Kind>,
+    mark: Mark,
+    options: &ReadOptions,
+) -> Raw {
+    let is_marker = |text: &str| text == "#N/A" || options.calls_missing(text);
     let cell = |row: &&[Entry]| match row.binary_search_by_key(&column, |entry| entry.column) {
-        Ok(at) if !matches!(&row[at].cell, Cell::Text(text) if options.calls_missing(text)) => {
+        Ok(at) if !matches!(&row[at].cell, Cell::Text(text) if is_marker(text)) => {
             row[at].cell.clone()
         }
         _ => Cell::MISSING,
     };
     let kinds = || rows.iter().filter_map(|row| cell(row).kind());
-    let kind = context.wanted.or_else(|| kinds().next()).unwrap_or(Kind::Number);
-    let mut cells = Cells::missing(kind, 0);
-    if kinds().all(|other| other == kind) {
+    let kind = wanted.or_else(|| kinds().next()).unwrap_or(Kind::Number);
+    let fits_format = |cell: Cell| {
+        let fits =
+            |format: &String| cell.kind().is_none() || dates::fits_format(&cell.to_text(), format);
+        kind != Kind::Date && options.dates.format.as_ref().is_some_and(fits)
+    };
+    if kinds().all(|other| other == kind) && !rows.iter().map(cell).all(fits_format) {
+        let mut cells = Cells::missing(kind, 0);
         rows.iter().for_each(|row| cells.push(cell(row)));
-    } else {
-        let spell = |cell: Cell| match (cell.kind()?, context.habit) {
-            (Kind::Number, Habit::Stated(Mark::Comma)) => {
-                Some(cell.to_text().replace('.', ",").into())
-            }
-            _ => Some(cell.to_text()),
-        };
-        let texts: Texts = rows.iter().map(cell).map(spell).collect();
-        cells = kinds::convert(texts, &context)?;
+        return Raw::Typed(cells);
     }
-    kinds::clear_marked(&mut cells, options);
-    Ok(cells)
+    let spell = |cell: Cell| match (cell.kind()?, mark) {
+        (Kind::Number, Mark::Comma) => Some(cell.to_text().replace('.', ",").into()),
+        _ => Some(cell.to_text()),
+    };
+    Raw::Spelled(rows.iter().map(cell).map(spell).collect())
 }

@@ -52,12 +52,8 @@ fn finds_the_table_as_in_a_csv_file() {
     );
     assert!(plain(&["k,n", "a,1", "b,2", "Total,3"]).starts_with("row 4, \"Total\""));
     assert!(plain(&["n", "1", "soon", "2"]).contains("\"soon\" (row 3)"));
-    let options = ReadOptions {
-        skip: Some(1),
-        skip_footer: Some(1),
-        header: Some(false),
-        ..Default::default()
-    };
+    let options =
+        ReadOptions { skip: Some(1), skip_footer: Some(1), header: Some(0), ..Default::default() };
     assert_eq!(result(workbook(&["a", "1", "2", "3"]), None, &options), "column_1: 1 2");
 }
 

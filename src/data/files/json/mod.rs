@@ -15,7 +15,7 @@ mod tests {
     use crate::kernels::stats::random::Random;
 
     fn result(text: impl AsRef<[u8]>) -> String {
-        match read(text.as_ref(), &Unwatched) {
+        match read(text.as_ref(), false, &Unwatched) {
             Ok(Datum::Table(table)) => shown(&table),
             Ok(datum) => String::from_utf8(write(&datum).unwrap()).unwrap(),
             Err(error) => error.plain_text(),
@@ -35,6 +35,15 @@ mod tests {
     }
 
     #[test]
+    fn reads_what_python_writes() {
+        let rows = r#"[{"x": NaN, "s": "\"NaN"}, {"x": -Infinity, "n": -123456789012345678901}]"#;
+        assert_eq!(
+            result(rows),
+            r#"x: missing -inf | s: "\"NaN" missing | n: missing "-123456789012345678901""#
+        );
+    }
+
+    #[test]
     fn nests_what_it_writes() {
         let matrix = Tensor::new(&[2, 1], Cells::Numbers(vec![1.0, 1e-7]));
         let fields =
@@ -47,10 +56,10 @@ mod tests {
     #[test]
     fn refuses_with_the_place() {
         assert!(result("{\"a\": 1,\n\"a\": 2}").contains("\"a\" is given twice"));
-        assert!(result("[1,\nNaN]").contains("line 2"));
+        assert!(result("[NaN,\nnan]").contains("line 2"));
         assert!(result("[1, 2").contains("cut off") && result("").contains("empty"));
         assert!(result("[".repeat(50_000)).contains("nested"));
-        assert!(read(b"[1]", &Strict::STOPPED).unwrap_err().is_interruption);
+        assert!(read(b"[1]", false, &Strict::STOPPED).unwrap_err().is_interruption);
     }
 
     #[test]
@@ -59,6 +68,6 @@ mod tests {
             awkward_table(&mut Random::new(5), 30).select(&["x", "=y", "2024", "이름"]).unwrap();
         let bytes = write(&Datum::Table(table.clone().into())).unwrap();
         assert_eq!(result(&bytes), shown(&table));
-        mutations(&bytes, 1000).for_each(|bytes| drop(read(&bytes, &Unwatched)));
+        mutations(&bytes, 1000).for_each(|bytes| drop(read(&bytes, false, &Unwatched)));
     }
 }

@@ -1,5 +1,6 @@
 //! Builds a tree as the parser goes, with no document in between.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::rc::Rc;
 
@@ -12,13 +13,17 @@ use crate::data::{Cell, Cells, Datum, Kind, Names, Result, Table, Tensor, Text, 
 use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 
-/// Several values one after another, as in JSON Lines, are read as an array of them.
-pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Datum> {
+/// Stand for Python's `Infinity` and `-Infinity` on their way through the parser.
+const INFINITIES: [&str; 2] = ["\0+inf", "\0-inf"];
+
+/// Several values one after another are read as an array of them; in a file of JSON Lines, so is one.
+pub fn read(bytes: &[u8], is_lines: bool, monitor: &dyn Monitor) -> Result<Datum> {
     monitor.reserve(bytes.len() as f64 * 8.0)?;
     let text = encoding::decode(bytes, None).map_err(|mut error| {
         error.hints = vec!["save the file again as UTF-8, as JSON has to be".to_owned()];
         error
     })?;
+    let text = standard(&text);
     let mut parser = serde_json::Deserializer::from_str(&text);
     let mut builder = Builder { keys: Names::default(), depth: 0, failure: None, monitor };
     let mut values = Vec::new();
@@ -28,7 +33,45 @@ pub fn read(bytes: &[u8], monitor: &dyn Monitor) -> Result<Datum> {
             value.map_err(|cause| builder.failure.take().unwrap_or_else(|| invalid(&cause)))?,
         );
     }
-    if values.len() == 1 { Ok(values.remove(0)) } else { sequence(values, monitor) }
+    if values.len() == 1 && !is_lines { Ok(values.remove(0)) } else { sequence(values, monitor) }
+}
+
+/// The text with what Python writes beyond the standard spelt within it, and with whole numbers too
+/// long for the parser in quotes.
+fn standard(text: &str) -> Cow<'_, str> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    let (mut rewritten, mut copied) = (String::new(), 0);
+    while let Some(&byte) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        if byte == b'"' {
+            while let Some(mark) =
+                bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+            {
+                let is_escape = bytes[at + mark] == b'\\';
+                at += mark + 1 + usize::from(is_escape);
+                if !is_escape {
+                    break;
+                }
+            }
+        } else if byte.is_ascii_alphanumeric() || byte == b'-' {
+            let is_inside = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+            at += bytes[at..].iter().take_while(is_inside).count();
+            let word = &text[start..at];
+            let is_long = word.len() > 18 && word[1..].bytes().all(|byte| byte.is_ascii_digit());
+            let spelling = match word {
+                "NaN" => "null".to_owned(),
+                "Infinity" | "-Infinity" => {
+                    serde_json::json!(INFINITIES[usize::from(byte == b'-')]).to_string()
+                }
+                _ if is_long && !byte.is_ascii_alphabetic() => format!("\"{word}\""),
+                _ => continue,
+            };
+            rewritten.extend([&text[copied..start], &spelling]);
+            copied = at;
+        }
+    }
+    if copied == 0 { text.into() } else { (rewritten + &text[copied..]).into() }
 }
 
 fn invalid(cause: &serde_json::Error) -> Diagnostic {
@@ -38,9 +81,8 @@ fn invalid(cause: &serde_json::Error) -> Diagnostic {
         error!("the JSON stops short, at line {}", cause.line())
             .hint("the file is empty or cut off")
     } else {
-        error!("this is not valid JSON: {cause}").hint(
-            "JSON has double quotes, `null` for `NaN`, no comments and no comma before `]` or `}`",
-        )
+        error!("this is not valid JSON: {cause}")
+            .hint("JSON has double quotes, no comments and no comma before `]` or `}`")
     }
 }
 
@@ -106,7 +148,10 @@ impl<'de> Visitor<'de> for &mut Builder<'_> {
     }
 
     fn visit_str<E>(self, text: &str) -> std::result::Result<Datum, E> {
-        Ok(Datum::Cell(Cell::Text(text.into())))
+        Ok(Datum::Cell(match INFINITIES.iter().position(|&word| word == text) {
+            Some(sign) => Cell::Number([f64::INFINITY, f64::NEG_INFINITY][sign]),
+            None => Cell::Text(encoding::joined(text).into()),
+        }))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> std::result::Result<Datum, A::Error> {

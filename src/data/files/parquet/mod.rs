@@ -1,13 +1,23 @@
 //! Parquet files of flat columns.
 
+mod column;
+mod meaning;
+mod pages;
+mod partitions;
 mod read;
 mod write;
 
-pub use self::read::read;
+pub use self::partitions::{is_part, read_parts};
+pub use self::read::{Selection, read};
 pub use self::write::write;
 
+const FORMAT: &str = "Parquet file";
 /// Cells handled between two checks for an interruption.
 const BATCH: usize = 1 << 13;
+
+fn broken(cause: impl std::fmt::Display) -> crate::syntax::Diagnostic {
+    super::damaged(FORMAT, cause.to_string().trim_start_matches("Parquet error: "))
+}
 
 #[cfg(test)]
 mod tests {
@@ -19,8 +29,12 @@ mod tests {
 
     use super::*;
     use crate::data::files::testing::{awkward_table, mutations, shown};
-    use crate::kernels::exec::monitor::{Strict, Unwatched};
+    use crate::kernels::exec::monitor::{Monitor, Strict, Unwatched};
     use crate::kernels::stats::random::Random;
+
+    fn read(bytes: Vec<u8>, monitor: &dyn Monitor) -> crate::data::Result<crate::data::Table> {
+        super::read(bytes, &Selection::default(), monitor)
+    }
 
     /// Reads a file with one column of 64-bit integers, declared as `field`.
     fn integers(field: &str, values: &[i64]) -> String {

@@ -1,247 +1,143 @@
-//! Reads each column by itself, as the kind of cell that its stored type and annotation mean.
-
-use std::sync::Arc;
+//! Reads a Parquet file: which columns, and in which time zone.
 
 use bytes::Bytes;
-use jiff::SignedDuration;
-use jiff::civil::Time;
-use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit, Type};
-use parquet::column::reader::get_typed_column_reader;
-use parquet::data_type::{
-    BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
-    Int64Type, Int96Type,
-};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use jiff::tz::TimeZone;
+use parquet::basic::{Compression, ConvertedType, LogicalType};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::schema::types::ColumnDescriptor;
 
-use super::BATCH;
-use crate::data::files::{binary, damaged, layout, without_panics};
-use crate::data::number::{MAX_WHOLE, MISSING};
-use crate::data::{Cells, Names, Result, Table, Tensor, Texts, date, tensor};
+use super::column::Column;
+use super::meaning::{self, Meaning};
+use super::{FORMAT, broken};
+use crate::data::files::tabular::names::unique_names;
+use crate::data::files::without_panics;
+use crate::data::parse::dates::ZONE_REMEDY;
+use crate::data::{Cells, Result, Table, Tensor, Text, composed, date, tensor, zone};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
-use crate::syntax::{Diagnostic, error};
+use crate::syntax::error;
 
-const FORMAT: &str = "Parquet file";
+#[derive(Clone, Default)]
+pub struct Selection {
+    /// By default, all.
+    pub columns: Option<Vec<Text>>,
+    /// By default, the one that the file's times are in.
+    pub zone: Option<TimeZone>,
+}
 
-pub fn read(bytes: Vec<u8>, monitor: &dyn Monitor) -> Result<Table> {
+pub fn read(bytes: Vec<u8>, selection: &Selection, monitor: &dyn Monitor) -> Result<Table> {
+    read_in_zone(bytes, selection, &mut None, monitor)
+}
+
+/// `shown` is the zone of the first column that had one, with that column's name. It is shared by the
+/// parts of a folder.
+pub(super) fn read_in_zone(
+    bytes: Vec<u8>,
+    selection: &Selection,
+    shown: &mut Option<(TimeZone, Text)>,
+    monitor: &dyn Monitor,
+) -> Result<Table> {
     if !bytes.starts_with(b"PAR1") {
-        return Err(error!("this is not a Parquet file"));
+        let error = error!("this is not a Parquet file");
+        return Err(match bytes.starts_with(b"ARROW1") {
+            true => error.hint("it is Arrow's Feather format: write it again as Parquet"),
+            false => error,
+        });
     }
-    let file =
-        without_panics(FORMAT, || SerializedFileReader::new(Bytes::from(bytes)).map_err(broken))?;
-    check_supported(&file)?;
-    let metadata = file.metadata().file_metadata();
-    let fields = metadata.schema_descr().columns();
-    let rows = usize::try_from(metadata.num_rows()).map_err(broken)?;
-    tensor::reserve(&[rows, fields.len()], monitor)?;
-    let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
-    monitor.reserve(chunks.map(|chunk| chunk.uncompressed_size()).max().unwrap_or(0) as f64)?;
-    let columns = parallel::generate(fields.len(), rows.max(1), |index| {
-        let column = Column { file: &file, field: &fields[index], index, rows, monitor };
-        without_panics(FORMAT, || column.cells().map(Tensor::from))
+    let bytes = Bytes::from(bytes);
+    let metadata = without_panics(FORMAT, || {
+        ParquetMetaDataReader::new().parse_and_finish(&bytes).map_err(broken)
+    })?;
+    let file = metadata.file_metadata();
+    let (fields, meanings) = (file.schema_descr().columns(), meaning::of_columns(file));
+    let chosen = choose(&metadata, selection.columns.as_deref())?;
+    let rows = usize::try_from(file.num_rows()).map_err(broken)?;
+    tensor::reserve(&[rows, chosen.len()], monitor)?;
+    let columns = parallel::generate(chosen.len(), rows.max(1), |at| {
+        let (index, field) = (chosen[at], &fields[chosen[at]]);
+        let meaning = meanings.get(field.name());
+        let column =
+            Column { bytes: &bytes, metadata: &metadata, field, meaning, index, rows, monitor };
+        without_panics(FORMAT, || column.cells())
     });
-    let names: Vec<&str> = fields.iter().map(|field| field.name()).collect();
-    let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
-    Table::new(layout::unique_names(&names).into_iter().zip(columns))
-}
-
-fn broken(cause: impl std::fmt::Display) -> Diagnostic {
-    damaged(FORMAT, cause.to_string().trim_start_matches("Parquet error: "))
-}
-
-fn check_supported(file: &SerializedFileReader<Bytes>) -> Result<()> {
-    let fields = file.metadata().file_metadata().schema_descr().columns();
-    if let Some(nested) =
-        fields.iter().find(|f| f.path().parts().len() > 1 || f.max_rep_level() > 0)
-    {
-        let name = &nested.path().parts()[0];
-        return Err(error!("column `{name}` holds lists or records, and a table's cells cannot")
-            .hint("flatten or drop that column in the program that writes the file"));
+    let names = unique_names(&chosen.iter().map(|&index| fields[index].name()).collect::<Vec<_>>());
+    let mut table = Table::default();
+    for ((name, cells), &index) in names.into_iter().zip(columns).zip(&chosen) {
+        let mut cells = cells?;
+        if let Cells::Dates(instants) = &mut cells
+            && let Some(own) = zone_of(&fields[index], meanings.get(fields[index].name()))
+        {
+            let target = match &selection.zone {
+                Some(zone) => zone.clone(),
+                None => common_zone(shown, zone::named(own)?, &name, instants)?,
+            };
+            let clock_time =
+                |instant| date::checked(zone::clock_time(instant, &target)).unwrap_or(instant);
+            *instants = parallel::map_cells(instants, clock_time);
+        }
+        table.add(name, Tensor::from(cells).into())?;
     }
-    let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
-    for compression in chunks.map(|chunk| chunk.compression()) {
-        use Compression::{GZIP, SNAPPY, UNCOMPRESSED, ZSTD};
-        if !matches!(compression, UNCOMPRESSED | SNAPPY | GZIP(_) | ZSTD(_)) {
-            return Err(error!("this Parquet file is compressed in a way that mls does not read")
-                .hint("write it with snappy, gzip or zstd"));
+    Ok(table)
+}
+
+/// The positions of the columns to read, all of which a table can hold.
+fn choose(metadata: &ParquetMetaData, wanted: Option<&[Text]>) -> Result<Vec<usize>> {
+    let fields = metadata.file_metadata().schema_descr().columns();
+    let names: Vec<_> = fields.iter().map(|field| composed(&field.path().parts()[0])).collect();
+    let position = |name: &Text| {
+        let found = names.iter().position(|known| *known == composed(name));
+        found.ok_or_else(|| {
+            error!("this file has no column `{name}`").choices(name, "columns", &names)
+        })
+    };
+    let chosen: Vec<usize> = match wanted {
+        Some(wanted) => wanted.iter().map(position).collect::<Result<_>>()?,
+        None => (0..fields.len()).collect(),
+    };
+    for &index in &chosen {
+        if fields[index].path().parts().len() > 1 || fields[index].max_rep_level() > 0 {
+            let name = &names[index];
+            return Err(error!(
+                "column `{name}` holds lists or records, and a table's cells cannot"
+            )
+            .hint("read the others with `columns = […]`"));
+        }
+        let mut chunks =
+            metadata.row_groups().iter().filter_map(|group| group.columns().get(index));
+        if chunks.any(|chunk| chunk.compression() == Compression::LZO) {
+            return Err(error!(
+                "this Parquet file is compressed with LZO, which mls does not read"
+            )
+            .hint("write it with snappy, gzip, zstd, LZ4 or Brotli"));
         }
     }
-    Ok(())
+    Ok(chosen)
 }
 
-struct Column<'a> {
-    file: &'a SerializedFileReader<Bytes>,
-    field: &'a ColumnDescriptor,
-    index: usize,
-    rows: usize,
-    monitor: &'a dyn Monitor,
-}
-
-impl Column<'_> {
-    fn cells(&self) -> Result<Cells> {
-        let number = |float: f64| Ok(if float.is_nan() { MISSING } else { float });
-        let annotation = self.field.converted_type();
-        let is_unsigned = matches!(annotation, ConvertedType::UINT_32 | ConvertedType::UINT_64);
-        let is_decimal = annotation == ConvertedType::DECIMAL;
-        match self.field.physical_type() {
-            Type::BOOLEAN => {
-                self.gather::<BoolType, _>(None, |&flag| Ok(Some(flag))).map(Cells::Bools)
-            }
-            Type::FLOAT => self.numbers::<FloatType>(|&float| number(float.into())),
-            Type::DOUBLE => self.numbers::<DoubleType>(|&float| number(float)),
-            Type::INT32 if is_unsigned => self.integers::<Int32Type>(|&n| Some((n as u32).into())),
-            Type::INT64 if is_unsigned => self.integers::<Int64Type>(|&n| Some((n as u64).into())),
-            Type::INT32 => self.integers::<Int32Type>(|&n| Some(n.into())),
-            Type::INT64 => self.integers::<Int64Type>(|&n| Some(n.into())),
-            Type::INT96 => self.dates::<Int96Type>(|stamp| Ok(stamp.to_millis() as f64)),
-            Type::BYTE_ARRAY if is_decimal => {
-                self.integers::<ByteArrayType>(|b| big_endian(b.data()))
-            }
-            Type::BYTE_ARRAY => self.texts::<ByteArrayType>(|bytes, texts| {
-                Ok(texts.intern(str::from_utf8(bytes.data()).map_err(|_| self.unsupported())?))
-            }),
-            Type::FIXED_LEN_BYTE_ARRAY => match self.field.logical_type_ref() {
-                _ if is_decimal => self.integers::<FixedLenByteArrayType>(|b| big_endian(b.data())),
-                Some(LogicalType::Float16) => self.numbers::<FixedLenByteArrayType>(|bytes| {
-                    number(binary::half(u16::from_le_bytes(
-                        bytes.data().try_into().map_err(broken)?,
-                    )))
-                }),
-                Some(LogicalType::Uuid) => self.texts::<FixedLenByteArrayType>(|bytes, texts| {
-                    Ok(texts.intern(&uuid(bytes.data().try_into().map_err(broken)?)))
-                }),
-                _ => Err(self.unsupported()),
-            },
-        }
-    }
-
-    /// Integers may count days, ticks of a clock, or hundredths and the like.
-    fn integers<T: DataType>(&self, widen: impl Fn(&T::T) -> Option<i128>) -> Result<Cells> {
-        let widen = |value: &T::T| widen(value).ok_or_else(|| self.unsupported());
-        let ticks = |value: &T::T, per_ms: i64| widen(value).map(|n| (n as i64).div_euclid(per_ms));
-        let per_millisecond = |unit: &TimeUnit| match unit {
-            TimeUnit::MILLIS => 1,
-            TimeUnit::MICROS => 1_000,
-            TimeUnit::NANOS => 1_000_000,
-        };
-        let stamps = |per_ms| self.dates::<T>(|value| Ok(ticks(value, per_ms)? as f64));
-        let clocks = |per_ms| {
-            self.texts::<T>(|value, texts| {
-                let time =
-                    Time::MIN.wrapping_add(SignedDuration::from_millis(ticks(value, per_ms)?));
-                Ok(texts.intern(&time.to_string()))
-            })
-        };
-        match (self.field.logical_type_ref(), self.field.converted_type()) {
-            (Some(LogicalType::Timestamp(stamp)), _) => stamps(per_millisecond(&stamp.unit)),
-            (Some(LogicalType::Time(time)), _) => clocks(per_millisecond(&time.unit)),
-            (_, ConvertedType::TIMESTAMP_MILLIS) => stamps(1),
-            (_, ConvertedType::TIMESTAMP_MICROS) => stamps(1_000),
-            (_, ConvertedType::TIME_MILLIS) => clocks(1),
-            (_, ConvertedType::TIME_MICROS) => clocks(1_000),
-            (_, ConvertedType::DATE) => {
-                self.dates::<T>(|days| Ok(ticks(days, 1)? as f64 * date::DAY))
-            }
-            (_, ConvertedType::DECIMAL) if self.field.type_scale() > 0 => {
-                self.numbers::<T>(|digits| {
-                    format!("{}e-{}", widen(digits)?, self.field.type_scale())
-                        .parse()
-                        .map_err(broken)
-                })
-            }
-            _ => self.wholes::<T>(widen),
-        }
-    }
-
-    /// Past 2^53 whole numbers are identifiers, and stay text so as to keep their digits.
-    fn wholes<T: DataType>(&self, widen: impl Fn(&T::T) -> Result<i128>) -> Result<Cells> {
-        let mut are_exact = true;
-        let numbers = self.numbers::<T>(|value| {
-            let whole = widen(value)?;
-            are_exact &= whole.unsigned_abs() <= MAX_WHOLE as u128;
-            Ok(whole as i64 as f64)
-        })?;
-        if are_exact {
-            return Ok(numbers);
-        }
-        self.texts::<T>(|value, texts| Ok(texts.intern(&widen(value)?.to_string())))
-    }
-
-    fn numbers<T: DataType>(&self, convert: impl FnMut(&T::T) -> Result<f64>) -> Result<Cells> {
-        self.gather::<T, _>(MISSING, convert).map(Cells::Numbers)
-    }
-
-    fn dates<T: DataType>(&self, convert: impl Fn(&T::T) -> Result<f64>) -> Result<Cells> {
-        let outside =
-            |_| error!("column `{}` has a date outside the years 1 to 9999", self.field.name());
-        self.gather::<T, _>(MISSING, |value| date::checked(convert(value)?).map_err(outside))
-            .map(Cells::Dates)
-    }
-
-    fn texts<T: DataType>(
-        &self,
-        code: impl Fn(&T::T, &mut Names) -> Result<usize>,
-    ) -> Result<Cells> {
-        let mut texts = Names::default();
-        let codes =
-            self.gather::<T, _>(Texts::MISSING, |value| Ok(code(value, &mut texts)? as u32))?;
-        Ok(Cells::Texts(Texts::coded(codes, Arc::new(texts))))
-    }
-
-    /// `convert` of each stored value, through all the row groups.
-    fn gather<T: DataType, V: Copy>(
-        &self,
-        missing: V,
-        mut convert: impl FnMut(&T::T) -> Result<V>,
-    ) -> Result<Vec<V>> {
-        let wrong_length =
-            || broken(format!("column `{}` has the wrong length", self.field.name()));
-        let mut cells = Vec::with_capacity(self.rows);
-        let (mut levels, mut values) = (Vec::new(), Vec::new());
-        for group in 0..self.file.num_row_groups() {
-            let group = self.file.get_row_group(group).map_err(broken)?;
-            let mut reader =
-                get_typed_column_reader::<T>(group.get_column_reader(self.index).map_err(broken)?);
-            while cells.len() <= self.rows {
-                self.monitor.check()?;
-                levels.clear();
-                values.clear();
-                let (count, ..) = reader
-                    .read_records(BATCH, Some(&mut levels), None, &mut values)
-                    .map_err(broken)?;
-                if count == 0 {
-                    break;
-                }
-                // A column that cannot be missing has no levels.
-                levels.resize(count, 1);
-                let mut present = values.iter();
-                for &level in &levels {
-                    cells.push(if level == 0 {
-                        missing
-                    } else {
-                        convert(present.next().ok_or_else(wrong_length)?)?
-                    });
-                }
-            }
-        }
-        if cells.len() == self.rows { Ok(cells) } else { Err(wrong_length()) }
-    }
-
-    fn unsupported(&self) -> Diagnostic {
-        error!("column `{}` holds raw bytes, and a table's cells cannot", self.field.name())
-            .hint("drop that column, or make it text, in the program that writes the file")
+/// `None` for clock times that have no zone.
+fn zone_of<'m>(field: &ColumnDescriptor, meaning: Option<&'m Meaning>) -> Option<&'m str> {
+    use ConvertedType::{TIMESTAMP_MICROS, TIMESTAMP_MILLIS};
+    match (meaning, field.logical_type_ref()) {
+        (Some(Meaning::Zoned(zone)), _) => Some(zone),
+        (_, Some(LogicalType::Timestamp(stamp))) => stamp.is_adjusted_to_u_t_c.then_some("UTC"),
+        _ => matches!(field.converted_type(), TIMESTAMP_MILLIS | TIMESTAMP_MICROS).then_some("UTC"),
     }
 }
 
-/// An integer in two's complement.
-fn big_endian(bytes: &[u8]) -> Option<i128> {
-    let (first, rest) = bytes.split_first()?;
-    let push = |sum: i128, &byte: &u8| Some(sum.checked_mul(256)? + i128::from(byte));
-    rest.iter().try_fold((*first as i8).into(), push)
-}
-
-fn uuid(bytes: [u8; 16]) -> String {
-    let digits = format!("{:032x}", u128::from_be_bytes(bytes));
-    [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")
+/// A column's own zone, if its clocks agree with those of the columns before it.
+fn common_zone(
+    shown: &mut Option<(TimeZone, Text)>,
+    own: TimeZone,
+    name: &Text,
+    instants: &[f64],
+) -> Result<TimeZone> {
+    let (first_zone, first) = shown.get_or_insert_with(|| (own.clone(), name.clone()));
+    let differs =
+        |&at: &f64| !at.is_nan() && zone::clock_time(at, &own) != zone::clock_time(at, first_zone);
+    if *first_zone != own && instants.iter().any(differs) {
+        return Err(
+            error!("columns `{first}` and `{name}` are in different time zones").hint(ZONE_REMEDY)
+        );
+    }
+    Ok(own)
 }

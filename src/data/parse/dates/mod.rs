@@ -1,13 +1,15 @@
 //! Dates as people write them. The order of day and month is settled from all the cells together.
 
+mod format;
 mod scan;
 
-use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::TimeZone;
 
+pub use self::format::fits_format;
 use self::scan::{Order, Written};
 use super::numbers::parse_number;
 use crate::data::number::MISSING;
-use crate::data::{Result, Texts, date};
+use crate::data::{Result, Texts, date, zone};
 use crate::syntax::{Diagnostic, error};
 
 /// Why some texts are not dates. Each position is that of a text.
@@ -19,50 +21,114 @@ pub enum Fault {
     /// No one order fits both.
     MixedOrders(usize, usize),
     MixedZones(usize, usize),
+    /// Its year of two digits would be this one, far in the future.
+    FutureYear(usize, i16),
 }
 
-/// What `date(texts, format)` gives. A missing cell stays missing.
-pub fn parse_dates(texts: &Texts, format: Option<&str>) -> Result<Vec<f64>> {
-    let texts = texts.compacted();
+/// What a script can say about dates, where the texts do not say it themselves.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    /// strftime's codes.
+    pub format: Option<String>,
+    /// The hundreds of a year of two digits, such as 1900.
+    pub century: Option<i16>,
+    /// Times that have a zone become clock times of this one.
+    pub zone: Option<TimeZone>,
+    /// Without it, no year is too far in the future.
+    pub this_year: Option<i16>,
+}
+
+pub struct Parsed {
+    pub moments: Vec<f64>,
+    /// Minutes east of Greenwich, if the moments are clock times of a zone that the texts named.
+    pub offset: Option<i16>,
+}
+
+/// One text, read.
+#[derive(Clone, Copy)]
+struct Stamp {
+    clock_time: f64,
+    offset: Option<i16>,
+    /// The year, if it was written with two digits.
+    short_year: Option<i16>,
+}
+
+pub const ZONE_REMEDY: &str =
+    "say whose clock times you want, as in `zone = \"Asia/Seoul\"` or `zone = \"UTC\"`";
+/// How far ahead a year of two digits may be taken to lie.
+const YEARS_AHEAD: i16 = 10;
+
+/// What `date(texts)` gives. A missing cell stays missing.
+pub fn parse_dates(texts: &Texts, conventions: &Conventions) -> Result<Vec<f64>> {
+    let (texts, format) = (texts.compacted(), conventions.format.as_deref());
     let distinct: Vec<&str> = texts.dictionary().iter().map(|text| text.trim()).collect();
-    let moments =
-        parse_all(&distinct, format).map_err(|fault| fault.explain(&distinct, format, "format"))?;
+    let Parsed { moments, .. } = parse_all(&distinct, format, conventions)
+        .map_err(|fault| fault.explain(&distinct, format, "format"))?;
     let moment = |&code: &u32| moments.get(code as usize).copied().unwrap_or(MISSING);
     Ok(texts.codes().iter().map(moment).collect())
 }
 
 /// The moment of each text, by a strftime `format` or else by the usual spellings.
-pub fn parse_all(texts: &[&str], format: Option<&str>) -> std::result::Result<Vec<f64>, Fault> {
+pub fn parse_all(
+    texts: &[&str],
+    format: Option<&str>,
+    Conventions { century, zone, this_year, .. }: &Conventions,
+) -> std::result::Result<Parsed, Fault> {
     let numbered = texts.iter().enumerate();
-    if let Some(format) = format {
-        return numbered
-            .map(|(at, text)| parse_as(text, format).ok_or(Fault::NoDate(at)))
-            .collect();
+    let stamps = match format {
+        Some(format) => numbered
+            .map(|(at, text)| format::parse(text, format, *century).ok_or(Fault::NoDate(at)))
+            .collect::<std::result::Result<Vec<_>, _>>()?,
+        None => {
+            let scanned = |(at, text): (usize, &&str)| {
+                let written = scan::scan(text, *century).filter(Written::is_possible);
+                written.ok_or(Fault::NoDate(at))
+            };
+            settle_order(&numbered.map(scanned).collect::<std::result::Result<Vec<_>, _>>()?)?
+        }
+    };
+    if let Some(last) = this_year.filter(|_| century.is_none()).map(|year| year + YEARS_AHEAD) {
+        for (at, stamp) in stamps.iter().enumerate() {
+            if let Some(year) = stamp.short_year.filter(|&year| year > last) {
+                return Err(Fault::FutureYear(at, year));
+            }
+        }
     }
-    let written = numbered
-        .map(|(at, text)| scan::scan(text).filter(Written::is_possible).ok_or(Fault::NoDate(at)))
-        .collect::<std::result::Result<Vec<_>, _>>()?;
-    if let Some(other) = written.iter().position(|date| date.zone != written[0].zone) {
-        return Err(Fault::MixedZones(0, other));
-    }
-    settle_order(&written)
+    let shared = stamps.first().and_then(|stamp| stamp.offset);
+    let (target, offset) = match (zone, format) {
+        (Some(zone), _) => (Some(zone), None),
+        (None, Some(_)) => (Some(&const { TimeZone::UTC }), shared.map(|_| 0)),
+        (None, None) => match stamps.iter().position(|stamp| stamp.offset != shared) {
+            Some(other) => return Err(Fault::MixedZones(0, other)),
+            None => (None, shared),
+        },
+    };
+    let moment = |(at, stamp): (usize, &Stamp)| {
+        let moment = stamp.offset.zip(target).map_or(stamp.clock_time, |(offset, target)| {
+            zone::clock_time(stamp.clock_time - 60_000.0 * f64::from(offset), target)
+        });
+        date::checked(moment).map_err(|_| Fault::NoDate(at))
+    };
+    let moments = stamps.iter().enumerate().map(moment).collect::<std::result::Result<_, _>>()?;
+    Ok(Parsed { moments, offset })
 }
 
-fn settle_order(written: &[Written]) -> std::result::Result<Vec<f64>, Fault> {
-    let misfit = |order| written.iter().position(|date| date.moment(order).is_none());
-    let read = |order| written.iter().map(|date| date.moment(order)).collect::<Option<Vec<f64>>>();
+fn settle_order(written: &[Written]) -> std::result::Result<Vec<Stamp>, Fault> {
+    let misfit = |order| written.iter().position(|date| date.stamp(order).is_none());
+    let read = |order| written.iter().map(|date| date.stamp(order)).collect::<Option<Vec<_>>>();
     if !written.iter().any(Written::needs_order) {
         return read(Order::DayMonthYear).ok_or(Fault::NoDate(0));
     }
     let mut readings = Order::ALL.into_iter().filter_map(read);
-    let Some(moments) = readings.next() else {
+    let Some(stamps) = readings.next() else {
         let [a, b] =
             [Order::DayMonthYear, Order::MonthDayYear].map(|order| misfit(order).unwrap_or(0));
         return Err(Fault::MixedOrders(a.min(b), a.max(b)));
     };
-    match readings.find_map(|other| other.iter().zip(&moments).position(|(a, b)| a != b)) {
+    let differs = |(a, b): (&Stamp, &Stamp)| a.clock_time != b.clock_time;
+    match readings.find_map(|other| other.iter().zip(&stamps).position(differs)) {
         Some(at) => Err(Fault::Ambiguous(at)),
-        None => Ok(moments),
+        None => Ok(stamps),
     }
 }
 
@@ -70,7 +136,7 @@ impl Fault {
     /// The text that an error should point at.
     pub fn position(self) -> usize {
         match self {
-            Fault::NoDate(at) | Fault::Ambiguous(at) => at,
+            Fault::NoDate(at) | Fault::Ambiguous(at) | Fault::FutureYear(at, _) => at,
             Fault::MixedOrders(_, at) | Fault::MixedZones(_, at) => at,
         }
     }
@@ -85,7 +151,7 @@ impl Fault {
             .hint(
                 "%Y is the year (%y with two digits), %m the month, %d the day, %H:%M:%S the time",
             ),
-            (Fault::NoDate(_), None) if scan::scan(text).is_some() => {
+            (Fault::NoDate(_), None) if scan::scan(text, None).is_some() => {
                 error!("{text:?} is not a day of the calendar")
             }
             (Fault::NoDate(_), None) => error!("{text:?} is not a date in a known spelling")
@@ -101,9 +167,12 @@ impl Fault {
                     .hint("correct one of them, so that all the dates are spelt alike")
             }
             (Fault::MixedZones(first, _), _) => {
-                error!("{:?} and {text:?} are in different time zones", texts[first]).hint(format!(
-                    "a format with the zone gives UTC, as in `{option} = \"%Y-%m-%dT%H:%M:%S%:z\"`"
-                ))
+                error!("{:?} and {text:?} are in different time zones", texts[first])
+                    .hint(ZONE_REMEDY)
+            }
+            (Fault::FutureYear(_, year), _) => {
+                error!("{text:?} could be in {} or in {year}", year - 100)
+                    .hint("say which, with `century = 1900` or `century = 2000`")
             }
         }
     }
@@ -111,37 +180,22 @@ impl Fault {
 
 /// Whether the text is a date in some usual spelling and order. A number is not.
 pub fn is_date(text: &str) -> bool {
-    scan::scan(text).is_some_and(|date| date.is_possible()) && parse_number(text).is_none()
+    scan::scan(text, None).is_some_and(|date| date.is_possible()) && parse_number(text).is_none()
 }
 
-/// Whether the text is a date of this format. Digits alone have to fill every field, or any small
-/// number would pass for a date.
-pub fn fits_format(text: &str, format: &str) -> bool {
-    let Some(civil) = parse_as(text, format).and_then(date::to_civil) else { return false };
-    parse_number(text).is_none()
-        || jiff::fmt::strtime::format(format, civil).is_ok_and(|full| full.len() == text.len())
-        || format == "%s"
+/// `2022.10`, as statistics portals write a month.
+pub fn is_year_dot_month(text: &str) -> bool {
+    let &[y1, y2, y3, y4, b'.', m1, m2] = text.as_bytes() else { return false };
+    let year = two_digits(y1, y2).zip(two_digits(y3, y4));
+    year.is_some_and(|year| ((19, 0)..=(21, 0)).contains(&year))
+        && two_digits(m1, m2).is_some_and(|month| (1..=12).contains(&month))
 }
 
-fn parse_as(text: &str, format: &str) -> Option<f64> {
-    let mut fields = BrokenDownTime::parse(format, text).ok()?;
-    // The library would take `24` for the year 24, and in `%H:%m` the minutes for the month.
-    let is_short = |year: i16| year < 100 && !text.contains(&format!("{year:04}"));
-    if fields.year().is_some_and(is_short) || format.matches("%m").count() > 1 {
-        return None;
-    }
-    let moment = if fields.offset().is_some() || fields.timestamp().is_some() {
-        fields.to_timestamp().ok()?.as_millisecond() as f64
-    } else {
-        // A month or a year stands for its first day.
-        let weeks = [fields.iso_week(), fields.sunday_based_week(), fields.monday_based_week()];
-        if fields.day().is_none() && fields.day_of_year().is_none() && weeks == [None; 3] {
-            fields.set_month(fields.month().or(Some(1))).ok()?;
-            fields.set_day(Some(1)).ok()?;
-        }
-        date::from_civil(fields.to_datetime().ok()?)
-    };
-    date::checked(moment).ok()
+/// `2008-09`, if that is a season or a school year that runs into the next.
+pub fn is_season(text: &str) -> bool {
+    let &[y1, y2, y3, y4, b'-' | b'/', n1, n2] = text.as_bytes() else { return false };
+    let next = two_digits(y1, y2).and(two_digits(y3, y4)).map(|year| (year + 1) % 100);
+    next.is_some() && next == two_digits(n1, n2)
 }
 
 /// The quick way for the usual cell: `2024-03-05`, or with a time to the second or finer.
@@ -206,7 +260,9 @@ mod tests {
 
     fn shown(texts: &[&str], format: Option<&str>) -> String {
         let texts: Texts = texts.iter().map(|&text| Some(text.into())).collect();
-        match parse_dates(&texts, format) {
+        let format = format.map(str::to_owned);
+        let conventions = Conventions { format, this_year: Some(2026), ..Conventions::default() };
+        match parse_dates(&texts, &conventions) {
             Ok(moments) => moments.into_iter().map(date::show).collect::<Vec<_>>().join(", "),
             Err(error) => error.plain_text(),
         }
@@ -258,6 +314,20 @@ mod tests {
     }
 
     #[test]
+    fn minds_midnights_centuries_and_zones() {
+        assert_eq!(shown(&["2023-12-31 24:00"], None), "2024-01-01");
+        assert_eq!(
+            shown(&["2024022424", "2024022401"], Some("%Y%m%d%H")),
+            "2024-02-25, 2024-02-24 01:00:00"
+        );
+        assert!(shown(&["2024-02-24 24:30"], Some("%F %R")).contains("not a date"));
+        assert!(shown(&["15-Mar-55"], None).contains("century"));
+        assert!(shown(&["550315"], Some("%y%m%d")).contains("1955 or in 2055"));
+        let zoned = ["2024-01-05 08:00Z", "2024-01-05 09:00+01:00", "2024-01-05 17:00+0900"];
+        assert_eq!(shown(&zoned, Some("%F %R%z")), ["2024-01-05 08:00:00"; 3].join(", "));
+    }
+
+    #[test]
     fn counts_days_as_the_calendar_library_does() {
         for year in [1, 1600, 1900, 1969, 2000, 2023, 2024, 9999] {
             for (month, day) in (0..14).flat_map(|month| (0..33).map(move |day| (month, day))) {
@@ -270,7 +340,10 @@ mod tests {
     #[test]
     fn the_quick_way_agrees_with_the_full_one() {
         for text in ["0001-01-01", "1969-12-31 23:59:59.9996", "9999-12-31T23:59:59.5"] {
-            assert_eq!(parse_iso(text.as_bytes()), Some(parse_all(&[text], None).unwrap()[0]));
+            assert_eq!(
+                parse_iso(text.as_bytes()),
+                Some(parse_all(&[text], None, &Conventions::default()).unwrap().moments[0])
+            );
         }
         assert_eq!(parse_iso(b"2023-02-29"), None);
     }

@@ -1,6 +1,6 @@
 //! Takes one written date apart, leaving the order of its numbers open where the text does.
 
-use super::{midnight, milliseconds, time_of_day};
+use super::{Stamp, midnight, milliseconds, time_of_day};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
@@ -19,13 +19,14 @@ pub struct Written {
     /// Milliseconds since midnight.
     clock: f64,
     /// Minutes east of Greenwich.
-    pub zone: Option<i16>,
+    zone: Option<i16>,
+    century: Option<i16>,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Day {
     /// Year, month and day.
-    Settled(i16, i16, i16),
+    Settled(Digits, i16, i16),
     Unordered([Digits; 3]),
 }
 
@@ -36,11 +37,15 @@ struct Digits {
 }
 
 impl Digits {
-    /// Two digits are a year from 1969 to 2068, as for strftime's `%y`.
-    fn year(self) -> Option<i16> {
+    fn is_year(&self) -> bool {
+        matches!(self.count, 2 | 4)
+    }
+
+    /// Without a century, two digits are a year from 1969 to 2068, as for strftime's `%y`.
+    fn year(self, century: Option<i16>) -> Option<i16> {
         match self.count {
             4 => Some(self.value),
-            2 => Some(self.value + if self.value < 69 { 2000 } else { 1900 }),
+            2 => Some(self.value + century.unwrap_or(if self.value < 69 { 2000 } else { 1900 })),
             _ => None,
         }
     }
@@ -52,37 +57,39 @@ impl Written {
     }
 
     pub fn is_possible(&self) -> bool {
-        Order::ALL.into_iter().any(|order| self.moment(order).is_some())
+        Order::ALL.into_iter().any(|order| self.stamp(order).is_some())
     }
 
-    pub fn moment(&self, order: Order) -> Option<f64> {
+    pub(super) fn stamp(&self, order: Order) -> Option<Stamp> {
         let (year, month, day) = match (self.day, order) {
             (Day::Settled(year, month, day), _) => (year, month, day),
             (Day::Unordered([d, m, y]), Order::DayMonthYear)
             | (Day::Unordered([m, d, y]), Order::MonthDayYear)
-            | (Day::Unordered([y, m, d]), Order::YearMonthDay) => (y.year()?, m.value, d.value),
+            | (Day::Unordered([y, m, d]), Order::YearMonthDay) => (y, m.value, d.value),
         };
-        Some(midnight(year, month.try_into().ok()?, day.try_into().ok()?)? + self.clock)
+        let (is_short, year) = (year.count == 2, year.year(self.century)?);
+        let clock_time = midnight(year, month.try_into().ok()?, day.try_into().ok()?)? + self.clock;
+        Some(Stamp { clock_time, offset: self.zone, short_year: is_short.then_some(year) })
     }
 }
 
-pub fn scan(text: &str) -> Option<Written> {
+pub fn scan(text: &str, century: Option<i16>) -> Option<Written> {
     let mut rest = Rest(text);
     rest.weekday();
     let day = rest.day()?;
     rest.take(".");
     rest.weekday();
     if rest.0.is_empty() {
-        return Some(Written { day, clock: 0.0, zone: None });
+        return Some(Written { day, clock: 0.0, zone: None, century });
     }
     rest.take_any(&["T", ","]);
     let (clock, zone) = (rest.clock()?, rest.attempt(Rest::zone));
-    rest.0.is_empty().then_some(Written { day, clock, zone })
+    rest.0.is_empty().then_some(Written { day, clock, zone, century })
 }
 
 /// The strftime formats that could be meant by a date whose order is open.
 pub fn formats(text: &str) -> Vec<String> {
-    let Some(written @ Written { day: Day::Unordered(parts), .. }) = scan(text) else {
+    let Some(written @ Written { day: Day::Unordered(parts), .. }) = scan(text, None) else {
         return Vec::new();
     };
     let joint = text.chars().find(|character| "/.-".contains(*character)).unwrap_or('/');
@@ -94,7 +101,7 @@ pub fn formats(text: &str) -> Vec<String> {
         (_, false) => " %H:%M:%S",
         (_, true) => " %I:%M:%S %p",
     };
-    let possible = Order::ALL.into_iter().filter(|&order| written.moment(order).is_some());
+    let possible = Order::ALL.into_iter().filter(|&order| written.stamp(order).is_some());
     let formats = possible.map(|order| match order {
         Order::DayMonthYear => format!("%d{joint}%m{joint}{year}{time}"),
         Order::MonthDayYear => format!("%m{joint}%d{joint}{year}{time}"),
@@ -143,7 +150,7 @@ impl<'a> Rest<'a> {
         let (a, joint) = (self.digits()?, self.take_any(&JOINTS)?);
         let (b, _, c) = (self.digits()?, self.take(joint)?, self.digits()?);
         match (a.count, b.count, c.count) {
-            (4, 1..=2, 1..=2) => Some(Day::Settled(a.value, b.value, c.value)),
+            (4, 1..=2, 1..=2) => Some(Day::Settled(a, b.value, c.value)),
             (1..=2, 1..=2, 4) | (2, 2, 2) => Some(Day::Unordered([a, b, c])),
             // With points or dashes, this is a version or a code.
             (1..=2, 1..=2, 2) if joint == "/" => Some(Day::Unordered([a, b, c])),
@@ -153,7 +160,7 @@ impl<'a> Rest<'a> {
 
     /// `2024년 3월 5일`, `2024年3月`
     fn with_units(&mut self) -> Option<Day> {
-        let year = self.counted(&["년", "年"])?.year()?;
+        let year = self.counted(&["년", "年"]).filter(Digits::is_year)?;
         let month = self.counted(&["월", "月"])?.value;
         let day = self.attempt(|rest| rest.counted(&["일", "日"]));
         Some(Day::Settled(year, month, day.map_or(1, |day| day.value)))
@@ -163,17 +170,17 @@ impl<'a> Rest<'a> {
     fn day_and_month_name(&mut self) -> Option<Day> {
         let (first, month, last) = (self.ordinal()?, self.month_name()?, self.digits()?);
         let (year, day) = if first.count == 4 { (first, last) } else { (last, first) };
-        Some(Day::Settled(year.year()?, month, day.value))
+        year.is_year().then_some(Day::Settled(year, month, day.value))
     }
 
     /// `March 5, 2024`, `Mar 2024`
     fn month_name_first(&mut self) -> Option<Day> {
         let (month, first) = (self.month_name()?, self.ordinal()?);
         if first.count == 4 {
-            return Some(Day::Settled(first.value, month, 1));
+            return Some(Day::Settled(first, month, 1));
         }
         self.take(",");
-        Some(Day::Settled(self.digits()?.year()?, month, first.value))
+        Some(Day::Settled(self.digits().filter(Digits::is_year)?, month, first.value))
     }
 
     /// `2024-03`, `03/2024`
@@ -183,14 +190,14 @@ impl<'a> Rest<'a> {
         // So short a spelling is also that of many codes, so it has to be a likely one.
         let is_likely = (1600..2200).contains(&year.value)
             && (month.count == 2 || month.count == 1 && joint != "-");
-        is_likely.then_some(Day::Settled(year.value, month.value, 1))
+        is_likely.then_some(Day::Settled(year, month.value, 1))
     }
 
     /// `20240305`
     fn compact(&mut self) -> Option<Day> {
         let digits = Some(self.run(u8::is_ascii_digit)).filter(|digits| digits.len() == 8)?;
         let [year, month, day] = [0..4, 4..6, 6..8].map(|part| digits[part].parse().ok());
-        Some(Day::Settled(year?, month?, day?))
+        Some(Day::Settled(Digits { value: year?, count: 4 }, month?, day?))
     }
 
     /// `14:30`, `2:30:15.5 PM`, `오후 2:30`
@@ -205,6 +212,9 @@ impl<'a> Rest<'a> {
         if let Some(half) = korean_half.or_else(|| self.take_any(&["am", "pm"])) {
             let afternoon = if matches!(half, "pm" | "오후") { 12 } else { 0 };
             hour = (hour <= 12).then_some(hour % 12 + afternoon)?;
+        }
+        if (hour, minute, second, fraction) == (24, 0, 0, 0) {
+            return Some(crate::data::date::DAY);
         }
         let [hour, minute, second] = [hour, minute, second].map(|part| part.try_into().ok());
         Some(time_of_day(hour?, minute?, second?)? + f64::from(fraction))

@@ -1,10 +1,10 @@
 //! Decides from all the texts of a column whether it holds numbers, dates, bools or text.
 //! Each distinct text is looked at once.
 
-use super::ReadOptions;
-use super::layout::{Locate, Place};
+use super::options::ReadOptions;
+use super::sample::{Locate, Place};
 use crate::data::number::MISSING;
-use crate::data::parse::dates::{self, Fault};
+use crate::data::parse::dates::{self, Fault, Parsed};
 use crate::data::parse::numbers::{Mark, Spelled, implies_point, parse_either, parse_spelled};
 use crate::data::parse::{is_gap, parse_bool};
 use crate::data::{Cells, Kind, Result, Texts};
@@ -27,23 +27,37 @@ pub struct Context<'a> {
     pub name: &'a str,
     pub wanted: Option<Kind>,
     pub habit: Habit,
+    /// `2022.10` is then a number.
+    pub is_literal: bool,
     pub options: &'a ReadOptions,
     pub locate_row: Locate<'a>,
 }
 
-/// The cells that the texts spell. Every text of the dictionary is in use.
-pub fn convert(texts: Texts, context: &Context) -> Result<Cells> {
-    if context.wanted == Some(Kind::Text) {
-        return Ok(Cells::Texts(texts));
+/// A column with its kind.
+pub struct Converted {
+    pub cells: Cells,
+    /// Of dates that all named one zone: its minutes east of Greenwich.
+    pub offset: Option<i16>,
+    /// They are dates of the script's `date_format`.
+    pub fits_format: bool,
+}
+
+impl Converted {
+    pub fn plain(cells: Cells) -> Converted {
+        Converted { cells, offset: None, fits_format: false }
     }
-    let column = Column::new(&texts, context);
-    let cells = match context.wanted {
-        Some(Kind::Bool) => Some(column.bools(parse_answer)?),
-        Some(Kind::Date) => Some(column.dates()?),
-        Some(_) => Some(column.spread_numbers(&column.numbers()?)),
-        None => column.infer()?,
-    };
-    Ok(cells.unwrap_or(Cells::Texts(texts)))
+}
+
+/// The cells that the texts spell, or `None` if they are text. Every text of the dictionary is in use.
+pub fn convert(texts: &Texts, context: &Context) -> Result<Option<Converted>> {
+    let column = || Column::new(texts, context);
+    match context.wanted {
+        Some(Kind::Text) => Ok(None),
+        Some(Kind::Bool) => column().bools(parse_answer).map(Some),
+        Some(Kind::Date) => column().dates().map(Some),
+        Some(Kind::Number) => column().amounts().map(Some),
+        None => column().infer(),
+    }
 }
 
 /// Turns the numbers among `missing_values` into missing cells, however the file spells them.
@@ -86,18 +100,25 @@ impl<'a> Column<'a> {
     }
 
     /// `None` if the column is text.
-    fn infer(&self) -> Result<Option<Cells>> {
-        let format = self.context.options.date_format.as_deref();
+    fn infer(&self) -> Result<Option<Converted>> {
+        let format = self.context.options.dates.format.as_deref();
         let fits_format =
             |text: &str| format.is_some_and(|format| dates::fits_format(text, format));
         if self.filled.is_empty() {
-            return Ok(Some(Cells::missing(Kind::Number, self.texts.codes().len())));
+            return Ok(Some(Converted::plain(Cells::missing(
+                Kind::Number,
+                self.texts.codes().len(),
+            ))));
         }
         if self.filled.iter().all(|text| parse_bool(text).is_some()) {
             return self.bools(parse_bool).map(Some);
         }
-        if self.filled.iter().all(|text| fits_format(text)) {
+        let all_are = |test: &dyn Fn(&str) -> bool| self.filled.iter().all(|text| test(text));
+        if all_are(&fits_format) || !self.context.is_literal && all_are(&dates::is_year_dot_month) {
             return self.dates().map(Some);
+        }
+        if self.filled.len() > 1 && all_are(&dates::is_season) {
+            return Ok(None);
         }
         let rows = self.count_rows();
 
@@ -106,7 +127,7 @@ impl<'a> Column<'a> {
                 return Ok(None);
             }
             self.refuse_odd(&odd, Kind::Number)?;
-            return Ok(Some(self.spread_numbers(&self.numbers()?)));
+            return self.amounts().map(Some);
         }
         if let Some(odd) = self.few_odd(&rows, |text| dates::is_date(text) || fits_format(text)) {
             self.refuse_odd(&odd, Kind::Date)?;
@@ -141,26 +162,32 @@ impl<'a> Column<'a> {
         Some(odd)
     }
 
-    fn bools(&self, parse: fn(&str) -> Option<bool>) -> Result<Cells> {
+    fn bools(&self, parse: fn(&str) -> Option<bool>) -> Result<Converted> {
         let flags: Vec<Option<bool>> = self.filled.iter().map(|text| parse(text)).collect();
         self.refuse_odd(&absent(&flags), Kind::Bool)?;
-        Ok(Cells::Bools(self.spread(flags, None)))
+        Ok(Converted::plain(Cells::Bools(self.spread(flags, None))))
     }
 
-    fn dates(&self) -> Result<Cells> {
-        let format = self.context.options.date_format.as_deref();
-        let moments = match dates::parse_all(&self.filled, format) {
-            // The format may be meant for another column.
-            Err(fault) if format.is_some() => dates::parse_all(&self.filled, None).or(Err(fault)),
-            moments => moments,
-        };
+    fn dates(&self) -> Result<Converted> {
+        let conventions = &self.context.options.dates;
+        let mut format = conventions.format.as_deref();
+        let mut parsed = dates::parse_all(&self.filled, format, conventions);
+        // The format may be meant for another column.
+        if format.is_some() && matches!(parsed, Err(Fault::NoDate(_))) {
+            match dates::parse_all(&self.filled, None, conventions) {
+                Err(Fault::NoDate(_) | Fault::Ambiguous(_) | Fault::MixedOrders(..)) => {}
+                usual => (format, parsed) = (None, usual),
+            }
+        }
         let explain = |fault: Fault| {
             let mut error = fault.explain(&self.filled, format, "date_format");
             let (name, place) = (self.context.name, self.place(fault.position()));
             error.message = format!("column `{name}`, {place}: {}", error.message);
             error.hint(self.keep_as_text())
         };
-        Ok(Cells::Dates(self.spread(moments.map_err(explain)?, MISSING)))
+        let Parsed { moments, offset } = parsed.map_err(explain)?;
+        let cells = Cells::Dates(self.spread(moments, MISSING));
+        Ok(Converted { cells, offset, fits_format: format.is_some() })
     }
 
     /// The number of each entry, under the one decimal mark that suits them all.
@@ -223,8 +250,9 @@ impl<'a> Column<'a> {
         }
     }
 
-    fn spread_numbers(&self, numbers: &[Spelled]) -> Cells {
-        Cells::Numbers(self.spread(numbers.iter().map(|number| number.value), MISSING))
+    fn amounts(&self) -> Result<Converted> {
+        let values = self.numbers()?.into_iter().map(|number| number.value);
+        Ok(Converted::plain(Cells::Numbers(self.spread(values, MISSING))))
     }
 
     /// From a value for each entry to a value for each row.
@@ -263,7 +291,7 @@ impl<'a> Column<'a> {
         }
         if self.first_row(first) == 0 && self.context.wanted.is_none() {
             error =
-                error.hint("if the names are on a later line, `skip` passes the lines above it");
+                error.hint("if that row has names too, `header = 2` joins them; `skip` passes the lines above the names");
         }
         let remedy = format!("`missing_values = [{markers}]` reads such cells as missing");
         Err(error.hint(remedy).hint(self.keep_as_text()))
