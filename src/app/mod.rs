@@ -75,7 +75,7 @@ fn perform(action: Action, options: &Options) -> ExitCode {
         Action::Prompt => return repl::run(session, &console),
         Action::Run(script, _) => match read(script, &console) {
             Ok((name, text)) => console
-                .timed(|| guarded(|| session.run(&name, &text).map(drop)))
+                .timed(|| guarded(|| session.run_script(&name, &text)))
                 .map_err(|errors| (errors, 1)),
             Err(error) => Err((vec![error], WRONG_USAGE)),
         },

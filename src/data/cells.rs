@@ -323,6 +323,21 @@ impl Cells {
         Ok(())
     }
 
+    pub fn truncate(&mut self, length: usize) {
+        match self {
+            Cells::Numbers(floats) | Cells::Dates(floats) => floats.truncate(length),
+            Cells::Bools(flags) => flags.truncate(length),
+            Cells::Texts(texts) => texts.truncate(length),
+        }
+    }
+
+    /// For a small part that may outlive its source: see [`Texts::detach`].
+    pub fn detach(&mut self) {
+        if let Cells::Texts(texts) = self {
+            texts.detach();
+        }
+    }
+
     /// The cells at `positions`; `ABSENT` gives a missing cell.
     pub fn take(&self, positions: &[u32]) -> Cells {
         rearranged!(self, |cells, missing| parallel::map_cells(positions, |position| {

@@ -1,64 +1,73 @@
-//! A text's characters by position. UTF-8 must be walked to find one, so the last few long texts
-//! are remembered, and a loop over positions stays linear.
+//! A text's characters by position. UTF-8 must be walked to find one, so long texts that are indexed
+//! are remembered while a script holds them, and a loop over positions stays linear.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 use super::Text;
 
-const REMEMBERED: usize = 4;
-/// In bytes. A shorter text is walked again rather than displace a long one.
+/// In bytes. A shorter text is walked again.
 const LONG: usize = 128;
+/// Every so many characters have their start noted.
+const STRIDE: usize = 8;
 
-thread_local! {
-    /// The latest is last.
-    static RECENT: RefCell<Vec<Rc<Characters>>> = const { RefCell::new(Vec::new()) };
+thread_local!(static INDEXED: RefCell<Indexed> = RefCell::default());
+
+#[derive(Default)]
+struct Indexed {
+    by_address: HashMap<usize, Rc<Characters>>,
+    /// Indexed since the texts that nobody else holds were last let go.
+    new_bytes: usize,
 }
 
 pub struct Characters {
     text: Text,
-    /// Where each character starts, and the last ends. ASCII needs none.
-    bounds: Option<Vec<usize>>,
+    count: usize,
+    /// ASCII needs none.
+    starts: Option<Vec<u32>>,
 }
 
 impl Characters {
     pub fn of(text: &Text) -> Rc<Characters> {
         Characters::recalled(text).unwrap_or_else(|| {
-            let bounds = || text.char_indices().map(|(at, _)| at).chain([text.len()]).collect();
-            let bounds = (!text.is_ascii()).then(bounds);
-            let characters = Rc::new(Characters { text: text.clone(), bounds });
+            let starts = || text.char_indices().step_by(STRIDE).map(|(at, _)| at as u32).collect();
+            let (count, starts) = (text.chars().count(), (!text.is_ascii()).then(starts));
+            let characters = Rc::new(Characters { text: text.clone(), count, starts });
             if text.len() >= LONG {
-                RECENT.with_borrow_mut(|recent| {
-                    recent.drain(..recent.len().saturating_sub(REMEMBERED - 1));
-                    recent.push(characters.clone());
-                });
+                INDEXED.with_borrow_mut(|indexed| indexed.add(characters.clone()));
             }
             characters
         })
     }
 
+    /// Lets go of the texts that nobody else holds.
+    pub fn forget_unused() {
+        INDEXED.with_borrow_mut(Indexed::forget_unused);
+    }
+
     /// The length of a text that need not be indexed.
     #[inline]
     pub fn count_in(text: &Text) -> usize {
-        Characters::recalled(text).map_or_else(|| text.chars().count(), |known| known.count())
+        Characters::recalled(text).map_or_else(|| text.chars().count(), |known| known.count)
     }
 
     pub fn count(&self) -> usize {
-        self.bounds.as_ref().map_or(self.text.len(), |bounds| bounds.len() - 1)
+        self.count
     }
 
     pub fn take(&self, positions: &[u32]) -> Text {
         match positions {
-            [only] => self.get(*only as usize).into(),
+            [only] => Text::from(&*self.get(*only as usize).encode_utf8(&mut [0; 4])),
             _ => positions.iter().map(|&at| self.get(at as usize)).collect::<String>().into(),
         }
     }
 
-    fn get(&self, position: usize) -> &str {
-        match &self.bounds {
-            Some(bounds) => &self.text[bounds[position]..bounds[position + 1]],
-            None => &self.text[position..=position],
-        }
+    fn get(&self, position: usize) -> char {
+        let Some(starts) = &self.starts else { return self.text.as_bytes()[position].into() };
+        let mut run = self.text[starts[position / STRIDE] as usize..].chars();
+        run.nth(position % STRIDE).expect("the position is below the count")
     }
 
     #[inline]
@@ -66,10 +75,22 @@ impl Characters {
         if text.len() < LONG {
             return None;
         }
-        RECENT.with_borrow_mut(|recent| {
-            let place = recent.iter().position(|known| Text::ptr_eq(&known.text, text))?;
-            recent[place..].rotate_left(1);
-            recent.last().cloned()
-        })
+        INDEXED.with_borrow(|indexed| indexed.by_address.get(&text.as_ptr().addr()).cloned())
+    }
+}
+
+impl Indexed {
+    fn add(&mut self, characters: Rc<Characters>) {
+        self.new_bytes += characters.text.len();
+        // Going through them all then costs no more than the indexing did.
+        if self.new_bytes >= 16 * self.by_address.len() {
+            self.forget_unused();
+        }
+        self.by_address.insert(characters.text.as_ptr().addr(), characters);
+    }
+
+    fn forget_unused(&mut self) {
+        self.by_address.retain(|_, known| known.text.is_shared());
+        self.new_bytes = 0;
     }
 }

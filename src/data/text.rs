@@ -9,10 +9,12 @@ use std::ops::Deref;
 use triomphe::{Arc, ThinArc};
 
 use super::{Result, byte_size};
+use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
 
 const MAX_BYTES: f64 = 1e9;
+const LONG: usize = 1 << 10;
 /// In the header, beside the length: the text is a level of a category.
 const LEVEL: usize = 1 << (usize::BITS - 1);
 
@@ -71,6 +73,7 @@ impl Text {
     /// With every ASCII letter in one case, made in a single allocation.
     #[inline]
     pub fn with_ascii_case(&self, is_upper: bool) -> Text {
+        checkpoint_if_long(self);
         let recased = |byte: u8| match is_upper {
             true => byte.to_ascii_uppercase(),
             false => byte.to_ascii_lowercase(),
@@ -78,22 +81,25 @@ impl Text {
         Text(ThinArc::from_header_and_iter(self.len(), self.bytes().map(recased)))
     }
 
-    /// Appends in place, unless the text is shared or full. It then moves to where it has `spare`
-    /// bytes of room beyond its new end.
-    pub fn push_str(&mut self, more: &str, spare: usize) {
-        let (start, end) = (self.len(), self.len() + more.len());
+    /// Appends in place, unless the text is shared or full. One that outgrows its room is likely to
+    /// grow again, so it moves to where it has half as much to spare.
+    pub fn append(&mut self, pieces: &[&str], monitor: &dyn Monitor) -> Result<()> {
+        let end = self.len() + pieces.iter().map(|piece| piece.len()).sum::<usize>();
         if self.is_shared() || end > self.0.slice.len() {
-            let mut moved =
-                ThinArc::from_header_and_iter(start, std::iter::repeat_n(0, end + spare));
-            write(&mut moved, 0, self);
+            reserve_text(end as f64, monitor)?;
+            let room = if self.is_shared() { end } else { end + end / 2 };
+            let mut moved = ThinArc::from_header_and_iter(0, std::iter::repeat_n(0, room));
+            write(&mut moved, self);
             self.0 = moved;
         }
-        write(&mut self.0, start, more);
+        pieces.iter().for_each(|piece| write(&mut self.0, piece));
+        Ok(())
     }
 }
 
-/// Makes `text` the end of what is in use, from `start` on. Nobody else holds the buffer.
-fn write(buffer: &mut ThinArc<usize, u8>, start: usize, text: &str) {
+/// Puts `text` after what is in use. Nobody else holds the buffer.
+fn write(buffer: &mut ThinArc<usize, u8>, text: &str) {
+    let start = buffer.header.header & !LEVEL;
     buffer.with_arc_mut(|buffer| {
         let buffer = Arc::get_mut(buffer).expect("the buffer is not shared");
         buffer.slice_mut()[start..][..text.len()].copy_from_slice(text.as_bytes());
@@ -101,9 +107,18 @@ fn write(buffer: &mut ThinArc<usize, u8>, start: usize, text: &str) {
     });
 }
 
+/// Whatever makes many long texts can thereby be stopped, by Ctrl-C or by the memory limit.
+#[inline(always)]
+fn checkpoint_if_long(text: &str) {
+    if text.len() > LONG {
+        interrupt::checkpoint();
+    }
+}
+
 impl From<&str> for Text {
     #[inline]
     fn from(text: &str) -> Text {
+        checkpoint_if_long(text);
         Text(ThinArc::from_header_and_slice(text.len(), text.as_bytes()))
     }
 }
@@ -209,17 +224,19 @@ impl fmt::Debug for Text {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::kernels::exec::monitor::Unwatched;
 
     #[test]
     fn appending_leaves_other_holders_alone() {
         let mut text = Text::from("서");
-        text.push_str("울", 16);
+        text.append(&["울"], &Unwatched).unwrap();
         let (kept, address) = (text.clone(), text.as_ptr());
-        text.push_str("시", 16);
-        assert_eq!((&*kept, &*text), ("서울", "서울시"));
+        text.append(&["시"], &Unwatched).unwrap();
+        text.append(&["청", "앞"], &Unwatched).unwrap();
+        assert_eq!((&*kept, &*text), ("서울", "서울시청앞"));
         assert_ne!(text.as_ptr(), address);
         let address = text.as_ptr();
-        text.push_str("청", 0);
-        assert_eq!((&*text, text.as_ptr()), ("서울시청", address));
+        text.append(&["역"], &Unwatched).unwrap();
+        assert_eq!((&*text, text.as_ptr()), ("서울시청앞역", address));
     }
 }

@@ -96,12 +96,32 @@ impl Texts {
     }
 
     pub fn push(&mut self, text: Option<Text>) {
+        self.shed_unused(2);
         let code = self.code_for(text);
         self.codes.push(code);
     }
 
     pub fn set(&mut self, position: usize, text: Option<Text>) {
+        self.shed_unused(2);
         self.codes[position] = self.code_for(text);
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.codes.truncate(length);
+    }
+
+    /// Gives a few cells of a long column a dictionary of their own. Holding on to the column's
+    /// would keep all its texts alive, and make the next change to the column copy them.
+    pub fn detach(&mut self) {
+        self.shed_unused(64);
+    }
+
+    /// Drops the unused texts, if the dictionary is `factor` times longer than the cells.
+    fn shed_unused(&mut self, factor: usize) {
+        const FEW: usize = 32;
+        if !self.is_category && self.dictionary.len() > factor * self.codes.len() + FEW {
+            *self = self.compacted();
+        }
     }
 
     fn code_for(&mut self, text: Option<Text>) -> u32 {
@@ -114,6 +134,7 @@ impl Texts {
         if Arc::ptr_eq(&self.dictionary, &other.dictionary) {
             return self.codes.extend_from_slice(&other.codes);
         }
+        self.shed_unused(2);
         let codes = other.map_distinct(Self::MISSING, |text| self.code_for(Some(text.clone())));
         self.codes.extend(codes);
     }

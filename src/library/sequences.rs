@@ -10,6 +10,7 @@ use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Groups, Table, Tensor, tensor};
 use crate::kernels::stats::descriptive::average_ranks;
+use crate::kernels::exec::interrupt;
 use crate::runtime::{
     Builtin, Call, Derivative, FromValue, Intrinsic, List, Record, Result, Steps, Value,
 };
@@ -42,6 +43,7 @@ pub fn builtins() -> Vec<Builtin> {
             .about("Joins sequences, tensors or tables end to end. The columns of tables are matched by name.")
             .option("axis = 0", "0 adds rows; 1 sets matrices or tables side by side.")
             .example("concat([[1, 2], [3]])")
+            .intrinsic(Intrinsic::Concat)
             .surplus_hint("put the parts in brackets: `concat([a, b])`")
             .derivative(Derivative::Moves(&["parts"])),
         Builtin::new("sort(xs)", sort)
@@ -82,6 +84,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("keys(r)", keys)
             .about("The names of a record's or a model's fields.")
             .example("keys({a: 1, b: 2})")
+            .intrinsic(Intrinsic::Keys)
             .derivative(Derivative::Carried),
         Builtin::new("values(r)", |call| Ok(call.get::<Rc<Record>>("r")?.values().iter().cloned().collect::<Value>()))
             .about("The values of a record's fields.")
@@ -106,7 +109,9 @@ fn reduce(call: &mut Call) -> Result<Value> {
     let (mut elements, function) =
         (call.about("xs", call.value("xs").elements())?, call.function("f")?);
     let start = call.take("start");
-    elements.try_fold(start, |so_far, element| call.apply(&function, &[so_far, element]))
+    elements.try_fold(start, |so_far, element| {
+        call.machine.apply_to_owned(&function, [so_far, element].into_iter(), call.span)
+    })
 }
 
 fn push(call: &mut Call) -> Result<Value> {
@@ -215,6 +220,7 @@ fn unique(call: &mut Call) -> Result<Value> {
 
 /// The same for equal values. What lies deep inside them is left to the comparison.
 fn digest(value: &Value, depth: usize) -> u32 {
+    interrupt::checkpoint();
     match value.plain() {
         Value::Number(number) | Value::Date(number) => hash(sort_key(number.get())),
         Value::Text(text) => hash(text.as_str()),

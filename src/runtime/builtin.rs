@@ -37,6 +37,10 @@ pub enum Intrinsic {
     Range,
     /// `xs = push(xs, v)` grows `xs` in place.
     Push,
+    /// `t = concat([t, row])` grows `t` in place.
+    Concat,
+    /// `k in keys(r)` looks the key up.
+    Keys,
     /// `transpose(a) @ b` reads `a` as it lies.
     Transpose,
 }

@@ -109,21 +109,24 @@ pub(super) type Arguments = SmallVec<[(Option<Text>, Value, Span); 4]>;
 impl Machine {
     /// Calls a function with positional arguments, on behalf of the builtin called at `span`.
     pub fn apply(&mut self, function: &Value, arguments: &[Value], span: Span) -> Result<Value> {
+        self.apply_to_owned(function, arguments.iter().cloned(), span)
+    }
+
+    /// `apply`, where the function may change its arguments without copying them.
+    pub fn apply_to_owned(
+        &mut self,
+        function: &Value,
+        arguments: impl ExactSizeIterator<Item = Value>,
+        span: Span,
+    ) -> Result<Value> {
         let outcome = match function {
             Value::Function(closure) if closure.routine.arity == Some(arguments.len()) => {
                 with_frame(closure.routine.slots, |frame| {
-                    frame
-                        .iter_mut()
-                        .zip(arguments)
-                        .for_each(|(slot, value)| store(slot, value.clone()));
+                    frame.iter_mut().zip(arguments).for_each(|(slot, value)| store(slot, value));
                     self.enter::<true>(closure, frame, span)
                 })
             }
-            _ => self.call(
-                function,
-                arguments.iter().map(|value| (None, value.clone(), span)).collect(),
-                span,
-            ),
+            _ => self.call(function, arguments.map(|value| (None, value, span)).collect(), span),
         };
         self.settle(outcome)
     }
@@ -288,17 +291,24 @@ pub(super) fn stack_address() -> usize {
 /// Frames up to this size are the quick ones.
 pub(super) const SMALL_FRAME: usize = 4;
 
+/// Emptied by hand, which for numbers is no work, where a drop would be a call for each slot.
+struct SmallFrame(ManuallyDrop<[Slot; SMALL_FRAME]>);
+
+impl Drop for SmallFrame {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let owns_memory = |slot: &Slot| matches!(slot, Some(value) if value.owns_memory());
+        let [a, b, c, d] = &*self.0;
+        if owns_memory(a) || owns_memory(b) || owns_memory(c) || owns_memory(d) {
+            empty(&mut *self.0);
+        }
+    }
+}
+
 #[inline(always)]
 pub(super) fn with_small_frame(run: impl FnOnce(&mut Frame) -> Outcome) -> Outcome {
-    // Emptied by hand, which for numbers is no work, where a drop would be a call for each slot.
-    let mut frame = ManuallyDrop::new([const { None }; SMALL_FRAME]);
-    let outcome = run(&mut *frame);
-    let owns_memory = |slot: &Slot| matches!(slot, Some(value) if value.owns_memory());
-    let [a, b, c, d] = &*frame;
-    if owns_memory(a) || owns_memory(b) || owns_memory(c) || owns_memory(d) {
-        empty(&mut *frame);
-    }
-    outcome
+    let mut frame = SmallFrame(ManuallyDrop::new([const { None }; SMALL_FRAME]));
+    run(&mut *frame.0)
 }
 
 #[inline(never)]

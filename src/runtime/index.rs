@@ -101,8 +101,8 @@ pub fn cell_position(tensor: &Tensor, keys: &[Key]) -> Option<Result<usize>> {
 
 fn index_tensor(tensor: &Tensor, keys: &[Key], monitor: &dyn Monitor) -> Result<Value> {
     Ok(match masked_cells(tensor, keys)? {
-        Some(positions) => tensor.cells().take(&positions).into(),
-        None => tensor.select(&selectors(tensor, keys)?, monitor)?.into(),
+        Some(positions) => Tensor::from(tensor.cells().take(&positions)).detached().into(),
+        None => tensor.select(&selectors(tensor, keys)?, monitor)?.detached().into(),
     })
 }
 
@@ -174,6 +174,6 @@ fn index_table(table: &Rc<Table>, key: &Key) -> Result<Value> {
     }
     Ok(match key.selector(table.len())? {
         Selector::At(row) => Record::of_row(table, row).into(),
-        rows => table.take(&rows.positions()).into(),
+        rows => table.take(&rows.positions()).detached().into(),
     })
 }

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::compile::CompiledModule;
+use super::handover::Loan;
 use super::{Host, Library, Result, Value};
 use crate::kernels::stats::random::Random;
 use crate::syntax::{Diagnostic, Sources, Span};
@@ -50,6 +51,11 @@ pub struct Machine {
     pub(super) stack_floor: usize,
     /// Whether `grad` is running a function, so that a builtin may meet traced values.
     pub(super) is_tracing: bool,
+    /// Whether nothing runs after an error, so that no variable need outlive one.
+    pub(super) ends_at_error: bool,
+    /// The top-level variables that some function reads.
+    pub(super) read_by_functions: HashSet<usize>,
+    pub(super) loan: Option<Loan>,
     stop_flag: Arc<AtomicBool>,
 }
 
@@ -68,6 +74,9 @@ impl Machine {
             depth: 0,
             stack_floor: 0,
             is_tracing: false,
+            ends_at_error: false,
+            read_by_functions: HashSet::default(),
+            loan: None,
         }
     }
 

@@ -9,6 +9,7 @@ mod convert;
 mod format_spec;
 mod function;
 mod gradient;
+mod handover;
 mod host;
 mod index;
 mod library;

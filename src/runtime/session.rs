@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::compile::{FileScope, Program, compile_program, compile_what_fits};
 use super::function::{stack_address, with_frame};
 use super::{Host, Library, Machine, Value};
+use crate::data::Characters;
 use crate::kernels::exec::interrupt;
 use crate::syntax::{Author, Diagnostic, Span, without_syntax_errors};
 use crate::view::Document;
@@ -58,6 +59,12 @@ impl Session {
         self.run_watched(name, text, &mut ())
     }
 
+    /// `run`, for a text after whose first error nothing will look at the variables.
+    pub fn run_script(&mut self, name: &str, text: &str) -> Result<(), Vec<Diagnostic>> {
+        self.machine.ends_at_error = true;
+        self.run(name, text).map(drop)
+    }
+
     pub fn run_watched(
         &mut self,
         name: &str,
@@ -99,6 +106,7 @@ impl Session {
                 watcher.starting(machine.sources.containing(*span).bytes(*span).end - 1);
                 machine.check_interruption(*span)?;
                 let outcome = interrupt::catch(|| Ok(statement.fetch(machine, frame)));
+                Characters::forget_unused();
                 let value = machine.locate(outcome, *span)??;
                 machine.host.tidy_up();
                 if !value.is_none() {
@@ -170,5 +178,5 @@ impl Session {
 fn start_afresh(machine: &mut Machine) {
     let room = stacker::remaining_stack().unwrap_or(0);
     machine.stack_floor = stack_address().saturating_sub(room - STACK_RESERVE.min(room / 2));
-    (machine.depth, machine.is_tracing) = (0, false);
+    (machine.depth, machine.is_tracing, machine.loan) = (0, false, None);
 }

@@ -2,10 +2,42 @@
 
 use std::rc::Rc;
 
-use super::Table;
+use super::{Column, Table};
 use crate::data::{Cells, Result, Tensor, Text, tensor};
+use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::error;
+
+impl Table {
+    /// Whether the rows of `other` fit below these as they are.
+    pub fn can_append(&self, other: &Table) -> bool {
+        let fits = |(name, column): (&Text, &Column)| {
+            other.find(name).is_some_and(|position| column.can_append(&other.columns[position]))
+        };
+        self.width() == other.width() && self.iter().all(fits)
+    }
+
+    /// Adds rows that fit. If that is interrupted, nothing has changed.
+    pub fn append(&mut self, other: &Table) -> Result<()> {
+        let rows = self.len();
+        let result = interrupt::catch(|| {
+            let mut columns = self.names.iter().zip(&mut self.columns);
+            columns.try_for_each(|(name, column)| Rc::make_mut(column).append(other.column(name)?))
+        });
+        match result {
+            Ok(()) => self.origin = None,
+            Err(_) => self.columns.iter_mut().filter(|column| column.len() > rows).for_each(|column| Rc::make_mut(column).truncate(rows)),
+        }
+        result
+    }
+
+    /// For a few rows that may outlive their source: see [`Texts::detach`](crate::data::Texts::detach).
+    pub fn detached(mut self) -> Table {
+        let columns = std::mem::take(&mut self.columns).into_iter();
+        self.columns = columns.map(|column| Rc::new(Rc::unwrap_or_clone(column).detached())).collect();
+        self
+    }
+}
 
 /// Row after row, with columns matched by name. A table without columns joins with any.
 pub fn stack_rows(tables: &[Rc<Table>], monitor: &dyn Monitor) -> Result<Table> {

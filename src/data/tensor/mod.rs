@@ -152,6 +152,30 @@ impl Tensor {
         is_added
     }
 
+    /// Whether the rows of `other` fit below these as they are.
+    pub fn can_append(&self, other: &Tensor) -> bool {
+        self.shape.get(1..) == other.shape.get(1..)
+            && (self.kind() == other.kind() || other.cells.is_blank())
+    }
+
+    pub fn append(&mut self, other: &Tensor) -> Result<()> {
+        self.cells.extend(&other.cells)?;
+        self.shape[0] += other.len();
+        Ok(())
+    }
+
+    /// For a small part that may outlive its source: see [`Texts::detach`].
+    pub fn detached(mut self) -> Tensor {
+        self.cells.detach();
+        self
+    }
+
+    /// Keeps the first `length` cells of a vector.
+    pub fn truncate(&mut self, length: usize) {
+        self.cells.truncate(length);
+        self.shape[0] = self.cells.len();
+    }
+
     pub fn equals(&self, other: &Tensor) -> bool {
         self.shape == other.shape && self.cells.equals(&other.cells)
     }

@@ -4,13 +4,14 @@ use super::expression::{KeyCode, with_keys};
 use super::numeric::{Numeric, Sink};
 use super::operand::{Place, unset};
 use super::operator::arithmetic;
+use super::statement::Usage;
 use super::{Compiler, Operand};
 use crate::data::Text;
 use crate::runtime::index::Key;
 use crate::runtime::machine::{Code, Frame, Outcome, store};
 use crate::runtime::update::{Change, Path, update};
 use crate::runtime::{Intrinsic, Machine, Value};
-use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Pattern};
+use crate::syntax::ast::{Expr, ExprKind, Pattern};
 use crate::syntax::{Arithmetic, Node, Operator, Span, error, plural};
 
 /// A pattern with its names resolved.
@@ -94,7 +95,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn bind(&mut self, pattern: &Pattern, value: &Expr) -> Code<()> {
+    pub(super) fn bind(&mut self, pattern: &Pattern, value: &Expr, is_last_change: bool) -> Code<()> {
         let Pattern::Name(name) = pattern else {
             let (value, binder) = (self.expression(value), self.binder(pattern));
             return Box::new(move |machine, frame| {
@@ -104,17 +105,18 @@ impl Compiler<'_> {
         };
         let place = Expr { kind: ExprKind::Name(name.text.clone()), span: name.span };
         if let Some(element) = self.pushed_onto(&place, value) {
-            return self.change_in_place(&place, element, Change::Push, value.span);
+            return self.change_in_place(&place, element, Change::Push, value.span, is_last_change);
         }
+        let usage = self.replacing(&name.text, is_last_change);
         let value = match &value.kind {
             ExprKind::Binary(Operator::Arithmetic(operator), a, b) => {
-                return self.store_arithmetic(&name.text, *operator, [a, b], value.span);
+                return self.store_arithmetic(&name.text, *operator, [a, b], value.span, usage);
             }
             ExprKind::Function(function) => self.function(Some(&name.text), function, value.span),
             _ => {
                 let numeric = self.calculation(value);
                 return self
-                    .store_result(&name.text, numeric, |compiler| compiler.expression(value));
+                    .store_result(&name.text, numeric, |compiler| compiler.expression_for(value, usage));
             }
         };
         self.store(&name.text, value)
@@ -125,20 +127,26 @@ impl Compiler<'_> {
         place: &Expr,
         operator: Option<Arithmetic>,
         value: &Expr,
+        is_last_change: bool,
     ) -> Code<()> {
         let span = place.span.to(value.span);
         match (place.as_name(), operator) {
             (Some(name), Some(operator)) => {
-                self.store_arithmetic(name, operator, [place, value], span)
+                let usage = self.replacing(name, is_last_change);
+                self.store_arithmetic(name, operator, [place, value], span, usage)
             }
             (_, Some(operator)) => {
-                self.change_in_place(place, value, Change::Combine(operator), span)
+                self.change_in_place(place, value, Change::Combine(operator), span, is_last_change)
             }
             (_, None) => match self.pushed_onto(place, value) {
-                Some(element) => self.change_in_place(place, element, Change::Push, span),
-                None => self.change_in_place(place, value, Change::Set, span),
+                Some(element) => self.change_in_place(place, element, Change::Push, span, is_last_change),
+                None => self.change_in_place(place, value, Change::Set, span, is_last_change),
             },
         }
+    }
+
+    fn replacing(&mut self, name: &str, is_last_change: bool) -> Usage {
+        self.resolve(name).map_or(Usage::Value, |variable| Usage::Replacement { variable, is_last_change })
     }
 
     pub(super) fn store(&mut self, name: &str, value: Operand) -> Code<()> {
@@ -156,6 +164,7 @@ impl Compiler<'_> {
         operator: Arithmetic,
         [a, b]: [&Expr; 2],
         span: Span,
+        usage: Usage,
     ) -> Code<()> {
         if a.as_name() == Some(name) {
             self.require_set(name, a.span);
@@ -164,7 +173,8 @@ impl Compiler<'_> {
         let numeric =
             operands.map(|operands| Numeric::Arithmetic(operator, Box::new(operands.into())));
         self.store_result(name, numeric, |compiler| {
-            arithmetic(operator, compiler.expression(a), compiler.expression(b), span)
+            let growth = (operator == Arithmetic::Add).then(|| compiler.sum_onto([a, b], span, usage));
+            growth.flatten().unwrap_or_else(|| arithmetic(operator, compiler.expression(a), compiler.expression(b), span))
         })
     }
 
@@ -195,15 +205,7 @@ impl Compiler<'_> {
 
     /// The `v` of `place = push(place, v)`.
     fn pushed_onto<'t>(&mut self, place: &Expr, value: &'t Expr) -> Option<&'t Expr> {
-        let ExprKind::Call(callee, arguments) = &value.kind else { return None };
-        let [
-            Argument { label: Label::Positional, value: sequence },
-            Argument { label: Label::Positional, value: element },
-        ] = &arguments[..]
-        else {
-            return None;
-        };
-        let is_push = matches!(self.certain_builtin(callee)?.intrinsic, Some(Intrinsic::Push));
+        let [sequence, element] = self.arguments_of(value, Intrinsic::Push)?;
         // The subscripts will be evaluated once instead of twice, so they must give the same both times.
         let mut is_repeatable = true;
         Node::Expr(place).walk(&mut |node| {
@@ -219,7 +221,7 @@ impl Compiler<'_> {
             .root()
             .as_name()
             .is_some_and(|name| self.machine.library.native(name).is_none_or(Value::is_function));
-        (is_push && is_repeatable && is_variable && spelling(place) == spelling(sequence))
+        (is_repeatable && is_variable && spelling(place) == spelling(sequence))
             .then_some(element)
     }
 
@@ -229,6 +231,7 @@ impl Compiler<'_> {
         value: &Expr,
         change: Change,
         span: Span,
+        is_last_change: bool,
     ) -> Code<()> {
         let root = place.root();
         let name = Text::from(root.as_name().unwrap_or_default());
@@ -239,11 +242,11 @@ impl Compiler<'_> {
         let (variable, root_span) = (self.target(&name), root.span);
         with_keys!(keys, keys => Box::new(move |machine, frame| {
             let (value, keys) = (value.fetch(machine, frame)?, keys(machine, frame)?);
-            let result = match variable.slot(&mut machine.globals, frame) {
-                Some(target) => update(target, Path { keys: &keys, steps: &steps }, change, value, &*machine.host),
-                None => Err(unset(&name).at(root_span)),
-            };
-            machine.locate(result, span)
+            let path = Path { keys: &keys, steps: &steps };
+            let result = machine.change(variable, frame, is_last_change, #[inline(always)] |target, host| {
+                update(target, path, change, value, host)
+            });
+            machine.locate(result.unwrap_or_else(|| Err(unset(&name).at(root_span))), span)
         }))
     }
 

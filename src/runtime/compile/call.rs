@@ -1,18 +1,20 @@
 //! Calls. Where the callee is certain, its arguments are checked and placed before the script runs.
 
+use std::mem::discriminant;
 use std::rc::Rc;
 
 use super::columns::may_name_columns;
 use super::invoke::{ArgumentCode, BoundCall, Passing, VariableCall, call_field};
 use super::scope::Known;
+use super::statement::Usage;
 use super::{Compiler, Operand};
 use crate::runtime::signature::Mismatch;
-use crate::runtime::{Builtin, Value};
+use crate::runtime::{Builtin, Intrinsic, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
 use crate::syntax::{Operator, Span, error};
 
 impl Compiler<'_> {
-    pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span) -> Operand {
+    pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span, usage: Usage) -> Operand {
         if let Some(builtin) = self.certain_builtin(callee) {
             return self
                 .bind_builtin(builtin, arguments, span)
@@ -39,7 +41,8 @@ impl Compiler<'_> {
             (Known::Nothing, Some(Value::Builtin(verb))) if verb.reads_columns => Some(&**verb),
             _ => None,
         };
-        let arguments = self.arguments(arguments, verb);
+        let spent = arguments.iter().filter_map(|argument| self.spent_place(&argument.value, usage));
+        let arguments = ArgumentCode { spent: spent.collect(), ..self.arguments(arguments, verb) };
         match (&callee.kind, variable) {
             (ExprKind::Name(name), Some(place)) => {
                 VariableCall { place, name: name.as_str().into(), fallback, arguments, span }
@@ -92,6 +95,15 @@ impl Compiler<'_> {
             return None;
         };
         self.resolve(callee.root().as_name()?).is_none().then_some(builtin)
+    }
+
+    /// The arguments of `expr`, if it calls the builtin that has this intrinsic with `N` positional ones.
+    pub(super) fn arguments_of<'t, const N: usize>(&mut self, expr: &'t Expr, intrinsic: Intrinsic) -> Option<[&'t Expr; N]> {
+        let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
+        let arguments: &[Argument; N] = arguments[..].try_into().ok()?;
+        let is_plain = arguments.iter().all(|argument| matches!(argument.label, Label::Positional));
+        let is_it = discriminant(&self.certain_builtin(callee)?.intrinsic?) == discriminant(&intrinsic);
+        (is_plain && is_it).then(|| arguments.each_ref().map(|argument| &argument.value))
     }
 
     /// The error is the code for a call that must be matched when it is made.
@@ -186,6 +198,7 @@ impl Compiler<'_> {
         }
         ArgumentCode {
             items,
+            spent: Vec::new(),
             arity: arguments.iter().all(is_positional).then_some(arguments.len()),
         }
     }

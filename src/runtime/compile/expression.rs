@@ -82,16 +82,25 @@ enum Piece {
 
 impl Compiler<'_> {
     pub(super) fn expression(&mut self, expr: &Expr) -> Operand {
+        self.expression_for(expr, Usage::Value)
+    }
+
+    pub(super) fn expression_for(&mut self, expr: &Expr, usage: Usage) -> Operand {
         match self.calculation(expr) {
             Some(numeric) => {
-                let general = self.fallback(|compiler| compiler.general_expression(expr));
+                let general = self.fallback(|compiler| compiler.general_expression(expr, usage));
                 Operand::Code(numeric.or_else(general, Give))
             }
-            None => self.general_expression(expr),
+            None => self.general_expression(expr, usage),
         }
     }
 
-    fn general_expression(&mut self, expr: &Expr) -> Operand {
+    fn general_expression(&mut self, expr: &Expr, usage: Usage) -> Operand {
+        if usage != Usage::Value
+            && let Some(growth) = self.growth(expr, usage)
+        {
+            return growth;
+        }
         let span = expr.span;
         match &expr.kind {
             ExprKind::Number(number) => Operand::Constant((*number).into()),
@@ -115,14 +124,14 @@ impl Compiler<'_> {
                 })
             }
             ExprKind::Binary(operator, a, b) => self.binary(*operator, a, b, span),
-            ExprKind::Call(callee, arguments) => self.call(callee, arguments, span),
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments, span, usage),
             ExprKind::Index(inner, subscripts) => self.index(inner, subscripts, span),
             ExprKind::Field(inner, name) => {
                 self.check_export(inner, name);
                 field(self.expression(inner), &name.text, name.span)
             }
             ExprKind::If(condition, yes, no) => {
-                self.conditional(condition, yes, no.as_deref().unwrap_or_default(), Usage::Value)
+                self.conditional(condition, yes, no.as_deref().unwrap_or_default(), usage)
             }
             ExprKind::Function(function) => self.function(None, function, span),
             ExprKind::Formula(target, terms) => self.formula(target.as_deref(), terms, span),

@@ -17,6 +17,8 @@ pub struct ArgumentCode {
     pub items: Vec<(Passing, Operand, Span)>,
     /// Their number, if all are positional.
     pub arity: Option<usize>,
+    /// The variables among them whose values are not needed after the call.
+    pub spent: Vec<Place>,
 }
 
 pub enum Passing {
@@ -110,7 +112,7 @@ impl ArgumentCode {
             {
                 with_frame(closure.routine.slots, |inner| {
                     fill(inner, &self.items, machine, frame)?;
-                    machine.enter::<true>(&closure, inner, span)
+                    self.handing_over(machine, frame, |machine| machine.enter::<true>(&closure, inner, span))
                 })
             }
             other => self.pass_by_binding(other, machine, frame, span),
@@ -143,7 +145,25 @@ impl ArgumentCode {
                 }
             }
         }
-        machine.call(&callee, arguments, span)
+        match callee {
+            Value::Function(_) => self.handing_over(machine, frame, |machine| machine.call(&callee, arguments, span)),
+            _ => machine.call(&callee, arguments, span),
+        }
+    }
+
+    #[inline(always)]
+    fn has_storage_to_hand_over(&self, machine: &mut Machine, frame: &mut Frame) -> bool {
+        let mut spent = self.spent.iter();
+        spent.any(|place| place.slot(&mut machine.globals, frame).as_ref().is_some_and(Value::owns_memory))
+    }
+
+    #[inline(always)]
+    fn handing_over(&self, machine: &mut Machine, frame: &mut Frame, call: impl FnOnce(&mut Machine) -> Outcome) -> Outcome {
+        let outer = machine.loan;
+        self.spent.iter().for_each(|&place| machine.hand_over(place, frame));
+        let outcome = call(machine);
+        machine.loan = outer;
+        outcome
     }
 }
 
@@ -184,8 +204,10 @@ impl VariableCall {
 
     /// The usual call, of a small function with a few positional arguments, has no loop or second call in it.
     fn with_arity<const ARITY: usize>(self) -> Operand {
-        Operand::code(move |machine, frame| match self.place.slot(&mut machine.globals, frame) {
-            Some(Value::Function(closure)) if closure.routine.small_arity == ARITY => {
+        Operand::code(move |machine, frame| {
+            let is_plain = !self.arguments.has_storage_to_hand_over(machine, frame);
+            match self.place.slot(&mut machine.globals, frame) {
+            Some(Value::Function(closure)) if closure.routine.small_arity == ARITY && is_plain => {
                 let closure = closure.clone();
                 with_small_frame(
                     #[inline(always)]
@@ -196,7 +218,7 @@ impl VariableCall {
                 )
             }
             _ => self.run(machine, frame),
-        })
+        }})
     }
 
     #[inline(never)]

@@ -10,6 +10,7 @@ mod columns;
 mod expression;
 mod formula;
 mod function;
+mod growth;
 mod invoke;
 mod loops;
 mod module;

@@ -7,7 +7,7 @@ use crate::data::tensor::arithmetic::{transposed_matrix_product, with_arithmetic
 use crate::data::tensor::compare::with_comparison;
 use crate::runtime::machine::{Code, Frame, Outcome};
 use crate::runtime::{Intrinsic, Machine, Value, operators};
-use crate::syntax::ast::{Argument, Expr, ExprKind, Label};
+use crate::syntax::ast::{Expr, ExprKind};
 use crate::syntax::{Arithmetic, Comparison, Logic, Operator, Span, error};
 
 /// What is done with the result of a condition.
@@ -99,6 +99,19 @@ pub fn arithmetic(operator: Arithmetic, a: Operand, b: Operand, span: Span) -> O
     }))
 }
 
+#[inline(always)]
+pub(super) fn add(a: Value, b: Value, machine: &mut Machine, span: Span) -> Outcome {
+    match (&a, &b) {
+        (Value::Number(left), Value::Number(right)) => {
+            let sum = left.get() + right.get();
+            a.discard();
+            b.discard();
+            Ok(sum.into())
+        }
+        _ => general(Operator::Arithmetic(Arithmetic::Add), a, b, machine, span),
+    }
+}
+
 impl Compiler<'_> {
     pub(super) fn test(&mut self, condition: &Expr) -> Test {
         let numeric = match &condition.kind {
@@ -128,6 +141,11 @@ impl Compiler<'_> {
             && let Some(product) = self.transposed_product(a, b, span)
         {
             return product;
+        }
+        if matches!(operator, Operator::In | Operator::NotIn)
+            && let Some(lookup) = self.among_keys(operator, a, b, span)
+        {
+            return lookup;
         }
         let (a, b) = match operator {
             Operator::Comparison(_) => self.compared(a, b),
@@ -167,15 +185,26 @@ impl Compiler<'_> {
         }
     }
 
+    /// `key in keys(r)`, without listing the keys.
+    fn among_keys(&mut self, operator: Operator, key: &Expr, right: &Expr, span: Span) -> Option<Operand> {
+        let [record] = self.arguments_of(right, Intrinsic::Keys)?;
+        let (key, record, keys, call) = (self.expression(key), self.expression(record), self.library_value("keys")?, right.span);
+        Some(Operand::code(move |machine, frame| match (key.fetch(machine, frame)?, record.fetch(machine, frame)?) {
+            (Value::Text(key), Value::Record(record)) => {
+                Ok((record.keys().position(&key).is_some() == (operator == Operator::In)).into())
+            }
+            (key, other) => {
+                let listed = machine.apply(&keys, &[other], call);
+                general(operator, key, machine.locate(listed, call)?, machine, span)
+            }
+        }))
+    }
+
     /// `transpose(a) @ b`, the heart of gradient descent, without a copy of `a`.
     fn transposed_product(&mut self, left: &Expr, b: &Expr, span: Span) -> Option<Operand> {
-        let ExprKind::Call(callee, arguments) = &left.kind else { return None };
-        let [Argument { label: Label::Positional, value: a }] = &arguments[..] else { return None };
-        let transpose = self
-            .certain_builtin(callee)
-            .filter(|builtin| matches!(builtin.intrinsic, Some(Intrinsic::Transpose)))?;
+        let [a] = self.arguments_of(left, Intrinsic::Transpose)?;
         let (a, b, transpose, call) =
-            (self.expression(a), self.expression(b), Value::Builtin(transpose), left.span);
+            (self.expression(a), self.expression(b), self.library_value("transpose")?, left.span);
         Some(Operand::code(move |machine, frame| {
             match (a.fetch(machine, frame)?, b.fetch(machine, frame)?) {
                 (Value::Tensor(a), Value::Tensor(b))

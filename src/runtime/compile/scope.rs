@@ -170,9 +170,10 @@ impl Compiler<'_> {
         }
         // A file's variable is read when the function is called, unless a loop is stepping it.
         let origin = self.resolve_at(name, level - 1)?;
-        if matches!(origin, Place::Global(_))
+        if let Place::Global(slot) = origin
             && !self.scopes[0].loops.iter().flatten().any(|known| known == name)
         {
+            self.machine.read_by_functions.insert(slot);
             return Some(origin);
         }
         let slot = self.scopes[level].new_slot();

@@ -1,12 +1,12 @@
 //! Blocks, `if`, and the statements that jump.
 
 use super::Compiler;
-use super::operand::Operand;
+use super::operand::{Operand, Place};
 use super::operator::Branch;
 use crate::runtime::Machine;
 use crate::runtime::Value;
 use crate::runtime::machine::{Code, Frame, Outcome, Reason};
-use crate::syntax::ast::{Expr, ExprKind, Statement, StatementKind};
+use crate::syntax::ast::{Expr, ExprKind, Pattern, Statement, StatementKind};
 use crate::syntax::error;
 
 /// What becomes of a block's value.
@@ -15,6 +15,12 @@ pub enum Usage {
     Value,
     /// It is the function's result, so a `return` in it need not jump.
     Result,
+    /// It replaces the value of a variable.
+    Replacement {
+        variable: Place,
+        /// The function then returns that variable.
+        is_last_change: bool,
+    },
 }
 
 /// Statements whose values are dropped.
@@ -38,10 +44,10 @@ impl Compiler<'_> {
                 StatementKind::Return(Some(result))
                     if usage == Usage::Result && rest.is_empty() =>
                 {
-                    value = self.result(result, usage)
+                    value = self.expression_for(result, usage)
                 }
                 StatementKind::Expression(result) if rest.is_empty() => {
-                    value = self.result(result, usage)
+                    value = self.expression_for(result, usage)
                 }
                 // `if c { return a }; rest` is `if c { a } else { rest }`.
                 StatementKind::Expression(Expr {
@@ -56,7 +62,10 @@ impl Compiler<'_> {
                     value = self.conditional(condition, yes, rest, usage);
                     break;
                 }
-                _ => steps.push(self.statement(statement)),
+                _ => {
+                    let is_last_change = usage == Usage::Result && only_returns(rest, statement);
+                    steps.push(self.statement(statement, is_last_change))
+                }
             }
         }
         if steps.is_empty() {
@@ -67,15 +76,6 @@ impl Compiler<'_> {
             steps.run(machine, frame)?;
             value.fetch(machine, frame)
         })
-    }
-
-    fn result(&mut self, expr: &Expr, usage: Usage) -> Operand {
-        match &expr.kind {
-            ExprKind::If(condition, yes, no) => {
-                self.conditional(condition, yes, no.as_deref().unwrap_or_default(), usage)
-            }
-            _ => self.expression(expr),
-        }
     }
 
     pub(super) fn conditional(
@@ -90,10 +90,10 @@ impl Compiler<'_> {
     }
 
     pub(super) fn steps(&mut self, statements: &[Statement]) -> Steps {
-        Steps(statements.iter().map(|statement| self.statement(statement)).collect())
+        Steps(statements.iter().map(|statement| self.statement(statement, false)).collect())
     }
 
-    fn statement(&mut self, statement: &Statement) -> Code<()> {
+    fn statement(&mut self, statement: &Statement, is_last_change: bool) -> Code<()> {
         let span = statement.span;
         match &statement.kind {
             StatementKind::Expression(Expr { kind: ExprKind::If(condition, yes, no), .. }) => {
@@ -107,9 +107,9 @@ impl Compiler<'_> {
                 self.refuse_dropped_result(expr);
                 dropping(self.expression(expr))
             }
-            StatementKind::Bind(pattern, value) => self.bind(pattern, value),
+            StatementKind::Bind(pattern, value) => self.bind(pattern, value, is_last_change),
             StatementKind::Update { place, operator, value } => {
-                self.update(place, *operator, value)
+                self.update(place, *operator, value, is_last_change)
             }
             StatementKind::Function(name, function) => {
                 let closure = self.function(Some(&name.text), function, span);
@@ -131,7 +131,7 @@ impl Compiler<'_> {
             StatementKind::Return(value) => {
                 let value = value
                     .as_ref()
-                    .map_or(Operand::Constant(Value::None), |value| self.expression(value));
+                    .map_or(Operand::Constant(Value::None), |value| self.expression_for(value, Usage::Result));
                 Box::new(move |machine, frame| {
                     let value = value.fetch(machine, frame)?;
                     Err(machine.stop(Reason::Return(value)))
@@ -142,6 +142,19 @@ impl Compiler<'_> {
             }
         }
     }
+}
+
+/// Whether all that follows `change` is to give the variable that it sets.
+fn only_returns(rest: &[Statement], change: &Statement) -> bool {
+    let changed = match &change.kind {
+        StatementKind::Bind(Pattern::Name(name), _) => Some(name.text.as_str()),
+        StatementKind::Update { place, .. } => place.root().as_name(),
+        _ => None,
+    };
+    let [Statement { kind: StatementKind::Expression(result) | StatementKind::Return(Some(result)), .. }] = rest else {
+        return false;
+    };
+    changed.is_some() && result.as_name() == changed
 }
 
 fn dropping(value: Operand) -> Code<()> {

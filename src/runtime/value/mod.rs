@@ -2,6 +2,7 @@
 //! behind another variable's back.
 
 mod display;
+mod equality;
 mod record;
 mod sequence;
 
@@ -168,41 +169,6 @@ impl Value {
         match self {
             Value::Tensor(tensor) => Ok(tensor),
             other => other.as_cell().map(|cell| Rc::new(Tensor::single(cell))).ok_or(other),
-        }
-    }
-
-    /// Whole values, with `missing` matching `missing`. A list equals a tensor of the same elements.
-    pub fn equals(&self, other: &Value) -> bool {
-        match (self, other) {
-            (Value::Traced(_), _) | (_, Value::Traced(_)) => self.plain().equals(other.plain()),
-            (Value::None, Value::None) => true,
-            (Value::Tensor(a), Value::Tensor(b)) => a.equals(b),
-            (Value::Table(a), Value::Table(b)) => a.equals(b),
-            (Value::List(_) | Value::Tensor(_), Value::List(_) | Value::Tensor(_)) => {
-                match (self.elements(), other.elements()) {
-                    (Ok(a), Ok(b)) => {
-                        a.len() == b.len() && with_room(|| a.zip(b).all(|(a, b)| a.equals(&b)))
-                    }
-                    _ => false,
-                }
-            }
-            (Value::Record(a), Value::Record(b)) => {
-                let matches = |(key, value): (&Text, &Value)| {
-                    b.get(key).is_some_and(|other| value.equals(other))
-                };
-                a.len() == b.len() && with_room(|| a.iter().all(matches))
-            }
-            (Value::Formula(a), Value::Formula(b)) => {
-                (&a.target, &a.steps, a.intercept) == (&b.target, &b.steps, b.intercept)
-            }
-            (Value::Function(a), Value::Function(b)) => Rc::ptr_eq(a, b),
-            (Value::Builtin(a), Value::Builtin(b)) => Rc::ptr_eq(a, b),
-            (Value::Plot(a), Value::Plot(b)) => Rc::ptr_eq(a, b),
-            (Value::Model(a), Value::Model(b)) => a.equals(b),
-            _ => {
-                self.is_missing() && other.is_missing()
-                    || self.as_cell().is_some_and(|cell| Some(cell) == other.as_cell())
-            }
         }
     }
 

@@ -64,6 +64,38 @@ impl Value {
         self.push(element)
     }
 
+    /// Whether `append` gives what `concat` would, and is worth it: `more` is short beside this.
+    pub fn can_append(&self, more: &Value, monitor: &dyn Monitor) -> bool {
+        let is_worthwhile = |rows: usize, more: usize, width: usize| {
+            more < rows / 4 && tensor::reserve(&[rows + more, width], monitor).is_ok()
+        };
+        match (self, more) {
+            (Value::Tensor(a), Value::Tensor(b)) => {
+                a.can_append(b) && is_worthwhile(a.cells().len(), b.cells().len(), 1)
+            }
+            (Value::Table(a), Value::Table(b)) => {
+                a.can_append(b) && is_worthwhile(a.len(), b.len(), a.width())
+            }
+            (Value::List(a), Value::List(b)) => is_worthwhile(a.len(), b.len(), 2),
+            (Value::List(a), Value::Tensor(b)) => is_worthwhile(a.len(), b.len(), 2),
+            _ => false,
+        }
+    }
+
+    /// Adds the rows of a value that `can_append` has accepted. On an error nothing has changed.
+    pub fn append(&mut self, more: &Value) -> Result<()> {
+        match (self, more) {
+            (Value::Tensor(a), Value::Tensor(b)) => Rc::make_mut(a).append(b),
+            (Value::Table(a), Value::Table(b)) => Rc::make_mut(a).append(b),
+            (Value::List(list), _) => {
+                let elements: Vec<Value> = more.elements()?.collect();
+                Rc::make_mut(list).extend(elements);
+                Ok(())
+            }
+            _ => unreachable!("`can_append` accepts no others"),
+        }
+    }
+
     pub fn empty_sequence() -> Value {
         Vec::<f64>::new().into()
     }

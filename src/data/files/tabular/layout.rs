@@ -1,5 +1,7 @@
 //! Finds the header among the first rows of a grid, below any titles.
 
+use foldhash::HashSet;
+
 use super::header::Header;
 use super::options::ReadOptions;
 use super::sample::{Locate, Look, Place, Row, typical_value};
@@ -97,7 +99,8 @@ fn count_titles(rows: &[Row]) -> usize {
         is_lone(row) || row.extent() < extent || row.filled() * 2 < width || row.is_comment()
     };
     let lone = rows.iter().take_while(is_lone).count();
-    let slight = rows.iter().take_while(is_slight).count();
+    let mut slight = rows.iter().take_while(is_slight).count();
+    slight += usize::from(is_title_with_unit(&rows[slight..], width));
     // Only a row that is plainly a header shows that those above it are not part of the table.
     let is_header = |at: usize| {
         let Some((row, below)) = rows[at..].split_first() else { return false };
@@ -124,6 +127,15 @@ fn count_titles(rows: &[Row]) -> usize {
             || rows[lone..].iter().any(Row::has_values)
     });
     if is_title { lone } else { 0 }
+}
+
+/// Two cells above names that are complete and distinct, and repeat neither of them.
+fn is_title_with_unit(rows: &[Row], width: usize) -> bool {
+    let [title, names, ..] = rows else { return false };
+    let filled = || [title, names].into_iter().flat_map(|row| &row.texts).filter(|x| !x.is_empty());
+    width > 2
+        && (title.filled(), names.filled()) == (2, width)
+        && filled().collect::<HashSet<_>>().len() == 2 + width
 }
 
 /// The commonest extent of the rows that have several cells, if those make a table.

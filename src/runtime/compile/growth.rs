@@ -1,0 +1,170 @@
+//! Growing a variable in place where its old value is not needed again: `xs = push(xs, v)`,
+//! `s += piece`, `t = concat([t, row])`, and the same as a function's result. Copying it each time
+//! would make a loop quadratic.
+
+use smallvec::SmallVec;
+
+use super::operand::Place;
+use super::operator::add;
+use super::statement::Usage;
+use super::{Compiler, Operand};
+use crate::runtime::function::Arguments;
+use crate::runtime::machine::{Frame, Outcome};
+use crate::runtime::{Host, Intrinsic, Machine, Result, Value};
+use crate::syntax::ast::{Expr, ExprKind, StatementKind};
+use crate::syntax::{Arithmetic, Node, Operator, Span};
+
+/// A variable whose value may be used up.
+pub struct Spent {
+    place: Place,
+    read: Operand,
+    /// Nothing can fail between this change and the end of the function.
+    is_last_change: bool,
+}
+
+impl Compiler<'_> {
+    /// The code of `expr`, if it adds to a variable that `usage` has no more need of.
+    pub(super) fn growth(&mut self, expr: &Expr, usage: Usage) -> Option<Operand> {
+        if let Some([sequence, element]) = self.arguments_of(expr, Intrinsic::Push) {
+            let variable = self.spent(sequence, usage, expr)?;
+            return Some(push(variable, self.expression(element), expr.span, sequence.span));
+        }
+        if let Some([parts]) = self.arguments_of(expr, Intrinsic::Concat)
+            && let ExprKind::Sequence(items) = &parts.kind
+            && let [first, more] = &items[..]
+        {
+            let variable = self.spent(first, usage, expr)?;
+            let builtin = self.library_value("concat")?;
+            return Some(concat(variable, self.expression(more), builtin, parts.span, expr.span));
+        }
+        let ExprKind::Binary(Operator::Arithmetic(Arithmetic::Add), a, b) = &expr.kind else {
+            return None;
+        };
+        self.sum_onto([a, b], expr.span, usage)
+    }
+
+    /// `a + b`, where `a` is such a variable or a sum that starts with one.
+    pub(super) fn sum_onto(
+        &mut self,
+        [mut first, last]: [&Expr; 2],
+        span: Span,
+        usage: Usage,
+    ) -> Option<Operand> {
+        let mut terms = vec![(last, span)];
+        while let ExprKind::Binary(Operator::Arithmetic(Arithmetic::Add), a, b) = &first.kind {
+            terms.push((b, first.span));
+            first = a;
+        }
+        if terms.iter().any(|(term, _)| assigns(term)) {
+            return None;
+        }
+        let variable = self.spent(first, usage, first)?;
+        let terms = terms.into_iter().rev().map(|(term, span)| (self.expression(term), span));
+        Some(sum(variable, terms.collect(), span))
+    }
+
+    /// The place of `expr`, if it is a variable that `usage` has no more need of.
+    pub(super) fn spent_place(&mut self, expr: &Expr, usage: Usage) -> Option<Place> {
+        let name = expr.as_name().filter(|name| !self.is_surely_unset(name))?;
+        self.resolve(name).filter(|&place| match usage {
+            Usage::Value => false,
+            Usage::Result => matches!(place, Place::Local(_)),
+            Usage::Replacement { variable, .. } => place == variable,
+        })
+    }
+
+    /// `variable` is read after the rest of `whole`, which therefore must not set it.
+    fn spent(&mut self, variable: &Expr, usage: Usage, whole: &Expr) -> Option<Spent> {
+        let place = self.spent_place(variable, usage).filter(|_| !assigns(whole))?;
+        let is_last_change = !matches!(usage, Usage::Replacement { is_last_change: false, .. });
+        Some(Spent { place, read: self.expression(variable), is_last_change })
+    }
+}
+
+fn assigns(expr: &Expr) -> bool {
+    let mut found = false;
+    Node::Expr(expr).walk(&mut |node| {
+        found |= matches!(node, Node::Statement(statement) if !matches!(statement.kind, StatementKind::Expression(_)));
+        !found
+    });
+    found
+}
+
+impl Spent {
+    /// Changes the variable, which must be set, and gives what `change` does.
+    fn change<T>(
+        &self,
+        machine: &mut Machine,
+        frame: &mut Frame,
+        span: Span,
+        change: impl FnOnce(&mut Value, &dyn Host) -> Result<T>,
+    ) -> Outcome<T> {
+        if self.place.slot(&mut machine.globals, frame).is_none() {
+            self.read.fetch(machine, frame)?;
+        }
+        let result = machine.change(self.place, frame, self.is_last_change, change);
+        machine.locate(result.expect("reading an unset variable has failed"), span)
+    }
+}
+
+fn push(variable: Spent, element: Operand, span: Span, written: Span) -> Operand {
+    Operand::code(move |machine, frame| {
+        let element = element.fetch(machine, frame)?;
+        variable.change(machine, frame, span, |sequence, host| {
+            sequence.grow(element, host).map_err(|error| error.at(written))
+        })?;
+        variable.read.fetch(machine, frame)
+    })
+}
+
+fn concat(variable: Spent, more: Operand, builtin: Value, parts: Span, span: Span) -> Operand {
+    Operand::code(move |machine, frame| {
+        let more = more.fetch(machine, frame)?;
+        if variable.place.slot(&mut machine.globals, frame).as_ref().is_some_and(|first| first.can_append(&more, &*machine.host)) {
+            variable.change(machine, frame, span, |first, _| first.append(&more))?;
+            return variable.read.fetch(machine, frame);
+        }
+        let both = [variable.read.fetch(machine, frame)?, more].into_iter().collect();
+        machine.call(&builtin, Arguments::from_iter([(None, both, parts)]), span)
+    })
+}
+
+fn sum(variable: Spent, terms: Vec<(Operand, Span)>, span: Span) -> Operand {
+    Operand::code(move |machine, frame| {
+        if let Some(Value::Text(_)) = variable.place.slot(&mut machine.globals, frame) {
+            return append_texts(&variable, &terms, span, machine, frame);
+        }
+        let mut sum = variable.read.fetch(machine, frame)?;
+        for (term, span) in &terms {
+            let term = term.fetch(machine, frame)?;
+            sum = add(sum, term, machine, *span)?;
+        }
+        Ok(sum)
+    })
+}
+
+#[inline(never)]
+fn append_texts(
+    variable: &Spent,
+    terms: &[(Operand, Span)],
+    span: Span,
+    machine: &mut Machine,
+    frame: &mut Frame,
+) -> Outcome {
+    let values = terms.iter().map(|(term, _)| term.fetch(machine, frame));
+    let values: SmallVec<[Value; 4]> = values.collect::<Outcome<_>>()?;
+    let pieces = values.iter().map(|value| match value {
+        Value::Text(piece) => Some(piece.as_str()),
+        _ => None,
+    });
+    let Some(pieces) = pieces.collect::<Option<SmallVec<[&str; 4]>>>() else {
+        let first = variable.read.fetch(machine, frame)?;
+        let mut steps = values.iter().zip(terms);
+        return steps.try_fold(first, |sum, (term, (_, span))| add(sum, term.clone(), machine, *span));
+    };
+    variable.change(machine, frame, span, |value, host| match value {
+        Value::Text(text) => text.append(&pieces, host),
+        _ => unreachable!("no term sets the variable"),
+    })?;
+    variable.read.fetch(machine, frame)
+}
