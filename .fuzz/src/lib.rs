@@ -1,19 +1,14 @@
 //! What the fuzz targets share: a session that touches nothing outside the process.
 
-use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use mls::kernels::exec::monitor::{Monitor};
 use mls::library;
-use mls::runtime::{Host, Result, Session, Value};
+use mls::runtime::{Sandbox, Session, Value};
 use mls::syntax::Span;
-use mls::view::Document;
 
-/// A host whose every path leads to one file, and that drops what is shown or written.
-#[derive(Default)]
-pub struct Sandbox {
-    file: Mutex<Vec<u8>>,
+/// With so little memory that no input runs for long.
+pub fn sandbox() -> Arc<Sandbox> {
+    Arc::new(Sandbox::new(8e6))
 }
 
 /// A function written in mls, compiled once and called for each input.
@@ -29,7 +24,7 @@ pub fn session(sandbox: Arc<Sandbox>) -> Session {
 
 impl Script {
     pub fn new(code: &str, function: &str) -> Script {
-        let sandbox = Arc::new(Sandbox::default());
+        let sandbox = sandbox();
         let mut session = session(sandbox.clone());
         session.run("script.mls", code).expect("the script runs");
         let function = session.lookup(function).expect("the script defines the function");
@@ -43,47 +38,5 @@ impl Script {
     /// An error is a proper answer; only a panic, a hang or runaway memory is a finding.
     pub fn call(&mut self, argument: &str) {
         _ = self.session.machine.apply(&self.function, &[argument.into()], Span::default());
-    }
-}
-
-impl Monitor for Sandbox {
-    fn should_stop(&self) -> bool {
-        false
-    }
-
-    fn memory_budget(&self) -> f64 {
-        8e6
-    }
-
-    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-}
-
-impl Host for Sandbox {
-    fn show(&self, _: &Document) -> Result<()> {
-        Ok(())
-    }
-
-    fn read(&self, _: &Path) -> Result<Vec<u8>> {
-        Ok(self.file.lock().unwrap().clone())
-    }
-
-    fn write(&self, _: &Path, _: &[u8]) -> Result<()> {
-        Ok(())
-    }
-
-    fn identify(&self, path: &Path) -> PathBuf {
-        path.to_owned()
-    }
-
-    fn clock(&self) -> f64 {
-        0.0
-    }
-
-    fn stop_flag(&self) -> Arc<AtomicBool> {
-        Arc::default()
-    }
-
-    fn task(self: Arc<Self>, _: &str) -> Box<dyn Monitor> {
-        Box::new(Sandbox::default())
     }
 }

@@ -4,11 +4,10 @@
 
 use mls::data::files::ReadOptions;
 use mls::data::files::csv::{self, WriteOptions};
-use mls_fuzz::Sandbox;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let monitor = Sandbox::default();
-    _ = csv::read_baskets(bytes, None, None, &monitor);
+    let monitor = mls_fuzz::sandbox();
+    _ = csv::read_baskets(bytes, None, None, &*monitor);
     let told = ReadOptions {
         header: Some(0),
         skip_footer: Some(1),
@@ -16,11 +15,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         ..ReadOptions::default()
     };
     for options in [ReadOptions::default(), told] {
-        if let Ok(table) = csv::read(bytes, &options, &monitor) {
+        if let Ok(table) = csv::read(bytes, &options, &*monitor) {
             _ = csv::write(
                 &table,
                 &WriteOptions { bom: None, encoding: None, guard: true },
-                &monitor,
+                &*monitor,
             );
         }
     }

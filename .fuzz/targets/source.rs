@@ -3,10 +3,10 @@
 
 #![no_main]
 
-use mls::runtime::Session;
+use mls::runtime::{CallLimits, Session};
 use mls::syntax::{Source, format, is_incomplete, parse, render};
 
-libfuzzer_sys::fuzz_target!(|text: &str| Session::with_stack(|| check(text)));
+libfuzzer_sys::fuzz_target!(|text: &str| Session::with_stack(CallLimits::NATIVE, || check(text)));
 
 fn check(text: &str) {
     is_incomplete(text);

@@ -1,13 +1,15 @@
 //! How much memory a script holds, and how much it may.
 //!
 //! A step that knows its size asks first. Growth in steps too small to ask is noticed by the
-//! allocator, which counts what is held and raises the stop flag at the limit.
+//! allocator, which counts what is held and raises the stop flag at the limit. A script that would
+//! go far past it before its next checkpoint is ended instead of being given the memory.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicIsize};
+use std::time::Duration;
 
 use mimalloc::MiMalloc;
 use sysinfo::System;
@@ -21,6 +23,10 @@ const SURELY_AVAILABLE: f64 = 64e6;
 const OWN_USE: f64 = 4e6;
 /// A thread keeps its own count up to this many bytes, since a shared one would slow allocation.
 const UNREPORTED: isize = 1 << 17;
+/// The balance of a thread that is starting or ending, which makes its next change be reported.
+const UNTRACKED: isize = isize::MIN / 2;
+/// How many times the limit a script may reach on its way to a checkpoint.
+const OVERDRAFT: f64 = 1.2;
 const PAGE: usize = 4096;
 const WORTH_GIVING_BACK: isize = 1 << 24;
 
@@ -33,7 +39,27 @@ static WAS_EXCEEDED: AtomicBool = AtomicBool::new(false);
 static LIMIT: OnceLock<f64> = OnceLock::new();
 static IS_LIMIT_SOUGHT: AtomicBool = AtomicBool::new(false);
 
-thread_local!(static BALANCE: Cell<isize> = const { Cell::new(0) });
+static LAST_RESORT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+static IS_ENDING: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static BALANCE: Cell<isize> = const { Cell::new(UNTRACKED) };
+    static SETTLEMENT: Settlement = const { Settlement };
+}
+
+/// Reports a thread's balance when the thread ends.
+struct Settlement;
+
+impl Drop for Settlement {
+    fn drop(&mut self) {
+        HELD.fetch_add(BALANCE.replace(UNTRACKED), Relaxed);
+    }
+}
+
+/// `end` is called in place of an allocation that passes the overdraft, and must not return.
+pub fn set_last_resort(end: impl Fn() + Send + Sync + 'static) {
+    LAST_RESORT.get_or_init(|| Box::new(end));
+}
 
 /// Replaces the machine's limit.
 pub fn set_limit(bytes: f64) {
@@ -83,14 +109,14 @@ fn ceiling(limit: f64) -> f64 {
 fn machine_limit() -> f64 {
     let mut system = System::new();
     system.refresh_memory();
-    let shares = [
+    let sources = [
         (Some(system.total_memory()), 0.75),
         (system.cgroup_limits().map(|limits| limits.total_memory), 0.75),
         (process_limit(), 0.4),
     ];
     let usable =
-        |(bytes, share): (Option<u64>, f64)| Some(bytes.filter(|&b| b > 0)? as f64 * share);
-    shares.into_iter().filter_map(usable).fold(f64::INFINITY, f64::min)
+        |(bytes, fraction): (Option<u64>, f64)| Some(bytes.filter(|&b| b > 0)? as f64 * fraction);
+    sources.into_iter().filter_map(usable).fold(f64::INFINITY, f64::min)
 }
 
 #[cfg(unix)]
@@ -111,6 +137,7 @@ fn process_limit() -> Option<u64> {
 pub struct Allocator;
 
 // SAFETY: every call goes to mimalloc unchanged, and counting does not unwind.
+#[allow(unsafe_code)]
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -153,7 +180,13 @@ fn count(change: isize, layout: Layout) {
 #[cold]
 #[inline(never)]
 fn report() {
-    let change = BALANCE.replace(0);
+    let mut change = BALANCE.replace(0);
+    if change < UNTRACKED / 2 {
+        change -= UNTRACKED;
+        if SETTLEMENT.try_with(|_| ()).is_err() {
+            BALANCE.set(UNTRACKED);
+        }
+    }
     let held = HELD.fetch_add(change, Relaxed).wrapping_add(change);
     PEAK.fetch_max(held, Relaxed);
     let held = held as f64;
@@ -161,8 +194,17 @@ fn report() {
     if held > SURELY_AVAILABLE && !IS_LIMIT_SOUGHT.swap(true, Relaxed) {
         limit();
     }
-    if change > 0 && LIMIT.get().is_some_and(|&limit| held > ceiling(limit)) {
-        WAS_EXCEEDED.store(true, Relaxed);
-        interrupt::flag().store(true, Relaxed);
+    let Some(ceiling) = LIMIT.get().map(|&limit| ceiling(limit)) else { return };
+    if change < UNREPORTED || held <= ceiling {
+        return;
+    }
+    WAS_EXCEEDED.store(true, Relaxed);
+    interrupt::flag().store(true, Relaxed);
+    if let Some(end) = LAST_RESORT.get().filter(|_| held > OVERDRAFT * ceiling) {
+        if !IS_ENDING.swap(true, Relaxed) {
+            end();
+        }
+        // Another thread is ending the process.
+        std::thread::sleep(Duration::from_millis(100));
     }
 }

@@ -32,7 +32,7 @@ use self::console::Console;
 pub use self::memory::Allocator;
 use crate::kernels::exec::interrupt;
 use crate::library;
-use crate::runtime::{Host, Session};
+use crate::runtime::{CallLimits, Host, Session};
 use crate::syntax::{Diagnostic, MAX_PROGRAM_BYTES, decode_program, error};
 use crate::view::{Document, markdown};
 
@@ -53,10 +53,11 @@ pub fn main() -> ExitCode {
         action = Action::Run(Script::StandardInput, Vec::new());
     }
     std::panic::set_hook(Box::new(|panic| *last_panic() = panic.to_string()));
-    guarded(|| Ok(Session::with_stack(|| perform(action, &options)))).unwrap_or_else(|errors| {
-        errors.iter().for_each(|error| eprintln!("Error: {}", error.plain_text()));
-        ExitCode::FAILURE
-    })
+    guarded(|| Ok(Session::with_stack(CallLimits::NATIVE, || perform(action, &options))))
+        .unwrap_or_else(|errors| {
+            errors.iter().for_each(|error| eprintln!("Error: {}", error.plain_text()));
+            ExitCode::FAILURE
+        })
 }
 
 fn perform(action: Action, options: &Options) -> ExitCode {
@@ -74,9 +75,11 @@ fn perform(action: Action, options: &Options) -> ExitCode {
     let outcome = match &action {
         Action::Prompt => return repl::run(session, &console),
         Action::Run(script, _) => match read(script, &console) {
-            Ok((name, text)) => console
-                .timed(|| guarded(|| session.run_script(&name, &text)))
-                .map_err(|errors| (errors, 1)),
+            Ok((name, text)) => {
+                let mut guard = watch::MemoryGuard::of_script(&name, &text, console.clone());
+                let run = || guarded(|| session.run_script(&name, &text, &mut guard));
+                console.timed(run).map_err(|errors| (errors, 1))
+            }
             Err(error) => Err((vec![error], WRONG_USAGE)),
         },
         Action::Check(scripts) => {

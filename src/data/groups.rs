@@ -83,16 +83,17 @@ impl Ranks {
 
     fn of_keys(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
         let mut codes = vec![0; count];
-        let share = count.div_ceil(rayon::current_num_threads()).max(parallel::BLOCK);
-        let number = |(index, codes)| number_keys(codes, |row| key(index * share + row));
-        let shares: Option<Vec<Vec<u64>>> =
-            codes.par_chunks_mut(share).enumerate().map(number).collect();
-        let Some(shares) = shares else { return Ranks::by_sorting(count, key) };
+        let chunk = count.div_ceil(rayon::current_num_threads()).max(parallel::BLOCK);
+        let number = |(index, codes)| number_keys(codes, |row| key(index * chunk + row));
+        let chunk_keys: Option<Vec<Vec<u64>>> =
+            codes.par_chunks_mut(chunk).enumerate().map(number).collect();
+        let Some(chunk_keys) = chunk_keys else { return Ranks::by_sorting(count, key) };
 
-        let mut distinct: Vec<u64> = shares.iter().flatten().copied().chain([u64::MAX]).collect();
+        let mut distinct: Vec<u64> =
+            chunk_keys.iter().flatten().copied().chain([u64::MAX]).collect();
         distinct.sort_unstable();
         distinct.dedup();
-        codes.par_chunks_mut(share).zip(&shares).for_each(|(codes, keys)| {
+        codes.par_chunks_mut(chunk).zip(&chunk_keys).for_each(|(codes, keys)| {
             let rank = |key: &u64| distinct.partition_point(|other| other < key) as u32;
             let rank_of: Vec<u32> = keys.iter().map(rank).collect();
             codes.iter_mut().for_each(|code| *code = rank_of[*code as usize]);

@@ -71,11 +71,11 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("minimum(a, b)", |call| pairwise(call, lesser))
             .about("The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.")
             .example("minimum([1, 5], 3)")
-            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| winning_share(cells[1 - which], cells[which]))),
+            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| subgradient(cells[1 - which], cells[which]))),
         Builtin::new("maximum(a, b)", |call| pairwise(call, greater))
             .about("The larger of two, cell by cell. For the largest cell of one tensor, see `max`.")
             .example("maximum([1, 5], 3)")
-            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| winning_share(cells[which], cells[1 - which]))),
+            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| subgradient(cells[which], cells[1 - which]))),
         Builtin::new("if_else(mask, a, b)", if_else)
             .about("`a` where the mask is true, `b` where it is false, and `missing` where it is missing.")
             .example(r#"if_else([1, 5] > 3, "high", "low")"#)
@@ -111,7 +111,7 @@ fn sign(x: f64) -> f64 {
 }
 
 /// The slope of `maximum(own, other)` for `own`. A tie is shared.
-fn winning_share(own: f64, other: f64) -> f64 {
+fn subgradient(own: f64, other: f64) -> f64 {
     if own == other { 0.5 } else { f64::from(own > other) }
 }
 
@@ -219,12 +219,12 @@ fn softmax(call: &mut Call) -> Result<Tensor> {
 }
 
 /// With shares y and their gradient g, that of the scores is y * (g - sum(g * y)).
-fn softmax_pullback(call: &mut Call, shares: Rc<Tensor>) -> Result<Pullback> {
-    let axis = shares.axis(call.get("axis")?)?;
+fn softmax_pullback(call: &mut Call, probabilities: Rc<Tensor>) -> Result<Pullback> {
+    let axis = probabilities.axis(call.get("axis")?)?;
     Ok(Box::new(move |outer, monitor| {
-        let weighted = combine(outer.into(), shares.clone(), chain, monitor)?;
+        let weighted = combine(outer.into(), probabilities.clone(), chain, monitor)?;
         let totals = map_lanes(&weighted, axis, &|lane| lane.fill(descriptive::sum(lane)))?;
-        let pull = combine(totals.into(), shares, chain, monitor)?;
+        let pull = combine(totals.into(), probabilities, chain, monitor)?;
         Ok(vec![combine(weighted.into(), pull.into(), |own, pull| own - pull, monitor)?])
     }))
 }

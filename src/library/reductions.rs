@@ -194,8 +194,10 @@ fn pullback(call: &mut Call, to_slopes: impl Fn(&mut [f64]) + Sync + 'static) ->
 }
 
 fn quantile(call: &mut Call) -> Result<Value> {
-    let are_shares = |shares: &Vec<f64>| shares.iter().all(|share| (0.0..=1.0).contains(share));
-    if let Some(shares) = call.get::<Vec<f64>>("q").ok().filter(are_shares) {
+    let are_probabilities = |probabilities: &Vec<f64>| {
+        probabilities.iter().all(|probability| (0.0..=1.0).contains(probability))
+    };
+    if let Some(shares) = call.get::<Vec<f64>>("q").ok().filter(are_probabilities) {
         let tensor = take_tensor(call, "x")?;
         let results = call.about("x", quantiles(&tensor, &shares, scope(call, &tensor)?))?;
         return Ok(results.into_iter().map(Value::from).collect());

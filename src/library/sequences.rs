@@ -9,8 +9,8 @@ use crate::data::table::stack::stack_rows;
 use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Groups, Table, Tensor, tensor};
-use crate::kernels::stats::descriptive::average_ranks;
 use crate::kernels::exec::interrupt;
+use crate::kernels::stats::descriptive::average_ranks;
 use crate::runtime::{
     Builtin, Call, Derivative, FromValue, Intrinsic, List, Record, Result, Steps, Value,
 };

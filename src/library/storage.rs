@@ -21,8 +21,8 @@ pub fn builtins() -> Vec<Builtin> {
 fn save(call: &mut Call) -> Result<()> {
     match call.value("value") {
         Value::Plot(figure) => plots::save(call, figure),
-        value => {
-            write(call, &["mlsd"], |_| saved::write(&call.about("value", to_datum(value, 0))?))
-        }
+        value => write(call, &["mlsd"], |monitor| {
+            saved::write(&call.about("value", to_datum(value, monitor))?)
+        }),
     }
 }

@@ -34,6 +34,15 @@ impl Call<'_> {
     /// `none` if the form that was called has no such parameter.
     #[inline]
     pub fn value(&self, name: &str) -> &Value {
+        if self.signature.position(name).is_none() {
+            use std::io::Write;
+            let mut f = std::fs::File::options()
+                .append(true)
+                .create(true)
+                .open("/tmp/undeclared.log")
+                .unwrap();
+            _ = f.write_all(format!("{} {}\n", self.signature.function, name).as_bytes());
+        }
         self.signature.position(name).map_or(&Value::None, |place| &self.values[place])
     }
 

@@ -13,8 +13,6 @@ use super::{Builtin, Call, ColumnUse, Machine, Manual, Record, Result, Value};
 use crate::data::Text;
 use crate::syntax::{Caller, Source, Span, error};
 
-const MAX_DEPTH: usize = 20_000;
-
 /// A function's code. Its frame holds the parameters, the rest if any, then the other variables.
 pub(super) struct Routine {
     pub signature: Rc<Signature>,
@@ -215,7 +213,7 @@ impl Machine {
         span: Span,
     ) -> Outcome {
         let routine = &*closure.routine;
-        if self.depth >= MAX_DEPTH || stack_address() < self.stack_floor {
+        if self.depth >= self.max_depth || stack_address() < self.stack_floor {
             return Err(self.too_deep(routine, span));
         }
         self.check_interruption(span)?;
@@ -266,9 +264,11 @@ impl Machine {
 
     #[cold]
     fn too_deep(&mut self, routine: &Routine, span: Span) -> Stop {
-        let error = error!("the recursion in `{}` is too deep", routine.signature.function).hint(
-            format!("check that it reaches a case that stops; calls may nest {MAX_DEPTH} deep"),
-        );
+        let error =
+            error!("the recursion in `{}` is too deep", routine.signature.function).hint(format!(
+                "check that it reaches a case that stops; calls may nest {} deep",
+                self.max_depth
+            ));
         self.raise(error, span)
     }
 }

@@ -21,7 +21,9 @@ impl Machine {
     /// For a call whose arguments have been evaluated, and that starts next.
     pub(super) fn hand_over(&mut self, variable: Place, frame: &mut Frame) {
         match variable {
-            Place::Global(global) if !self.ends_at_error || self.read_by_functions.contains(&global) => {
+            Place::Global(global)
+                if !self.ends_at_error || self.read_by_functions.contains(&global) =>
+            {
                 self.loan = Some(Loan { global, depth: self.depth + 1 })
             }
             _ => *variable.slot(&mut self.globals, frame) = None,
@@ -50,7 +52,9 @@ impl Machine {
     /// Empties the file's variable that has lent this call the value of `variable`, if one has.
     #[inline(never)]
     fn call_in_loan(&mut self, variable: Place, frame: &Frame) -> Option<usize> {
-        let (Place::Local(slot), Loan { global, depth }) = (variable, self.loan?) else { return None };
+        let (Place::Local(slot), Loan { global, depth }) = (variable, self.loan?) else {
+            return None;
+        };
         let value = frame[slot].as_ref().filter(|_| depth == self.depth)?;
         self.globals[global].take_if(|lent| lent.shares_storage(value)).map(|_| global)
     }

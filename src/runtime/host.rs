@@ -50,6 +50,10 @@ pub trait Host: Monitor {
     /// One spelling for all paths that lead to a file.
     fn identify(&self, path: &Path) -> std::path::PathBuf;
 
+    fn call_limits(&self) -> CallLimits {
+        CallLimits::NATIVE
+    }
+
     /// Called after each top-level statement.
     fn tidy_up(&self) {}
 
@@ -66,6 +70,18 @@ pub trait Host: Monitor {
 
     /// A monitor that shows progress under `label` if the work turns out long, until it is dropped.
     fn task(self: Arc<Self>, label: &str) -> Box<dyn Monitor>;
+}
+
+/// The evaluator recurses as the program does, so its stack bounds how deep calls may nest.
+#[derive(Clone, Copy)]
+pub struct CallLimits {
+    pub stack_bytes: usize,
+    pub depth: usize,
+}
+
+impl CallLimits {
+    /// Untouched pages of the stack cost nothing.
+    pub const NATIVE: CallLimits = CallLimits { stack_bytes: 512 << 20, depth: 20_000 };
 }
 
 pub fn viewer_refusal() -> Diagnostic {

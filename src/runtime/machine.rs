@@ -47,6 +47,7 @@ pub struct Machine {
     /// A buffer that f-strings reuse.
     pub(super) spare_text: String,
     pub(super) depth: usize,
+    pub(super) max_depth: usize,
     /// The lowest address that calls may take the native stack to.
     pub(super) stack_floor: usize,
     /// Whether `grad` is running a function, so that a builtin may meet traced values.
@@ -63,6 +64,7 @@ impl Machine {
     pub(super) fn new(host: Arc<dyn Host>, library: Library, seed: u64) -> Machine {
         Machine {
             stop_flag: host.stop_flag(),
+            max_depth: host.call_limits().depth,
             host,
             library: Rc::new(library),
             sources: Sources::default(),

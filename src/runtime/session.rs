@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use super::compile::{FileScope, Program, compile_program, compile_what_fits};
 use super::function::{stack_address, with_frame};
-use super::{Host, Library, Machine, Value};
+use super::{CallLimits, Host, Library, Machine, Value};
 use crate::data::Characters;
 use crate::kernels::exec::interrupt;
 use crate::syntax::{Author, Diagnostic, Span, without_syntax_errors};
 use crate::view::Document;
 
-/// The evaluator recurses as the program does. Untouched pages of this cost nothing.
-const STACK: usize = 512 << 20;
 /// What the deepest call leaves for the expressions and library code that it runs.
 const STACK_RESERVE: usize = 32 << 20;
 
@@ -45,8 +43,8 @@ impl Session {
     }
 
     /// Gives `work` the stack that running a program needs.
-    pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-        stacker::grow(STACK, work)
+    pub fn with_stack<T>(limits: CallLimits, work: impl FnOnce() -> T) -> T {
+        stacker::grow(limits.stack_bytes, work)
     }
 
     /// Reports the mistakes that show without running. `name` is the path, if the text has one.
@@ -60,9 +58,14 @@ impl Session {
     }
 
     /// `run`, for a text after whose first error nothing will look at the variables.
-    pub fn run_script(&mut self, name: &str, text: &str) -> Result<(), Vec<Diagnostic>> {
+    pub fn run_script(
+        &mut self,
+        name: &str,
+        text: &str,
+        watcher: &mut dyn Watcher,
+    ) -> Result<(), Vec<Diagnostic>> {
         self.machine.ends_at_error = true;
-        self.run(name, text).map(drop)
+        self.run_watched(name, text, watcher).map(drop)
     }
 
     pub fn run_watched(

@@ -96,7 +96,9 @@ fn apply(target: &mut Value, change: Change, value: Value, monitor: &dyn Monitor
         }
         (_, _, value) => match (change, value.map_or_else(|other| other, Value::from)) {
             (Change::Set, value) => value,
-            (Change::Combine(Arithmetic::Add), Value::Text(piece)) if let Value::Text(text) = target => {
+            (Change::Combine(Arithmetic::Add), Value::Text(piece))
+                if let Value::Text(text) = target =>
+            {
                 return text.append(&[&piece], monitor);
             }
             (Change::Combine(operator), value) => {

@@ -14,7 +14,7 @@ pub struct Layout {
 }
 
 /// An open bracket, or the file itself.
-struct Frame {
+struct Bracket {
     opener: Token,
     span: Span,
     /// The first token of the statement that is being read.
@@ -24,9 +24,9 @@ struct Frame {
     height: usize,
 }
 
-impl Frame {
-    fn new(opener: Token, span: Span) -> Frame {
-        Frame { opener, span, statement: None, item: (0, 0), height: 0 }
+impl Bracket {
+    fn new(opener: Token, span: Span) -> Bracket {
+        Bracket { opener, span, statement: None, item: (0, 0), height: 0 }
     }
 }
 
@@ -55,7 +55,7 @@ pub fn lay_out(source: &Source, mut raw: Vec<(Token, Span)>) -> Result<Layout, D
     raw.retain(|&(token, _)| token != Token::Comment);
     raw.dedup_by(|next, previous| next.0 == Token::Newline && previous.0 == Token::Newline);
     let mut layout = Layout { tokens: Vec::with_capacity(raw.len()), mistakes: Vec::new() };
-    let (mut frame, mut outer) = (Frame::new(Token::BlockOpen, Span::default()), Vec::new());
+    let (mut bracket, mut outer) = (Bracket::new(Token::BlockOpen, Span::default()), Vec::new());
     for (index, &(token, span)) in raw.iter().enumerate() {
         let previous = layout.tokens.last().copied();
         let next =
@@ -64,46 +64,47 @@ pub fn lay_out(source: &Source, mut raw: Vec<(Token, Span)>) -> Result<Layout, D
             _ if opens_quote(source, token, span) => {
                 return Err(unclosed(source, Token::FormatOpen, span));
             }
-            Token::Newline if matches!(frame.opener, Token::FormatOpen | Token::HoleOpen) => {
-                return Err(unclosed(source, frame.opener, frame.span));
+            Token::Newline if matches!(bracket.opener, Token::FormatOpen | Token::HoleOpen) => {
+                return Err(unclosed(source, bracket.opener, bracket.span));
             }
-            Token::Newline if !ends_statement(&frame, previous, next) => continue,
+            Token::Newline if !ends_statement(&bracket, previous, next) => continue,
             Token::BraceOpen if previous.is_some_and(|(last, _)| last.precedes_block()) => {
                 Token::BlockOpen
             }
             _ if KEYWORDS.contains(&source.slice(span))
-                && is_label(&frame, previous, span, next) =>
+                && is_label(&bracket, previous, span, next) =>
             {
                 Token::Name
             }
             other => other,
         };
         if previous.is_none_or(|(last, _)| matches!(last, Token::Newline | Token::BlockOpen)) {
-            layout.mistakes.extend(stray_operator(source, &frame, token, span));
-            frame.statement = (token != Token::Newline).then_some(span);
+            layout.mistakes.extend(stray_operator(source, &bracket, token, span));
+            bracket.statement = (token != Token::Newline).then_some(span);
         }
         layout.tokens.push((token, span));
 
         if token.is_closer() {
-            let Some(parent) = outer.pop().filter(|_| frame.opener.closer() == Some(token)) else {
-                return Err(mismatch(source, &frame, span));
+            let Some(parent) = outer.pop().filter(|_| bracket.opener.closer() == Some(token))
+            else {
+                return Err(mismatch(source, &bracket, span));
             };
-            let height = std::mem::replace(&mut frame, parent).height;
-            frame.item.1 = frame.item.1.max(height);
+            let height = std::mem::replace(&mut bracket, parent).height;
+            bracket.item.1 = bracket.item.1.max(height);
         }
         let starts_afresh = matches!(token, Token::Comma | Token::Semicolon | Token::Newline);
-        frame.item = if starts_afresh { (0, 0) } else { (frame.item.0 + 1, frame.item.1) };
-        frame.height = frame.height.max(frame.item.0 + frame.item.1);
-        if frame.height > MAX_HEIGHT || outer.len() > MAX_NESTING {
+        bracket.item = if starts_afresh { (0, 0) } else { (bracket.item.0 + 1, bracket.item.1) };
+        bracket.height = bracket.height.max(bracket.item.0 + bracket.item.1);
+        if bracket.height > MAX_HEIGHT || outer.len() > MAX_NESTING {
             return Err(error!("this expression is too long or too deeply nested")
                 .hint(format!("split it into statements; the limits are {MAX_NESTING} nested brackets and {MAX_HEIGHT} tokens in a chain"))
                 .at(span));
         }
         if token.closer().is_some() {
-            outer.push(std::mem::replace(&mut frame, Frame::new(token, span)));
+            outer.push(std::mem::replace(&mut bracket, Bracket::new(token, span)));
         }
     }
-    if outer.is_empty() { Ok(layout) } else { Err(unclosed(source, frame.opener, frame.span)) }
+    if outer.is_empty() { Ok(layout) } else { Err(unclosed(source, bracket.opener, bracket.span)) }
 }
 
 /// Whether a token is the start of a text or a quoted name that its line does not close.
@@ -111,20 +112,20 @@ pub fn opens_quote(source: &Source, token: Token, span: Span) -> bool {
     token == Token::Foreign && source.slice(span).starts_with(['"', '\'', '`'])
 }
 
-fn ends_statement(frame: &Frame, previous: Option<(Token, Span)>, next: Option<Token>) -> bool {
-    frame.opener == Token::BlockOpen
+fn ends_statement(bracket: &Bracket, previous: Option<(Token, Span)>, next: Option<Token>) -> bool {
+    bracket.opener == Token::BlockOpen
         && !previous.is_some_and(|(last, _)| last.continues_line())
         && !matches!(next, Some(Token::Pipe | Token::Else))
 }
 
 /// Whether a word names a field, a column or an option.
 fn is_label(
-    frame: &Frame,
+    bracket: &Bracket,
     previous: Option<(Token, Span)>,
     word: Span,
     next: Option<Token>,
 ) -> bool {
-    match (previous, frame.opener, next) {
+    match (previous, bracket.opener, next) {
         (Some((Token::Dot | Token::Dollar, mark)), _, _) => mark.end == word.start,
         (Some((Token::BraceOpen | Token::Comma, _)), Token::BraceOpen, Some(Token::Colon)) => true,
         (Some((Token::ParenOpen | Token::Comma, _)), Token::ParenOpen, Some(Token::Assign)) => true,
@@ -133,8 +134,13 @@ fn is_label(
 }
 
 /// An indented `- 30` looks like the rest of the line above, but would be a statement of its own.
-fn stray_operator(source: &Source, frame: &Frame, token: Token, span: Span) -> Option<Diagnostic> {
-    let above = frame.statement.filter(|_| matches!(token, Token::Plus | Token::Minus))?;
+fn stray_operator(
+    source: &Source,
+    bracket: &Bracket,
+    token: Token,
+    span: Span,
+) -> Option<Diagnostic> {
+    let above = bracket.statement.filter(|_| matches!(token, Token::Plus | Token::Minus))?;
     let operator = source.slice(span);
     (source.indent(span) > source.indent(above)).then(|| {
         error!("a line that starts with `{operator}` does not continue the one before")
@@ -154,13 +160,13 @@ fn unclosed(source: &Source, opener: Token, span: Span) -> Diagnostic {
     error.at(span)
 }
 
-fn mismatch(source: &Source, frame: &Frame, closer: Span) -> Diagnostic {
+fn mismatch(source: &Source, bracket: &Bracket, closer: Span) -> Diagnostic {
     let found = source.slice(closer);
-    if frame.span == Span::default() {
+    if bracket.span == Span::default() {
         return error!("this `{found}` closes nothing")
             .hint("remove it, or add the bracket that opens it")
             .at(closer);
     }
-    unclosed(source, frame.opener, frame.span)
+    unclosed(source, bracket.opener, bracket.span)
         .hint(format!("close it before the `{found}` on line {}", source.line(closer)))
 }

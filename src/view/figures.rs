@@ -29,8 +29,8 @@ pub fn faithful(number: f64, is_true: impl Fn(f64) -> bool) -> String {
         .unwrap_or_else(|| exact(number))
 }
 
-pub fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
+pub fn percent(fraction: f64) -> String {
+    format!("{:.1}%", 100.0 * fraction)
 }
 
 /// A column of numbers with a common number of decimals, where their sizes allow one.

@@ -1,16 +1,11 @@
 //! A panic, on whichever thread, is reported as a bug and costs the session no variable.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use mls::app::guarded;
-use mls::kernels::exec::interrupt;
-use mls::kernels::exec::monitor::{Monitor, Unwatched};
-use mls::kernels::exec::parallel;
+use mls::kernels::exec::{interrupt, parallel};
 use mls::library;
-use mls::runtime::{Builtin, Host, Result, Session};
-use mls::view::Document;
+use mls::runtime::{Builtin, Sandbox, Session};
 
 #[test]
 fn a_session_outlives_a_panic() {
@@ -21,7 +16,7 @@ fn a_session_outlives_a_panic() {
         Builtin::new("on_its_own_thread()", |_| Ok(interrupt::abandonable(true, fault))),
     ];
     library.add_topic("Faulty", faulty);
-    let mut session = Session::new(Arc::new(Nowhere), library, 0);
+    let mut session = Session::new(Arc::new(Sandbox::new(f64::INFINITY)), library, 0);
     let mut run = |code: &str| guarded(|| session.run("<prompt>", code).map(drop));
     run("t = table({x: [1, 2]})").unwrap();
     for name in ["on_this_thread", "in_the_pool", "on_its_own_thread"] {
@@ -33,48 +28,4 @@ fn a_session_outlives_a_panic() {
 
 fn fault() -> f64 {
     panic!("on purpose")
-}
-
-struct Nowhere;
-
-impl Monitor for Nowhere {
-    fn should_stop(&self) -> bool {
-        false
-    }
-
-    fn memory_budget(&self) -> f64 {
-        f64::INFINITY
-    }
-
-    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
-}
-
-impl Host for Nowhere {
-    fn show(&self, _: &Document) -> Result<()> {
-        Ok(())
-    }
-
-    fn read(&self, _: &Path) -> Result<Vec<u8>> {
-        Ok(Vec::new())
-    }
-
-    fn write(&self, _: &Path, _: &[u8]) -> Result<()> {
-        Ok(())
-    }
-
-    fn identify(&self, path: &Path) -> PathBuf {
-        path.to_owned()
-    }
-
-    fn clock(&self) -> f64 {
-        0.0
-    }
-
-    fn stop_flag(&self) -> Arc<AtomicBool> {
-        Arc::default()
-    }
-
-    fn task(self: Arc<Self>, _: &str) -> Box<dyn Monitor> {
-        Box::new(Unwatched)
-    }
 }

@@ -33,6 +33,14 @@ fn growth_without_end_meets_the_memory_limit() {
 }
 
 #[test]
+fn a_script_is_ended_before_one_step_takes_far_too_much() {
+    let code = "print(\"so far\")\nx = ones(1.1e7)\ny = x\ny[0] = 2\nprint(\"never\")";
+    let run = Folder::new().write("copy.mls", code).mls(&["--max-memory", "100MB", "copy.mls"]);
+    run.failed_with(&["memory limit", "copy.mls:4"]).unwrap();
+    assert_eq!(run.out, "so far\n");
+}
+
+#[test]
 fn memory_that_was_freed_can_be_used_again() {
     let code = "for i in range(50) { x = ones(1e6); x = eye(200) @ eye(200) }";
     Folder::new().mls(&["--threads", "2", "--max-memory", "50MB", "-e", code]).succeeded().unwrap();

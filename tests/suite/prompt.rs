@@ -101,6 +101,59 @@ fn the_prompt_recovers_from_filling_the_memory() {
 }
 
 #[test]
+fn a_variable_outlives_a_failure_of_the_function_that_it_was_passed_to() {
+    let folder = Folder::new();
+    Prompt::open(&folder, false)
+        .ask(
+            "fn put(xs, i) { xs[i] = 7; xs }; fn late(xs) { xs = push(xs, 1); xs[99] }; 1 + 1",
+            "2",
+        )
+        .ask("xs = [100, 200]; xs = put(xs, 0); xs = put(xs, 5)", "out of range")
+        .ask("xs = late(xs)", "out of range")
+        .ask("ys = put(xs, 1); sum(xs) * 10", "2070")
+        .leave();
+}
+
+#[test]
+fn the_room_comes_back_after_an_interruption_or_an_error() {
+    let folder = Folder::new();
+    let mut prompt = Prompt::with_options(&folder, &["--max-memory", "60MB"], false);
+    prompt.ask("fn spin(x) { print(6 * 7); while true { y = -x } }; 1 + 1", "2");
+    for _ in 0..3 {
+        prompt.keys("spin(zeros(2e6))\r").expect("42");
+        prompt.keys("\x03").expect("interrupted").expect("mls> ");
+    }
+    prompt
+        .ask("s = join_text(full(4e6, \"가\"), \"\"); c = s[5]; s = none; [1][2]", "out of range")
+        .ask("fn hoard(xs) { while true { xs = list([xs, zeros(1e4)]) } }; hoard(0)", "memory")
+        .ask("len(zeros(7e6)) + 1", "7000001")
+        .leave();
+}
+
+/// At the prompt, where nothing ends the process, and by the system's own count.
+#[cfg(target_os = "linux")]
+#[test]
+fn no_step_goes_far_past_the_memory_limit() {
+    const PEAK: &str = r#"fn kb() => number(trim([l for l in read_lines("/proc/self/status") if "VmHWM" in l][0][6:-2]))"#;
+    let greedy = [
+        "join_text(full(1e5, \"x\"), \"\") + text(range(2e4))",
+        "x = zeros(1e6); save([{x} for i in range(100)], \"x.mlsd\")",
+        "write_json(table({s: full(1e4, join_text(full(1e5, \"x\"), \"\"))}), \"x.json\")",
+        "write_csv(table({s: full(1e4, join_text(full(1e5, \"x\"), \"\"))}), \"x.csv\")",
+        "show(table(uniform([2e6, 4])), rows = 1e9)",
+        "enumerate(range(5e6))",
+    ];
+    for code in greedy {
+        let folder = Folder::new();
+        Prompt::with_options(&folder, &["--max-memory", "100MB"], false)
+            .ask(&format!("{PEAK}; before = kb(); 6 * 7"), "42")
+            .ask(code, "memory")
+            .ask("print(max([kb() - before, 150e3]) / 2)", "75000")
+            .leave();
+    }
+}
+
+#[test]
 fn tab_completes_names_options_columns_fields_and_paths() {
     let folder = Folder::new();
     folder.write("measurements.csv", "height\n1234\n");

@@ -1,6 +1,7 @@
 //! From a table to the matrix of numbers that a kernel takes. Encoding, scaling, missing values and
 //! classes are handled here once, for every model.
 
+mod basis;
 mod level_codes;
 mod missing;
 mod rows;
@@ -14,6 +15,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use ndarray::{Array2, CowArray, Ix2};
 
+pub use self::basis::Basis;
 pub use self::missing::{Encoded, refuse_gaps};
 pub use self::rows::{Rows, numbered};
 pub use self::scaling::Scaling;
@@ -154,18 +156,20 @@ impl Encoder {
         for term in &terms {
             let mut products: Vec<Vec<(usize, Option<u32>)>> = vec![vec![]];
             for &variable in term {
-                let Some(levels) = &self.variables[variable].levels else {
+                let basis = &self.variables[variable].basis;
+                let Some(size) = basis.size() else {
                     products.iter_mut().for_each(|parts| parts.push((variable, None)));
                     continue;
                 };
                 // As in R: the first level is redundant if the term without this variable is in the model.
-                let is_covered = match term.len() {
-                    1 => std::mem::replace(&mut constant_is_covered, true),
-                    _ => known.contains(&without(term, Some(variable))),
-                };
+                let is_covered = basis.spans_constant()
+                    && match term.len() {
+                        1 => std::mem::replace(&mut constant_is_covered, true),
+                        _ => known.contains(&without(term, Some(variable))),
+                    };
                 // A lone level keeps its constant column, for the model to leave out or refuse.
-                let drops_first = recipe.drop_first_level && is_covered && levels.len() > 1;
-                let kept = u32::from(drops_first)..levels.len() as u32;
+                let drops_first = recipe.drop_first_level && is_covered && size > 1;
+                let kept = u32::from(drops_first)..size as u32;
                 monitor.reserve(products.len() as f64 * kept.len() as f64 * 256.0)?;
                 let with_level = |level| {
                     products
@@ -287,7 +291,7 @@ impl Encoder {
             .variables
             .iter()
             .enumerate()
-            .filter_map(|(index, variable)| Some((index, variable, variable.levels.as_ref()?)));
+            .filter_map(|(index, variable)| Some((index, variable, variable.levels()?)));
         for (index, variable, levels) in coded.clone().take(MOST_NAMED) {
             let has_first =
                 self.columns.iter().any(|column| column.parts.contains(&(index, Some(0))));

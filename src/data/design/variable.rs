@@ -1,7 +1,8 @@
-//! One input of a model, with what training fixed about it: its levels, or its origin in time.
+//! One input of a model, with the basis that training fixed for it.
 
 use std::borrow::Cow;
 
+use super::Basis;
 use crate::data::formula::Factor;
 use crate::data::groups::locate;
 use crate::data::number::MISSING;
@@ -17,10 +18,7 @@ const UNSEEN: u32 = Cells::ABSENT - 1;
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub factor: Factor,
-    /// Sorted. `None` for a number.
-    pub levels: Option<Cells>,
-    /// Taken off a number: the first training day for `elapsed`, otherwise 0.
-    pub origin: f64,
+    pub basis: Basis,
 }
 
 /// A variable's value in each row.
@@ -31,7 +29,16 @@ pub enum Values<'t> {
 
 impl Variable {
     pub fn plain(column: Text) -> Variable {
-        Variable { factor: Factor::Column(column), levels: None, origin: 0.0 }
+        Variable { factor: Factor::Column(column), basis: Basis::IDENTITY }
+    }
+
+    pub fn levels(&self) -> Option<&Cells> {
+        if let Basis::Indicators(levels) = &self.basis { Some(levels) } else { None }
+    }
+
+    /// What is taken off a number.
+    pub fn origin(&self) -> f64 {
+        if let Basis::Linear { origin } = self.basis { origin } else { 0.0 }
     }
 
     /// The cells have no gaps.
@@ -39,12 +46,12 @@ impl Variable {
         let is_declared =
             matches!(factor, Factor::Category(_) | Factor::Month(_) | Factor::Weekday(_))
                 || matches!(&*cells, Cells::Texts(texts) if texts.is_category());
-        let mut variable = Variable { factor, levels: None, origin: 0.0 };
+        let mut variable = Variable { factor, basis: Basis::IDENTITY };
         let name = &variable.factor;
         match &*cells {
             Cells::Numbers(numbers) if !is_declared => {
                 if matches!(name, Factor::Elapsed(_)) {
-                    variable.origin = descriptive::extent(numbers).0;
+                    variable.basis = Basis::Linear { origin: descriptive::extent(numbers).0 };
                 }
                 let values = variable.numbers(cells)?;
                 return Ok((variable, values));
@@ -66,13 +73,13 @@ impl Variable {
                 "leave it out with `- {name}`; if it really is an input, write `category({name})`"
             )));
         }
-        variable.levels = Some(cells.take(&groups.firsts));
+        variable.basis = Basis::Indicators(cells.take(&groups.firsts));
         Ok((variable, Values::Levels(groups.codes)))
     }
 
     pub(super) fn encode<'t>(&self, table: &'t Table, allow_unseen: bool) -> Result<Values<'t>> {
         let cells = self.factor.values(table)?;
-        let Some(levels) = &self.levels else { return self.numbers(cells) };
+        let Some(levels) = self.levels() else { return self.numbers(cells) };
         // `category([4, 6])` is texts, but a new row may well say 6.
         let cells = match levels {
             Cells::Texts(texts) if texts.is_category() => {
@@ -109,8 +116,9 @@ impl Variable {
             return Err(error!("`{}` is infinite in row {row}", self.factor)
                 .hint("remove that row, or set the value to `missing`"));
         }
-        if self.origin != 0.0 {
-            numbers.to_mut().iter_mut().for_each(|number| *number -= self.origin);
+        let origin = self.origin();
+        if origin != 0.0 {
+            numbers.to_mut().iter_mut().for_each(|number| *number -= origin);
         }
         Ok(Values::Numbers(numbers))
     }
@@ -132,7 +140,7 @@ impl Variable {
         const DAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
         match (
             &self.factor,
-            self.levels.as_ref().map_or(Cell::MISSING, |levels| levels.get(level as usize)),
+            self.levels().map_or(Cell::MISSING, |levels| levels.get(level as usize)),
         ) {
             (Factor::Weekday(_), Cell::Number(day)) => DAYS[day as usize % 7].to_owned(),
             (_, level) => level.to_string(),

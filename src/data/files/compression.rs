@@ -56,7 +56,9 @@ pub(super) fn open_zip<'a>(bytes: &'a [u8], format: &str) -> Result<Archive<'a>>
 
 pub(super) fn member_names(archive: &Archive) -> Vec<String> {
     (0..archive.len())
-        .map(|index| archive.name_for_index(index).and_then(|name| name.ok()).unwrap_or_default().into())
+        .map(|index| {
+            archive.name_for_index(index).and_then(|name| name.ok()).unwrap_or_default().into()
+        })
         .collect()
 }
 

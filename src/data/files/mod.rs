@@ -12,6 +12,8 @@ pub mod image;
 pub mod json;
 pub mod npy;
 pub mod parquet;
+#[cfg(test)]
+mod round_trips;
 pub mod safetensors;
 pub mod saved;
 mod tabular;

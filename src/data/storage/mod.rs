@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use ndarray::{Array, Dimension};
 
-use super::design::{DesignColumn, Encoder, Scaling, Target, Variable};
+use super::design::{Basis, DesignColumn, Encoder, Scaling, Target, Variable};
 use super::formula::{Factor, Function, Part, Quantity, Step};
 use super::{Cell, Cells, Datum, Formula, Groups, Table, Tensor, Text, number};
 use crate::kernels::stats::descriptive::all_finite;
@@ -306,7 +306,6 @@ stored!(enum Factor {
 stored!(Step { adds, parts as "factors" } if !parts.is_empty());
 stored!(Formula { text, target, steps, intercept }
     if target.iter().all(|target| !target.columns().is_empty()));
-stored!(Variable { factor, levels, origin } if origin.is_finite() && levels.iter().all(are_levels));
 stored!(DesignColumn { name, parts } if !parts.is_empty());
 stored!(Scaling { centers, spreads }
     if centers.len() == spreads.len() && all_finite(centers) && all_finite(spreads));
@@ -316,6 +315,31 @@ stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, position
 stored!(Target { column, transform, classes, positive }
     if classes.iter().all(|classes| classes.len() >= 2 && are_levels(classes))
         && positive.iter().all(|&place| place < 2));
+
+/// A variable as it is saved.
+struct SavedVariable {
+    factor: Factor,
+    levels: Option<Cells>,
+    origin: f64,
+}
+
+stored!(SavedVariable { factor, levels, origin } if origin.is_finite() && levels.iter().all(are_levels));
+
+impl Stored for Variable {
+    fn store(&self) -> Datum {
+        SavedVariable {
+            factor: self.factor.clone(),
+            levels: self.levels().cloned(),
+            origin: self.origin(),
+        }
+        .store()
+    }
+
+    fn restore(datum: &Datum) -> Option<Variable> {
+        let SavedVariable { factor, levels, origin } = SavedVariable::restore(datum)?;
+        Some(Variable { factor, basis: levels.map_or(Basis::Linear { origin }, Basis::Indicators) })
+    }
+}
 
 impl Stored for Part {
     fn store(&self) -> Datum {
@@ -336,9 +360,9 @@ impl Stored for Part {
 }
 
 fn is_among((variable, level): (usize, Option<u32>), variables: &[Variable]) -> bool {
-    variables.get(variable).is_some_and(|variable| match (&variable.levels, level) {
-        (Some(levels), Some(level)) => (level as usize) < levels.len(),
-        (levels, level) => levels.is_none() && level.is_none(),
+    variables.get(variable).is_some_and(|variable| match (variable.basis.size(), level) {
+        (Some(size), Some(level)) => (level as usize) < size,
+        (size, level) => size.is_none() && level.is_none(),
     })
 }
 

@@ -26,7 +26,11 @@ impl Table {
         });
         match result {
             Ok(()) => self.origin = None,
-            Err(_) => self.columns.iter_mut().filter(|column| column.len() > rows).for_each(|column| Rc::make_mut(column).truncate(rows)),
+            Err(_) => self
+                .columns
+                .iter_mut()
+                .filter(|column| column.len() > rows)
+                .for_each(|column| Rc::make_mut(column).truncate(rows)),
         }
         result
     }
@@ -34,7 +38,8 @@ impl Table {
     /// For a few rows that may outlive their source: see [`Texts::detach`](crate::data::Texts::detach).
     pub fn detached(mut self) -> Table {
         let columns = std::mem::take(&mut self.columns).into_iter();
-        self.columns = columns.map(|column| Rc::new(Rc::unwrap_or_clone(column).detached())).collect();
+        self.columns =
+            columns.map(|column| Rc::new(Rc::unwrap_or_clone(column).detached())).collect();
         self
     }
 }

@@ -51,7 +51,9 @@ impl Reduction {
             Reduction::ArgMin => position_of(descriptive::extent(&known).0),
             Reduction::ArgMax => position_of(descriptive::extent(&known).1),
             Reduction::Product => known.iter().product(),
-            Reduction::Quantile(share) => descriptive::quantile(&mut known.into_owned(), share),
+            Reduction::Quantile(probability) => {
+                descriptive::quantile(&mut known.into_owned(), probability)
+            }
             Reduction::Variance => descriptive::variance(&known),
             Reduction::Deviation => descriptive::variance(&known).sqrt(),
             Reduction::Any => known.iter().any(|&flag| flag != 0.0).into(),
@@ -208,22 +210,22 @@ fn row_by_row(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Opt
 }
 
 /// A result for each of several shares.
-pub fn quantiles(tensor: &Tensor, shares: &[f64], scope: Scope) -> Result<Vec<Tensor>> {
+pub fn quantiles(tensor: &Tensor, probabilities: &[f64], scope: Scope) -> Result<Vec<Tensor>> {
     scope.refuse_gaps(tensor)?;
-    let of_lane = |lane: &[f64]| known_quantiles(lane, shares);
+    let of_lane = |lane: &[f64]| known_quantiles(lane, probabilities);
     let lanes = scope.each_lane(tensor, Reduction::Quantile(0.5), of_lane)?;
-    let result = |share: usize| Tensor {
+    let result = |position: usize| Tensor {
         shape: scope.remaining(tensor),
-        cells: Cells::Numbers(lanes.iter().map(|lane| lane[share]).collect()),
+        cells: Cells::Numbers(lanes.iter().map(|lane| lane[position]).collect()),
     };
-    Ok((0..shares.len()).map(result).collect())
+    Ok((0..probabilities.len()).map(result).collect())
 }
 
 /// The quantiles of the numbers that are not missing.
-pub fn known_quantiles(numbers: &[f64], shares: &[f64]) -> Vec<f64> {
+pub fn known_quantiles(numbers: &[f64], probabilities: &[f64]) -> Vec<f64> {
     match &mut known(numbers).into_owned()[..] {
-        [] => vec![MISSING; shares.len()],
-        known => descriptive::quantiles(known, shares),
+        [] => vec![MISSING; probabilities.len()],
+        known => descriptive::quantiles(known, probabilities),
     }
 }
 

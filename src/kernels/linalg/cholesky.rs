@@ -55,7 +55,7 @@ impl Whitening {
     }
 
     /// Of a Hessian; `None` if it is flat along some direction.
-    pub fn of_curvature(
+    pub fn of_hessian(
         curvature: ArrayView2<f64>,
         resolution: f64,
         monitor: &dyn Monitor,

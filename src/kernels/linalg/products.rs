@@ -178,6 +178,7 @@ fn multiply_split_k(
 }
 
 /// The same cells, as faer sees a matrix.
+#[allow(unsafe_code)]
 pub fn as_faer<T>(view: ArrayView2<'_, T>) -> MatRef<'_, T> {
     let (strides, (rows, columns)) = (view.strides(), view.dim());
     // SAFETY: the pointer, shape and strides describe exactly the cells that `view` borrows, for as
@@ -185,6 +186,7 @@ pub fn as_faer<T>(view: ArrayView2<'_, T>) -> MatRef<'_, T> {
     unsafe { MatRef::from_raw_parts(view.as_ptr(), rows, columns, strides[0], strides[1]) }
 }
 
+#[allow(unsafe_code)]
 pub fn as_faer_mut<T>(mut view: ArrayViewMut2<'_, T>) -> MatMut<'_, T> {
     let (down, across, (rows, columns)) = (view.strides()[0], view.strides()[1], view.dim());
     // SAFETY: as in `as_faer`; the view is consumed, so the borrow stays exclusive.

@@ -202,16 +202,16 @@ pub fn extent(numbers: &[f64]) -> (f64, f64) {
 }
 
 /// Interpolates linearly between order statistics. Reorders `numbers`, which must not be empty.
-pub fn quantile(numbers: &mut [f64], share: f64) -> f64 {
-    let place = share * (numbers.len() - 1) as f64;
+pub fn quantile(numbers: &mut [f64], probability: f64) -> f64 {
+    let place = probability * (numbers.len() - 1) as f64;
     let (_, &mut below, above) = numbers.select_nth_unstable_by(place as usize, f64::total_cmp);
     between(below, extent(above).0, place.fract())
 }
 
 /// `quantile` of each share, for little more than the price of one.
-pub fn quantiles(numbers: &mut [f64], shares: &[f64]) -> Vec<f64> {
+pub fn quantiles(numbers: &mut [f64], probabilities: &[f64]) -> Vec<f64> {
     let last = numbers.len() - 1;
-    let places = shares.iter().map(|share| share * last as f64);
+    let places = probabilities.iter().map(|probability| probability * last as f64);
     let around = |place: f64| [place as usize, last.min(place as usize + 1)];
     let mut ranks: Vec<usize> = places.clone().flat_map(around).collect();
     ranks.sort_unstable();

@@ -1,20 +1,56 @@
 //! Values as plain data, which is what a file can hold, and back.
 
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
 use crate::data::storage::datum::MAX_DEPTH;
-use crate::data::{Datum, Formula, Stored};
+use crate::data::{Cells, Datum, Formula, Stored, Tensor};
+use crate::kernels::exec::interrupt;
+use crate::kernels::exec::monitor::Monitor;
 use crate::models;
 use crate::runtime::{List, Record, Result, Value};
 use crate::syntax::error;
 
 const FORMULA: &str = "formula";
 
-pub fn to_datum(value: &Value, depth: usize) -> Result<Datum> {
+/// Refused if it does not fit in memory once each part is written wherever it is used.
+pub fn to_datum(value: &Value, monitor: &dyn Monitor) -> Result<Datum> {
+    monitor.reserve(unshared_size(value, 0, &mut HashMap::default()))?;
+    nested_datum(value, 0)
+}
+
+/// Roughly, in bytes. `known` has the sizes of the containers met so far, by address.
+fn unshared_size(value: &Value, depth: usize, known: &mut HashMap<usize, f64>) -> f64 {
+    let of_tensor = |tensor: &Tensor| match tensor.cells() {
+        Cells::Numbers(floats) | Cells::Dates(floats) => size_of_val(&floats[..]) as f64,
+        other => other.len() as f64,
+    };
+    let (address, parts) = match value {
+        Value::Text(text) => return text.len() as f64,
+        Value::Tensor(tensor) => return of_tensor(tensor),
+        Value::Table(table) => return table.columns().iter().map(|column| of_tensor(column)).sum(),
+        Value::List(list) if depth < MAX_DEPTH => (Rc::as_ptr(list).addr(), &list[..]),
+        Value::Record(record) if depth < MAX_DEPTH => (Rc::as_ptr(record).addr(), record.values()),
+        _ => return 0.0,
+    };
+    if let Some(&size) = known.get(&address) {
+        return size;
+    }
+    let of_part = |part| size_of::<Datum>() as f64 + unshared_size(part, depth + 1, known);
+    let size = parts.iter().map(of_part).sum();
+    known.insert(address, size);
+    size
+}
+
+fn nested_datum(value: &Value, depth: usize) -> Result<Datum> {
+    interrupt::checkpoint();
     if depth >= MAX_DEPTH {
         return Err(error!(
             "this value is nested more than {MAX_DEPTH} deep, which is too deep to write"
         ));
     }
-    let part = |value: &Value| to_datum(value, depth + 1);
+    let part = |value: &Value| nested_datum(value, depth + 1);
     Ok(match value {
         Value::None => Datum::None,
         Value::Tensor(tensor) => Datum::Tensor(tensor.clone()),

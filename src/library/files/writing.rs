@@ -28,7 +28,7 @@ pub fn builtins() -> Vec<Builtin> {
             .about("Writes a table as a Parquet file.")
             .example("write_parquet(dataset(\"iris\"), \"iris.parquet\")")
             .with_effect(),
-        Builtin::new("write_json(value, path)", |call| write(call, &["json"], |_| json::write(&call.about("value", to_datum(call.value("value"), 0))?)))
+        Builtin::new("write_json(value, path)", |call| write(call, &["json"], |monitor| json::write(&call.about("value", to_datum(call.value("value"), monitor))?)))
             .about("Writes a value as JSON. A table becomes an array of objects, and `missing` becomes null.")
             .example("write_json({rate: 0.1, sizes: [8, 16]}, \"settings.json\")")
             .with_effect(),

@@ -234,7 +234,7 @@ fn boxes(call: &Call, samples: Vec<Vec<f64>>) -> Result<Vec<Layer>> {
         (Vec::new(), [Vec::new(), Vec::new()], Vec::new());
     for (place, mut values) in samples.into_iter().enumerate().filter(|(_, x)| !x.is_empty()) {
         let (middle, [first, median, third]) =
-            (place as f64, [0.25, 0.5, 0.75].map(|share| quantile(&mut values, share)));
+            (place as f64, [0.25, 0.5, 0.75].map(|probability| quantile(&mut values, probability)));
         let (left, right, fence) = (middle - REACH, middle + REACH, 1.5 * (third - first));
         let (near, far): (Vec<f64>, Vec<f64>) =
             values.iter().partition(|value| (first - fence..=third + fence).contains(*value));

@@ -185,8 +185,8 @@ fn grid_line(call: &Call, name: &str) -> Result<Vec<f64>> {
         _ => FINENESS,
     };
     let [low, high] = places[..] else { return Ok(places) };
-    let shares = (0..count).map(|step| step as f64 / (count - 1) as f64);
-    Ok(shares.map(|share| low * (1.0 - share) + high * share).collect())
+    let fractions = (0..count).map(|step| step as f64 / (count - 1) as f64);
+    Ok(fractions.map(|fraction| low * (1.0 - fraction) + high * fraction).collect())
 }
 
 fn heights(call: &mut Call, x: &[f64], y: &[f64]) -> Result<Vec<f64>> {

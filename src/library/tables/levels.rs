@@ -92,8 +92,9 @@ fn cut(call: &mut Call) -> Result<Tensor> {
         }
         (Some(_), None) => return Err(call.wrong("breaks", "two or more rising numbers")),
         (None, Some(bands)) => {
-            let shares = (0..=bands.min(numbers.len())).map(|band| band as f64 / bands as f64);
-            Some(known_quantiles(&numbers, &shares.collect::<Vec<_>>()))
+            let probabilities =
+                (0..=bands.min(numbers.len())).map(|band| band as f64 / bands as f64);
+            Some(known_quantiles(&numbers, &probabilities.collect::<Vec<_>>()))
                 .filter(|ends| bands < ends.len() && ends.windows(2).all(|ends| ends[0] < ends[1]))
                 .ok_or_else(|| {
                     call.blame(

@@ -34,7 +34,7 @@ pub fn builtins() -> Vec<Builtin> {
             ("positive = none", "With two classes: the one that counts as positive. By default the model's own, which its summary names."),
             ("n = 10", "For a recommender: the length of the lists that are judged."),
         ])
-        .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, balanced_accuracy, precision, recall, f1, confusion and by_class, and log_loss if the model gives probabilities. With two classes, precision, recall, f1 and auc are those of the class named in `positive`; with more, the first three are means over the classes. For numbers: rmse, mse, mae, mape and r2.\n\nFor a recommender: rmse and mae if it has ratings; the precision, recall and ndcg of each user's top `n`, where every test pair counts as relevant; and unknown, the number of pairs with a new user or item, which are predicted from the means.")
+        .about("How well a model predicts rows whose answers are known, which should be rows that it was not fitted on.\n\nFor classes: accuracy, error_rate, balanced_accuracy, precision, recall, f1, confusion and by_class, and log_loss if the model gives probabilities. With two classes, precision, recall, f1 and auc are those of the class named in `positive`; with more, the first three are means over the classes. For numbers: rmse, mse, mae, mape and r2.\n\nFor a recommender: rmse and mae if it has ratings; the precision, recall and ndcg of each user's top `n`, where every test pair is relevant but for counts of 0 and `repeats`, the pairs already in the training data; and unknown, the number of pairs with a new user or item, which are predicted from the means.")
         .example("{train, test} = split(dataset(\"iris\"))\nevaluate(lda(train, species ~ .), test)"),
         verb("explain(m, row = none)", Verb::Explain, &[])
             .about("The arithmetic of one prediction, step by step with the real numbers. The result is shown as a page, and is a record of those numbers. A time series and `apriori` take no row, and a recommender takes a record with a user and an item.")
@@ -48,7 +48,7 @@ pub fn builtins() -> Vec<Builtin> {
         verb("recommend(m, user = none, n = 10) | recommend(m, basket, n = 10)", Verb::Recommend, &[
             ("liked = none", "In place of a user: the items that a newcomer has picked."),
         ])
-        .about("The `n` best items that a user does not have yet, as a table `item score`. Several users add a `user` column, and an unknown user gets the popular items, marked in a `reason` column. A model from `apriori` takes a basket, and applies its rules.")
+        .about("The `n` best items that a user does not have yet, as a table `item score`. Several users add a `user` column, and an unknown user gets the popular items, marked in a `reason` column. With ratings, the score is the prediction, shrunk for items that few have rated. A model from `apriori` takes a basket, and applies its rules.")
         .example("m = als(dataset(\"ratings\"), rating ~ user + item, factors = 5)\nrecommend(m, 7, n = 3)"),
     ]
 }

@@ -48,7 +48,7 @@ fn by_levels(separation: &Separation, training: &Training) -> Option<String> {
     });
     // A baseline has no column. If it separates, all the other levels' coefficients grow.
     let baselines = encoder.variables.iter().enumerate().filter_map(|(index, variable)| {
-        let levels = variable.levels.as_ref()?.len();
+        let levels = variable.levels()?.len();
         let is_own = |&&at: &&usize| matches!(encoder.columns[at].parts[..], [(of, Some(1..))] if of == index);
         let own = Vec::from_iter(columns.iter().filter(is_own).copied());
         if own.is_empty() || own.len() + 1 < levels {

@@ -95,7 +95,12 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn bind(&mut self, pattern: &Pattern, value: &Expr, is_last_change: bool) -> Code<()> {
+    pub(super) fn bind(
+        &mut self,
+        pattern: &Pattern,
+        value: &Expr,
+        is_last_change: bool,
+    ) -> Code<()> {
         let Pattern::Name(name) = pattern else {
             let (value, binder) = (self.expression(value), self.binder(pattern));
             return Box::new(move |machine, frame| {
@@ -115,8 +120,9 @@ impl Compiler<'_> {
             ExprKind::Function(function) => self.function(Some(&name.text), function, value.span),
             _ => {
                 let numeric = self.calculation(value);
-                return self
-                    .store_result(&name.text, numeric, |compiler| compiler.expression_for(value, usage));
+                return self.store_result(&name.text, numeric, |compiler| {
+                    compiler.expression_for(value, usage)
+                });
             }
         };
         self.store(&name.text, value)
@@ -139,14 +145,17 @@ impl Compiler<'_> {
                 self.change_in_place(place, value, Change::Combine(operator), span, is_last_change)
             }
             (_, None) => match self.pushed_onto(place, value) {
-                Some(element) => self.change_in_place(place, element, Change::Push, span, is_last_change),
+                Some(element) => {
+                    self.change_in_place(place, element, Change::Push, span, is_last_change)
+                }
                 None => self.change_in_place(place, value, Change::Set, span, is_last_change),
             },
         }
     }
 
     fn replacing(&mut self, name: &str, is_last_change: bool) -> Usage {
-        self.resolve(name).map_or(Usage::Value, |variable| Usage::Replacement { variable, is_last_change })
+        self.resolve(name)
+            .map_or(Usage::Value, |variable| Usage::Replacement { variable, is_last_change })
     }
 
     pub(super) fn store(&mut self, name: &str, value: Operand) -> Code<()> {
@@ -173,8 +182,11 @@ impl Compiler<'_> {
         let numeric =
             operands.map(|operands| Numeric::Arithmetic(operator, Box::new(operands.into())));
         self.store_result(name, numeric, |compiler| {
-            let growth = (operator == Arithmetic::Add).then(|| compiler.sum_onto([a, b], span, usage));
-            growth.flatten().unwrap_or_else(|| arithmetic(operator, compiler.expression(a), compiler.expression(b), span))
+            let growth =
+                (operator == Arithmetic::Add).then(|| compiler.sum_onto([a, b], span, usage));
+            growth.flatten().unwrap_or_else(|| {
+                arithmetic(operator, compiler.expression(a), compiler.expression(b), span)
+            })
         })
     }
 
@@ -221,8 +233,7 @@ impl Compiler<'_> {
             .root()
             .as_name()
             .is_some_and(|name| self.machine.library.native(name).is_none_or(Value::is_function));
-        (is_repeatable && is_variable && spelling(place) == spelling(sequence))
-            .then_some(element)
+        (is_repeatable && is_variable && spelling(place) == spelling(sequence)).then_some(element)
     }
 
     fn change_in_place(

@@ -14,7 +14,13 @@ use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
 use crate::syntax::{Operator, Span, error};
 
 impl Compiler<'_> {
-    pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument], span: Span, usage: Usage) -> Operand {
+    pub(super) fn call(
+        &mut self,
+        callee: &Expr,
+        arguments: &[Argument],
+        span: Span,
+        usage: Usage,
+    ) -> Operand {
         if let Some(builtin) = self.certain_builtin(callee) {
             return self
                 .bind_builtin(builtin, arguments, span)
@@ -41,7 +47,8 @@ impl Compiler<'_> {
             (Known::Nothing, Some(Value::Builtin(verb))) if verb.reads_columns => Some(&**verb),
             _ => None,
         };
-        let spent = arguments.iter().filter_map(|argument| self.spent_place(&argument.value, usage));
+        let spent =
+            arguments.iter().filter_map(|argument| self.spent_place(&argument.value, usage));
         let arguments = ArgumentCode { spent: spent.collect(), ..self.arguments(arguments, verb) };
         match (&callee.kind, variable) {
             (ExprKind::Name(name), Some(place)) => {
@@ -98,11 +105,16 @@ impl Compiler<'_> {
     }
 
     /// The arguments of `expr`, if it calls the builtin that has this intrinsic with `N` positional ones.
-    pub(super) fn arguments_of<'t, const N: usize>(&mut self, expr: &'t Expr, intrinsic: Intrinsic) -> Option<[&'t Expr; N]> {
+    pub(super) fn arguments_of<'t, const N: usize>(
+        &mut self,
+        expr: &'t Expr,
+        intrinsic: Intrinsic,
+    ) -> Option<[&'t Expr; N]> {
         let ExprKind::Call(callee, arguments) = &expr.kind else { return None };
         let arguments: &[Argument; N] = arguments[..].try_into().ok()?;
         let is_plain = arguments.iter().all(|argument| matches!(argument.label, Label::Positional));
-        let is_it = discriminant(&self.certain_builtin(callee)?.intrinsic?) == discriminant(&intrinsic);
+        let is_it =
+            discriminant(&self.certain_builtin(callee)?.intrinsic?) == discriminant(&intrinsic);
         (is_plain && is_it).then(|| arguments.each_ref().map(|argument| &argument.value))
     }
 

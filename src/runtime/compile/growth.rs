@@ -120,7 +120,12 @@ fn push(variable: Spent, element: Operand, span: Span, written: Span) -> Operand
 fn concat(variable: Spent, more: Operand, builtin: Value, parts: Span, span: Span) -> Operand {
     Operand::code(move |machine, frame| {
         let more = more.fetch(machine, frame)?;
-        if variable.place.slot(&mut machine.globals, frame).as_ref().is_some_and(|first| first.can_append(&more, &*machine.host)) {
+        if variable
+            .place
+            .slot(&mut machine.globals, frame)
+            .as_ref()
+            .is_some_and(|first| first.can_append(&more, &*machine.host))
+        {
             variable.change(machine, frame, span, |first, _| first.append(&more))?;
             return variable.read.fetch(machine, frame);
         }
@@ -160,7 +165,8 @@ fn append_texts(
     let Some(pieces) = pieces.collect::<Option<SmallVec<[&str; 4]>>>() else {
         let first = variable.read.fetch(machine, frame)?;
         let mut steps = values.iter().zip(terms);
-        return steps.try_fold(first, |sum, (term, (_, span))| add(sum, term.clone(), machine, *span));
+        return steps
+            .try_fold(first, |sum, (term, (_, span))| add(sum, term.clone(), machine, *span));
     };
     variable.change(machine, frame, span, |value, host| match value {
         Value::Text(text) => text.append(&pieces, host),

@@ -112,7 +112,9 @@ impl ArgumentCode {
             {
                 with_frame(closure.routine.slots, |inner| {
                     fill(inner, &self.items, machine, frame)?;
-                    self.handing_over(machine, frame, |machine| machine.enter::<true>(&closure, inner, span))
+                    self.handing_over(machine, frame, |machine| {
+                        machine.enter::<true>(&closure, inner, span)
+                    })
                 })
             }
             other => self.pass_by_binding(other, machine, frame, span),
@@ -146,7 +148,9 @@ impl ArgumentCode {
             }
         }
         match callee {
-            Value::Function(_) => self.handing_over(machine, frame, |machine| machine.call(&callee, arguments, span)),
+            Value::Function(_) => {
+                self.handing_over(machine, frame, |machine| machine.call(&callee, arguments, span))
+            }
             _ => machine.call(&callee, arguments, span),
         }
     }
@@ -154,11 +158,18 @@ impl ArgumentCode {
     #[inline(always)]
     fn has_storage_to_hand_over(&self, machine: &mut Machine, frame: &mut Frame) -> bool {
         let mut spent = self.spent.iter();
-        spent.any(|place| place.slot(&mut machine.globals, frame).as_ref().is_some_and(Value::owns_memory))
+        spent.any(|place| {
+            place.slot(&mut machine.globals, frame).as_ref().is_some_and(Value::owns_memory)
+        })
     }
 
     #[inline(always)]
-    fn handing_over(&self, machine: &mut Machine, frame: &mut Frame, call: impl FnOnce(&mut Machine) -> Outcome) -> Outcome {
+    fn handing_over(
+        &self,
+        machine: &mut Machine,
+        frame: &mut Frame,
+        call: impl FnOnce(&mut Machine) -> Outcome,
+    ) -> Outcome {
         let outer = machine.loan;
         self.spent.iter().for_each(|&place| machine.hand_over(place, frame));
         let outcome = call(machine);
@@ -207,18 +218,21 @@ impl VariableCall {
         Operand::code(move |machine, frame| {
             let is_plain = !self.arguments.has_storage_to_hand_over(machine, frame);
             match self.place.slot(&mut machine.globals, frame) {
-            Some(Value::Function(closure)) if closure.routine.small_arity == ARITY && is_plain => {
-                let closure = closure.clone();
-                with_small_frame(
-                    #[inline(always)]
-                    |inner| {
-                        fill(inner, &self.arguments.items[..ARITY], machine, frame)?;
-                        machine.enter::<true>(&closure, inner, self.span)
-                    },
-                )
+                Some(Value::Function(closure))
+                    if closure.routine.small_arity == ARITY && is_plain =>
+                {
+                    let closure = closure.clone();
+                    with_small_frame(
+                        #[inline(always)]
+                        |inner| {
+                            fill(inner, &self.arguments.items[..ARITY], machine, frame)?;
+                            machine.enter::<true>(&closure, inner, self.span)
+                        },
+                    )
+                }
+                _ => self.run(machine, frame),
             }
-            _ => self.run(machine, frame),
-        }})
+        })
     }
 
     #[inline(never)]

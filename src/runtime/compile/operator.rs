@@ -186,16 +186,30 @@ impl Compiler<'_> {
     }
 
     /// `key in keys(r)`, without listing the keys.
-    fn among_keys(&mut self, operator: Operator, key: &Expr, right: &Expr, span: Span) -> Option<Operand> {
+    fn among_keys(
+        &mut self,
+        operator: Operator,
+        key: &Expr,
+        right: &Expr,
+        span: Span,
+    ) -> Option<Operand> {
         let [record] = self.arguments_of(right, Intrinsic::Keys)?;
-        let (key, record, keys, call) = (self.expression(key), self.expression(record), self.library_value("keys")?, right.span);
-        Some(Operand::code(move |machine, frame| match (key.fetch(machine, frame)?, record.fetch(machine, frame)?) {
-            (Value::Text(key), Value::Record(record)) => {
-                Ok((record.keys().position(&key).is_some() == (operator == Operator::In)).into())
-            }
-            (key, other) => {
-                let listed = machine.apply(&keys, &[other], call);
-                general(operator, key, machine.locate(listed, call)?, machine, span)
+        let (key, record, keys, call) = (
+            self.expression(key),
+            self.expression(record),
+            self.library_value("keys")?,
+            right.span,
+        );
+        Some(Operand::code(move |machine, frame| {
+            match (key.fetch(machine, frame)?, record.fetch(machine, frame)?) {
+                (Value::Text(key), Value::Record(record)) => {
+                    Ok((record.keys().position(&key).is_some() == (operator == Operator::In))
+                        .into())
+                }
+                (key, other) => {
+                    let listed = machine.apply(&keys, &[other], call);
+                    general(operator, key, machine.locate(listed, call)?, machine, span)
+                }
             }
         }))
     }

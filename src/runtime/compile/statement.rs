@@ -129,9 +129,9 @@ impl Compiler<'_> {
                 dropping(self.mistake(error!("`return` belongs inside a function"), span))
             }
             StatementKind::Return(value) => {
-                let value = value
-                    .as_ref()
-                    .map_or(Operand::Constant(Value::None), |value| self.expression_for(value, Usage::Result));
+                let value = value.as_ref().map_or(Operand::Constant(Value::None), |value| {
+                    self.expression_for(value, Usage::Result)
+                });
                 Box::new(move |machine, frame| {
                     let value = value.fetch(machine, frame)?;
                     Err(machine.stop(Reason::Return(value)))
@@ -151,7 +151,13 @@ fn only_returns(rest: &[Statement], change: &Statement) -> bool {
         StatementKind::Update { place, .. } => place.root().as_name(),
         _ => None,
     };
-    let [Statement { kind: StatementKind::Expression(result) | StatementKind::Return(Some(result)), .. }] = rest else {
+    let [
+        Statement {
+            kind: StatementKind::Expression(result) | StatementKind::Return(Some(result)),
+            ..
+        },
+    ] = rest
+    else {
         return false;
     };
     changed.is_some() && result.as_name() == changed

@@ -92,10 +92,10 @@ impl TracedCall<'_, '_> {
         self.call.values.clone_from_slice(&arguments);
         let (pullback, shape) = (rule(self.call, result.tensor())?, result.shape().to_vec());
         Ok(self.tape.record(result, shape.iter().product(), move |outer, gradients, monitor| {
-            let shares = pullback(Tensor::new(&shape, Cells::Numbers(outer)), monitor)?;
-            for (node, share) in nodes.into_iter().zip(shares) {
-                if let (Some(node), Cells::Numbers(share)) = (node, share.into_cells()) {
-                    gradients.add(node, share);
+            let adjoints = pullback(Tensor::new(&shape, Cells::Numbers(outer)), monitor)?;
+            for (node, adjoint) in nodes.into_iter().zip(adjoints) {
+                if let (Some(node), Cells::Numbers(adjoint)) = (node, adjoint.into_cells()) {
+                    gradients.add(node, adjoint);
                 }
             }
             Ok(())

@@ -1,4 +1,4 @@
-//! Reverse-mode differentiation of ordinary functions.
+//! Reverse-mode automatic differentiation (autodiff) of ordinary functions.
 //!
 //! `grad` calls the function on `Value::Traced` numbers and tensors. These miss the evaluator's fast
 //! paths, and the general ones send them here, so code that does not use `grad` pays nothing. Each

@@ -112,11 +112,11 @@ impl Gradients {
 
     /// The first share is moved in, not copied. So a tensor that was changed cell by cell hands one
     /// gradient down through all its versions, in constant time for each.
-    pub fn add(&mut self, node: Node, share: Vec<f64>) {
-        debug_assert_eq!(share.len(), node.cells);
+    pub fn add(&mut self, node: Node, adjoint: Vec<f64>) {
+        debug_assert_eq!(adjoint.len(), node.cells);
         match &mut self.0[node.step] {
-            gradient if gradient.is_empty() => *gradient = share,
-            gradient => gradient.iter_mut().zip(share).for_each(|(total, part)| *total += part),
+            gradient if gradient.is_empty() => *gradient = adjoint,
+            gradient => gradient.iter_mut().zip(adjoint).for_each(|(total, part)| *total += part),
         }
     }
 

@@ -48,7 +48,9 @@ impl Comparison {
             (Value::Table(a), Value::Table(b)) => a.equals(b),
             (Value::List(a), Value::List(b)) => {
                 a.len() == b.len()
-                    && self.inside(a, b, |parts| a.iter().zip(b.iter()).all(|(a, b)| parts.equal(a, b)))
+                    && self.inside(a, b, |parts| {
+                        a.iter().zip(b.iter()).all(|(a, b)| parts.equal(a, b))
+                    })
             }
             (Value::List(_) | Value::Tensor(_), Value::List(_) | Value::Tensor(_)) => {
                 let (Ok(a), Ok(b)) = (a.elements(), b.elements()) else { return false };

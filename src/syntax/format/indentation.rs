@@ -9,7 +9,7 @@ const STEP: usize = 2;
 
 /// An open bracket, or the file itself. Its numbers are indentations.
 #[derive(Default)]
-struct Frame {
+struct Nesting {
     /// That of its closer, and that of its items or statements.
     outer: usize,
     inner: usize,
@@ -31,7 +31,7 @@ struct Hanging {
 }
 
 pub fn lines<'s>(pieces: &[Piece<'s>], last_comments: &[Comment<'s>]) -> Vec<Line<'s>> {
-    let (mut lines, mut frame, mut outer) = (Vec::new(), Frame::default(), Vec::new());
+    let (mut lines, mut nesting, mut outer) = (Vec::new(), Nesting::default(), Vec::new());
     // What a bracket that opens here would be indented from.
     let mut anchor = 0;
     for (index, piece) in pieces.iter().enumerate() {
@@ -43,8 +43,8 @@ pub fn lines<'s>(pieces: &[Piece<'s>], last_comments: &[Comment<'s>]) -> Vec<Lin
             || is_first
             || last == Some(Token::Comma);
         if piece.starts_line() {
-            anchor = frame.indent(piece, starts_item);
-            let indent = if piece.token.is_closer() { frame.inner } else { anchor };
+            anchor = nesting.indent(piece, starts_item);
+            let indent = if piece.token.is_closer() { nesting.inner } else { anchor };
             piece
                 .comments_above
                 .iter()
@@ -55,26 +55,27 @@ pub fn lines<'s>(pieces: &[Piece<'s>], last_comments: &[Comment<'s>]) -> Vec<Lin
         let column = line.push(if piece.starts_line() { 0 } else { spaces(before, piece) }, piece);
         if is_first && !piece.starts_line() {
             let is_row = piece.token == Token::BracketOpen && piece.within == Token::BracketOpen;
-            frame.hanging = Some(Hanging { old_column: piece.place.column, column, is_row });
+            nesting.hanging = Some(Hanging { old_column: piece.place.column, column, is_row });
         }
         if starts_item {
-            (frame.item, frame.leader, frame.head) = (anchor, Some(piece.token), None);
+            (nesting.item, nesting.leader, nesting.head) = (anchor, Some(piece.token), None);
         }
         match piece.token {
             Token::If | Token::Else | Token::For | Token::While | Token::Fn => {
-                frame.head = Some(anchor)
+                nesting.head = Some(anchor)
             }
-            Token::Arrow => frame.head = None,
+            Token::Arrow => nesting.head = None,
             token if token.closer().is_some() => {
-                let from = frame.head.take_if(|_| token == Token::BlockOpen).unwrap_or(anchor);
+                let from = nesting.head.take_if(|_| token == Token::BlockOpen).unwrap_or(anchor);
                 let is_group =
                     token == Token::ParenOpen && !piece.follows_operand && last != Some(Token::Fn);
-                let inner = Frame { outer: from, inner: from + STEP, is_group, ..Frame::default() };
-                outer.push(std::mem::replace(&mut frame, inner));
+                let inner =
+                    Nesting { outer: from, inner: from + STEP, is_group, ..Nesting::default() };
+                outer.push(std::mem::replace(&mut nesting, inner));
             }
             token if token.is_closer() => {
-                anchor = frame.outer;
-                frame = outer.pop().expect("the brackets are balanced");
+                anchor = nesting.outer;
+                nesting = outer.pop().expect("the brackets are balanced");
             }
             _ => {}
         }
@@ -83,7 +84,7 @@ pub fn lines<'s>(pieces: &[Piece<'s>], last_comments: &[Comment<'s>]) -> Vec<Lin
     lines
 }
 
-impl Frame {
+impl Nesting {
     fn indent(&self, piece: &Piece, starts_item: bool) -> usize {
         match (&self.hanging, self.head) {
             _ if piece.token.is_closer() => self.outer,

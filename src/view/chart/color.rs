@@ -90,9 +90,9 @@ impl Tone {
 }
 
 impl Ramp {
-    pub(super) fn color(self, share: f64) -> Rgb {
+    pub(super) fn color(self, fraction: f64) -> Rgb {
         let stops = if self == Ramp::Rising { RISING } else { DIVERGING };
-        let place = share * (stops.len() - 1) as f64;
+        let place = fraction * (stops.len() - 1) as f64;
         let below = (place as usize).min(stops.len() - 2);
         mix(rgb(stops[below]), rgb(stops[below + 1]), place - below as f64)
     }
@@ -106,8 +106,10 @@ pub fn named_color(name: &str) -> Option<Rgb> {
     }
 }
 
-pub fn mix(from: Rgb, to: Rgb, share: f64) -> Rgb {
-    [0, 1, 2].map(|i| (f64::from(from[i]) * (1.0 - share) + f64::from(to[i]) * share).round() as u8)
+pub fn mix(from: Rgb, to: Rgb, fraction: f64) -> Rgb {
+    [0, 1, 2].map(|i| {
+        (f64::from(from[i]) * (1.0 - fraction) + f64::from(to[i]) * fraction).round() as u8
+    })
 }
 
 fn brightness([red, green, blue]: Rgb) -> f64 {

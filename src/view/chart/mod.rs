@@ -27,7 +27,7 @@ impl Figure {
 
     /// Fails if no font has one of its characters.
     pub fn png(&self) -> Result<Vec<u8>> {
-        render::png(&self.svg())
+        render::png(self.svg())
     }
 
     pub(super) fn lines(&self, page: Page) -> Vec<String> {

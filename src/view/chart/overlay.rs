@@ -18,7 +18,7 @@ impl Figure {
         let mut above = above.clone();
         let x = joined_axis(below, &mut above, Direction::X)?;
         let y = joined_axis(below, &mut above, Direction::Y)?;
-        share_groups(below, &mut above);
+        unify_groups(below, &mut above);
         let titles = [&self.title, &below.title, &other.title, &above.title];
         let chart = Chart {
             title: titles.into_iter().flatten().next().cloned(),
@@ -93,7 +93,7 @@ fn is_idle(chart: &Chart, direction: Direction) -> bool {
 }
 
 /// Renumbers groups, so that one name has one colour and a new name has a new one.
-fn share_groups(below: &Chart, above: &mut Chart) {
+fn unify_groups(below: &Chart, above: &mut Chart) {
     let mut all = IndexSet::new();
     for layer in &below.layers {
         if let Paint::Groups { names, .. } = &layer.paint {

@@ -157,8 +157,8 @@ impl Point {
         (self.x - other.x).hypot(self.y - other.y)
     }
 
-    pub fn towards(self, other: Point, share: f64) -> Point {
-        point(self.x + share * (other.x - self.x), self.y + share * (other.y - self.y))
+    pub fn towards(self, other: Point, fraction: f64) -> Point {
+        point(self.x + fraction * (other.x - self.x), self.y + fraction * (other.y - self.y))
     }
 }
 

@@ -98,7 +98,11 @@ impl Writer {
             }
             Cell::Number(number) => write_number(&mut self.out, number),
             Cell::Bool(flag) => self.out.push_str(bool_name(flag)),
-            Cell::Text(ref text) => self.text(text),
+            Cell::Text(ref text) => {
+                // A column holds a repeated text once, so the file can be far larger than it.
+                interrupt::checkpoint();
+                self.text(text)
+            }
             Cell::Date(moment) => self.text(&date::show(moment).replace(' ', "T")),
         }
         Ok(())

@@ -59,8 +59,8 @@ pub fn find(columns: &[&Cells]) -> Vec<Total> {
     if !labels.is_empty() {
         let mut is_labelled = vec![false; rows];
         labels.iter().flat_map(|label| &label.rows).for_each(|&row| is_labelled[row] = true);
-        let sheet = Sheet { columns, amounts: &amounts, is_labelled };
-        for label in labels.iter().filter(|label| sheet.bears_out(label)) {
+        let ledger = Ledger { columns, amounts: &amounts, is_labelled };
+        for label in labels.iter().filter(|label| ledger.bears_out(label)) {
             let name = columns[label.column].get(label.rows[0]).quoted();
             totals.extend(label.rows.iter().map(|&row| Total { row, label: name.clone() }));
         }
@@ -112,13 +112,13 @@ impl Label {
     }
 }
 
-struct Sheet<'a> {
+struct Ledger<'a> {
     columns: &'a [&'a Cells],
     amounts: &'a [&'a [f64]],
     is_labelled: Vec<bool>,
 }
 
-impl Sheet<'_> {
+impl Ledger<'_> {
     /// Whether, under one way of grouping, most rows with this label are their group's sum in some
     /// column. In a long table a few would be so by chance.
     fn bears_out(&self, label: &Label) -> bool {

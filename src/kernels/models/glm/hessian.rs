@@ -56,7 +56,7 @@ impl Hessian {
                 matrix = matrix + &lower + lower.t();
             }
         }
-        let whitening = Whitening::of_curvature(matrix.view(), RESOLUTION, monitor)?;
+        let whitening = Whitening::of_hessian(matrix.view(), RESOLUTION, monitor)?;
         let (intercept, shape) = (problem.intercept, (count, terms));
         Ok(whitening.map(|whitening| Self { centre, intercept, shape, whitening }))
     }

@@ -112,7 +112,7 @@ impl Solver {
             self.hessian[[active[i], active[j]]] + DAMPING * f64::from(i == j)
         };
         let hessian = Array2::from_shape_fn((active.len(), active.len()), cell);
-        let Some(whitening) = Whitening::of_curvature(hessian.view(), 0.0, monitor)? else {
+        let Some(whitening) = Whitening::of_hessian(hessian.view(), 0.0, monitor)? else {
             return Ok(Step::Finished);
         };
         let step =

@@ -3,12 +3,15 @@
 
 use ndarray::{Array1, Array2, ArrayView2, s};
 
-use super::qr;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::blocks;
 use crate::kernels::linalg::cholesky::{Dependence, Precision, Whitening};
+use crate::kernels::linalg::tsqr;
 use crate::kernels::optimize::stepwise::Basis;
 use crate::kernels::stats::moments::{self, Moments, Sample};
+
+/// The fraction of a column's length that the rounding in a QR factorisation can amount to.
+pub const RESOLUTION: f64 = 1e-13;
 
 /// Cholesky's method keeps ten digits when this fraction of each column's length is its own.
 pub(super) const WELL_CONDITIONED: f64 = 3e-3;
@@ -96,6 +99,18 @@ impl Design<'_> {
         Ok(Marginals { weight, means: means.into(), squares: squares.into() })
     }
 
+    /// A lower triangular factor of the cross-products, with twice the digits that they have.
+    pub fn qr_factor(
+        &self,
+        marginals: &Marginals,
+        monitor: &dyn Monitor,
+    ) -> Result<Array2<f64>, Halt> {
+        let mut lower =
+            tsqr::lower_factor(self.sample, marginals.means.view(), self.intercept, monitor)?;
+        marginals.clear_constants(&mut lower);
+        Ok(lower)
+    }
+
     /// By Cholesky's method if that is accurate, else by QR; of a wide design, the columns themselves.
     pub fn gram_factor(&self, monitor: &dyn Monitor) -> Result<GramFactor, Error> {
         if self.is_wide() {
@@ -107,7 +122,7 @@ impl Design<'_> {
         let precision = marginals.precision(WELL_CONDITIONED);
         let vectors = match Whitening::of_products(moments.products.view(), precision, monitor)? {
             Ok(whitening) => whitening.lower,
-            Err(_) => qr::lower_factor(self, &marginals, monitor)?,
+            Err(_) => self.qr_factor(&marginals, monitor)?,
         };
         Ok(GramFactor { marginals, vectors })
     }
@@ -148,7 +163,7 @@ impl Design<'_> {
         let ones = vec![1.0; x.nrows()];
         let sample = Sample { x: x.view(), target: Some(&ones), weights };
         let factor = Design { sample, intercept: false }.gram_factor(monitor)?;
-        Ok(factor.basis(qr::RESOLUTION).into_aliased(monitor)?.last() == Some(&x.ncols()))
+        Ok(factor.basis(RESOLUTION).into_aliased(monitor)?.last() == Some(&x.ncols()))
     }
 }
 
@@ -183,7 +198,7 @@ impl GramFactor {
     /// Of a design with a target and enough rows. Fails if the inputs depend on one another.
     pub(super) fn whiten_inputs(&self, monitor: &dyn Monitor) -> Result<Whitening, Error> {
         let of_inputs = self.vectors.slice(s![..-1, ..-1]).to_owned();
-        Ok(Whitening::of_factor(of_inputs, self.marginals.precision(qr::RESOLUTION), monitor)??)
+        Ok(Whitening::of_factor(of_inputs, self.marginals.precision(RESOLUTION), monitor)??)
     }
 }
 

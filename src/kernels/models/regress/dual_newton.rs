@@ -180,7 +180,7 @@ impl Hessian {
         let short = if active.nrows() < active.ncols() { active.view() } else { active.t() };
         let mut gram = multiply(short, short.t(), dual.monitor)?;
         gram.diag_mut().mapv_inplace(|cell| cell + ridge.max(DAMPING * cell));
-        let whitening = Whitening::of_curvature(gram.view(), 0.0, dual.monitor)?;
+        let whitening = Whitening::of_hessian(gram.view(), 0.0, dual.monitor)?;
         Ok(Self { active, ridge, whitening: whitening.ok_or(Error::NotConverged)? })
     }
 

@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use ndarray::{Array1, ArrayView2, aview1, s};
 
 use super::design::{GramFactor, Marginals, WELL_CONDITIONED};
-use super::{Error, Fit, Problem, explained_fraction, qr, through_means};
+use super::{Error, Fit, Problem, explained_fraction, through_means};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::linalg::cholesky::{Whitening, add_scaled};
@@ -112,7 +112,7 @@ fn by_qr(
     marginals: &Marginals,
     monitor: &dyn Monitor,
 ) -> Result<(Whitening, Fit), Error> {
-    let vectors = qr::lower_factor(&problem.design(), marginals, monitor)?;
+    let vectors = problem.design().qr_factor(marginals, monitor)?;
     let factor = GramFactor { marginals: marginals.clone(), vectors };
     let (whitening, lower) = (factor.whiten_inputs(monitor)?, factor.vectors);
     // Back substitution leaves smaller residuals than multiplying by the inverse would.

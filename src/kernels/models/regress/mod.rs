@@ -6,18 +6,17 @@ mod dual_newton;
 mod elastic_net;
 mod gradient_descent;
 mod least_squares;
-mod qr;
 mod stepwise;
 #[cfg(test)]
 mod tests;
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis, array, s};
 
+pub use self::design::RESOLUTION;
 use self::design::{Design, Marginals};
 pub use self::elastic_net::{Penalty, elastic_net};
 pub use self::gradient_descent::{Descent, conjugate_gradient, gradient_descent};
 pub use self::least_squares::{Inference, least_squares};
-pub use self::qr::RESOLUTION;
 pub use self::stepwise::select;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::projection::Projection;

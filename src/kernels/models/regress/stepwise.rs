@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::least_squares::Likelihood;
-use super::{Error, Problem, qr};
+use super::{Error, Problem, RESOLUTION};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::optimize::stepwise::{
     Basis, Criterion, Direction, Group, Offer, Selection, Volume, search,
@@ -26,7 +26,7 @@ pub fn select(
         factor.whiten_inputs(monitor)?;
     }
     // Each step's reflections add rounding of their own.
-    let resolution = 5.0 * qr::RESOLUTION;
+    let resolution = 5.0 * RESOLUTION;
     let mut model = Akaike {
         basis: factor.basis(resolution).with_optional(optional),
         likelihood: Likelihood::new(problem),

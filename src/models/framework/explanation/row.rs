@@ -98,18 +98,18 @@ impl Row {
         }
         let variables = || encoder.variables.iter().zip(&self.given);
         let values = variables().map(|(variable, cell)| {
-            let level = variable.levels.as_ref().and_then(|levels| level_of(cell, levels));
+            let level = variable.levels().and_then(|levels| level_of(cell, levels));
             let value = match (level, cell) {
                 (Some(level), _) => variable.level_name(level),
                 (_, Cells::Numbers(numbers)) => {
-                    column(&Cells::Numbers(vec![numbers[0] - variable.origin])).concat()
+                    column(&Cells::Numbers(vec![numbers[0] - variable.origin()])).concat()
                 }
                 _ => column(cell).concat(),
             };
             format!("{} = {value}", variable.factor)
         });
         let codings = variables().enumerate().filter_map(|(index, (variable, cell))| {
-            let (name, level) = (&variable.factor, level_of(cell, variable.levels.as_ref()?));
+            let (name, level) = (&variable.factor, level_of(cell, variable.levels()?));
             let is_coded =
                 encoder.columns.iter().any(|column| column.parts.contains(&(index, level)));
             Some(match level {
@@ -117,9 +117,13 @@ impl Row {
                 Some(_) if is_coded => {
                     format!("Of the 0/1 columns for {name}, only {} is 1.", variable.label(level))
                 }
-                Some(level) => format!(
+                Some(0) => format!(
                     "For {name}, {} is the baseline, so all its 0/1 columns are 0.",
-                    variable.level_name(level)
+                    variable.level_name(0)
+                ),
+                Some(_) => format!(
+                    "{} was left out, so the 0/1 columns for {name} are all 0.",
+                    variable.label(level)
                 ),
             })
         });

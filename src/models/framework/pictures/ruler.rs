@@ -36,7 +36,7 @@ impl Ruler {
         let cells = table.column(&name).ok()?.cells();
         let mut readers =
             encoder.variables.iter().filter(|variable| variable.factor.columns().contains(&&name));
-        let coded = readers.find(|variable| variable.levels.is_some());
+        let coded = readers.find(|variable| variable.levels().is_some());
         let (scale, places, levels) = match (coded.map(|variable| &variable.factor), cells) {
             (None, Cells::Numbers(numbers)) => (Scale::Linear, numbers.clone(), None),
             (None, Cells::Dates(dates)) => (Scale::Dates, dates.clone(), None),

@@ -150,7 +150,7 @@ impl TimeRegression {
         let schema = &self.regression.schema;
         let origins = schema.encoder.variables.iter().filter_map(|variable| {
             let Factor::Elapsed(_) = variable.factor else { return None };
-            let origin = date::show((variable.origin * DAY).round());
+            let origin = date::show((variable.origin() * DAY).round());
             Some(format!("{} counts days from {origin}.", variable.factor))
         });
         let sentences = [

@@ -87,7 +87,7 @@ impl Ruler {
             let stride = (least / slot - 1e-6).ceil().max(1.0);
             let places = names.iter().enumerate().step_by(stride as usize);
             let places =
-                places.filter(|(place, _)| (0.0..=1.0).contains(&domain.share(*place as f64)));
+                places.filter(|(place, _)| (0.0..=1.0).contains(&domain.fraction(*place as f64)));
             (places, stride * slot)
         };
         let tick = |place: usize, label: String| Tick { value: place as f64, label };
@@ -137,7 +137,7 @@ impl Ruler {
             let before =
                 if self.is_slanted { width * SLANT.to_radians().cos() } else { width / 2.0 };
             let after = if self.is_slanted { 0.0 } else { before };
-            let at = domain.share(tick.value) * length;
+            let at = domain.fraction(tick.value) * length;
             (f64::max(left, before - at), f64::max(right, at + after - length))
         })
     }

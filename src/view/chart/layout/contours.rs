@@ -12,8 +12,8 @@ pub fn curves(x: &[f64], y: &[f64], heights: &[f64], level: f64) -> Vec<Vec<[f64
     }
     let mut links = links(x.len(), heights, level);
     let crossing = |(a, b): Side| {
-        let share = (level - heights[a]) / (heights[b] - heights[a]);
-        let between = |from: f64, to: f64| from + share * (to - from);
+        let fraction = (level - heights[a]) / (heights[b] - heights[a]);
+        let between = |from: f64, to: f64| from + fraction * (to - from);
         [between(x[a % x.len()], x[b % x.len()]), between(y[a / x.len()], y[b / x.len()])]
     };
     // Open curves are walked from an end. What is left then are loops, which may start anywhere.

@@ -6,6 +6,7 @@ use super::legend::marks_lines;
 use super::paint::Painted;
 use super::scale::Projection;
 use super::{contours, thinning};
+use crate::kernels::exec::interrupt;
 use crate::syntax::plural;
 use crate::view::chart::color::Tone;
 use crate::view::chart::medium::{COLUMN, Medium, ROW};
@@ -33,6 +34,7 @@ impl Plot<'_> {
         let is_marked = marks_lines(layers, self.medium);
         let area = self.area;
         for painted in layers {
+            interrupt::checkpoint();
             match &painted.layer.mark {
                 Mark::Points { x, y, .. } => self.points(painted, x, y),
                 Mark::Line { x, y, stroke } => self.line(painted, x, y, *stroke, is_marked),
@@ -111,6 +113,7 @@ impl Plot<'_> {
             outside += usize::from(at.is_finite() && !self.area.contains(at));
             self.area.contains(at).then_some(at)
         }));
+        interrupt::checkpoint();
         self.note_unplaced(x, y);
         let missing = x.iter().zip(y).filter(|(x, y)| x.is_nan() || y.is_nan()).count();
         self.note_omitted(missing, "point", "with a missing value");

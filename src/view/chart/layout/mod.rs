@@ -23,27 +23,27 @@ use super::scene::{Anchor, Point, Scene, Shape, Words, point};
 use super::{Axis, Chart, Figure, Paint, Scale};
 
 pub fn scene(figure: &Figure, medium: Medium) -> Scene {
-    let mut sheet = Sheet::new(figure, medium);
+    let mut tiling = Tiling::new(figure, medium);
     // The only chart's title is the figure's, and stands above the legend.
-    let title = match &mut sheet.panels[..] {
+    let title = match &mut tiling.panels[..] {
         [panel] if figure.title.is_none() => panel.title.take(),
         _ => figure.title.as_deref(),
     };
-    let legend = sheet.take_common_legend();
-    let fits = sheet.fits();
-    let columns = sheet.columns_of(&fits);
+    let legend = tiling.take_common_legend();
+    let fits = tiling.fits();
+    let columns = tiling.columns_of(&fits);
     let border = medium.pick(14.0, 0.0);
     let right =
-        border + columns.iter().map(|column| column.total() + sheet.gap).sum::<f64>() - sheet.gap;
+        border + columns.iter().map(|column| column.total() + tiling.gap).sum::<f64>() - tiling.gap;
     let tallest = fits.iter().map(|fit| fit.height).fold(0.0, f64::max);
-    let bar_height = (tallest * sheet.rows() as f64).min(medium.pick(220.0, 10.0 * ROW));
-    let bars: Vec<_> = sheet
+    let bar_height = (tallest * tiling.rows() as f64).min(medium.pick(220.0, 10.0 * ROW));
+    let bars: Vec<_> = tiling
         .gradients
         .iter()
         .map(|gradient| ColorBar::new(gradient, bar_height, medium))
         .collect();
     let drawn = right - border + bars.iter().map(ColorBar::width).sum::<f64>();
-    let width = drawn.max(medium.pick(360.0, sheet.width));
+    let width = drawn.max(medium.pick(360.0, tiling.width));
 
     let (mut shapes, mut notes, mut y) = (Vec::new(), IndexSet::new(), border);
     y += write_lines(
@@ -62,10 +62,10 @@ pub fn scene(figure: &Figure, medium: Medium) -> Scene {
         (left, bars_end) = (left + bar.width(), bars_end.max(top + bar_height));
     }
     for (row, (panels, fits)) in
-        sheet.panels.chunks(sheet.columns).zip(fits.chunks(sheet.columns)).enumerate()
+        tiling.panels.chunks(tiling.columns).zip(fits.chunks(tiling.columns)).enumerate()
     {
         y += if row == 0 { 0.0 } else { medium.pick(10.0, ROW) };
-        y = sheet.draw_row(panels, fits, &columns, point(border, y), &mut shapes, &mut notes);
+        y = tiling.draw_row(panels, fits, &columns, point(border, y), &mut shapes, &mut notes);
     }
     y = y.max(bars_end) + if notes.is_empty() { 0.0 } else { medium.pick(6.0, 0.0) };
     for note in &notes {
@@ -75,7 +75,7 @@ pub fn scene(figure: &Figure, medium: Medium) -> Scene {
 }
 
 /// The charts of a figure, and the tiles that they get.
-struct Sheet<'a> {
+struct Tiling<'a> {
     panels: Vec<Panel<'a>>,
     columns: usize,
     /// Of all tiles together. Contents that need more get it.
@@ -88,20 +88,20 @@ struct Sheet<'a> {
 
 /// The widths of a column of tiles: left of the axes, inside them, and right of them.
 #[derive(Clone, Copy, Default)]
-struct Column {
+struct TileWidths {
     left: f64,
     inside: f64,
     right: f64,
 }
 
-impl Column {
+impl TileWidths {
     fn total(self) -> f64 {
         self.left + self.inside + self.right
     }
 }
 
-impl<'a> Sheet<'a> {
-    fn new(figure: &'a Figure, medium: Medium) -> Sheet<'a> {
+impl<'a> Tiling<'a> {
+    fn new(figure: &'a Figure, medium: Medium) -> Tiling<'a> {
         let is_gallery = figure.charts.len() > 1 && figure.charts.iter().all(has_no_axes);
         let wanted = figure.columns.clamp(1, figure.charts.len().max(1));
         let layers = figure.charts.iter().filter(|_| is_gallery).flat_map(|chart| &chart.layers);
@@ -132,9 +132,9 @@ impl<'a> Sheet<'a> {
             .map(|chart| Panel::new(chart, is_gallery.then_some(&gradients[..]), &groups, medium))
             .collect();
         let gap = if is_gallery { medium.pick(10.0, 2.0 * COLUMN) } else { 2.0 * COLUMN };
-        let mut sheet = Sheet { panels, columns, width, gap, gradients, medium };
-        sheet.share_labels();
-        sheet
+        let mut tiling = Tiling { panels, columns, width, gap, gradients, medium };
+        tiling.hide_repeated_labels();
+        tiling
     }
 
     fn rows(&self) -> usize {
@@ -142,7 +142,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// An axis that repeats the one below it, or to its left, goes without words.
-    fn share_labels(&mut self) {
+    fn hide_repeated_labels(&mut self) {
         for index in 0..self.panels.len() {
             let panel = &self.panels[index];
             let repeats = |other: Option<&Panel>, axis: usize| {
@@ -201,8 +201,8 @@ impl<'a> Sheet<'a> {
         fits
     }
 
-    fn columns_of(&self, fits: &[Fit]) -> Vec<Column> {
-        let mut columns = vec![Column::default(); self.columns];
+    fn columns_of(&self, fits: &[Fit]) -> Vec<TileWidths> {
+        let mut columns = vec![TileWidths::default(); self.columns];
         for (index, fit) in fits.iter().enumerate() {
             let column = &mut columns[index % self.columns];
             column.left = column.left.max(fit.margins.left);
@@ -217,7 +217,7 @@ impl<'a> Sheet<'a> {
         &self,
         panels: &[Panel],
         fits: &[Fit],
-        columns: &[Column],
+        columns: &[TileWidths],
         corner: Point,
         shapes: &mut Vec<Shape>,
         notes: &mut IndexSet<String>,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::scale::Domain;
+use crate::kernels::exec::interrupt;
 use crate::view::chart::color::{Role, Tone, WHITE, named_color};
 use crate::view::chart::medium::Medium;
 use crate::view::chart::scene::Symbol;
@@ -57,16 +58,16 @@ impl Gradient {
             && matches!(layer.paint, Paint::Amounts { ramp, .. } if ramp == self.ramp)
     }
 
-    pub fn tone_at(&self, share: f64) -> Tone {
+    pub fn tone_at(&self, fraction: f64) -> Tone {
         // Marks are drawn colour by colour, so theirs are fewer.
         let steps = if self.avoids_pale { 32.0 } else { 254.0 };
-        let share = (share.clamp(0.0, 1.0) * steps).round() / steps;
+        let fraction = (fraction.clamp(0.0, 1.0) * steps).round() / steps;
         let start = if self.avoids_pale && self.ramp == Ramp::Rising { 0.22 } else { 0.0 };
         // Without colour, the lowest fifth of the levels is blank.
-        let level = if self.avoids_pale { 52.0 + 203.0 * share } else { 255.0 * share };
+        let level = if self.avoids_pale { 52.0 + 203.0 * fraction } else { 255.0 * fraction };
         Tone {
             role: Role::Level(level as u8),
-            color: self.ramp.color(start + (1.0 - start) * share),
+            color: self.ramp.color(start + (1.0 - start) * fraction),
         }
     }
 
@@ -172,6 +173,7 @@ impl<'a> Painted<'a> {
     pub fn batches<T>(&self, things: impl Iterator<Item = Option<T>>) -> Vec<(Tone, Vec<T>)> {
         let mut batches: BTreeMap<Tone, Vec<T>> = BTreeMap::new();
         for (item, thing) in things.enumerate() {
+            interrupt::at_step(item);
             if let Some(thing) = thing {
                 batches.entry(self.tone(item)).or_default().push(thing);
             }

@@ -70,7 +70,7 @@ impl Domain {
         let is_bars_only = low == 0.0 && high == 0.0 && !walls.is_empty();
         let (start, end) =
             if is_bars_only { (0.0, 1.0) } else { (self.warp(low), self.warp(high)) };
-        let margin = |edge, share| if walls.contains(&edge) { 0.0 } else { share };
+        let margin = |edge, fraction| if walls.contains(&edge) { 0.0 } else { fraction };
         Domain { start, end, is_fixed: chart.has_cells(), ..self }
             .opened(&chart.axis(direction).scale)
             .widened(margin(low, margins[0]), margin(high, margins[1]))
@@ -116,10 +116,10 @@ impl Domain {
     }
 
     /// 0 at the start and 1 at the end. Not finite for a value that has no place.
-    pub fn share(self, value: f64) -> f64 {
+    pub fn fraction(self, value: f64) -> f64 {
         let at = self.warp(value);
-        let share = (at / 2.0 - self.start / 2.0) / self.half_span();
-        if at.is_finite() { share.clamp(-FARTHEST, FARTHEST) } else { f64::NAN }
+        let fraction = (at / 2.0 - self.start / 2.0) / self.half_span();
+        if at.is_finite() { fraction.clamp(-FARTHEST, FARTHEST) } else { f64::NAN }
     }
 
     fn warp(self, value: f64) -> f64 {
@@ -154,7 +154,7 @@ pub struct Projection {
 
 impl Projection {
     pub fn at(self, value: f64) -> f64 {
-        self.from + self.domain.share(value) * (self.to - self.from)
+        self.from + self.domain.fraction(value) * (self.to - self.from)
     }
 
     /// For the edge of an area, which runs off the chart where it is infinite or below a log axis.

@@ -3,6 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use crate::kernels::exec::interrupt;
 use crate::view::chart::scene::{Point, Rect, point};
 
 /// How much coarser each further try is.
@@ -15,7 +16,8 @@ pub fn points(points: Vec<Point>, most: usize) -> Vec<(Point, usize)> {
     while kept.len() > most.max(4) {
         let mut places = HashMap::default();
         let mut merged: Vec<(Point, usize)> = Vec::new();
-        for (at, count) in kept {
+        for (step, (at, count)) in kept.into_iter().enumerate() {
+            interrupt::at_step(step);
             let place = *places.entry(square(at, size)).or_insert(merged.len());
             match merged.get_mut(place) {
                 Some((_, total)) => *total += count,
@@ -38,6 +40,7 @@ pub fn lines(mut runs: Vec<Vec<Point>>, most: usize) -> Vec<Vec<Point>> {
             return runs;
         }
         for run in &mut runs {
+            interrupt::checkpoint();
             if is_forward(run) {
                 *run = extremes_by_column(run, width);
             } else if width <= 4.0 {
@@ -74,7 +77,10 @@ pub fn segments(mut segments: Vec<[Point; 2]>, most: usize) -> Vec<[Point; 2]> {
     let mut size = 1.0;
     while segments.len() > most.max(16) {
         let mut seen = HashSet::default();
-        segments.retain(|ends| seen.insert(ends.map(|end| square(end, size))));
+        let mut steps = interrupt::steps(segments.len());
+        segments.retain(|ends| {
+            steps.next().is_some() && seen.insert(ends.map(|end| square(end, size)))
+        });
         size *= if segments.len() > 16 * most { 2.0 * GROWTH } else { GROWTH };
     }
     segments
@@ -86,7 +92,8 @@ pub fn bars(rects: Vec<Rect>, most: usize) -> Vec<Rect> {
         return rects;
     }
     let (mut merged, mut places) = (Vec::<Rect>::new(), HashMap::default());
-    for rect in rects {
+    for (step, rect) in rects.into_iter().enumerate() {
+        interrupt::at_step(step);
         let key = match (rect.width() < 1.0, rect.height() < 1.0) {
             (true, _) if rect.width() <= rect.height() => [rect.left, -1.0, -1.0, -1.0],
             (_, true) => [-1.0, rect.top, -1.0, -1.0],

@@ -32,7 +32,7 @@ pub fn ticks(scale: &Scale, domain: Domain, room: &Room) -> Vec<Tick> {
         _ => linear(low, high, i32::MIN),
     };
     let is_clear = |pair: &[Tick]| {
-        let distance = (domain.share(pair[1].value) - domain.share(pair[0].value)).abs();
+        let distance = (domain.fraction(pair[1].value) - domain.fraction(pair[0].value)).abs();
         distance * room.length
             >= (room.of_label)(&pair[0].label).midpoint((room.of_label)(&pair[1].label))
     };

@@ -143,10 +143,10 @@ pub fn room_for_boxes(
         let Mark::Boxes { x, y, texts } = mark else { continue };
         for ((&x, &y), text) in x.iter().zip(y).zip(texts) {
             let (_, width, height) = boxed(text, medium);
-            boxes.push(([across.share(x), up.share(y)], [width, height]));
+            boxes.push(([across.fraction(x), up.fraction(y)], [width, height]));
         }
     }
-    boxes.retain(|(place, _)| place.iter().all(|share| (0.0..=1.0).contains(share)));
+    boxes.retain(|(place, _)| place.iter().all(|fraction| (0.0..=1.0).contains(fraction)));
     boxes.sort_by(|(a, _), (b, _)| a[1].total_cmp(&b[1]).then(a[0].total_cmp(&b[0])));
     let tallest = boxes.iter().map(|(_, size)| size[1]).reduce(f64::max)?;
     let mut lengths = [0.0_f64; 2];

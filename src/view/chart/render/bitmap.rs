@@ -7,6 +7,7 @@ use resvg::usvg::fontdb::{Database, FaceInfo, Source, Style, Weight};
 use resvg::usvg::{FontdbResolver, Group, Node, Options, Resolvers, Tree};
 
 use crate::data::Result;
+use crate::kernels::exec::interrupt;
 use crate::syntax::error;
 
 /// Image pixels for each of the picture's, so that it stays sharp on slides and on paper.
@@ -24,8 +25,7 @@ static BUILT_IN: LazyLock<Arc<Database>> = LazyLock::new(|| {
 
 /// The built-in font, and then the system's in the order in which they are tried.
 static ALL: LazyLock<Arc<Database>> = LazyLock::new(|| {
-    let mut system = Database::new();
-    system.load_system_fonts();
+    let system = system_fonts();
     // macOS has a font of placeholders for every character.
     let mut faces: Vec<&FaceInfo> =
         system.faces().filter(|face| !face.post_script_name.contains("LastResort")).collect();
@@ -48,7 +48,23 @@ static ALL: LazyLock<Arc<Database>> = LazyLock::new(|| {
     fonts.into()
 });
 
-pub fn png(svg: &str) -> Result<Vec<u8>> {
+#[cfg(feature = "app")]
+fn system_fonts() -> Database {
+    let mut fonts = Database::new();
+    fonts.load_system_fonts();
+    fonts
+}
+
+#[cfg(not(feature = "app"))]
+fn system_fonts() -> Database {
+    Database::new()
+}
+
+pub fn png(svg: String) -> Result<Vec<u8>> {
+    interrupt::abandonable(true, move || rasterize(&svg))
+}
+
+fn rasterize(svg: &str) -> Result<Vec<u8>> {
     let mut tree = parse(svg, BUILT_IN.clone())?;
     if missing_character(tree.root()).is_some() {
         tree = parse(svg, ALL.clone())?;

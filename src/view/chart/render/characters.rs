@@ -92,9 +92,9 @@ impl Screen {
 
     fn band(&mut self, from: [Point; 2], to: [Point; 2], tone: Tone) {
         for column in centers(from[0].x.min(to[0].x), from[0].x.max(to[0].x), COLUMN) {
-            let share =
+            let fraction =
                 (((column as f64 + 0.5) * COLUMN - from[0].x) / (to[0].x - from[0].x)).max(0.0);
-            let [a, b] = [0, 1].map(|end| from[end].towards(to[end], share.min(1.0)).y);
+            let [a, b] = [0, 1].map(|end| from[end].towards(to[end], fraction.min(1.0)).y);
             centers(a.min(b), a.max(b), ROW)
                 .for_each(|row| self.canvas.fill_behind(column, row, '░', tone));
         }
@@ -114,7 +114,7 @@ impl Screen {
         for (column, row) in cells(columns.clone(), rows.clone()) {
             self.canvas.fill(column, row, filling, tone);
         }
-        let eighths = |share: f64| ((8.0 * share).round() as usize).clamp(1, 8) - 1;
+        let eighths = |fraction: f64| ((8.0 * fraction).round() as usize).clamp(1, 8) - 1;
         let (column, row) = (place(rect.right, COLUMN), place(rect.top, ROW));
         if filling == '█' && growth == Growth::Right && rect.left <= column as f64 * COLUMN + 0.1
         {
@@ -155,7 +155,8 @@ impl Screen {
 
     /// In colour a character shows two cells, one above the other.
     fn raster(&mut self, rect: Rect, columns: usize, tones: &[Tone]) {
-        let index = |share: f64, count: usize| ((share * count as f64) as usize).min(count - 1);
+        let index =
+            |fraction: f64, count: usize| ((fraction * count as f64) as usize).min(count - 1);
         let tone_at = |at: Point| {
             let row = index((at.y - rect.top) / rect.height(), tones.len() / columns);
             tones[row * columns + index((at.x - rect.left) / rect.width(), columns)]
