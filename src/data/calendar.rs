@@ -164,12 +164,24 @@ impl Spacing {
         let [before, due, found] = [dates[row - 1], due, dates[row]].map(date::show);
         let frequency = self.describe();
         if is_skipped {
-            error!("the dates run {frequency}, but skip {due}: {before} is followed by {found} in row {row}")
-                .hint("add the rows that are absent, by a `join` onto a `date_range`; `arima` allows `missing` values, and `fill_missing` fills them for other models")
-                .hint("if nothing can happen on those dates, as on a market's holidays, leave the dates out")
+            error!(
+                "the dates run {frequency}, but skip {due}: {before} is followed by {found} in \
+                 row {row}"
+            )
+            .hint(
+                "add the rows that are absent, by a `join` onto a `date_range`; `arima` allows \
+                 `missing` values, and `fill_missing` fills them for other models",
+            )
+            .hint(
+                "if nothing can happen on those dates, as on a market's holidays, leave the dates \
+                 out",
+            )
         } else {
-            error!("the dates are not evenly spaced: {before} is followed by {found} in row {row}, where {due} was due")
-                .hint("`floor_date` moves dates to the start of their day, week or month")
+            error!(
+                "the dates are not evenly spaced: {before} is followed by {found} in row {row}, \
+                 where {due} was due"
+            )
+            .hint("`floor_date` moves dates to the start of their day, week or month")
         }
     }
 
@@ -208,8 +220,10 @@ fn check_order(dates: &[f64]) -> Result<()> {
     };
     let (before, found) = (date::show(dates[row - 1]), date::show(dates[row]));
     Err(match dates[..row].iter().position(|&earlier| earlier == dates[row]) {
-        Some(earlier) => error!("the date {found} is repeated, in rows {earlier} and {row}")
-            .hint("a series has one value a date: pick one series with `filter`, or add them up with `summarize`"),
+        Some(earlier) => error!("the date {found} is repeated, in rows {earlier} and {row}").hint(
+            "a series has one value a date: pick one series with `filter`, or add them up with \
+             `summarize`",
+        ),
         None => error!("the dates are out of order: {before} is followed by {found} in row {row}")
             .hint("put the oldest first, with `sort_by`"),
     })

@@ -42,21 +42,85 @@ macro_rules! math {
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        math!("abs(x)", f64::abs, Slope(|x, _| sign(x)), "The size, without a sign.", "abs([-2, 3])"),
-        math!("sqrt(x)", |call| map_runs(call, Sqrt), f64::sqrt, Slope(|_, y| 0.5 / y), "The square root; `missing` for a negative number.", "sqrt([4, 2])"),
+        math!(
+            "abs(x)",
+            f64::abs,
+            Slope(|x, _| sign(x)),
+            "The size, without a sign.",
+            "abs([-2, 3])"
+        ),
+        math!(
+            "sqrt(x)",
+            |call| map_runs(call, Sqrt),
+            f64::sqrt,
+            Slope(|_, y| 0.5 / y),
+            "The square root; `missing` for a negative number.",
+            "sqrt([4, 2])"
+        ),
         math!("exp(x)", lanes Exp, Slope(|_, y| y), "e to the power x.", "exp([0, 1])"),
-        math!("log(x)", lanes Log, Slope(|x, _| 1.0 / x), "The natural logarithm.", "log([1, 10])").surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
+        math!("log(x)", lanes Log, Slope(|x, _| 1.0 / x), "The natural logarithm.", "log([1, 10])")
+            .surplus_hint("for another base, write `log2(x)`, `log10(x)` or `log(x) / log(base)`"),
         math!("log1p(x)", lanes Log1p, Slope(|x, _| 1.0 / (1.0 + x)), "log(1 + x), accurate also for a tiny x.", "log1p([0, 1e-12])"),
-        math!("log2(x)", f64::log2, Slope(|x, _| 1.0 / (x * LN_2)), "The logarithm to base 2.", "log2(1024)"),
-        math!("log10(x)", f64::log10, Slope(|x, _| 1.0 / (x * LN_10)), "The logarithm to base 10.", "log10(1000)"),
-        math!("sin(x)", f64::sin, Slope(|x, _| x.cos()), "The sine of an angle in radians.", "sin(pi / 2)"),
-        math!("cos(x)", f64::cos, Slope(|x, _| -x.sin()), "The cosine of an angle in radians.", "cos(0)"),
-        math!("tan(x)", f64::tan, Slope(|_, y| 1.0 + y * y), "The tangent of an angle in radians.", "tan(pi / 4)"),
+        math!(
+            "log2(x)",
+            f64::log2,
+            Slope(|x, _| 1.0 / (x * LN_2)),
+            "The logarithm to base 2.",
+            "log2(1024)"
+        ),
+        math!(
+            "log10(x)",
+            f64::log10,
+            Slope(|x, _| 1.0 / (x * LN_10)),
+            "The logarithm to base 10.",
+            "log10(1000)"
+        ),
+        math!(
+            "sin(x)",
+            f64::sin,
+            Slope(|x, _| x.cos()),
+            "The sine of an angle in radians.",
+            "sin(pi / 2)"
+        ),
+        math!(
+            "cos(x)",
+            f64::cos,
+            Slope(|x, _| -x.sin()),
+            "The cosine of an angle in radians.",
+            "cos(0)"
+        ),
+        math!(
+            "tan(x)",
+            f64::tan,
+            Slope(|_, y| 1.0 + y * y),
+            "The tangent of an angle in radians.",
+            "tan(pi / 4)"
+        ),
         math!("tanh(x)", lanes Tanh, Slope(|_, y| 1.0 - y * y), "The hyperbolic tangent, which squeezes numbers between -1 and 1.", "tanh([-2, 0, 2])"),
         math!("sigmoid(x)", lanes Sigmoid, Slope(|_, y| y * (1.0 - y)), "1 / (1 + exp(-x)), which squeezes numbers between 0 and 1.", "sigmoid([-2, 0, 2])"),
-        math!("relu(x)", relu, Slope(|_, y| sign(y)), "0 for a negative number, otherwise the number.", "relu([-2, 0, 2])"),
-        math!("floor(x)", |call| map_runs(call, Floor), f64::floor, Flat, "Rounded down to a whole number.", "floor([-1.5, 1.5])"),
-        math!("ceil(x)", |call| map_runs(call, Ceil), f64::ceil, Flat, "Rounded up to a whole number.", "ceil([-1.5, 1.5])"),
+        math!(
+            "relu(x)",
+            relu,
+            Slope(|_, y| sign(y)),
+            "0 for a negative number, otherwise the number.",
+            "relu([-2, 0, 2])"
+        ),
+        math!(
+            "floor(x)",
+            |call| map_runs(call, Floor),
+            f64::floor,
+            Flat,
+            "Rounded down to a whole number.",
+            "floor([-1.5, 1.5])"
+        ),
+        math!(
+            "ceil(x)",
+            |call| map_runs(call, Ceil),
+            f64::ceil,
+            Flat,
+            "Rounded up to a whole number.",
+            "ceil([-1.5, 1.5])"
+        ),
         math!("sign(x)", sign, Flat, "-1, 0 or 1.", "sign([-2, 0, 2])"),
         Builtin::new("round(x)", round)
             .about("Rounded to the nearest; a half goes to the even neighbour.")
@@ -69,15 +133,26 @@ pub fn builtins() -> Vec<Builtin> {
             .example("clip([-5, 0.5, 9], 0, 1)")
             .derivative(Derivative::Slopes(&["x", "low", "high"], clip_slope)),
         Builtin::new("minimum(a, b)", |call| pairwise(call, lesser))
-            .about("The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.")
+            .about(
+                "The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.",
+            )
             .example("minimum([1, 5], 3)")
-            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| subgradient(cells[1 - which], cells[which]))),
+            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| {
+                subgradient(cells[1 - which], cells[which])
+            })),
         Builtin::new("maximum(a, b)", |call| pairwise(call, greater))
-            .about("The larger of two, cell by cell. For the largest cell of one tensor, see `max`.")
+            .about(
+                "The larger of two, cell by cell. For the largest cell of one tensor, see `max`.",
+            )
             .example("maximum([1, 5], 3)")
-            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| subgradient(cells[which], cells[1 - which]))),
+            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| {
+                subgradient(cells[which], cells[1 - which])
+            })),
         Builtin::new("if_else(mask, a, b)", if_else)
-            .about("`a` where the mask is true, `b` where it is false, and `missing` where it is missing.")
+            .about(
+                "`a` where the mask is true, `b` where it is false, and `missing` where it is \
+                 missing.",
+            )
             .example(r#"if_else([1, 5] > 3, "high", "low")"#)
             .derivative(Derivative::Moves(&["a", "b"])),
         Builtin::new("is_missing(x)", is_missing)
@@ -90,7 +165,10 @@ pub fn builtins() -> Vec<Builtin> {
             .example("softmax([1, 2, 3])")
             .derivative(Derivative::rule(&["x"], softmax_pullback)),
         Builtin::new("cumsum(x)", cumsum)
-            .about("Running totals, down the rows of a matrix. They are `missing` from the first missing cell on.")
+            .about(
+                "Running totals, down the rows of a matrix. They are `missing` from the first \
+                 missing cell on.",
+            )
             .example("cumsum([1, 2, 3])")
             .derivative(Derivative::rule(&["x"], cumsum_pullback)),
         Builtin::new("diff(x)", diff)

@@ -22,13 +22,22 @@ pub fn builtins() -> Vec<Builtin> {
             .with_effect()
             .derivative(Derivative::Flat),
         Builtin::new("assert_close(actual, expected)", assert_close)
-            .about("Stops the script unless the shapes are equal and each cell is within `tol * maximum(1, abs(expected))`. `missing` and an infinity match only themselves.")
-            .option("tol = 1e-8", "The difference allowed: relative for large numbers, absolute for those below 1.")
+            .about(
+                "Stops the script unless the shapes are equal and each cell is within `tol * \
+                 maximum(1, abs(expected))`. `missing` and an infinity match only themselves.",
+            )
+            .option(
+                "tol = 1e-8",
+                "The difference allowed: relative for large numbers, absolute for those below 1.",
+            )
             .example("assert_close(0.1 + 0.2, 0.3)")
             .with_effect()
             .derivative(Derivative::Flat),
         Builtin::new("attempt(f)", attempt)
-            .about("Calls `f()` and gives a record `{ok, value, error}` in place of stopping on an error. `error` is the message with its hints. Ctrl-C is never caught.")
+            .about(
+                "Calls `f()` and gives a record `{ok, value, error}` in place of stopping on an \
+                 error. `error` is the message with its hints. Ctrl-C is never caught.",
+            )
             .example(r#"attempt(fn() => number("twelve")).ok"#)
             .with_effect(),
     ]

@@ -19,11 +19,13 @@ const UNITS: [(&str, Unit); 4] =
 
 pub const CENTURY: (&str, &str) = (
     "century = none",
-    "1900 or 2000, for years of two digits. By default they run from 1969, and one over ten years ahead is an error.",
+    "1900 or 2000, for years of two digits. By default they run from 1969, and one over ten years \
+     ahead is an error.",
 );
 pub const ZONE: (&str, &str) = (
     "zone = none",
-    "Such as \"Asia/Seoul\": times that have a zone become clock times there. By default they must all have one zone, and keep their own.",
+    "Such as \"Asia/Seoul\": times that have a zone become clock times there. By default they \
+     must all have one zone, and keep their own.",
 );
 
 pub fn builtins() -> Vec<Builtin> {
@@ -37,17 +39,34 @@ pub fn builtins() -> Vec<Builtin> {
     };
     vec![
         Builtin::new("date(s)", parse)
-            .about("The date that a text spells, with or without a time of day: 2024-03-05, 2024. 3. 5., 2024년 3월 5일, 5 Mar 2024, 2024-03. Where day and month could be either way round, a format is needed.")
+            .about(
+                "The date that a text spells, with or without a time of day: 2024-03-05, 2024. 3. \
+                 5., 2024년 3월 5일, 5 Mar 2024, 2024-03. Where day and month could be either way \
+                 round, a format is needed.",
+            )
             .option("format = none", "strftime's codes, such as \"%d/%m/%Y\".")
             .options(&[CENTURY, ZONE])
             .example(r#"date("2024-03-05") + 30"#),
-        part("year(d)", |civil| civil.year()).about("A date's year.").example(r#"year(date("2024-03-05"))"#),
-        part("month(d)", |civil| civil.month().into()).about("A date's month, from 1 to 12.").example(r#"month(date("2024-03-05"))"#),
-        part("day(d)", |civil| civil.day().into()).about("A date's day of the month.").example(r#"day(date("2024-03-05"))"#),
-        part("hour(d)", |civil| civil.hour().into()).about("A date's hour, from 0 to 23.").example(r#"hour(date("2024-03-05 14:30"))"#),
-        part("weekday(d)", date::weekday).about("A date's day of the week: Monday is 0 and Sunday 6.").example(r#"weekday(date("2024-03-05"))"#),
+        part("year(d)", |civil| civil.year())
+            .about("A date's year.")
+            .example(r#"year(date("2024-03-05"))"#),
+        part("month(d)", |civil| civil.month().into())
+            .about("A date's month, from 1 to 12.")
+            .example(r#"month(date("2024-03-05"))"#),
+        part("day(d)", |civil| civil.day().into())
+            .about("A date's day of the month.")
+            .example(r#"day(date("2024-03-05"))"#),
+        part("hour(d)", |civil| civil.hour().into())
+            .about("A date's hour, from 0 to 23.")
+            .example(r#"hour(date("2024-03-05 14:30"))"#),
+        part("weekday(d)", date::weekday)
+            .about("A date's day of the week: Monday is 0 and Sunday 6.")
+            .example(r#"weekday(date("2024-03-05"))"#),
         Builtin::new("floor_date(d, unit)", floor_date)
-            .about("The start of the \"day\", \"week\" (from Monday), \"month\" or \"year\" that a date lies in.")
+            .about(
+                "The start of the \"day\", \"week\" (from Monday), \"month\" or \"year\" that a \
+                 date lies in.",
+            )
             .example(r#"floor_date(date("2024-03-05"), "month")"#),
         Builtin::new("date_range(start)", date_range)
             .about("Evenly spaced dates from `start`. Give either `stop` or `count`.")

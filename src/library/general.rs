@@ -16,42 +16,68 @@ pub fn builtins() -> Vec<Builtin> {
             .with_effect()
             .derivative(Derivative::Carried),
         Builtin::new("show(x)", show)
-            .about("Shows a value as a line at the top level would, also from inside a loop or a function.")
+            .about(
+                "Shows a value as a line at the top level would, also from inside a loop or a \
+                 function.",
+            )
             .option("rows = 20", "How many rows of a table or matrix to show at most.")
             .example(r#"show(dataset("mtcars"), rows = 32)"#)
             .with_effect()
             .derivative(Derivative::Carried),
         Builtin::new("type(x)", |call| Ok(call.value("x").type_name()))
-            .about("The name of a value's kind: number, bool, text, date, missing, none, tensor, list, record, table, function, formula or model.")
+            .about(
+                "The name of a value's kind: number, bool, text, date, missing, none, tensor, \
+                 list, record, table, function, formula or model.",
+            )
             .example("type([1, 2])")
             .derivative(Derivative::Carried),
-        Builtin::new("len(x)", |call| len(call.value("x")).ok_or_else(|| call.wrong("x", "a sequence, table, record or text")))
-            .intrinsic(Intrinsic::Shortcut(len))
-            .about("The number of elements of a sequence, rows of a table, fields of a record or characters of a text.")
-            .example("len([4, 5, 6])")
-            .derivative(Derivative::Carried),
+        Builtin::new("len(x)", |call| {
+            len(call.value("x")).ok_or_else(|| call.wrong("x", "a sequence, table, record or text"))
+        })
+        .intrinsic(Intrinsic::Shortcut(len))
+        .about(
+            "The number of elements of a sequence, rows of a table, fields of a record or \
+             characters of a text.",
+        )
+        .example("len([4, 5, 6])")
+        .derivative(Derivative::Carried),
         Builtin::new("equal(a, b)", |call| Ok(call.value("a").equals(call.value("b"))))
-            .about("Whether two whole values are the same. Unlike `==` it gives one answer, and `missing` matches `missing`.")
+            .about(
+                "Whether two whole values are the same. Unlike `==` it gives one answer, and \
+                 `missing` matches `missing`.",
+            )
             .example("equal([1, missing], [1, missing])")
             .derivative(Derivative::Carried),
         Builtin::new("help() | help(f)", help)
-            .about("Shows the manual of a function, or without one the list of all functions. Your own functions show the `#'` lines above them.")
+            .about(
+                "Shows the manual of a function, or without one the list of all functions. Your \
+                 own functions show the `#'` lines above them.",
+            )
             .example("help(mean)")
             .with_effect(),
         Builtin::new("clock()", |call| Ok(call.machine.host.clock()))
-            .about("Seconds since the script began. The difference of two readings times the work between them.")
+            .about(
+                "Seconds since the script began. The difference of two readings times the work \
+                 between them.",
+            )
             .example("start = clock()\ntotal = sum(range(1000))\nclock() - start < 1"),
         Builtin::new("here(path)", here)
             .about("A path beside the script that calls this, wherever that script is run from.")
             .example(r#"here("data.csv")"#),
-        Builtin::new("error(message)", |call| Err::<(), _>(Diagnostic::new(message(call.value("message")))))
-            .about("Stops the script with a message, unless `attempt` catches it.")
-            .example(r#"attempt(fn() => error("no rows")).error"#)
-            .with_effect()
-            .derivative(Derivative::Carried),
-        Builtin::new("formula(text)", |call| -> Result<Formula> { call.about("text", formula_from_text(&call.get::<Text>("text")?)) })
-            .about("Builds a formula from a text, for when the columns are only known as the script runs.")
-            .example(r#"formula("mpg ~ " + join_text(["wt", "hp"], " + "))"#),
+        Builtin::new("error(message)", |call| {
+            Err::<(), _>(Diagnostic::new(message(call.value("message"))))
+        })
+        .about("Stops the script with a message, unless `attempt` catches it.")
+        .example(r#"attempt(fn() => error("no rows")).error"#)
+        .with_effect()
+        .derivative(Derivative::Carried),
+        Builtin::new("formula(text)", |call| -> Result<Formula> {
+            call.about("text", formula_from_text(&call.get::<Text>("text")?))
+        })
+        .about(
+            "Builds a formula from a text, for when the columns are only known as the script runs.",
+        )
+        .example(r#"formula("mpg ~ " + join_text(["wt", "hp"], " + "))"#),
     ]
 }
 

@@ -17,21 +17,43 @@ use crate::syntax::{Diagnostic, error, plural};
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("conv2d(x, kernel)", conv2d)
-            .about("Slides a kernel over an image, and at each place adds up the products of their cells. As in PyTorch the kernel is not flipped, so strictly this is cross-correlation.\n\nEither both are matrices, or `x` is batch × channel × height × width and `kernel` is out × in × height × width, which gives batch × out × height × width.")
+            .about(
+                "Slides a kernel over an image, and at each place adds up the products of their \
+                 cells. As in PyTorch the kernel is not flipped, so strictly this is \
+                 cross-correlation.\n\n\
+                 Either both are matrices, or `x` is batch × channel × height × width and \
+                 `kernel` is out × in × height × width, which gives batch × out × height × width.",
+            )
             .option("stride = 1", "How many cells the kernel moves at a time.")
             .option("padding = 0", "How many cells to add on every side of the image first.")
-            .option("fill = \"zero\"", "What those cells hold; \"edge\" repeats the nearest cell of the image.")
+            .option(
+                "fill = \"zero\"",
+                "What those cells hold; \"edge\" repeats the nearest cell of the image.",
+            )
             .example("conv2d([[0, 0, 9, 9], [0, 0, 9, 9]], [[-1, 1]])")
             .derivative(Derivative::rule(&["x", "kernel"], conv2d_pullback)),
         Builtin::new("pool2d(x)", pool2d)
-            .about("Shrinks an image by making one cell of each square window. The windows do not overlap, and rows or columns that fill none are left out. `x` is a matrix, or batch × channel × height × width.")
+            .about(
+                "Shrinks an image by making one cell of each square window. The windows do not \
+                 overlap, and rows or columns that fill none are left out. `x` is a matrix, or \
+                 batch × channel × height × width.",
+            )
             .option("size = 2", "The side of a window.")
             .option("kind = \"max\"", "Or \"mean\", or \"l2\" for the root of the sum of squares.")
             .example("pool2d(reshape(range(16), [4, 4]))")
             .derivative(Derivative::rule(&["x"], pool2d_pullback)),
-        Builtin::new("read_image(path)", |call| read(call, |bytes, monitor| image::read(&bytes, monitor)))
-            .about("Reads a PNG or JPEG file as channel × height × width, from 0 for black to 1 for white. A grey image has one channel and a colour image three (red, green, blue); transparency adds one more. A photo is turned upright as its EXIF orientation says.")
-            .example("photo = attempt(fn() => read_image(\"photo.jpg\"))\nif photo.ok { shape(photo.value) } else { \"put a photo.jpg in this folder\" }"),
+        Builtin::new("read_image(path)", |call| {
+            read(call, |bytes, monitor| image::read(&bytes, monitor))
+        })
+        .about(
+            "Reads a PNG or JPEG file as channel × height × width, from 0 for black to 1 for \
+             white. A grey image has one channel and a colour image three (red, green, blue); \
+             transparency adds one more. A photo is turned upright as its EXIF orientation says.",
+        )
+        .example(
+            "photo = attempt(fn() => read_image(\"photo.jpg\"))\n\
+             if photo.ok { shape(photo.value) } else { \"put a photo.jpg in this folder\" }",
+        ),
     ]
 }
 
@@ -39,10 +61,14 @@ impl From<ImageError> for Diagnostic {
     fn from(error: ImageError) -> Self {
         match error {
             ImageError::Empty { .. } => error!("an image or a kernel needs at least one cell"),
-            ImageError::ChannelsDiffer { image, kernel } => {
-                error!("the images have {}, but the kernel is for {kernel}", plural(image, "channel"))
-                    .hint("axis 1 of both must match: images are batch × channel × height × width, and a kernel is out × in × height × width")
-            }
+            ImageError::ChannelsDiffer { image, kernel } => error!(
+                "the images have {}, but the kernel is for {kernel}",
+                plural(image, "channel")
+            )
+            .hint(
+                "axis 1 of both must match: images are batch × channel × height × width, and a \
+                 kernel is out × in × height × width",
+            ),
             ImageError::WindowTooLarge { image, window } => error!(
                 "a window of {} does not fit in an image of {}",
                 show_shape(&window),

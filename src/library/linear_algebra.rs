@@ -16,17 +16,24 @@ use crate::syntax::{Diagnostic, error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        Builtin::new("solve(a, b)", |call| on_square(call, copies(3), |a, call| with_right_side(call, a, linalg::solve)))
-            .about("The x for which `a @ x` is `b`. A singular matrix is an error.")
-            .example("solve([[2, 0], [1, 1]], [4, 5])"),
+        Builtin::new("solve(a, b)", |call| {
+            on_square(call, copies(3), |a, call| with_right_side(call, a, linalg::solve))
+        })
+        .about("The x for which `a @ x` is `b`. A singular matrix is an error.")
+        .example("solve([[2, 0], [1, 1]], [4, 5])"),
         Builtin::new("inv(a)", |call| on_square(call, copies(4), |a, _| Ok(linalg::inv(a)?)))
-            .about("The inverse of a matrix. To solve equations, `solve` is quicker and more accurate.")
+            .about(
+                "The inverse of a matrix. To solve equations, `solve` is quicker and more \
+                 accurate.",
+            )
             .example("inv([[2, 0], [1, 1]])"),
         Builtin::new("det(a)", |call| on_square(call, copies(2), |a, _| Ok(linalg::det(a))))
             .about("The determinant.")
             .example("det([[2, 0], [1, 3]])"),
         Builtin::new("norm(x)", norm)
-            .about("The root of the sum of squares: a vector's length, or a matrix's Frobenius norm.")
+            .about(
+                "The root of the sum of squares: a vector's length, or a matrix's Frobenius norm.",
+            )
             .example("norm([3, 4])")
             .derivative(Derivative::rule(&["x"], norm_pullback)),
         Builtin::new("diag(x)", diag)
@@ -35,35 +42,76 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("trace(a)", |call| on_square(call, copies(0), |a, _| Ok(a.diag().sum())))
             .about("The sum of the diagonal.")
             .example("trace([[1, 2], [3, 4]])"),
-        Builtin::new("lstsq(a, b)", |call| on_matrix(call, lstsq_bytes, |a, call| with_right_side(call, a, linalg::lstsq)))
-            .about("The x that brings `a @ x` nearest to `b`; of several, the shortest.")
-            .example("lstsq([[1, 1], [1, 2], [1, 4]], [1, 2, 3])"),
-        Builtin::new("cholesky(a)", |call| on_square(call, copies(2), |a, _| Ok(linalg::cholesky(a)?)))
-            .about("The lower triangle l with `l @ transpose(l)` equal to a symmetric, positive definite matrix.")
-            .example("cholesky([[4, 2], [2, 5]])"),
-        Builtin::new("qr(a)", |call| on_matrix(call, copies(4), |a, _| Ok(linalg::qr(a).map(|qr| record! {"q" => qr.q, "r" => qr.r})?)))
-            .about("`{q, r}`, where q has orthonormal columns, r is an upper triangle and `q @ r` is `a`.")
-            .example("qr([[2, -1], [1, 3], [0, 4]])"),
-        Builtin::new("svd(a)", |call| on_matrix(call, Svd::bytes, |a, _| Ok(linalg::svd(a).map(|svd| record! {"u" => svd.u, "s" => svd.s, "v" => svd.v})?)))
-            .about("The thin singular value decomposition `{u, s, v}`, with `u @ diag(s) @ transpose(v)` equal to `a`.")
-            .example("svd([[2, -1], [1, 3], [0, 4]]).s"),
-        Builtin::new("eigen(a)", |call| on_square(call, |(size, _)| Eigen::bytes(size), |a, _| Ok(linalg::eigen(a).map(|e| record! {"values" => e.values, "vectors" => e.vectors})?)))
-            .about("`{values, vectors}` of a symmetric matrix, the largest value first. Each column of `vectors` is one.")
-            .example("eigen([[2, 1], [1, 2]])"),
+        Builtin::new("lstsq(a, b)", |call| {
+            on_matrix(call, lstsq_bytes, |a, call| with_right_side(call, a, linalg::lstsq))
+        })
+        .about("The x that brings `a @ x` nearest to `b`; of several, the shortest.")
+        .example("lstsq([[1, 1], [1, 2], [1, 4]], [1, 2, 3])"),
+        Builtin::new("cholesky(a)", |call| {
+            on_square(call, copies(2), |a, _| Ok(linalg::cholesky(a)?))
+        })
+        .about(
+            "The lower triangle l with `l @ transpose(l)` equal to a symmetric, positive definite \
+             matrix.",
+        )
+        .example("cholesky([[4, 2], [2, 5]])"),
+        Builtin::new("qr(a)", |call| {
+            on_matrix(call, copies(4), |a, _| {
+                Ok(linalg::qr(a).map(|qr| record! {"q" => qr.q, "r" => qr.r})?)
+            })
+        })
+        .about(
+            "`{q, r}`, where q has orthonormal columns, r is an upper triangle and `q @ r` is `a`.",
+        )
+        .example("qr([[2, -1], [1, 3], [0, 4]])"),
+        Builtin::new("svd(a)", |call| {
+            on_matrix(call, Svd::bytes, |a, _| {
+                Ok(linalg::svd(a).map(|svd| record! {"u" => svd.u, "s" => svd.s, "v" => svd.v})?)
+            })
+        })
+        .about(
+            "The thin singular value decomposition `{u, s, v}`, with `u @ diag(s) @ transpose(v)` \
+             equal to `a`.",
+        )
+        .example("svd([[2, -1], [1, 3], [0, 4]]).s"),
+        Builtin::new("eigen(a)", |call| {
+            on_square(
+                call,
+                |(size, _)| Eigen::bytes(size),
+                |a, _| {
+                    Ok(linalg::eigen(a)
+                        .map(|e| record! {"values" => e.values, "vectors" => e.vectors})?)
+                },
+            )
+        })
+        .about(
+            "`{values, vectors}` of a symmetric matrix, the largest value first. Each column of \
+             `vectors` is one.",
+        )
+        .example("eigen([[2, 1], [1, 2]])"),
     ]
 }
 
 impl From<linalg::Error> for Diagnostic {
     fn from(error: linalg::Error) -> Self {
         match error {
-            linalg::Error::Singular => error!("this matrix is singular: some rows or columns depend on the others")
-                .hint("`lstsq(a, b)` finds the best solution all the same"),
-            linalg::Error::Asymmetric { row, column } => {
-                error!("this matrix is not symmetric: cell [{row}, {column}] differs from [{column}, {row}]").hint("`svd` works on any matrix")
+            linalg::Error::Singular => {
+                error!("this matrix is singular: some rows or columns depend on the others")
+                    .hint("`lstsq(a, b)` finds the best solution all the same")
             }
-            linalg::Error::NotPositiveDefinite => error!("this matrix is not positive definite").hint("`eigen(a).values` must all be above 0"),
-            linalg::Error::NotConverged => error!("the decomposition of this matrix did not converge"),
-            linalg::Error::Overflow => error!("the result is too large for a number").hint("scale the matrix down"),
+            linalg::Error::Asymmetric { row, column } => error!(
+                "this matrix is not symmetric: cell [{row}, {column}] differs from [{column}, \
+                 {row}]"
+            )
+            .hint("`svd` works on any matrix"),
+            linalg::Error::NotPositiveDefinite => error!("this matrix is not positive definite")
+                .hint("`eigen(a).values` must all be above 0"),
+            linalg::Error::NotConverged => {
+                error!("the decomposition of this matrix did not converge")
+            }
+            linalg::Error::Overflow => {
+                error!("the result is too large for a number").hint("scale the matrix down")
+            }
         }
     }
 }

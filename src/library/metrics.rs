@@ -13,7 +13,9 @@ use crate::syntax::{Diagnostic, error, list, plural};
 
 const POSITIVE: (&str, &str) = (
     "positive = none",
-    "The class to measure. Of two, by default the one that the labels tell: `true`, 1, a category's last level, or a word such as yes, positive, 양성 or O against X. Other labels need it.",
+    "The class to measure. Of two, by default the one that the labels tell: `true`, 1, a \
+     category's last level, or a word such as yes, positive, 양성 or O against X. Other labels need \
+     it.",
 );
 const AVERAGE: (&str, &str) = (
     "average = none",
@@ -21,7 +23,8 @@ const AVERAGE: (&str, &str) = (
 );
 const RANKED: (&str, &str) = (
     "positive = none",
-    "The class that high scores stand for. It is needed for a vector of scores, unless the labels tell it, as for `precision`.",
+    "The class that high scores stand for. It is needed for a vector of scores, unless the labels \
+     tell it, as for `precision`.",
 );
 
 pub fn builtins() -> Vec<Builtin> {
@@ -36,14 +39,27 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("accuracy(actual, predicted)", |call| Ok(comparison(call)?.accuracy()))
             .about("The share of predictions that are right.")
             .example(r#"accuracy(["a", "b", "b"], ["a", "a", "b"])"#),
-        Builtin::new("balanced_accuracy(actual, predicted)", |call| Ok(comparison(call)?.balanced_accuracy()))
-            .about("The mean of the classes' recalls, so that a rare class counts as much as a common one.")
-            .example(r#"balanced_accuracy(["a", "a", "a", "b"], ["a", "a", "a", "a"])"#),
-        Builtin::new("confusion(actual, predicted)", |call| measures::confusion(&comparison(call)?, call.monitor()))
-            .about("A table of counts, with a row for each actual class and a column for each predicted one. `plot` draws it.")
-            .example(r#"confusion(["a", "b", "b"], ["a", "a", "b"])"#),
+        Builtin::new("balanced_accuracy(actual, predicted)", |call| {
+            Ok(comparison(call)?.balanced_accuracy())
+        })
+        .about(
+            "The mean of the classes' recalls, so that a rare class counts as much as a common \
+             one.",
+        )
+        .example(r#"balanced_accuracy(["a", "a", "a", "b"], ["a", "a", "a", "a"])"#),
+        Builtin::new("confusion(actual, predicted)", |call| {
+            measures::confusion(&comparison(call)?, call.monitor())
+        })
+        .about(
+            "A table of counts, with a row for each actual class and a column for each predicted \
+             one. `plot` draws it.",
+        )
+        .example(r#"confusion(["a", "b", "b"], ["a", "a", "b"])"#),
         of_classes("precision(actual, predicted)", |scores| scores.precision)
-            .about("Of the rows predicted to be in a class, the share that are. It is 0 for a class that is never predicted.")
+            .about(
+                "Of the rows predicted to be in a class, the share that are. It is 0 for a class \
+                 that is never predicted.",
+            )
             .example(r#"precision(["a", "b", "b"], ["a", "a", "b"], positive = "a")"#),
         of_classes("recall(actual, predicted)", |scores| scores.recall)
             .about("Of the rows in a class, the share that were predicted to be.")
@@ -52,24 +68,47 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The harmonic mean of precision and recall.")
             .example(r#"f1(["no", "yes", "yes"], ["no", "no", "yes"])"#),
         Builtin::new("auc(actual, predicted)", |call| Ok(ranking(call)?.area()))
-            .about("The area under the ROC curve: the chance that a positive row scores above a negative one. `predicted` is a table from `probability` or `scores`, or a vector of scores for the positive class.")
+            .about(
+                "The area under the ROC curve: the chance that a positive row scores above a \
+                 negative one. `predicted` is a table from `probability` or `scores`, or a vector \
+                 of scores for the positive class.",
+            )
             .options(&[RANKED])
             .example(r#"auc(["no", "yes", "no", "yes"], [0.1, 0.8, 0.5, 0.4])"#),
         Builtin::new("roc(actual, predicted)", |call| measures::roc(&ranking(call)?))
-            .about("The ROC curve as a table: the false and true positive rates at each threshold. `predicted` is as for `auc`. `plot` draws it.")
+            .about(
+                "The ROC curve as a table: the false and true positive rates at each threshold. \
+                 `predicted` is as for `auc`. `plot` draws it.",
+            )
             .options(&[RANKED])
             .example(r#"roc(["no", "yes", "no", "yes"], [0.1, 0.8, 0.5, 0.4])"#),
         Builtin::new("log_loss(actual, predicted)", log_loss)
-            .about("The mean of minus the log of the probability given to each row's actual class; lower is better. `predicted` is a table from `probability`. A probability of 0 counts as 2.2e-16.")
+            .about(
+                "The mean of minus the log of the probability given to each row's actual class; \
+                 lower is better. `predicted` is a table from `probability`. A probability of 0 \
+                 counts as 2.2e-16.",
+            )
             .example(r#"log_loss(["a", "b"], table({a: [0.9, 0.4], b: [0.1, 0.6]}))"#),
-        of_numbers("mse(actual, predicted)", Errors::mse).about("The mean squared error.").example("mse([3, 5], [2, 7])"),
-        of_numbers("rmse(actual, predicted)", Errors::rmse).about("The root of the mean squared error, in the target's own unit.").example("rmse([3, 5], [2, 7])"),
-        of_numbers("mae(actual, predicted)", Errors::mae).about("The mean absolute error.").example("mae([3, 5], [2, 7])"),
+        of_numbers("mse(actual, predicted)", Errors::mse)
+            .about("The mean squared error.")
+            .example("mse([3, 5], [2, 7])"),
+        of_numbers("rmse(actual, predicted)", Errors::rmse)
+            .about("The root of the mean squared error, in the target's own unit.")
+            .example("rmse([3, 5], [2, 7])"),
+        of_numbers("mae(actual, predicted)", Errors::mae)
+            .about("The mean absolute error.")
+            .example("mae([3, 5], [2, 7])"),
         of_numbers("mape(actual, predicted)", Errors::mape)
-            .about("The mean absolute error in percent of the actual values; `missing` if one of them is 0.")
+            .about(
+                "The mean absolute error in percent of the actual values; `missing` if one of \
+                 them is 0.",
+            )
             .example("mape([100, 200], [110, 190])"),
         of_numbers("r2(actual, predicted)", Errors::r2)
-            .about("1 minus the squared error over that of always predicting the mean. It can be negative, and is `missing` if the actual values do not vary.")
+            .about(
+                "1 minus the squared error over that of always predicting the mean. It can be \
+                 negative, and is `missing` if the actual values do not vary.",
+            )
             .example("r2([3, 5, 8], [2, 6, 8])"),
     ]
 }

@@ -12,22 +12,37 @@ use crate::syntax::{error, plural};
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("seed(n)", seed)
-            .about("Restarts the stream of random numbers. Every script begins as if with `seed(0)`, so it gives the same numbers on every run.")
+            .about(
+                "Restarts the stream of random numbers. Every script begins as if with `seed(0)`, \
+                 so it gives the same numbers on every run.",
+            )
             .example("seed(42)\nuniform(2)")
             .with_effect(),
         Builtin::new("uniform() | uniform(shape)", uniform)
             .about("Numbers spread evenly between two bounds. Without a shape, one number.")
-            .options(&[("low = 0", "The least possible."), ("high = 1", "The bound above, never reached."), SEED])
+            .options(&[
+                ("low = 0", "The least possible."),
+                ("high = 1", "The bound above, never reached."),
+                SEED,
+            ])
             .by_name()
             .example("uniform(3, low = -1, high = 1)"),
         Builtin::new("normal() | normal(shape)", normal)
             .about("Numbers from the normal distribution. Without a shape, one number.")
-            .options(&[("mean = 0", "Their centre."), ("sd = 1", "Their standard deviation."), SEED])
+            .options(&[
+                ("mean = 0", "Their centre."),
+                ("sd = 1", "Their standard deviation."),
+                SEED,
+            ])
             .by_name()
             .example("normal([2, 3], mean = 10, sd = 2)"),
         Builtin::new("integers() | integers(shape)", integers)
             .about("Whole numbers, each as likely as another. Without a shape, one number.")
-            .options(&[("low = 0", "The least possible."), ("high", "One more than the greatest possible."), SEED])
+            .options(&[
+                ("low = 0", "The least possible."),
+                ("high", "One more than the greatest possible."),
+                SEED,
+            ])
             .by_name()
             .example("integers(5, low = 1, high = 7)"),
         Builtin::new("sample(xs, n)", sample)

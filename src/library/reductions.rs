@@ -28,7 +28,8 @@ const SCOPE: [(&str, &str); 3] = [
     ),
     (
         "skip_missing = false",
-        "Leave missing cells out, and give `missing` if nothing is left. Otherwise either is an error.",
+        "Leave missing cells out, and give `missing` if nothing is left. Otherwise either is an \
+         error.",
     ),
 ];
 
@@ -96,19 +97,34 @@ pub fn builtins() -> Vec<Builtin> {
     });
     let others = [
         Builtin::new("quantile(x, q)", quantile)
-            .about("The value below which a share `q` of the cells lie, interpolated linearly (R's type 7, NumPy's default). Several `q` give a result for each.")
+            .about(
+                "The value below which a share `q` of the cells lie, interpolated linearly (R's \
+                 type 7, NumPy's default). Several `q` give a result for each.",
+            )
             .options(&SCOPE)
             .by_name()
             .example("quantile(range(101), [0.25, 0.75])"),
         Builtin::new("cor(x, y = none)", |call| relate(call, Moments::correlation))
-            .about("Pearson's correlation. Two vectors give a number; a matrix or a table gives every pair of its columns. It is `missing` where a column is constant.")
+            .about(
+                "Pearson's correlation. Two vectors give a number; a matrix or a table gives \
+                 every pair of its columns. It is `missing` where a column is constant.",
+            )
             .example(r#"cor(dataset("mtcars")[["mpg", "wt", "hp"]])"#),
         Builtin::new("cov(x, y = none)", |call| relate(call, Moments::covariance))
-            .about("The sample covariance. Two vectors give a number; a matrix or a table gives every pair of its columns.")
+            .about(
+                "The sample covariance. Two vectors give a number; a matrix or a table gives \
+                 every pair of its columns.",
+            )
             .example("cov([1, 2, 3], [2, 4, 7])"),
         Builtin::new("distances(a, b = none)", distances)
-            .about("The distance from each row of `a` to each row of `b`, or of `a` again. A vector counts as one column.")
-            .option("metric = \"euclidean\"", "Or \"manhattan\", or \"cosine\" for 1 minus the cosine.")
+            .about(
+                "The distance from each row of `a` to each row of `b`, or of `a` again. A vector \
+                 counts as one column.",
+            )
+            .option(
+                "metric = \"euclidean\"",
+                "Or \"manhattan\", or \"cosine\" for 1 minus the cosine.",
+            )
             .example("distances([[0, 0], [3, 4]])"),
     ];
     reductions.into_iter().chain(others).collect()

@@ -21,33 +21,50 @@ const DESCENDING: (&str, &str) = ("descending = false", "Largest first.");
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("range(start, stop) | range(stop)", range)
-            .about("The numbers from `start` (or 0) up to, but not including, `stop`. A `for` loop walks a range without building it.")
+            .about(
+                "The numbers from `start` (or 0) up to, but not including, `stop`. A `for` loop \
+                 walks a range without building it.",
+            )
             .option("step = 1", "The distance between them; a negative one counts down.")
             .example("range(1, 10, 2)")
             .intrinsic(Intrinsic::Range),
         Builtin::new("map(xs, f)", map)
-            .about("Calls `f` on each element, or on each row of a table, and collects the results.")
+            .about(
+                "Calls `f` on each element, or on each row of a table, and collects the results.",
+            )
             .example("map([1, 2, 3], fn(x) => x^2)")
             .with_effect()
             .derivative(Derivative::Carried),
         Builtin::new("reduce(xs, f, start)", reduce)
-            .about("Folds a sequence into one value: begins with `start`, and calls `f(so_far, x)` for each element.")
+            .about(
+                "Folds a sequence into one value: begins with `start`, and calls `f(so_far, x)` \
+                 for each element.",
+            )
             .example("reduce([1, 2, 3], fn(so_far, x) => so_far * 10 + x, 0)")
             .derivative(Derivative::Carried),
         Builtin::new("push(xs, v)", push)
-            .about("A sequence with one more element at its end. `xs` itself is unchanged, so write `xs = push(xs, v)`; that takes constant time.")
+            .about(
+                "A sequence with one more element at its end. `xs` itself is unchanged, so write \
+                 `xs = push(xs, v)`; that takes constant time.",
+            )
             .example("push([1, 2], 3)")
             .intrinsic(Intrinsic::Push)
             .derivative(Derivative::Carried),
         Builtin::new("concat(parts)", concat)
-            .about("Joins sequences, tensors or tables end to end. The columns of tables are matched by name.")
+            .about(
+                "Joins sequences, tensors or tables end to end. The columns of tables are matched \
+                 by name.",
+            )
             .option("axis = 0", "0 adds rows; 1 sets matrices or tables side by side.")
             .example("concat([[1, 2], [3]])")
             .intrinsic(Intrinsic::Concat)
             .surplus_hint("put the parts in brackets: `concat([a, b])`")
             .derivative(Derivative::Moves(&["parts"])),
         Builtin::new("sort(xs)", sort)
-            .about("The elements in order: texts by code point, a category by its levels, `missing` last. For a table, see `sort_by`.")
+            .about(
+                "The elements in order: texts by code point, a category by its levels, `missing` \
+                 last. For a table, see `sort_by`.",
+            )
             .options(&[DESCENDING])
             .example("sort([3, 1, 2])"),
         Builtin::new("order(xs)", |call| Ok(sort_order(call)?.into_iter().collect::<Tensor>()))
@@ -55,10 +72,12 @@ pub fn builtins() -> Vec<Builtin> {
             .options(&[DESCENDING])
             .example("order([30, 10, 20])")
             .derivative(Derivative::Flat),
-        Builtin::new("reverse(xs)", |call| Ok(take(call.value("xs"), &(0..length(call, "xs")? as u32).rev().collect::<Vec<_>>())))
-            .about("The elements, or a table's rows, from last to first.")
-            .example("reverse([1, 2, 3])")
-            .derivative(Derivative::Moves(&["xs"])),
+        Builtin::new("reverse(xs)", |call| {
+            Ok(take(call.value("xs"), &(0..length(call, "xs")? as u32).rev().collect::<Vec<_>>()))
+        })
+        .about("The elements, or a table's rows, from last to first.")
+        .example("reverse([1, 2, 3])")
+        .derivative(Derivative::Moves(&["xs"])),
         Builtin::new("unique(xs)", unique)
             .about("Each distinct element once, in order of first appearance.")
             .example("unique([3, 1, 3, 2])"),
@@ -66,13 +85,18 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The positions at which a mask is `true`.")
             .example("which([5, 0, 7] > 1)"),
         Builtin::new("rank(xs)", rank)
-            .about("Each element's place in the sort order, from 1. Equal elements share the mean of their places.")
+            .about(
+                "Each element's place in the sort order, from 1. Equal elements share the mean of \
+                 their places.",
+            )
             .example("rank([10, 30, 10])")
             .derivative(Derivative::Flat),
-        Builtin::new("list(xs)", |call| Ok(call.about("xs", call.value("xs").elements())?.collect::<List>()))
-            .about("The elements as a list, which unlike a tensor can go on to hold anything.")
-            .example(r#"push(list([1, 2]), 3)"#)
-            .derivative(Derivative::Carried),
+        Builtin::new("list(xs)", |call| {
+            Ok(call.about("xs", call.value("xs").elements())?.collect::<List>())
+        })
+        .about("The elements as a list, which unlike a tensor can go on to hold anything.")
+        .example(r#"push(list([1, 2]), 3)"#)
+        .derivative(Derivative::Carried),
         Builtin::new("zip(a, b)", zip)
             .about("Pairs up two sequences of one length.")
             .example(r#"zip(["a", "b"], [1, 2])"#)
@@ -86,10 +110,12 @@ pub fn builtins() -> Vec<Builtin> {
             .example("keys({a: 1, b: 2})")
             .intrinsic(Intrinsic::Keys)
             .derivative(Derivative::Carried),
-        Builtin::new("values(r)", |call| Ok(call.get::<Rc<Record>>("r")?.values().iter().cloned().collect::<Value>()))
-            .about("The values of a record's fields.")
-            .example("values({a: 1, b: 2})")
-            .derivative(Derivative::Carried),
+        Builtin::new("values(r)", |call| {
+            Ok(call.get::<Rc<Record>>("r")?.values().iter().cloned().collect::<Value>())
+        })
+        .about("The values of a record's fields.")
+        .example("values({a: 1, b: 2})")
+        .derivative(Derivative::Carried),
     ]
 }
 

@@ -18,43 +18,107 @@ const CORRELATION_LAGS: (&str, &str) =
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("lag(x, k = 1)", |call| Ok(call.get::<Cells>("x")?.lagged(call.get("k")?)))
-            .about("Each value moved `k` places later, with `missing` in the places left. A negative `k` looks ahead.")
+            .about(
+                "Each value moved `k` places later, with `missing` in the places left. A negative \
+                 `k` looks ahead.",
+            )
             .example("lag([3, 5, 4, 9])"),
         Builtin::new("moving_average(x, window)", |call| {
             Ok(series::moving_average(Observed::with_gaps(call)?.values(), call.count("window")?))
         })
-        .about("The mean of each value and those before it, `window` in all. It is `missing` until the window is full, and while it holds a missing value.")
+        .about(
+            "The mean of each value and those before it, `window` in all. It is `missing` until \
+             the window is full, and while it holds a missing value.",
+        )
         .example("moving_average([3, 5, 4, 9, 12, 10], 3)"),
         Builtin::new("windows(x, size, horizon = 1)", windows)
-            .about("Turns a series into examples for any model: `{x, y}`, where each row of x is `size` values in a row and y is the value `horizon` steps after its last. The rows of a matrix are taken as steps, and give an x of windows × size × columns.")
+            .about(
+                "Turns a series into examples for any model: `{x, y}`, where each row of x is \
+                 `size` values in a row and y is the value `horizon` steps after its last. The \
+                 rows of a matrix are taken as steps, and give an x of windows × size × columns.",
+            )
             .example("windows([3, 5, 4, 9, 12, 10], 3)"),
         Builtin::new("acf(x)", |call| correlations(call, series::acf, 0, "autocorrelation"))
-            .about("Autocorrelations: how a series correlates with itself 0, 1, 2, … steps earlier, as a table `lag value bound`. Pure noise stays within ± bound at 95% of lags. A slow decay suggests a difference, and a cut-off after lag q suggests q ma terms. `plot` draws it.")
+            .about(
+                "Autocorrelations: how a series correlates with itself 0, 1, 2, … steps earlier, \
+                 as a table `lag value bound`. Pure noise stays within ± bound at 95% of lags. A \
+                 slow decay suggests a difference, and a cut-off after lag q suggests q ma terms. \
+                 `plot` draws it.",
+            )
             .options(&[CORRELATION_LAGS])
             .example("acf(dataset(\"nile\").flow, lags = 5)"),
-        Builtin::new("pacf(x)", |call| correlations(call, series::pacf, 1, "partial autocorrelation"))
-            .about("Partial autocorrelations, from lag 1: what each lag adds to the shorter ones, as a table `lag value bound`. A cut-off after lag p suggests p ar terms. They come from `acf` by Durbin and Levinson's recursion, as in R. `plot` draws them.")
-            .options(&[CORRELATION_LAGS])
-            .example("pacf(dataset(\"nile\").flow, lags = 5)"),
+        Builtin::new("pacf(x)", |call| {
+            correlations(call, series::pacf, 1, "partial autocorrelation")
+        })
+        .about(
+            "Partial autocorrelations, from lag 1: what each lag adds to the shorter ones, as a \
+             table `lag value bound`. A cut-off after lag p suggests p ar terms. They come from \
+             `acf` by Durbin and Levinson's recursion, as in R. `plot` draws them.",
+        )
+        .options(&[CORRELATION_LAGS])
+        .example("pacf(dataset(\"nile\").flow, lags = 5)"),
         Builtin::new("adf(x)", |call| test(call, series::adf, 0))
-            .about("The augmented Dickey-Fuller test: `{statistic, p_value, lags}`. A small p_value says that the series returns to a level, and needs no difference. It has a constant and no trend, as in statsmodels; R's `adf.test` adds a trend.")
-            .option("lags = none", "How many earlier changes to allow for; by default chosen by AIC.")
+            .about(
+                "The augmented Dickey-Fuller test: `{statistic, p_value, lags}`. A small p_value \
+                 says that the series returns to a level, and needs no difference. It has a \
+                 constant and no trend, as in statsmodels; R's `adf.test` adds a trend.",
+            )
+            .option(
+                "lags = none",
+                "How many earlier changes to allow for; by default chosen by AIC.",
+            )
             .example("adf(dataset(\"nile\").flow)"),
         Builtin::new("kpss(x)", |call| test(call, series::kpss, 0))
-            .about("The KPSS test of a steady level: `{statistic, p_value, lags}`. A small p_value says that the series wanders and needs a difference, which is the reverse of `adf`. It is read from a table, so 0.01 means that or less, and 0.1 that or more.")
-            .option("lags = none", "How many autocorrelations to allow for; by default 4 * (n / 100)^0.25, as in R.")
+            .about(
+                "The KPSS test of a steady level: `{statistic, p_value, lags}`. A small p_value \
+                 says that the series wanders and needs a difference, which is the reverse of \
+                 `adf`. It is read from a table, so 0.01 means that or less, and 0.1 that or more.",
+            )
+            .option(
+                "lags = none",
+                "How many autocorrelations to allow for; by default 4 * (n / 100)^0.25, as in R.",
+            )
             .example("kpss(dataset(\"nile\").flow)"),
         Builtin::new("ljung_box(x)", |call| test(call, series::ljung_box, 1))
-            .about("The Ljung-Box test of pure noise: `{statistic, p_value, lags}`. A small p_value says that the values follow one another. It has `lags` degrees of freedom; the summary of an `arima` takes off one for each ar and ma term.")
-            .option("lags = none", "How many autocorrelations to test; by default 10, or a fifth of a short series.")
+            .about(
+                "The Ljung-Box test of pure noise: `{statistic, p_value, lags}`. A small p_value \
+                 says that the values follow one another. It has `lags` degrees of freedom; the \
+                 summary of an `arima` takes off one for each ar and ma term.",
+            )
+            .option(
+                "lags = none",
+                "How many autocorrelations to test; by default 10, or a fifth of a short series.",
+            )
             .example("ljung_box(diff(dataset(\"nile\").flow))"),
         Builtin::new("decompose(x, period)", decompose)
-            .about("Splits a series into a table `observed trend seasonal remainder`. `period` is the steps in one round of seasons, such as 12 for months. `plot` draws the parts one above another.")
-            .option("kind = \"additive\"", "The parts add up to the series; or \"multiplicative\", for seasons that grow with the level.")
-            .option("method = \"classical\"", "A centred moving average, `missing` for half a period at each end, and fixed seasons, as R's `decompose`. \"stl\" reaches both ends and lets the seasons change slowly, as R's `stl` with s.window = 11.")
-            .option("cycle = false", "Split the trend into its straight line, `trend`, and the swings about that, `cycle`. The two add up to the plain trend.")
-            .option("dates = none", "Each value's date. They are checked for order and gaps, and label the picture.")
-            .example("decompose(dataset(\"airpassengers\").passengers, 12, kind = \"multiplicative\")"),
+            .about(
+                "Splits a series into a table `observed trend seasonal remainder`. `period` is \
+                 the steps in one round of seasons, such as 12 for months. `plot` draws the parts \
+                 one above another.",
+            )
+            .option(
+                "kind = \"additive\"",
+                "The parts add up to the series; or \"multiplicative\", for seasons that grow \
+                 with the level.",
+            )
+            .option(
+                "method = \"classical\"",
+                "A centred moving average, `missing` for half a period at each end, and fixed \
+                 seasons, as R's `decompose`. \"stl\" reaches both ends and lets the seasons \
+                 change slowly, as R's `stl` with s.window = 11.",
+            )
+            .option(
+                "cycle = false",
+                "Split the trend into its straight line, `trend`, and the swings about that, \
+                 `cycle`. The two add up to the plain trend.",
+            )
+            .option(
+                "dates = none",
+                "Each value's date. They are checked for order and gaps, and label the picture.",
+            )
+            .example(
+                "decompose(dataset(\"airpassengers\").passengers, 12, kind = \"multiplicative\")",
+            ),
     ]
 }
 
@@ -158,15 +222,20 @@ fn worded(call: &Call, error: Error, series: &Observed) -> Diagnostic {
         }
         Error::TooManyLags { lags, most } => {
             let values = plural(series.values().len(), "value");
-            call.blame("lags", error!("{values} allow `{name}` {} at most, not {lags}", plural(most, "lag")))
+            call.blame(
+                "lags",
+                error!("{values} allow `{name}` {} at most, not {lags}", plural(most, "lag")),
+            )
         }
         Error::Constant => error!("the series is constant, and `{name}` needs one that varies"),
-        Error::PerfectFit => {
-            error!("each value follows exactly from those before it, which leaves `{name}` no noise to judge by")
-                .hint("a straight line or a repeating pattern does this")
-        }
+        Error::PerfectFit => error!(
+            "each value follows exactly from those before it, which leaves `{name}` no noise to \
+             judge by"
+        )
+        .hint("a straight line or a repeating pattern does this"),
         Error::NotPositive { position } => series.cannot_multiply(position),
-        Error::Overflow => error!("the numbers in the series are too large to compute with").hint("change its unit"),
+        Error::Overflow => error!("the numbers in the series are too large to compute with")
+            .hint("change its unit"),
         Error::Halted(halt) => halt.into(),
     }
 }

@@ -9,12 +9,19 @@ use crate::runtime::{Builtin, Call, Result, Value};
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("save(value, path)", save)
-            .about("Saves any value but a function, models too, in a versioned and checksummed .mlsd file. A plot is saved as a picture, to a name that ends in `.png` or `.svg`.\n\nA model keeps training rows only where it needs them to predict, as `knn` and `svm` do. So a regression's `fitted` and `residuals` are not saved.")
+            .about(
+                "Saves any value but a function, models too, in a versioned and checksummed .mlsd \
+                 file. A plot is saved as a picture, to a name that ends in `.png` or `.svg`.\n\n\
+                 A model keeps training rows only where it needs them to predict, as `knn` and \
+                 `svm` do. So a regression's `fitted` and `residuals` are not saved.",
+            )
             .example("save(regress(dataset(\"mtcars\"), mpg ~ wt), \"model.mlsd\")")
             .with_effect(),
-        Builtin::new("load(path)", |call| read(call, |bytes, monitor| from_datum(saved::read(&bytes, monitor)?, false)))
-            .about("Reads what `save` wrote. The file holds only data, so loading it runs no code.")
-            .example("save({k: 3}, \"best.mlsd\")\nload(\"best.mlsd\")"),
+        Builtin::new("load(path)", |call| {
+            read(call, |bytes, monitor| from_datum(saved::read(&bytes, monitor)?, false))
+        })
+        .about("Reads what `save` wrote. The file holds only data, so loading it runs no code.")
+        .example("save({k: 3}, \"best.mlsd\")\nload(\"best.mlsd\")"),
     ]
 }
 

@@ -38,18 +38,24 @@ pub fn builtins() -> Vec<Builtin> {
             .example("shape([[1, 2, 3], [4, 5, 6]])")
             .derivative(Derivative::Flat),
         Builtin::new("reshape(x, shape)", reshape)
-            .about("The same cells, row after row, in another shape. One length may be -1, to be worked out.")
+            .about(
+                "The same cells, row after row, in another shape. One length may be -1, to be \
+                 worked out.",
+            )
             .example("reshape(range(6), [2, -1])")
             .surplus_hint(ONE_SHAPE)
             .derivative(Derivative::Moves(&["x"])),
-        Builtin::new("flatten(x)", |call| Ok(Rc::unwrap_or_clone(take_tensor(call, "x")?).into_cells()))
-            .about("All cells as one vector, row after row.")
-            .example("flatten([[1, 2], [3, 4]])")
-            .derivative(Derivative::Moves(&["x"])),
+        Builtin::new("flatten(x)", |call| {
+            Ok(Rc::unwrap_or_clone(take_tensor(call, "x")?).into_cells())
+        })
+        .about("All cells as one vector, row after row.")
+        .example("flatten([[1, 2], [3, 4]])")
+        .derivative(Derivative::Moves(&["x"])),
         Builtin::new("transpose(x)", transpose)
             .about("Rows become columns. A vector stays as it is.")
             .option("axes = none", "The order of the axes in the result; by default, reversed.")
-            .example("transpose([[1, 2, 3], [4, 5, 6]])").intrinsic(Intrinsic::Transpose)
+            .example("transpose([[1, 2, 3], [4, 5, 6]])")
+            .intrinsic(Intrinsic::Transpose)
             .derivative(Derivative::Moves(&["x"])),
         Builtin::new("stack(parts)", stack)
             .about("Joins tensors of one shape along a new axis.")
@@ -61,7 +67,10 @@ pub fn builtins() -> Vec<Builtin> {
             .example("pick([[1, 2], [3, 4]], [1, 0])")
             .derivative(Derivative::Moves(&["m"])),
         Builtin::new("one_hot(positions, count)", one_hot)
-            .about("A row of `count` cells for each position, with 1 at that position and 0 elsewhere.")
+            .about(
+                "A row of `count` cells for each position, with 1 at that position and 0 \
+                 elsewhere.",
+            )
             .example("one_hot([2, 0], 3)"),
     ]
 }

@@ -26,26 +26,45 @@ macro_rules! conversion {
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("text(x)", text)
-            .about("A value as a text. A vector is converted cell by cell, and anything else gives what showing it prints.")
+            .about(
+                "A value as a text. A vector is converted cell by cell, and anything else gives \
+                 what showing it prints.",
+            )
             .example("text([1, 2.5])")
-            .intrinsic(Intrinsic::Shortcut(|value| {
-                match value {
-                    Value::Text(text) => Some(text.to_plain().into()),
-                    _ => value.as_cell().filter(|cell| cell.kind().is_some()).map(|cell| cell.to_text().into()),
-                }
+            .intrinsic(Intrinsic::Shortcut(|value| match value {
+                Value::Text(text) => Some(text.to_plain().into()),
+                _ => value
+                    .as_cell()
+                    .filter(|cell| cell.kind().is_some())
+                    .map(|cell| cell.to_text().into()),
             })),
         Builtin::new("number(x)", number)
-            .about("The number that a text spells; a bool gives 1 or 0. A text that is no number is an error.")
+            .about(
+                "The number that a text spells; a bool gives 1 or 0. A text that is no number is \
+                 an error.",
+            )
             .example(r#"number(["1.5", "-2e3"])"#)
             .intrinsic(Intrinsic::Shortcut(|value| {
-                if let Value::Text(text) = value { parse_number(text).map(Value::from) } else { None }
+                if let Value::Text(text) = value {
+                    parse_number(text).map(Value::from)
+                } else {
+                    None
+                }
             })),
-        conversion!("upper(s)", |text| if text.is_ascii() { text.with_ascii_case(true) } else { text.to_uppercase().into() })
-            .about("In capital letters.")
-            .example(r#"upper("seoul")"#),
-        conversion!("lower(s)", |text| if text.is_ascii() { text.with_ascii_case(false) } else { text.to_lowercase().into() })
-            .about("In small letters.")
-            .example(r#"lower("SEOUL")"#),
+        conversion!("upper(s)", |text| if text.is_ascii() {
+            text.with_ascii_case(true)
+        } else {
+            text.to_uppercase().into()
+        })
+        .about("In capital letters.")
+        .example(r#"upper("seoul")"#),
+        conversion!("lower(s)", |text| if text.is_ascii() {
+            text.with_ascii_case(false)
+        } else {
+            text.to_lowercase().into()
+        })
+        .about("In small letters.")
+        .example(r#"lower("SEOUL")"#),
         conversion!("trim(s)", |text| text.trim().into())
             .about("Without spaces at either end.")
             .example(r#"trim("  서울 ")"#),
@@ -53,7 +72,10 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The number of characters of a text, or of each text in a vector.")
             .example(r#"text_length(["서울", "Busan"])"#),
         Builtin::new("slice_text(s, start, stop = none)", slice_text)
-            .about("The characters from position `start` up to, but not including, `stop`; by default to the end. Positions count from 0, and negative ones from the end.")
+            .about(
+                "The characters from position `start` up to, but not including, `stop`; by \
+                 default to the end. Positions count from 0, and negative ones from the end.",
+            )
             .example(r#"slice_text(["C85", "E46"], 0, 1)"#),
         Builtin::new("replace(s, old, new)", replace)
             .about("With every `old` replaced by `new`. `old` is plain text, not a pattern.")
@@ -61,14 +83,19 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("contains(s, part)", |call| test(call, |text, part| text.contains(part)))
             .about("Whether a text has `part` in it.")
             .example(r#"contains(["data.csv", "notes"], ".")"#),
-        Builtin::new("starts_with(s, part)", |call| test(call, |text, part| text.starts_with(part)))
-            .about("Whether a text begins with `part`.")
-            .example(r#"starts_with("data.csv", "data")"#),
+        Builtin::new("starts_with(s, part)", |call| {
+            test(call, |text, part| text.starts_with(part))
+        })
+        .about("Whether a text begins with `part`.")
+        .example(r#"starts_with("data.csv", "data")"#),
         Builtin::new("ends_with(s, part)", |call| test(call, |text, part| text.ends_with(part)))
             .about("Whether a text ends with `part`.")
             .example(r#"ends_with("data.csv", ".csv")"#),
         Builtin::new("split_text(s, sep)", split_text)
-            .about("The pieces between separators; an empty `sep` gives the characters. A vector of texts gives a list of vectors.")
+            .about(
+                "The pieces between separators; an empty `sep` gives the characters. A vector of \
+                 texts gives a list of vectors.",
+            )
             .example(r#"split_text("a,b,c", ",")"#),
         Builtin::new("join_text(parts, sep)", join_text)
             .about("One text from a vector's cells, with `sep` between them.")

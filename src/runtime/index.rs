@@ -130,7 +130,10 @@ pub fn selectors(tensor: &Tensor, keys: &[Key]) -> Result<SmallVec<[Selector; 2]
     }
     if keys.iter().filter(|key| matches!(key, Key::Value(Value::Tensor(_)))).count() > 1 {
         return Err(error!("two vectors of positions at once could mean a block or single cells")
-            .hint("write `m[rows][:, cols]` for the block, or `pick(m, cols)` for one cell from each row"));
+            .hint(
+                "write `m[rows][:, cols]` for the block, or `pick(m, cols)` for one cell from \
+                 each row",
+            ));
     }
     keys.iter().zip(tensor.shape()).map(|(key, &length)| key.selector(length)).collect()
 }

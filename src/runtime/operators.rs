@@ -60,7 +60,8 @@ pub fn not(value: Value) -> Result<Value> {
 #[cold]
 pub fn bad_condition(value: &Value) -> crate::syntax::Diagnostic {
     error!("a condition must be `true` or `false`, but this is {}", value.describe()).hint(match value {
-        Value::Tensor(_) => "use `any(…)` or `all(…)` for one answer, or `if_else(mask, a, b)` to choose cell by cell",
+        Value::Tensor(_) => "use `any(…)` or `all(…)` for one answer, or `if_else(mask, a, b)` to choose cell by \
+             cell",
         _ if value.is_missing() => "test for it first, as in `not is_missing(x) and x > 0`",
         _ => "write a comparison, such as `x != 0`, `x != none` or `len(x) > 0`",
     })
@@ -70,13 +71,24 @@ fn operand(value: Value, symbol: &str) -> Result<Rc<Tensor>> {
     value.into_tensor().map_err(|other| {
         let error = error!("`{symbol}` does not work on {}", other.describe());
         match other {
-            Value::List(_) | Value::Record(_) | Value::Table(_) if matches!(symbol, "==" | "!=") => {
+            Value::List(_) | Value::Record(_) | Value::Table(_)
+                if matches!(symbol, "==" | "!=") =>
+            {
                 error.hint("`equal(a, b)` compares two whole values")
             }
-            Value::List(_) => error.hint("`tensor(xs)` makes a tensor of a list of numbers, and `concat([a, b])` joins lists"),
-            Value::Plot(_) => error.hint("`a + b` overlays two plots, and `grid([a, b])` sets them side by side"),
-            Value::Table(_) => error.hint("work on a column such as `t.x`, or on the matrix `tensor(t)`"),
-            Value::Function(_) | Value::Builtin(_) => error.hint("call it, with `(…)`; in `filter` or `mutate`, a column is `$name`"),
+            Value::List(_) => error.hint(
+                "`tensor(xs)` makes a tensor of a list of numbers, and `concat([a, b])` joins \
+                 lists",
+            ),
+            Value::Plot(_) => {
+                error.hint("`a + b` overlays two plots, and `grid([a, b])` sets them side by side")
+            }
+            Value::Table(_) => {
+                error.hint("work on a column such as `t.x`, or on the matrix `tensor(t)`")
+            }
+            Value::Function(_) | Value::Builtin(_) => {
+                error.hint("call it, with `(…)`; in `filter` or `mutate`, a column is `$name`")
+            }
             _ => error,
         }
     })

@@ -27,7 +27,8 @@ pub fn hint_for_name(name: &str) -> Option<&'static str> {
         "lm" => "write `regress(data, y ~ x)`",
         "ifelse" | "where" => "write `if_else`",
         "summary" => {
-            "a model's name on a line of its own shows its summary; for a table, write `describe(t)`"
+            "a model's name on a line of its own shows its summary; for a table, write \
+             `describe(t)`"
         }
         _ => return None,
     })
@@ -74,7 +75,8 @@ pub(super) fn hint_for_token(
         ("import" | "from", _) if kind(index) == Some(Token::Name) => BUILT_IN,
         ("let" | "var" | "const", _) => "a variable needs no keyword: write `x = 1`",
         (_, "|>") if !follows_operand => {
-            "at the prompt, end the line before with the `|>`, or go on from the last result: `_ |> head()`"
+            "at the prompt, end the line before with the `|>`, or go on from the last result: `_ \
+             |> head()`"
         }
         (_, "(") if text(before.wrapping_sub(1)) == "{" && text(before.wrapping_sub(2)) == "=>" => {
             "a body in braces takes no `=>`: write `fn(x) { … }`"
@@ -108,7 +110,8 @@ pub(super) fn hint_for_token(
         ("for", "(") => "write the loop without parentheses: `for x in xs { … }`",
         (_, ",") if text(before.wrapping_sub(1)) == "for" => SEVERAL_NAMES,
         (_, "/" | "%" | "//") if line_has("~") => {
-            "a formula's terms are joined by `+`, `-`, `*` and `:`; make other columns with `mutate` first"
+            "a formula's terms are joined by `+`, `-`, `*` and `:`; make other columns with \
+             `mutate` first"
         }
         (_, "+") if !follows_operand => {
             "to add 1 write `x += 1`; to continue a line, end the one before with the `+`"

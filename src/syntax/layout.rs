@@ -97,7 +97,10 @@ pub fn lay_out(source: &Source, mut raw: Vec<(Token, Span)>) -> Result<Layout, D
         bracket.height = bracket.height.max(bracket.item.0 + bracket.item.1);
         if bracket.height > MAX_HEIGHT || outer.len() > MAX_NESTING {
             return Err(error!("this expression is too long or too deeply nested")
-                .hint(format!("split it into statements; the limits are {MAX_NESTING} nested brackets and {MAX_HEIGHT} tokens in a chain"))
+                .hint(format!(
+                    "split it into statements; the limits are {MAX_NESTING} nested brackets and \
+                     {MAX_HEIGHT} tokens in a chain"
+                ))
                 .at(span));
         }
         if token.closer().is_some() {

@@ -74,7 +74,8 @@ fn scripts(
 
 fn no_tests(places: &[impl AsRef<str>]) -> Diagnostic {
     error!("there are no tests in {}", list_names(places)).hint(
-        "a test is a function without arguments, such as `fn test_sum() { assert_equal(sum([1, 2]), 3) }`",
+        "a test is a function without arguments, such as `fn test_sum() { assert_equal(sum([1, \
+         2]), 3) }`",
     )
 }
 

@@ -142,7 +142,10 @@ impl Trial {
         match outcome {
             Ok(()) if is_idle => {
                 let error = error!("this test uses nothing of the answer, so it cannot mark it")
-                    .hint("a name that the library has is the library's; the answer's own `mse` is `answer.mse`");
+                    .hint(
+                        "a name that the library has is the library's; the answer's own `mse` is \
+                         `answer.mse`",
+                    );
                 Outcome::Failed(self.drawn(&[error.at(test.name.span)]))
             }
             Ok(()) => Outcome::Passed,

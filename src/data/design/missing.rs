@@ -69,7 +69,11 @@ pub fn refuse_gaps<'c>(columns: impl IntoIterator<Item = (String, &'c Cells)>) -
     }
     let error = error!("cannot fit on this data: {}", list(faults.into_iter()));
     Err(match with_missing.first() {
-        Some(cells) => with_origin(error, cells).hint("remove those rows with `drop_missing`, or fill them with `fill_missing`"),
-        None => error.hint("remove those rows with `filter`; `log(0)` and `1 / 0` are infinite, and `log1p` allows a 0"),
+        Some(cells) => with_origin(error, cells)
+            .hint("remove those rows with `drop_missing`, or fill them with `fill_missing`"),
+        None => error.hint(
+            "remove those rows with `filter`; `log(0)` and `1 / 0` are infinite, and `log1p` \
+             allows a 0",
+        ),
     })
 }

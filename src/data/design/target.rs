@@ -86,8 +86,15 @@ impl Target {
             && cells.kind() == Kind::Number
             && (!are_whole(&classes) || 2 * groups.len() > cells.len())
         {
-            return Err(error!("the target `{factor}` has {} different numbers, which look like amounts, not classes", groups.len())
-                .hint(format!("use `regress`, or make bands with `cut`; if they are classes, write `category({factor})`")));
+            return Err(error!(
+                "the target `{factor}` has {} different numbers, which look like amounts, not \
+                 classes",
+                groups.len()
+            )
+            .hint(format!(
+                "use `regress`, or make bands with `cut`; if they are classes, write \
+                 `category({factor})`"
+            )));
         }
         target.positive = labelled_positive(&classes)
             .filter(|_| classes.len() == 2)
@@ -204,7 +211,10 @@ pub fn implied_task(cells: &Cells) -> std::result::Result<Task, usize> {
 
 fn guess_task(factor: &Factor, cells: &Cells) -> Result<Task> {
     implied_task(cells).map_err(|count| {
-        error!("the target `{factor}` has {count} different whole numbers, which could be classes or amounts")
-            .hint("say which, with `task = \"classify\"` or `task = \"regress\"`")
+        error!(
+            "the target `{factor}` has {count} different whole numbers, which could be classes or \
+             amounts"
+        )
+        .hint("say which, with `task = \"classify\"` or `task = \"regress\"`")
     })
 }

@@ -58,7 +58,10 @@ impl Variable {
             }
             Cells::Dates(_) if !is_declared => {
                 return Err(error!("`{name}` holds dates, which a model cannot use as they are")
-                    .hint(format!("use `elapsed({name})`, `month({name})` or `weekday({name})`, or leave it out with `- {name}`")));
+                    .hint(format!(
+                        "use `elapsed({name})`, `month({name})` or `weekday({name})`, or leave it \
+                         out with `- {name}`"
+                    )));
             }
             _ => {}
         }
@@ -93,9 +96,16 @@ impl Variable {
             if *code == Cells::ABSENT && !cells.is_missing(row) {
                 if !allow_unseen {
                     let known = list(levels.iter().map(|level| level.quoted()));
-                    return Err(error!("`{}` is {} in row {row}, a level that the model never saw", self.factor, cells.get(row).quoted())
-                        .hint(format!("it knows {known}"))
-                        .hint("to give such rows 0 in every level's column, fit with `unseen = \"baseline\"`"));
+                    return Err(error!(
+                        "`{}` is {} in row {row}, a level that the model never saw",
+                        self.factor,
+                        cells.get(row).quoted()
+                    )
+                    .hint(format!("it knows {known}"))
+                    .hint(
+                        "to give such rows 0 in every level's column, fit with `unseen = \
+                         \"baseline\"`",
+                    ));
                 }
                 *code = UNSEEN;
             }

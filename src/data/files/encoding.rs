@@ -31,8 +31,8 @@ pub fn decode<'a>(bytes: &'a [u8], label: Option<&str>) -> Result<Cow<'a, str>> 
     if has_errors {
         let line = line_of(&text, text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
         return Err(error!("line {line} is not {} text", encoding.name()).hint(
-            "name the file's encoding: `encoding = \"cp949\"` for Korean Windows, \
-             `encoding = \"windows-1252\"` for Western; or save it again as UTF-8",
+            "name the file's encoding: `encoding = \"cp949\"` for Korean Windows, `encoding = \
+             \"windows-1252\"` for Western; or save it again as UTF-8",
         ));
     }
     Ok(text)

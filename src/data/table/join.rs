@@ -169,7 +169,11 @@ fn pair_up<'b>(
     let count: usize = codes_a.iter().map(|&code| partners(code).len().max(least)).sum();
     crate::data::tensor::reserve(&[count, width + 1], monitor).map_err(|mut error| {
         error.message = format!("the join would have {count} rows: {}", error.message);
-        error.hints = vec!["keys that repeat in both tables multiply; make them unique in one with `distinct` or `summarize`".to_owned()];
+        error.hints = vec![
+            "keys that repeat in both tables multiply; make them unique in one with `distinct` or \
+             `summarize`"
+                .to_owned(),
+        ];
         error
     })?;
     let (mut from_a, mut from_b) = (Vec::with_capacity(count), Vec::with_capacity(count));

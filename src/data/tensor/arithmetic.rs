@@ -215,7 +215,8 @@ pub fn matrix_product(a: &Tensor, b: &Tensor, monitor: &dyn Monitor) -> Result<T
     let (kept_left, inner) = a.shape.split_at(a.axes() - 1);
     if inner[0] != b.len() {
         return Err(problem().hint(format!(
-            "the left side's last length ({}) must equal the right side's first ({}); is a `transpose` needed?",
+            "the left side's last length ({}) must equal the right side's first ({}); is a \
+             `transpose` needed?",
             inner[0],
             b.len()
         )));

@@ -291,7 +291,8 @@ pub fn refuse_missing(cells: &Cells) -> Result<()> {
 pub fn with_origin(error: Diagnostic, cells: &Cells) -> Diagnostic {
     match cells {
         Cells::Numbers(numbers) if numbers.iter().any(|&x| x.is_nan() && !is_gap_in_data(x)) => error.hint(
-            "these were not gaps in the data: arithmetic made them, as `0 / 0`, `log(-1)` or `inf - inf` after an overflow do, so mend that step first",
+            "these were not gaps in the data: arithmetic made them, as `0 / 0`, `log(-1)` or `inf \
+             - inf` after an overflow do, so mend that step first",
         ),
         _ => error,
     }

@@ -26,7 +26,8 @@ const DECIMAL: (&str, &str) =
 const LAYOUT: [(&str, &str); 3] = [
     (
         "header = none",
-        "`false` if no row holds the names, `true` for one, or how many rows do; theirs are joined by `_`. By default that is found from the file.",
+        "`false` if no row holds the names, `true` for one, or how many rows do; theirs are \
+         joined by `_`. By default that is found from the file.",
     ),
     ("skip = none", "How many lines to pass over first. By default, title rows are found."),
     (
@@ -55,17 +56,35 @@ const MORE: [(&str, &str); 4] = [
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("read_csv(path)", read_csv)
-            .about("Reads a table from a CSV file as spreadsheets save it, also inside a .gz or .zip: any usual separator, title rows, a header of several rows, decimal commas, 1,234.5, 12%, 12,000원 and the usual spellings of dates. A column's kind is decided from all its rows, and codes with leading zeros stay text.\n\nWhere the file could mean two things, the error names the cells and the option that settles it.")
+            .about(
+                "Reads a table from a CSV file as spreadsheets save it, also inside a .gz or \
+                 .zip: any usual separator, title rows, a header of several rows, decimal commas, \
+                 1,234.5, 12%, 12,000원 and the usual spellings of dates. A column's kind is \
+                 decided from all its rows, and codes with leading zeros stay text.\n\n\
+                 Where the file could mean two things, the error names the cells and the option \
+                 that settles it.",
+            )
             .options(&[SEPARATOR])
             .options(&LAYOUT)
             .options(&[DECIMAL, ENCODING])
             .options(&KINDS)
-            .option("guard = true", "Take off the ' that `write_csv` puts before formula-like text.")
+            .option(
+                "guard = true",
+                "Take off the ' that `write_csv` puts before formula-like text.",
+            )
             .options(&MORE)
-            .option("quote = \"auto\"", "`none` takes quotes as ordinary characters, and `'\"'` trusts every pair to hold a cell together.")
+            .option(
+                "quote = \"auto\"",
+                "`none` takes quotes as ordinary characters, and `'\"'` trusts every pair to hold \
+                 a cell together.",
+            )
             .example("write_csv(dataset(\"iris\"), \"iris.csv\")\nread_csv(\"iris.csv\")"),
         Builtin::new("read_excel(path)", read_excel)
-            .about("Reads a table from an .xlsx, .xls, .xlsb or .ods workbook. Titles, headers and totals are found as in `read_csv`, text cells stay text, and a formula gives its stored result.")
+            .about(
+                "Reads a table from an .xlsx, .xls, .xlsb or .ods workbook. Titles, headers and \
+                 totals are found as in `read_csv`, text cells stay text, and a formula gives its \
+                 stored result.",
+            )
             .option("sheet = none", "A sheet's name or position; by default the first.")
             .options(&LAYOUT)
             .options(&[DECIMAL])
@@ -73,32 +92,63 @@ pub fn builtins() -> Vec<Builtin> {
             .options(&MORE)
             .example("write_excel(dataset(\"iris\"), \"iris.xlsx\")\nread_excel(\"iris.xlsx\")"),
         Builtin::new("read_parquet(path)", read_parquet)
-            .about("Reads a table from a Parquet file, or from a folder of them, where a folder such as `city=Seoul` gives a column. A duration becomes days, and an ordered category keeps its order.")
+            .about(
+                "Reads a table from a Parquet file, or from a folder of them, where a folder such \
+                 as `city=Seoul` gives a column. A duration becomes days, and an ordered category \
+                 keeps its order.",
+            )
             .option("columns = none", "The columns to read, in this order.")
             .options(&[ZONE])
-            .example("write_parquet(dataset(\"iris\"), \"iris.parquet\")\nread_parquet(\"iris.parquet\")"),
+            .example(
+                "write_parquet(dataset(\"iris\"), \"iris.parquet\")\n\
+                 read_parquet(\"iris.parquet\")",
+            ),
         Builtin::new("read_json(path)", read_json)
-            .about("Reads JSON. An array of flat objects is a table, other objects are records, and null and NaN are `missing`. A .jsonl file has a row on each line.")
+            .about(
+                "Reads JSON. An array of flat objects is a table, other objects are records, and \
+                 null and NaN are `missing`. A .jsonl file has a row on each line.",
+            )
             .example("write_json({rate: 0.1}, \"settings.json\")\nread_json(\"settings.json\")"),
         Builtin::new("read_npy(path)", read_npy)
             .about("Reads a tensor of numbers or bools from a NumPy file.")
             .example("write_npy(eye(2), \"eye.npy\")\nread_npy(\"eye.npy\")"),
         Builtin::new("read_safetensors(path)", read_safetensors)
-            .about("Reads a record of named tensors, such as a PyTorch model's weights for a network's `start`.")
-            .example("write_safetensors({weight: eye(2)}, \"line.safetensors\")\nread_safetensors(\"line.safetensors\")"),
+            .about(
+                "Reads a record of named tensors, such as a PyTorch model's weights for a \
+                 network's `start`.",
+            )
+            .example(
+                "write_safetensors({weight: eye(2)}, \"line.safetensors\")\n\
+                 read_safetensors(\"line.safetensors\")",
+            ),
         Builtin::new("read_baskets(path)", read_baskets)
-            .about("Reads a list of baskets for `apriori`, one basket a line. Empty cells are ignored.")
+            .about(
+                "Reads a list of baskets for `apriori`, one basket a line. Empty cells are \
+                 ignored.",
+            )
             .options(&[SEPARATOR, ENCODING])
-            .example("write_csv(table({tea: [\"tea\"], bun: [\"jam\"]}), \"baskets.csv\")\nread_baskets(\"baskets.csv\")"),
+            .example(
+                "write_csv(table({tea: [\"tea\"], bun: [\"jam\"]}), \"baskets.csv\")\n\
+                 read_baskets(\"baskets.csv\")",
+            ),
         Builtin::new("read_lines(path)", read_lines)
-            .about("Reads a text file as a vector with a text for each line, just as it is but for the line's end.")
+            .about(
+                "Reads a text file as a vector with a text for each line, just as it is but for \
+                 the line's end.",
+            )
             .options(&[ENCODING])
             .example("write_csv(dataset(\"nile\"), \"nile.csv\")\nread_lines(\"nile.csv\")[:3]"),
-        Builtin::new("sheets(path)", |call| read(call, |bytes, monitor| excel::sheet_names(&bytes, monitor)))
-            .about("The names of a workbook's sheets, in order.")
-            .example("write_excel(dataset(\"iris\"), \"iris.xlsx\")\nsheets(\"iris.xlsx\")"),
+        Builtin::new("sheets(path)", |call| {
+            read(call, |bytes, monitor| excel::sheet_names(&bytes, monitor))
+        })
+        .about("The names of a workbook's sheets, in order.")
+        .example("write_excel(dataset(\"iris\"), \"iris.xlsx\")\nsheets(\"iris.xlsx\")"),
         Builtin::new("list_files(folder, pattern = \"*\")", list_files)
-            .about("The sorted paths of the files in a folder, each starting with `folder`. In `pattern`, `*` stands for any characters and `?` for one. Hidden files are listed only by a pattern that starts with a dot.")
+            .about(
+                "The sorted paths of the files in a folder, each starting with `folder`. In \
+                 `pattern`, `*` stands for any characters and `?` for one. Hidden files are \
+                 listed only by a pattern that starts with a dot.",
+            )
             .example("write_csv(dataset(\"iris\"), \"iris.csv\")\nlist_files(\".\", \"*.csv\")"),
     ]
 }

@@ -15,29 +15,54 @@ pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("write_csv(t, path)", write_csv)
             .about("Writes a table as CSV, with every digit, so that `read_csv` gives it back.")
-            .option("bom = none", "Begin with a byte-order mark. By default only if some text is not ASCII, as Excel needs.")
+            .option(
+                "bom = none",
+                "Begin with a byte-order mark. By default only if some text is not ASCII, as \
+                 Excel needs.",
+            )
             .option("encoding = none", "Such as \"cp949\". By default UTF-8.")
             .option("guard = true", "Put ' before text that a spreadsheet would run as a formula.")
             .example("write_csv(dataset(\"iris\"), \"iris.csv\")")
             .with_effect(),
-        Builtin::new("write_excel(t, path)", |call| write(call, &["xlsx"], |monitor| excel::write(&*call.get::<Rc<Table>>("t")?, monitor)))
-            .about("Writes a table as an .xlsx workbook. Texts are written as text cells, never as formulas.")
-            .example("write_excel(dataset(\"iris\"), \"iris.xlsx\")")
-            .with_effect(),
-        Builtin::new("write_parquet(t, path)", |call| write(call, &["parquet"], |monitor| parquet::write(&*call.get::<Rc<Table>>("t")?, monitor)))
-            .about("Writes a table as a Parquet file.")
-            .example("write_parquet(dataset(\"iris\"), \"iris.parquet\")")
-            .with_effect(),
-        Builtin::new("write_json(value, path)", |call| write(call, &["json"], |monitor| json::write(&call.about("value", to_datum(call.value("value"), monitor))?)))
-            .about("Writes a value as JSON. A table becomes an array of objects, and `missing` becomes null.")
-            .example("write_json({rate: 0.1, sizes: [8, 16]}, \"settings.json\")")
-            .with_effect(),
-        Builtin::new("write_npy(x, path)", |call| write(call, &["npy"], |_| call.about("x", npy::write(&*call.get::<Rc<Tensor>>("x")?))))
-            .about("Writes a tensor of numbers or bools as a NumPy file.")
-            .example("write_npy(eye(2), \"eye.npy\")")
-            .with_effect(),
+        Builtin::new("write_excel(t, path)", |call| {
+            write(call, &["xlsx"], |monitor| excel::write(&*call.get::<Rc<Table>>("t")?, monitor))
+        })
+        .about(
+            "Writes a table as an .xlsx workbook. Texts are written as text cells, never as \
+             formulas.",
+        )
+        .example("write_excel(dataset(\"iris\"), \"iris.xlsx\")")
+        .with_effect(),
+        Builtin::new("write_parquet(t, path)", |call| {
+            write(call, &["parquet"], |monitor| {
+                parquet::write(&*call.get::<Rc<Table>>("t")?, monitor)
+            })
+        })
+        .about("Writes a table as a Parquet file.")
+        .example("write_parquet(dataset(\"iris\"), \"iris.parquet\")")
+        .with_effect(),
+        Builtin::new("write_json(value, path)", |call| {
+            write(call, &["json"], |monitor| {
+                json::write(&call.about("value", to_datum(call.value("value"), monitor))?)
+            })
+        })
+        .about(
+            "Writes a value as JSON. A table becomes an array of objects, and `missing` becomes \
+             null.",
+        )
+        .example("write_json({rate: 0.1, sizes: [8, 16]}, \"settings.json\")")
+        .with_effect(),
+        Builtin::new("write_npy(x, path)", |call| {
+            write(call, &["npy"], |_| call.about("x", npy::write(&*call.get::<Rc<Tensor>>("x")?)))
+        })
+        .about("Writes a tensor of numbers or bools as a NumPy file.")
+        .example("write_npy(eye(2), \"eye.npy\")")
+        .with_effect(),
         Builtin::new("write_safetensors(record, path)", write_safetensors)
-            .about("Writes a record of tensors, such as a network's `weights`, in the format that PyTorch loads with `safetensors`. Numbers keep all 64 bits.")
+            .about(
+                "Writes a record of tensors, such as a network's `weights`, in the format that \
+                 PyTorch loads with `safetensors`. Numbers keep all 64 bits.",
+            )
             .example("write_safetensors({weight: eye(2), bias: [0, 1]}, \"line.safetensors\")")
             .with_effect(),
     ]

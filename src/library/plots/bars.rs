@@ -19,9 +19,19 @@ pub fn builtins() -> Vec<Builtin> {
         "Whether the bars lie, which leaves room for long names. The names are then on the y axis.",
     )];
     vec![
-        plotting("bar(data, x = none, y = none, color = none) | bar(x, y = none, color = none)", &[TITLE, NAMES, LABEL, horizontal, SCALES], bar)
-            .about("A bar of height `y` for each `x`, in the rows' order. Without `y`, the bars count how often each `x` occurs. A lone vector of numbers, or a record of them, gives the heights.\n\n`color` is a column or a vector, whose groups get bars side by side, or a colour's name.")
-            .example(r#"bar(dataset("penguins"), "island", color = "species")"#),
+        plotting(
+            "bar(data, x = none, y = none, color = none) | bar(x, y = none, color = none)",
+            &[TITLE, NAMES, LABEL, horizontal, SCALES],
+            bar,
+        )
+        .about(
+            "A bar of height `y` for each `x`, in the rows' order. Without `y`, the bars count \
+             how often each `x` occurs. A lone vector of numbers, or a record of them, gives the \
+             heights.\n\n\
+             `color` is a column or a vector, whose groups get bars side by side, or a colour's \
+             name.",
+        )
+        .example(r#"bar(dataset("penguins"), "island", color = "species")"#),
     ]
 }
 

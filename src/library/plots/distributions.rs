@@ -17,12 +17,29 @@ pub fn builtins() -> Vec<Builtin> {
     let color =
         &[("color = none", "A column or a vector, whose groups are stacked, or a colour's name.")];
     vec![
-        plotting("histogram(data, x = none, bins = none) | histogram(x, bins = none)", &[TITLE, NAMES, LABEL, color, SCALES], histogram)
-            .about("How many values fall into each of some equal intervals. `bins` is their number, or a vector of their edges; by default they have round edges, and are finer for more data.\n\nA bin holds its lower edge, and the last its upper edge too.")
-            .example(r#"histogram(dataset("mtcars"), "mpg")"#),
-        plotting("boxplot(data, y = none, by = none) | boxplot(y, by = none)", &[TITLE, NAMES, LABEL, PLAIN_COLOR, SCALES], boxplot)
-            .about("A box from the first to the third quartile, with a line at the median. Whiskers reach the last values within 1.5 box lengths, and values beyond them are points.\n\nThere is a box for each value of `by`, or without `y`, for each number column.")
-            .example(r#"boxplot(dataset("mtcars"), "mpg", by = "cyl")"#),
+        plotting(
+            "histogram(data, x = none, bins = none) | histogram(x, bins = none)",
+            &[TITLE, NAMES, LABEL, color, SCALES],
+            histogram,
+        )
+        .about(
+            "How many values fall into each of some equal intervals. `bins` is their number, or a \
+             vector of their edges; by default they have round edges, and are finer for more \
+             data.\n\n\
+             A bin holds its lower edge, and the last its upper edge too.",
+        )
+        .example(r#"histogram(dataset("mtcars"), "mpg")"#),
+        plotting(
+            "boxplot(data, y = none, by = none) | boxplot(y, by = none)",
+            &[TITLE, NAMES, LABEL, PLAIN_COLOR, SCALES],
+            boxplot,
+        )
+        .about(
+            "A box from the first to the third quartile, with a line at the median. Whiskers \
+             reach the last values within 1.5 box lengths, and values beyond them are points.\n\n\
+             There is a box for each value of `by`, or without `y`, for each number column.",
+        )
+        .example(r#"boxplot(dataset("mtcars"), "mpg", by = "cyl")"#),
     ]
 }
 
@@ -219,8 +236,14 @@ fn boxplot(call: &mut Call) -> Result<Chart> {
         chart.notes.extend(below_log(before - samples.iter().map(Vec::len).sum::<usize>()));
     }
     if !(1..=MOST_BOXES).contains(&names.len()) {
-        return Err(error!("`boxplot` draws from 1 to {MOST_BOXES} boxes, and this data makes {}", names.len())
-            .hint("it needs a column of numbers, and `by` a column with few values; `cut` makes classes of numbers"));
+        return Err(error!(
+            "`boxplot` draws from 1 to {MOST_BOXES} boxes, and this data makes {}",
+            names.len()
+        )
+        .hint(
+            "it needs a column of numbers, and `by` a column with few values; `cut` makes classes \
+             of numbers",
+        ));
     }
     chart.x.scale = Scale::Categories(names);
     chart.y.scale = number_scale(&samples.concat());

@@ -13,14 +13,28 @@ const MOST_LINES: usize = 1000;
 pub fn builtins() -> Vec<Builtin> {
     vec![
         plotting("hline(y)", &[LABEL, PLAIN_COLOR], |call| {
-            guides(call, "y", Mark::Horizontal).map(|(y, layers)| Chart { y, layers, ..Chart::default() })
+            guides(call, "y", Mark::Horizontal).map(|(y, layers)| Chart {
+                y,
+                layers,
+                ..Chart::default()
+            })
         })
-        .about("A dashed line across the plot that it is added to, at the height `y`, or at each of several.")
+        .about(
+            "A dashed line across the plot that it is added to, at the height `y`, or at each of \
+             several.",
+        )
         .example("values = normal(50)\nline(values) + hline(mean(values), label = \"mean\")"),
         plotting("vline(x)", &[LABEL, PLAIN_COLOR], |call| {
-            guides(call, "x", Mark::Vertical).map(|(x, layers)| Chart { x, layers, ..Chart::default() })
+            guides(call, "x", Mark::Vertical).map(|(x, layers)| Chart {
+                x,
+                layers,
+                ..Chart::default()
+            })
         })
-        .about("A dashed upright line at `x`, which is a number, a date or a category, or a vector of them.")
+        .about(
+            "A dashed upright line at `x`, which is a number, a date or a category, or a vector \
+             of them.",
+        )
         .example("histogram(normal(500)) + vline([-1.96, 1.96], color = \"red\")"),
     ]
 }

@@ -22,13 +22,26 @@ pub fn builtins() -> Vec<Builtin> {
     let levels = &[("levels = 10", "About how many curves to draw, or a vector of their heights.")];
     vec![
         plotting("heatmap(matrix)", &[TITLE, NAMES, LABEL], heatmap)
-            .about("Each cell of a matrix as a colour, with the first row on top. The rows of what `pivot`, `cor` and `confusion` give are named by their labels. In any other table, so are they by a first column that does not hold numbers, or if all the other columns are named by numbers. Values on both sides of 0 are blue and red.")
+            .about(
+                "Each cell of a matrix as a colour, with the first row on top. The rows of what \
+                 `pivot`, `cor` and `confusion` give are named by their labels. In any other \
+                 table, so are they by a first column that does not hold numbers, or if all the \
+                 other columns are named by numbers. Values on both sides of 0 are blue and red.",
+            )
             .example(r#"heatmap(cor(dataset("mtcars")[["mpg", "wt", "hp"]]))"#),
         plotting("image(matrix)", &[TITLE, NAMES], image)
-            .about("A matrix as shades of grey, or channel × height × width with 1 or 3 channels, as `read_image` gives. 0 is black and 1 is white; if values lie beyond those, the least and the greatest are.")
+            .about(
+                "A matrix as shades of grey, or channel × height × width with 1 or 3 channels, as \
+                 `read_image` gives. 0 is black and 1 is white; if values lie beyond those, the \
+                 least and the greatest are.",
+            )
             .example("image(eye(8))"),
         plotting("contour(f, x, y)", &[TITLE, NAMES, LABEL, levels, PLAIN_COLOR, SCALES], contour)
-            .about("The curves along which `f(x, y)` is constant. `x` and `y` are the two ends of each axis, or all the points at which to call `f`. `f` may also be a matrix, with a row for each `y`.")
+            .about(
+                "The curves along which `f(x, y)` is constant. `x` and `y` are the two ends of \
+                 each axis, or all the points at which to call `f`. `f` may also be a matrix, \
+                 with a row for each `y`.",
+            )
             .example("contour(fn(x, y) => x^2 + 3 * y^2, [-3, 3], [-2, 2])"),
     ]
 }

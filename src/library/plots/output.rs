@@ -14,10 +14,19 @@ const MOST_TILES: usize = 400;
 pub fn builtins() -> Vec<Builtin> {
     vec![
         plotting("grid(plots, columns = none)", &[TITLE], grid)
-            .about("A list of plots as tiles of one picture, row by row. By default there are about as many columns as rows.")
-            .example("cars = dataset(\"mtcars\")\ngrid([histogram(cars, \"mpg\"), scatter(cars, \"wt\", \"mpg\")])"),
+            .about(
+                "A list of plots as tiles of one picture, row by row. By default there are about \
+                 as many columns as rows.",
+            )
+            .example(
+                "cars = dataset(\"mtcars\")\n\
+                 grid([histogram(cars, \"mpg\"), scatter(cars, \"wt\", \"mpg\")])",
+            ),
         Builtin::new("view(plot)", view)
-            .about("Opens a plot in the system's picture viewer. It works only at the prompt, since a script starts no other programs.")
+            .about(
+                "Opens a plot in the system's picture viewer. It works only at the prompt, since \
+                 a script starts no other programs.",
+            )
             .example("p = line([1, 4, 9])\n# At the prompt: view(p)")
             .with_effect(),
     ]

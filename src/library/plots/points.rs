@@ -12,14 +12,39 @@ const MOST_PAIRED: usize = 16;
 pub fn builtins() -> Vec<Builtin> {
     let dashed = &[("dashed = false", "Whether the line is dashed.")];
     vec![
-        plotting("scatter(data, x = none, y = none, color = none) | scatter(x, y, color = none)", &[TITLE, NAMES, LABEL, SCALES], scatter)
-            .about("A point for each row. `x` and `y` are columns of `data`, by name, or vectors.\n\n`color` is a column, a vector, or a colour's name. Texts, bools and up to 12 different whole numbers make groups, each with its own colour and shape; other numbers get a colour bar. `a + b` overlays two plots.")
-            .example(r#"scatter(dataset("mtcars"), "wt", "mpg", color = "cyl")"#),
-        plotting("line(data, x = none, y = none, color = none) | line(x, y, color = none) | line(y, color = none)", &[TITLE, NAMES, LABEL, dashed, SCALES], line)
-            .about("A line through the rows, in their order. A missing value breaks it. Without `x`, the values are drawn against 0, 1, 2, …\n\n`y` may name several columns, for a line each. `color` is a column or a vector, for a line for each of its values, or a colour's name.")
-            .example("x = linspace(0, 2 * pi, 100)\nline(x, sin(x), label = \"sin\") + line(x, cos(x), label = \"cos\")"),
+        plotting(
+            "scatter(data, x = none, y = none, color = none) | scatter(x, y, color = none)",
+            &[TITLE, NAMES, LABEL, SCALES],
+            scatter,
+        )
+        .about(
+            "A point for each row. `x` and `y` are columns of `data`, by name, or vectors.\n\n\
+             `color` is a column, a vector, or a colour's name. Texts, bools and up to 12 \
+             different whole numbers make groups, each with its own colour and shape; other \
+             numbers get a colour bar. `a + b` overlays two plots.",
+        )
+        .example(r#"scatter(dataset("mtcars"), "wt", "mpg", color = "cyl")"#),
+        plotting(
+            "line(data, x = none, y = none, color = none) | line(x, y, color = none) | line(y, \
+             color = none)",
+            &[TITLE, NAMES, LABEL, dashed, SCALES],
+            line,
+        )
+        .about(
+            "A line through the rows, in their order. A missing value breaks it. Without `x`, the \
+             values are drawn against 0, 1, 2, …\n\n\
+             `y` may name several columns, for a line each. `color` is a column or a vector, for \
+             a line for each of its values, or a colour's name.",
+        )
+        .example(
+            "x = linspace(0, 2 * pi, 100)\n\
+             line(x, sin(x), label = \"sin\") + line(x, cos(x), label = \"cos\")",
+        ),
         plotting("pairs(data, color = none)", &[TITLE, LABEL], pairs)
-            .about("A scatter plot for each pair of a table's number columns. `color` is as in `scatter`.")
+            .about(
+                "A scatter plot for each pair of a table's number columns. `color` is as in \
+                 `scatter`.",
+            )
             .example(r#"pairs(dataset("iris"), "species")"#),
     ]
 }

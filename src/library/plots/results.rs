@@ -14,11 +14,21 @@ pub fn builtins() -> Vec<Builtin> {
     )];
     vec![
         plotting("plot(x, kind = none)", &[data, TITLE, NAMES, SCALES], plot)
-            .about("The textbook picture of a model, or of a result such as a forecast, an `acf` or a `tune`. `kind` names another picture of a model; its help lists them. Of a plot it gives the same plot, with the options applied.")
+            .about(
+                "The textbook picture of a model, or of a result such as a forecast, an `acf` or \
+                 a `tune`. `kind` names another picture of a model; its help lists them. Of a \
+                 plot it gives the same plot, with the options applied.",
+            )
             .example("plot(regress(dataset(\"mtcars\"), mpg ~ wt))"),
         Builtin::new("with_plot(x, draw)", with_plot)
-            .about("The table or record `x`, for which `plot` now calls `draw(x)`. It equals `x`, and forgets the picture when it is changed.")
-            .example("squares = table({n: range(5), square: range(5)^2})\nplot(with_plot(squares, fn(t) => line(t, \"n\", \"square\")))"),
+            .about(
+                "The table or record `x`, for which `plot` now calls `draw(x)`. It equals `x`, \
+                 and forgets the picture when it is changed.",
+            )
+            .example(
+                "squares = table({n: range(5), square: range(5)^2})\n\
+                 plot(with_plot(squares, fn(t) => line(t, \"n\", \"square\")))",
+            ),
     ]
 }
 

@@ -12,7 +12,11 @@ use crate::syntax::{error, plural};
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("table(x)", table)
-            .about("Makes a table from a record of columns, a sequence of records (one a row) or a matrix. Records inside records become columns named `a.b`, and a record of records alone is read as pandas writes it: by column, then by row label.")
+            .about(
+                "Makes a table from a record of columns, a sequence of records (one a row) or a \
+                 matrix. Records inside records become columns named `a.b`, and a record of \
+                 records alone is read as pandas writes it: by column, then by row label.",
+            )
             .option("columns = none", "Names for a matrix's columns; by default x0, x1, ….")
             .example(r#"table({name: ["민준", "서연"], score: [91.5, 58]})"#),
         Builtin::new("columns(t)", |call| Ok(subject(call)?.names().to_vec()))

@@ -20,23 +20,40 @@ const BY: (&str, &str) = (
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("filter(t, mask) | filter(xs, f)", filter)
-            .about("The rows of a table for which a mask is true; `$name` is a column, and `$[name]` the one whose name is in a variable. Or the elements of a sequence for which a function gives `true`.")
-            .option("skip_missing = false", "Leave out the rows where the mask is missing. Otherwise one is an error.")
+            .about(
+                "The rows of a table for which a mask is true; `$name` is a column, and `$[name]` \
+                 the one whose name is in a variable. Or the elements of a sequence for which a \
+                 function gives `true`.",
+            )
+            .option(
+                "skip_missing = false",
+                "Leave out the rows where the mask is missing. Otherwise one is an error.",
+            )
             .example(r#"filter(dataset("mtcars"), $mpg > 30 and $cyl == 4)"#)
             .surplus_hint("join conditions with `and`")
             .reading_columns(),
         Builtin::new("mutate(t, ...columns)", mutate)
-            .about("Adds or replaces columns, each written as `name = expression`. An expression works on whole columns, and sees those made before it. A single value is repeated for every row.")
+            .about(
+                "Adds or replaces columns, each written as `name = expression`. An expression \
+                 works on whole columns, and sees those made before it. A single value is \
+                 repeated for every row.",
+            )
             .options(&[BY])
             .example(r#"mutate(dataset("mtcars"), by = "cyl", gap = $mpg - mean($mpg))"#)
             .reading_columns(),
         Builtin::new("summarize(t, ...columns)", summarize)
-            .about("One row for each group, in sorted order, or one in all. Each column is written as `name = expression`, and must give one value for a group.")
+            .about(
+                "One row for each group, in sorted order, or one in all. Each column is written \
+                 as `name = expression`, and must give one value for a group.",
+            )
             .options(&[BY])
             .example(r#"summarize(dataset("mtcars"), by = "cyl", n = len($mpg), mpg = mean($mpg))"#)
             .reading_columns(),
         Builtin::new("sort_by(t, keys)", sort_by)
-            .about("The rows in order of one or more keys: column names, or expressions with `$`. Equal rows keep their order, and missing values go last.")
+            .about(
+                "The rows in order of one or more keys: column names, or expressions with `$`. \
+                 Equal rows keep their order, and missing values go last.",
+            )
             .option("descending = false", "Largest first; or a bool for each key.")
             .example(r#"sort_by(dataset("mtcars"), $hp / $wt, descending = true)"#)
             .reading_columns(),
@@ -163,8 +180,13 @@ fn filter(call: &mut Call) -> Result<Value> {
     let mask = match (&sequence, column_use(&argument)) {
         (Value::Table(table), Some(_)) => match evaluate(call, &argument, table)? {
             Value::True | Value::False => {
-                let error = error!("this condition gives one answer for the whole table, not one for each row")
-                    .hint("to look inside each text, write `contains($name, \"part\")`; `in` asks whether any cell equals it");
+                let error = error!(
+                    "this condition gives one answer for the whole table, not one for each row"
+                )
+                .hint(
+                    "to look inside each text, write `contains($name, \"part\")`; `in` asks \
+                     whether any cell equals it",
+                );
                 return Err(call.blame(test, error));
             }
             mask => mask,
@@ -194,7 +216,11 @@ fn filter(call: &mut Call) -> Result<Value> {
     let flags = flags(&mask, "")
         .map_err(|_| wrong(mask.describe()).hint("write a comparison, such as `$x > 0`"))?;
     let positions = true_positions(&flags, call.get("skip_missing")?).map_err(|mut error| {
-        error.hints = vec!["pass `skip_missing = true` to leave those rows out, or test for them with `is_missing`".to_owned()];
+        error.hints = vec![
+            "pass `skip_missing = true` to leave those rows out, or test for them with \
+             `is_missing`"
+                .to_owned(),
+        ];
         call.blame(test, error)
     })?;
     Ok(take(&sequence, &positions))

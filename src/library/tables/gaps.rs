@@ -26,15 +26,29 @@ const METHODS: [(&str, Method); 4] = [
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        Builtin::new("drop_missing(t, columns = none)", |call| on_table_or_vector(call, drop_missing))
-            .about("The rows that have no missing cell in the named columns, or in any. It takes a vector too.")
-            .example(r#"drop_missing(dataset("penguins"))"#),
+        Builtin::new("drop_missing(t, columns = none)", |call| {
+            on_table_or_vector(call, drop_missing)
+        })
+        .about(
+            "The rows that have no missing cell in the named columns, or in any. It takes a \
+             vector too.",
+        )
+        .example(r#"drop_missing(dataset("penguins"))"#),
         Builtin::new("fill_missing(t)", |call| on_table_or_vector(call, fill_missing))
-            .about("Puts something in the missing cells of a table or a vector. Give either `value` or `method`.")
+            .about(
+                "Puts something in the missing cells of a table or a vector. Give either `value` \
+                 or `method`.",
+            )
             .option("value = none", "One value, or a record with one for each column.")
-            .option("method = none", "\"mean\", \"median\", \"mode\" (of equally common values, the first in order) or \"previous\".")
+            .option(
+                "method = none",
+                "\"mean\", \"median\", \"mode\" (of equally common values, the first in order) or \
+                 \"previous\".",
+            )
             .option("columns = none", "The columns to fill; by default all.")
-            .example(r#"fill_missing(dataset("penguins"), method = "median", columns = "body_mass")"#),
+            .example(
+                r#"fill_missing(dataset("penguins"), method = "median", columns = "body_mass")"#,
+            ),
     ]
 }
 

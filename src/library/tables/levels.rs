@@ -16,17 +16,21 @@ use crate::view::figures::faithful;
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("category(x)", category)
-            .about("Texts with ordered levels, which decide sorting, comparison and the order of a model's 0/1 columns.")
-            .option("levels = none", "The levels in order. By default the sorted values, so that numbers keep numeric order.")
+            .about("Texts with ordered levels, which decide sorting, comparison and the order of a \
+                 model's 0/1 columns.")
+            .option("levels = none", "The levels in order. By default the sorted values, so that numbers keep numeric \
+                 order.")
             .example(r#"sort(category(["M", "S", "L"], levels = ["S", "M", "L"]))"#),
         Builtin::new("cut(x)", cut)
-            .about("Sorts numbers into bands, as a category. A band includes its upper end, and the first its lower end too. Give either `breaks` or `quantiles`.")
+            .about("Sorts numbers into bands, as a category. A band includes its upper end, and the \
+                 first its lower end too. Give either `breaks` or `quantiles`.")
             .option("breaks = none", "The ends of the bands, rising. `-inf` and `inf` leave the outer ones open.")
             .option("quantiles = none", "A number of bands with equally many rows.")
             .option("labels = none", "A name for each band.")
             .example(r#"cut([5, 25, 70], breaks = [0, 18, 65, inf], labels = ["child", "adult", "senior"])"#),
         Builtin::new("dummies(t, columns = none)", dummies)
-            .about("Replaces each named column, or each text column, by a 0/1 column `name=level` for each of its levels. Models do this themselves.")
+            .about("Replaces each named column, or each text column, by a 0/1 column `name=level` \
+                 for each of its levels. Models do this themselves.")
             .option("sep = none", "Lets a cell name several levels, with this between them.")
             .example(r#"dummies(table({genres: ["drama|comedy", "drama"]}), sep = "|")"#),
     ]

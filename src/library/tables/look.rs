@@ -19,7 +19,11 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The last rows of a table, or elements of a sequence.")
             .example(r#"tail(dataset("iris"), 3)"#),
         Builtin::new("describe(t)", describe)
-            .about("A row for each column: its kind, how many cells are missing and how many are distinct, and for numbers their mean, sd and quartiles over the cells that are there.")
+            .about(
+                "A row for each column: its kind, how many cells are missing and how many are \
+                 distinct, and for numbers their mean, sd and quartiles over the cells that are \
+                 there.",
+            )
             .example(r#"describe(dataset("penguins"))"#),
         Builtin::new("count(t, columns)", count)
             .about("How many rows have each combination of values, the most common first.")

@@ -18,19 +18,46 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The first row for each combination of values in the named columns, or in all.")
             .example(r#"distinct(dataset("penguins"), "island")"#),
         Builtin::new("join(a, b, on)", join)
-            .about("Sets rows of `b` beside the rows of `a` that have the same keys, in `a`'s order. `on` names the key columns, or is a record `{a_name: \"b_name\"}`. A missing key matches nothing. Another column that both have gets `_right` on b's side.")
-            .option("how = \"inner\"", "\"left\" also keeps a's rows without a match, and \"outer\" those of both.")
-            .example("names = table({cyl: [4, 6], engine: [\"small\", \"middling\"]})\njoin(dataset(\"mtcars\")[[\"car\", \"cyl\"]], names, on = \"cyl\")"),
+            .about(
+                "Sets rows of `b` beside the rows of `a` that have the same keys, in `a`'s order. \
+                 `on` names the key columns, or is a record `{a_name: \"b_name\"}`. A missing key \
+                 matches nothing. Another column that both have gets `_right` on b's side.",
+            )
+            .option(
+                "how = \"inner\"",
+                "\"left\" also keeps a's rows without a match, and \"outer\" those of both.",
+            )
+            .example(
+                "names = table({cyl: [4, 6], engine: [\"small\", \"middling\"]})\n\
+                 join(dataset(\"mtcars\")[[\"car\", \"cyl\"]], names, on = \"cyl\")",
+            ),
         Builtin::new("pivot(t, rows, columns, values)", pivot)
-            .about("From long to wide: a row for each value of `rows` and a column for each value of `columns`, both sorted, with `values` in the cells.")
-            .option("aggregate = none", "A function such as `mean`, needed where several rows fall in one cell.")
-            .option("fill = none", "What goes in a cell that no row falls in; by default `missing`.")
+            .about(
+                "From long to wide: a row for each value of `rows` and a column for each value of \
+                 `columns`, both sorted, with `values` in the cells.",
+            )
+            .option(
+                "aggregate = none",
+                "A function such as `mean`, needed where several rows fall in one cell.",
+            )
+            .option(
+                "fill = none",
+                "What goes in a cell that no row falls in; by default `missing`.",
+            )
             .example(r#"pivot(dataset("mtcars"), "cyl", "gear", "mpg", aggregate = mean)"#),
-        Builtin::new("unpivot(t, keep)", |call| stack::unpivot(&*subject(call)?, &call.get::<Vec<Text>>("keep")?, call.monitor()))
-            .about("From wide to long: keeps the named columns, and turns each other cell into a row with its column's `name` and its `value`.")
-            .example(r#"unpivot(table({city: ["서울"], jan: [-2], jul: [26]}), keep = "city")"#),
+        Builtin::new("unpivot(t, keep)", |call| {
+            stack::unpivot(&*subject(call)?, &call.get::<Vec<Text>>("keep")?, call.monitor())
+        })
+        .about(
+            "From wide to long: keeps the named columns, and turns each other cell into a row \
+             with its column's `name` and its `value`.",
+        )
+        .example(r#"unpivot(table({city: ["서울"], jan: [-2], jul: [26]}), keep = "city")"#),
         Builtin::new("baskets(t, basket, item)", baskets)
-            .about("A list of baskets for `apriori`, from a table with a row for each item bought. `basket` and `item` name its columns.")
+            .about(
+                "A list of baskets for `apriori`, from a table with a row for each item bought. \
+                 `basket` and `item` name its columns.",
+            )
             .example(r#"baskets(dataset("baskets"), "basket", "item")[0:3]"#),
     ]
 }

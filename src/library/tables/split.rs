@@ -12,12 +12,26 @@ use crate::syntax::{error, plural};
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("split(data)", split)
-            .about("Parts rows into `{train, test}`. The data is a table, a tensor, or a record of equally long ones such as `{x, y}`, which stay aligned.")
+            .about(
+                "Parts rows into `{train, test}`. The data is a table, a tensor, or a record of \
+                 equally long ones such as `{x, y}`, which stay aligned.",
+            )
             .option("test = 0.25", "The share of rows to test on, rounded up.")
-            .option("stratify = none", "A column, a field or a vector whose classes keep their shares in both parts. Every class is in training, and in the test too if it has two rows or more.")
-            .option("shuffle = true", "Choose the rows at random. Otherwise the last ones are the test, as a time series needs.")
+            .option(
+                "stratify = none",
+                "A column, a field or a vector whose classes keep their shares in both parts. \
+                 Every class is in training, and in the test too if it has two rows or more.",
+            )
+            .option(
+                "shuffle = true",
+                "Choose the rows at random. Otherwise the last ones are the test, as a time \
+                 series needs.",
+            )
             .options(&[SEED])
-            .example("{train, test} = split(dataset(\"iris\"), test = 0.2, stratify = \"species\")\ncount(test, \"species\")"),
+            .example(
+                "{train, test} = split(dataset(\"iris\"), test = 0.2, stratify = \"species\")\n\
+                 count(test, \"species\")",
+            ),
     ]
 }
 

@@ -16,17 +16,23 @@ use crate::view::figures::figure;
 pub fn builtins() -> Vec<Builtin> {
     let meanshift = Builtin::new("meanshift(data)", fit)
         .about(
-            "Mean shift: from every row, move to the mean of the rows within the bandwidth, again and again until at rest. The resting places are the centres, and each row joins the nearest. Use it for round groups whose number is unknown.
-
-            The bandwidth, which the summary shows, decides the number of clusters: a smaller one finds more. `predict` gives the nearest centre.
-
-            The kernel is flat, and of two centres within the bandwidth the denser is kept, as in scikit-learn. Clusters are numbered from 0 in order of first appearance.
-
-            `explain(m, row)` works out the row's distance to each centre. `plot(m)` draws the rows by cluster, with the centres; its one kind is \"clusters\".
-
-            Fields: labels, sizes, centers (a table, in the data's units), bandwidth, iterations, inputs.",
+            "Mean shift: from every row, move to the mean of the rows within the bandwidth, again \
+             and again until at rest. The resting places are the centres, and each row joins the \
+             nearest. Use it for round groups whose number is unknown.\n\n\
+             The bandwidth, which the summary shows, decides the number of clusters: a smaller \
+             one finds more. `predict` gives the nearest centre.\n\n\
+             The kernel is flat, and of two centres within the bandwidth the denser is kept, as \
+             in scikit-learn. Clusters are numbered from 0 in order of first appearance.\n\n\
+             `explain(m, row)` works out the row's distance to each centre. `plot(m)` draws the \
+             rows by cluster, with the centres; its one kind is \"clusters\".\n\n\
+             Fields: labels, sizes, centers (a table, in the data's units), bandwidth, \
+             iterations, inputs.",
         )
-        .option("bandwidth = none", "The radius to average over. By default, the mean distance within which a row has 30% of the rows.")
+        .option(
+            "bandwidth = none",
+            "The radius to average over. By default, the mean distance within which a row has 30% \
+             of the rows.",
+        )
         .options(&[UNSCALED])
         .example("meanshift(drop(dataset(\"iris\"), \"species\"), bandwidth = 0.9)");
     vec![meanshift]

@@ -25,14 +25,20 @@ const GAP_FRACTION: f64 = 0.08;
 pub fn builtin() -> Builtin {
     Builtin::new("silhouette(data, m)", score)
         .about(
-            "`{mean, values}`: how well each row sits in its cluster, from -1 to 1. With a its mean distance to the rest of its cluster and b that to the nearest other cluster, a row scores (b - a) / max(a, b). A mean above 0.5 speaks for clear groups, and one below 0.25 for hardly any. `plot` draws a bar for each row.
-
-            `m` is a clustering, which labels the rows and measures them as it did in its fit, or a vector with a label of any kind for each row.
-
-            A row alone in its cluster scores 0, as in scikit-learn. Unlike there, noise (the label -1) is no cluster: its values are `missing`, and the mean leaves it out.",
+            "`{mean, values}`: how well each row sits in its cluster, from -1 to 1. With a its \
+             mean distance to the rest of its cluster and b that to the nearest other cluster, a \
+             row scores (b - a) / max(a, b). A mean above 0.5 speaks for clear groups, and one \
+             below 0.25 for hardly any. `plot` draws a bar for each row.\n\n\
+             `m` is a clustering, which labels the rows and measures them as it did in its fit, \
+             or a vector with a label of any kind for each row.\n\n\
+             A row alone in its cluster scores 0, as in scikit-learn. Unlike there, noise (the \
+             label -1) is no cluster: its values are `missing`, and the mean leaves it out.",
         )
         .option("scale = true", "With plain labels: standardise each column first.")
-        .example("flowers = drop(dataset(\"iris\"), \"species\")\nsilhouette(flowers, kmeans(flowers, 3)).mean")
+        .example(
+            "flowers = drop(dataset(\"iris\"), \"species\")\n\
+             silhouette(flowers, kmeans(flowers, 3)).mean",
+        )
 }
 
 fn score(call: &mut Call) -> Result<Value> {

@@ -58,7 +58,8 @@ fn center_table<M: Method>(
     let page = Document::default().table("Centres, in the data's units", &table);
     Ok(page.paragraph(match inputs.len() < centers.ncols() {
         true => format!(
-            "Those are the {MOST_INPUTS} inputs in which the centres differ most. The field `centers` has all."
+            "Those are the {MOST_INPUTS} inputs in which the centres differ most. The field \
+             `centers` has all."
         ),
         false => String::new(),
     }))

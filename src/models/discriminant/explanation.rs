@@ -30,7 +30,10 @@ pub fn linear(
     };
     let logits = model.fit.logits(row.matrix(), monitor)?;
     Ok(Explanation::default()
-        .paragraph("Each class scores the row with its classification function, whose intercept includes the log of the class's prior.")
+        .paragraph(
+            "Each class scores the row with its classification function, whose intercept includes \
+             the log of the class's prior.",
+        )
         .then(class_sums(&sums, &scores, |class| format!("The score of {class}"))?)
         .then(decision(&model.options, &classes, &scores, logits, winner)?))
 }
@@ -54,7 +57,11 @@ pub fn quadratic(
     }?;
     let heading = "Scores: log(prior) − log_determinant / 2 − squared_distance / 2";
     Ok(Explanation::default()
-        .paragraph("Each class measures the row's distance from its mean in units of its own covariance, which is Mahalanobis's distance. The determinant of that covariance is what a class pays for being spread out.")
+        .paragraph(
+            "Each class measures the row's distance from its mean in units of its own covariance, \
+             which is Mahalanobis's distance. The determinant of that covariance is what a class \
+             pays for being spread out.",
+        )
         .step(heading, Abridged::by_rank(&terms, &scores).block())
         .part("terms", terms)
         .then(decision(&model.options, &classes, &scores, logits, winner)?))

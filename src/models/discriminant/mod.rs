@@ -28,11 +28,13 @@ use crate::view::Document;
 const DECISION: [(&str, &str); 2] = [
     (
         "priors = none",
-        "Each class's probability before seeing a row, in the classes' sorted order. By default their shares of the rows.",
+        "Each class's probability before seeing a row, in the classes' sorted order. By default \
+         their shares of the rows.",
     ),
     (
         "costs = none",
-        "A matrix in which cell [i, j] is the cost of calling class i class j. Predictions then minimise the expected cost.",
+        "A matrix in which cell [i, j] is the cost of calling class i class j. Predictions then \
+         minimise the expected cost.",
     ),
 ];
 const SHRINK: (&str, &str) = (
@@ -43,18 +45,27 @@ const SHRINK: (&str, &str) = (
 pub fn linear_builtins() -> Vec<Builtin> {
     let lda = Builtin::new("lda(data, formula) | lda(x, y)", fit_linear)
         .about(
-            "Linear discriminant analysis. Use it to tell classes apart that differ in their means and have about the same spread, and to see which inputs do that.
-
-            In the summary, each class has a classification function: put a row's values in, and the class with the highest score is predicted. `scores` gives those scores. The discriminant axes are the directions that part the classes best, and an eigenvalue is the spread between classes over that within them along its axis. `transform` gives the rows on those axes, ld1, ld2, …, with unit variance within classes.
-
-            It follows R's MASS: the covariance is pooled over n - classes, where scikit-learn's lsqr solver divides by n. An axis points so that its largest loading is positive.
-
-            `explain` gives `terms`, the parts of each class's score, `classes`, their scores and probabilities, and with `costs` the expected `costs`. The kinds of `plot` are \"regions\" and \"projection\", the rows on the discriminant axes.
-
-            Fields: priors, means, functions, eigenvalues, explained, loadings, classes; steps after selection.",
+            "Linear discriminant analysis. Use it to tell classes apart that differ in their \
+             means and have about the same spread, and to see which inputs do that.\n\n\
+             In the summary, each class has a classification function: put a row's values in, and \
+             the class with the highest score is predicted. `scores` gives those scores. The \
+             discriminant axes are the directions that part the classes best, and an eigenvalue \
+             is the spread between classes over that within them along its axis. `transform` \
+             gives the rows on those axes, ld1, ld2, …, with unit variance within classes.\n\n\
+             It follows R's MASS: the covariance is pooled over n - classes, where scikit-learn's \
+             lsqr solver divides by n. An axis points so that its largest loading is positive.\n\n\
+             `explain` gives `terms`, the parts of each class's score, `classes`, their scores \
+             and probabilities, and with `costs` the expected `costs`. The kinds of `plot` are \
+             \"regions\" and \"projection\", the rows on the discriminant axes.\n\n\
+             Fields: priors, means, functions, eigenvalues, explained, loadings, classes; steps \
+             after selection.",
         )
         .options(&DECISION)
-        .option("select = none", "Chooses inputs by Wilks' lambda, entering at p < 0.05 and leaving at p > 0.10: \"forward\", \"backward\" or \"stepwise\".")
+        .option(
+            "select = none",
+            "Chooses inputs by Wilks' lambda, entering at p < 0.05 and leaving at p > 0.10: \
+             \"forward\", \"backward\" or \"stepwise\".",
+        )
         .options(&[SHRINK, UNSEEN])
         .example("lda(dataset(\"iris\"), species ~ .)");
     vec![lda]
@@ -63,15 +74,17 @@ pub fn linear_builtins() -> Vec<Builtin> {
 pub fn quadratic_builtins() -> Vec<Builtin> {
     let qda = Builtin::new("qda(data, formula) | qda(x, y)", fit_quadratic)
         .about(
-            "Quadratic discriminant analysis. Use it in place of `lda` when the classes differ in spread as well as in their means, and each has many more rows than there are inputs.
-
-            The summary gives each class's mean, and the log determinant of its covariance: the larger, the more spread out the class. `scores` gives the log prior, less half that determinant and half the squared Mahalanobis distance.
-
-            It follows R's MASS: each class's covariance is over its own n - 1.
-
-            `explain` gives `terms`, the parts of each class's score, `classes`, their scores and probabilities, and with `costs` the expected `costs`. `plot` draws the decision \"regions\".
-
-            Fields: priors, means, classes.",
+            "Quadratic discriminant analysis. Use it in place of `lda` when the classes differ in \
+             spread as well as in their means, and each has many more rows than there are \
+             inputs.\n\n\
+             The summary gives each class's mean, and the log determinant of its covariance: the \
+             larger, the more spread out the class. `scores` gives the log prior, less half that \
+             determinant and half the squared Mahalanobis distance.\n\n\
+             It follows R's MASS: each class's covariance is over its own n - 1.\n\n\
+             `explain` gives `terms`, the parts of each class's score, `classes`, their scores \
+             and probabilities, and with `costs` the expected `costs`. `plot` draws the decision \
+             \"regions\".\n\n\
+             Fields: priors, means, classes.",
         )
         .options(&DECISION)
         .options(&[SHRINK, UNSEEN])

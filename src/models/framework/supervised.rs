@@ -21,7 +21,8 @@ use crate::view::Document;
 
 pub const UNSEEN: (&str, &str) = (
     "unseen = \"error\"",
-    "\"baseline\" lets new data have a level that training lacked, and gives it 0 in every level's column.",
+    "\"baseline\" lets new data have a level that training lacked, and gives it 0 in every \
+     level's column.",
 );
 pub const TASK: (&str, &str) = (
     "task = none",

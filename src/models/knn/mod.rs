@@ -33,23 +33,36 @@ const WEIGHTINGS: [(&str, Weighting); 5] = [
 pub fn builtins() -> Vec<Builtin> {
     let knn = Builtin::new("knn(data, formula) | knn(x, y)", fit)
         .about(
-            "k nearest neighbours: a row gets the vote, or the mean, of the k training rows nearest to it. Use it when the boundary may have any shape and the inputs are few and all relevant.
-
-            There is nothing to estimate, so the summary only restates the settings; judge it on held-out rows, since each training row is its own nearest neighbour. A small k follows noise, and a large one blurs: choose it with `tune`.
-
-            The search is exact. Unlike scikit-learn, inputs are standardised by default. Equal distances go to the earlier row, and a tied vote to the class with the nearest member.
-
-            `explain` gives the tables `neighbors` and, for classes, `votes`. `plot` draws the decision \"regions\"; for numbers the kinds are \"fit\" and \"residuals\".
-
-            Fields: k, classes.",
+            "k nearest neighbours: a row gets the vote, or the mean, of the k training rows \
+             nearest to it. Use it when the boundary may have any shape and the inputs are few \
+             and all relevant.\n\n\
+             There is nothing to estimate, so the summary only restates the settings; judge it on \
+             held-out rows, since each training row is its own nearest neighbour. A small k \
+             follows noise, and a large one blurs: choose it with `tune`.\n\n\
+             The search is exact. Unlike scikit-learn, inputs are standardised by default. Equal \
+             distances go to the earlier row, and a tied vote to the class with the nearest \
+             member.\n\n\
+             `explain` gives the tables `neighbors` and, for classes, `votes`. `plot` draws the \
+             decision \"regions\"; for numbers the kinds are \"fit\" and \"residuals\".\n\n\
+             Fields: k, classes.",
         )
         .option("k = 5", "How many neighbours.")
-        .option("weighting = \"uniform\"", "Or \"1/d\", \"1/d^2\", \"1/(1+d)\" or \"1/(1+d^2)\", so that nearer rows count more. Under the first two, rows at distance 0 take all the weight.")
+        .option(
+            "weighting = \"uniform\"",
+            "Or \"1/d\", \"1/d^2\", \"1/(1+d)\" or \"1/(1+d^2)\", so that nearer rows count more. \
+             Under the first two, rows at distance 0 take all the weight.",
+        )
         .option("metric = \"euclidean\"", "Or \"manhattan\" or \"cosine\".")
         .options(&[SCALE, TASK, UNSEEN])
-        .example("m = knn(dataset(\"iris\"), species ~ petal_length + petal_width)\npredict(m, {petal_length: 5, petal_width: 1.6})");
+        .example(
+            "m = knn(dataset(\"iris\"), species ~ petal_length + petal_width)\n\
+             predict(m, {petal_length: 5, petal_width: 1.6})",
+        );
     let neighbors = Builtin::new("neighbors(m, data)", neighbors)
-        .about("`{rows, distances}`: for each row of the data, the positions of its k nearest training rows and how far they are, nearest first. `m` comes from `knn`.")
+        .about(
+            "`{rows, distances}`: for each row of the data, the positions of its k nearest \
+             training rows and how far they are, nearest first. `m` comes from `knn`.",
+        )
         .example("iris = dataset(\"iris\")\nneighbors(knn(iris, species ~ ., k = 3), iris[0:2])");
     vec![knn, neighbors]
 }

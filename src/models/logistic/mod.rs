@@ -26,22 +26,39 @@ use crate::view::Document;
 pub fn builtins() -> Vec<Builtin> {
     let logistic = Builtin::new("logistic(data, formula) | logistic(x, y)", fit)
         .about(
-            "Logistic regression. Use it for the probability of a class, and to learn how each input moves the odds.
-
-            In the summary, an estimate is the change in the log odds of the positive class for one unit of its term, so exp(estimate) multiplies the odds. Several classes make one multinomial model, with each class set against the first. `scores` gives those log odds.
-
-            The figures are those of R's `glm`, with Wald intervals. Unlike scikit-learn it has no penalty by default, so classes that a line separates are an error, which names the column or level. `method = \"firth\"` fits them all the same: it adds half the log determinant of the information matrix to the log-likelihood, and takes standard errors from that matrix at its estimates. `ridge` adds ridge * sum(b^2) / 2 on standardised inputs to the summed log loss, which is scikit-learn's C = 1 / ridge.
-
-            Without `ridge`, columns that add nothing are left out as in `regress`, and named in `left_out`.
-
-            `explain` gives `terms`, each term's contribution to the log odds, and then `log_odds` and `probability`, or with several classes the table `classes`. `plot` draws the decision \"regions\".
-
-            Fields: coef (with several classes, a row for each but the first), terms, left_out, coefficients, loglik, deviance, aic, classes; steps after selection.",
+            "Logistic regression. Use it for the probability of a class, and to learn how each \
+             input moves the odds.\n\n\
+             In the summary, an estimate is the change in the log odds of the positive class for \
+             one unit of its term, so exp(estimate) multiplies the odds. Several classes make one \
+             multinomial model, with each class set against the first. `scores` gives those log \
+             odds.\n\n\
+             The figures are those of R's `glm`, with Wald intervals. Unlike scikit-learn it has \
+             no penalty by default, so classes that a line separates are an error, which names \
+             the column or level. `method = \"firth\"` fits them all the same: it adds half the \
+             log determinant of the information matrix to the log-likelihood, and takes standard \
+             errors from that matrix at its estimates. `ridge` adds ridge * sum(b^2) / 2 on \
+             standardised inputs to the summed log loss, which is scikit-learn's C = 1 / \
+             ridge.\n\n\
+             Without `ridge`, columns that add nothing are left out as in `regress`, and named in \
+             `left_out`.\n\n\
+             `explain` gives `terms`, each term's contribution to the log odds, and then \
+             `log_odds` and `probability`, or with several classes the table `classes`. `plot` \
+             draws the decision \"regions\".\n\n\
+             Fields: coef (with several classes, a row for each but the first), terms, left_out, \
+             coefficients, loglik, deviance, aic, classes; steps after selection.",
         )
-        .option("method = \"ml\"", "Maximum likelihood, or \"firth\" for estimates that stay finite when the classes are separated.")
+        .option(
+            "method = \"ml\"",
+            "Maximum likelihood, or \"firth\" for estimates that stay finite when the classes are \
+             separated.",
+        )
         .option("ridge = 0", "Shrinks the coefficients towards 0.")
         .option("select = none", "Chooses terms by AIC: \"forward\", \"backward\" or \"stepwise\".")
-        .option("positive = none", "Of two classes, the one whose odds are modelled. By default the one that the labels point to, such as true, 1 or \"yes\", or else the last.")
+        .option(
+            "positive = none",
+            "Of two classes, the one whose odds are modelled. By default the one that the labels \
+             point to, such as true, 1 or \"yes\", or else the last.",
+        )
         .options(&[UNSEEN])
         .example("logistic(dataset(\"breast_cancer\"), diagnosis ~ mean_radius + mean_texture)");
     vec![logistic]

@@ -11,11 +11,22 @@ use crate::syntax::{error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
     let cnn = Builtin::new("cnn(images, y)", fit)
-        .option("filters = [16, 32]", "The number of feature maps in each round. Every round halves the height and width.")
+        .option(
+            "filters = [16, 32]",
+            "The number of feature maps in each round. Every round halves the height and width.",
+        )
         .option("kernel = 3", "The side of each filter, an odd number.")
         .option("pool = \"max\"", "Or \"mean\" or \"l2\".")
-        .example("digits = dataset(\"digits\")[:300]\nimages = reshape(tensor(drop(digits, \"digit\")), [-1, 8, 8])\ncnn(images, digits.digit, filters = [8], epochs = 5, rate = 0.01, task = \"classify\")");
-    let about = "A convolutional network: for each filter count, a relu convolution that keeps the image's size and a 2 × 2 pool; then one dense layer. Use it on images, where the same small pattern may appear anywhere. They are rows × height × width, or rows × channels × height × width.";
+        .example(
+            "digits = dataset(\"digits\")[:300]\n\
+             images = reshape(tensor(drop(digits, \"digit\")), [-1, 8, 8])\n\
+             cnn(images, digits.digit, filters = [8], epochs = 5, rate = 0.01, task = \
+             \"classify\")",
+        );
+    let about = "A convolutional network: for each filter count, a relu convolution that keeps the \
+         image's size and a 2 × 2 pool; then one dense layer. Use it on images, where the same \
+         small pattern may appear anywhere. They are rows × height × width, or rows × channels × \
+         height × width.";
     vec![training::declare(cnn, about)]
 }
 

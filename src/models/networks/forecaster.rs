@@ -24,7 +24,8 @@ pub const OPTIONS: [(&str, &str); 2] = [
     ("window = 12", "For a series: how many values it sees to predict the next. Cover a season."),
     (
         "dates = none",
-        "For a series: each value's date. They are checked for order and gaps, and date the forecasts.",
+        "For a series: each value's date. They are checked for order and gaps, and date the \
+         forecasts.",
     ),
 ];
 
@@ -169,11 +170,13 @@ impl Series {
         let errors = format!("rmse is {first} one step ahead, and up to {last} within {within}");
         match self.held_out {
             Some(count) => format!(
-                "The intervals come from a trial with the last {} held out: they take it that the {errors}.",
+                "The intervals come from a trial with the last {} held out: they take it that the \
+                 {errors}.",
                 plural(count, "value")
             ),
             None => format!(
-                "On the training series its {errors}. The intervals come from these errors, so on new data they tend to be too narrow: fit it again for better ones."
+                "On the training series its {errors}. The intervals come from these errors, so on \
+                 new data they tend to be too narrow: fit it again for better ones."
             ),
         }
     }

@@ -245,7 +245,10 @@ fn text_column(call: &Call, examples: &Examples) -> Result<Option<Text>> {
             Ok(Some(name.clone()))
         }
         _ => Err(error!("from a table, `{}` reads exactly one column of texts", call.name())
-            .hint("write a formula such as `mood ~ review`, or pass a tensor of rows × steps × features")
+            .hint(
+                "write a formula such as `mood ~ review`, or pass a tensor of rows × steps × \
+                 features",
+            )
             .hint("to forecast a column, pass it alone, as in `lstm(t.sales)`")),
     }
 }

@@ -22,52 +22,70 @@ const KIND: &str = "layer";
 const FUNCTIONS: [(&str, &str, &str); 10] = [
     (
         "layer.dense(units, activation = none)",
-        "A layer for `network` in which every unit sees every input: `activation(weight @ x + bias)`. The activation is \"relu\", \"tanh\", \"sigmoid\" or none. On a sequence it applies to each step.",
+        "A layer for `network` in which every unit sees every input: `activation(weight @ x + \
+         bias)`. The activation is \"relu\", \"tanh\", \"sigmoid\" or none. On a sequence it \
+         applies to each step.",
         "layer.dense(16, activation = \"relu\")",
     ),
     (
-        "layer.conv(filters, kernel = 3, stride = 1, padding = 0, fill = \"zero\", activation = none)",
-        "A layer for `network` that slides `filters` learnt squares of side `kernel` over an image, `stride` pixels at a time, and gives a feature map for each. `padding` pixels are first added on every side: zeros, or with `fill = \"edge\"` the nearest pixel. A side of n becomes (n + 2·padding − kernel) // stride + 1.",
+        "layer.conv(filters, kernel = 3, stride = 1, padding = 0, fill = \"zero\", activation = \
+         none)",
+        "A layer for `network` that slides `filters` learnt squares of side `kernel` over an \
+         image, `stride` pixels at a time, and gives a feature map for each. `padding` pixels are \
+         first added on every side: zeros, or with `fill = \"edge\"` the nearest pixel. A side of \
+         n becomes (n + 2·padding − kernel) // stride + 1.",
         "layer.conv(8, kernel = 3, padding = 1, activation = \"relu\")",
     ),
     (
         "layer.pool(size = 2, kind = \"max\")",
-        "A layer for `network` that shrinks each feature map, keeping the \"max\", \"mean\" or \"l2\" norm of each square of side `size`. Rows and columns that fill no square are left out.",
+        "A layer for `network` that shrinks each feature map, keeping the \"max\", \"mean\" or \
+         \"l2\" norm of each square of side `size`. Rows and columns that fill no square are left \
+         out.",
         "layer.pool(2, kind = \"mean\")",
     ),
     (
         "layer.flatten()",
-        "A layer for `network` that puts feature maps or steps in one line, for a dense layer to follow.",
+        "A layer for `network` that puts feature maps or steps in one line, for a dense layer to \
+         follow.",
         "layer.flatten()",
     ),
     (
         "layer.dropout(rate)",
-        "A layer for `network` that works against overfitting. In training it zeroes each cell with chance `rate` and enlarges the rest to keep their mean; in prediction it does nothing.",
+        "A layer for `network` that works against overfitting. In training it zeroes each cell \
+         with chance `rate` and enlarges the rest to keep their mean; in prediction it does \
+         nothing.",
         "layer.dropout(0.2)",
     ),
     (
         "layer.embedding(count, size)",
-        "A first layer for `network` that turns each id from 0 to `count - 1` into a learnt vector of `size` numbers. Ids are never scaled. For those from `tokenize`, `count` is the length of the vocabulary.",
+        "A first layer for `network` that turns each id from 0 to `count - 1` into a learnt \
+         vector of `size` numbers. Ids are never scaled. For those from `tokenize`, `count` is \
+         the length of the vocabulary.",
         "layer.embedding(len(tokenize([\"to be or not to be\"]).vocabulary), 8)",
     ),
     (
         "layer.rnn(hidden, sequences = false)",
-        "A layer for `network` that reads steps × features in order, with a state of `hidden` numbers: `h = tanh(W @ x + U @ h + b)`. It gives the last state, or with `sequences = true` that of every step.",
+        "A layer for `network` that reads steps × features in order, with a state of `hidden` \
+         numbers: `h = tanh(W @ x + U @ h + b)`. It gives the last state, or with `sequences = \
+         true` that of every step.",
         "layer.rnn(16)",
     ),
     (
         "layer.lstm(hidden, sequences = false)",
-        "Like `layer.rnn`, with a memory that input, forget and output gates guard, so that it can bridge long gaps.",
+        "Like `layer.rnn`, with a memory that input, forget and output gates guard, so that it \
+         can bridge long gaps.",
         "layer.lstm(16, sequences = true)",
     ),
     (
         "layer.gru(hidden, sequences = false)",
-        "Like `layer.rnn`, with reset and update gates. It has three quarters of an LSTM's weights.",
+        "Like `layer.rnn`, with reset and update gates. It has three quarters of an LSTM's \
+         weights.",
         "layer.gru(16)",
     ),
     (
         "layer.repeat(steps)",
-        "A layer for `network` that makes a sequence by giving its input at each of `steps` steps. It starts a one-to-many network, or joins an encoder to its decoder.",
+        "A layer for `network` that makes a sequence by giving its input at each of `steps` \
+         steps. It starts a one-to-many network, or joins an encoder to its decoder.",
         "[layer.lstm(16), layer.repeat(3), layer.lstm(16, sequences = true), layer.dense(1)]",
     ),
 ];

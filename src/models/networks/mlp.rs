@@ -18,16 +18,20 @@ pub fn builtins() -> Vec<Builtin> {
             "The share of each hidden layer's units that is zeroed at random in training.",
         )
         .example("mlp(dataset(\"iris\"), species ~ ., hidden = [8], epochs = 50, rate = 0.01)");
-    let about = "A multilayer perceptron: dense hidden layers, then one unit for each class or number to predict. Use it on a table with many rows, where the inputs act together in ways that you cannot write as a formula. On few rows `logistic` or `regress` often does as well, so compare them on held-out rows.";
+    let about = "A multilayer perceptron: dense hidden layers, then one unit for each class or number to \
+         predict. Use it on a table with many rows, where the inputs act together in ways that \
+         you cannot write as a formula. On few rows `logistic` or `regress` often does as well, \
+         so compare them on held-out rows.";
     vec![training::declare(mlp, about).options(&[UNSEEN])]
 }
 
 fn fit(call: &mut Call) -> Result<Value> {
     let data = Data::read(call)?;
     if data.tensor().is_some_and(|x| x.axes() > 2) {
-        return Err(call
-            .wrong(call.first(), "a table or a matrix")
-            .hint("`reshape(x, [len(x), -1])` puts each row in one line; `cnn` takes images, and `lstm` sequences"));
+        return Err(call.wrong(call.first(), "a table or a matrix").hint(
+            "`reshape(x, [len(x), -1])` puts each row in one line; `cnn` takes images, and `lstm` \
+             sequences",
+        ));
     }
     let mut layers = hidden_layers(call)?;
     let prepared = data.prepare(call, Layout::Columns)?;

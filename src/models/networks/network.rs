@@ -13,12 +13,18 @@ use crate::syntax::error;
 pub fn builtins() -> Vec<Builtin> {
     let network = training::declare(
         Builtin::new("network(x, y, layers) | network(data, formula, layers)", fit),
-        "A neural network of the layers that you list. Use it when `mlp`, `cnn` and `lstm` do not have the shape that you want, such as an encoder and a decoder.
-
-        The first axis of x and y counts the rows, and each layer's input size is worked out from the one before. The last layer has no activation, and one unit for each class or for each number to predict. y may hold a target for each step; predictions have its shape.",
+        "A neural network of the layers that you list. Use it when `mlp`, `cnn` and `lstm` do not \
+         have the shape that you want, such as an encoder and a decoder.\n\n\
+         The first axis of x and y counts the rows, and each layer's input size is worked out \
+         from the one before. The last layer has no activation, and one unit for each class or \
+         for each number to predict. y may hold a target for each step; predictions have its \
+         shape.",
     )
     .options(&[UNSEEN])
-    .example("layers = [layer.dense(8, activation = \"tanh\"), layer.dense(3)]\nnetwork(dataset(\"iris\"), species ~ ., layers, epochs = 50, rate = 0.01)");
+    .example(
+        "layers = [layer.dense(8, activation = \"tanh\"), layer.dense(3)]\n\
+         network(dataset(\"iris\"), species ~ ., layers, epochs = 50, rate = 0.01)",
+    );
     [network].into_iter().chain(layers::builtins()).chain([tokens::builtin()]).collect()
 }
 

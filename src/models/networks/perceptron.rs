@@ -23,20 +23,30 @@ stored!(Perceptron { weights, bias, mistakes } if !mistakes.is_empty());
 pub fn builtins() -> Vec<Builtin> {
     let perceptron = Builtin::new("perceptron(data, formula) | perceptron(x, y)", fit)
         .about(
-            "The classic perceptron, for two classes: it answers the last one when `weights @ x + bias > 0`. From zero weights it takes the rows in order, and after each mistake adds `rate * (target - answer) * x` to the weights and `rate * (target - answer)` to the bias. The inputs are not scaled, so every step can be checked by hand.
-
-            Use it to teach. If a line separates the classes it finds one, though not the best; if none does, as for XOR, it never settles. The summary says which happened. For real work use `logistic`, `svm` or `mlp`.
-
-            `scores` gives `weights @ x + bias` for the last class, and its negative for the first. Unlike scikit-learn, it does not shuffle, and a score of 0 is right for the first class.
-
-            `explain` gives `terms`, each input's contribution, and their sum, the `score`. The kinds of `plot` are \"regions\" and \"history\", the mistakes by epoch.
-
-            Fields: weights, bias, converged, history (epoch, mistakes), classes.",
+            "The classic perceptron, for two classes: it answers the last one when `weights @ x + \
+             bias > 0`. From zero weights it takes the rows in order, and after each mistake adds \
+             `rate * (target - answer) * x` to the weights and `rate * (target - answer)` to the \
+             bias. The inputs are not scaled, so every step can be checked by hand.\n\n\
+             Use it to teach. If a line separates the classes it finds one, though not the best; \
+             if none does, as for XOR, it never settles. The summary says which happened. For \
+             real work use `logistic`, `svm` or `mlp`.\n\n\
+             `scores` gives `weights @ x + bias` for the last class, and its negative for the \
+             first. Unlike scikit-learn, it does not shuffle, and a score of 0 is right for the \
+             first class.\n\n\
+             `explain` gives `terms`, each input's contribution, and their sum, the `score`. The \
+             kinds of `plot` are \"regions\" and \"history\", the mistakes by epoch.\n\n\
+             Fields: weights, bias, converged, history (epoch, mistakes), classes.",
         )
         .option("rate = 1", "The size of each correction. From zero weights, it only scales them.")
-        .option("epochs = 100", "The most passes over the rows. It stops after one without a mistake.")
+        .option(
+            "epochs = 100",
+            "The most passes over the rows. It stops after one without a mistake.",
+        )
         .options(&[UNSEEN])
-        .example("gate = table({a: [0, 0, 1, 1], b: [0, 1, 0, 1], y: [0, 0, 0, 1]})\nperceptron(gate, y ~ a + b)");
+        .example(
+            "gate = table({a: [0, 0, 1, 1], b: [0, 1, 0, 1], y: [0, 0, 0, 1]})\n\
+             perceptron(gate, y ~ a + b)",
+        );
     vec![perceptron]
 }
 
@@ -96,7 +106,8 @@ fn outcome(model: &Perceptron) -> String {
     match (model.mistakes.len(), model.mistakes.last().copied().unwrap_or(0)) {
         (epoch, 0) => format!("It converged: epoch {epoch} had no mistakes."),
         (epoch, mistakes) => format!(
-            "It did not converge: epoch {epoch} still had {}. Either no line separates the classes, or it needs more epochs. A hidden layer, as in `mlp`, can bend the boundary.",
+            "It did not converge: epoch {epoch} still had {}. Either no line separates the \
+             classes, or it needs more epochs. A hidden layer, as in `mlp`, can bend the boundary.",
             plural(mistakes, "mistake")
         ),
     }

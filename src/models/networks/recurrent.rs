@@ -14,9 +14,16 @@ use crate::models::Observed;
 use crate::runtime::{Builtin, Call, Result, Value};
 use crate::syntax::{error, plural};
 
-const USES: &str = "x is rows × steps × features (or rows × steps), and y has one value for each sequence or one for each step. x may also be texts, or a table's column of them as in `mood ~ review`: they are split as by `tokenize` and go through an embedding, and the field `vocabulary` lists the tokens.
-
-    Given only a series, it learns each value from the `window` before it, and `forecast` feeds it its own forecasts. The intervals come from errors on the end of the series: the part that `validation` holds out, or else the last fifth, as forecast by a second network that is trained without it. It cannot follow a trend beyond the values that it has seen: judge it with `backtest`, against `ets` or `arima`. `explain(m)` and the picture of its \"states\" take the last window.";
+const USES: &str = "x is rows × steps × features (or rows × steps), and y has one value for each sequence or one \
+     for each step. x may also be texts, or a table's column of them as in `mood ~ review`: they \
+     are split as by `tokenize` and go through an embedding, and the field `vocabulary` lists the \
+     tokens.\n\n\
+     Given only a series, it learns each value from the `window` before it, and `forecast` feeds \
+     it its own forecasts. The intervals come from errors on the end of the series: the part that \
+     `validation` holds out, or else the last fifth, as forecast by a second network that is \
+     trained without it. It cannot follow a trend beyond the values that it has seen: judge it \
+     with `backtest`, against `ets` or `arima`. `explain(m)` and the picture of its \"states\" \
+     take the last window.";
 
 const TEXT_OPTIONS: [&str; 3] = ["embedding", "length", "unit"];
 
@@ -24,7 +31,9 @@ pub fn rnn_builtins() -> Vec<Builtin> {
     declare(
         Preset::Rnn,
         "rnn(x, y) | rnn(data, formula) | rnn(series)",
-        "A plain recurrent network: a tanh state that each step updates, then a dense layer. Use it on short sequences, or to show why gates are needed: over long gaps its gradients vanish.",
+        "A plain recurrent network: a tanh state that each step updates, then a dense layer. Use \
+         it on short sequences, or to show why gates are needed: over long gaps its gradients \
+         vanish.",
         "m = rnn(dataset(\"nile\").flow, window = 5, hidden = 8, epochs = 20)\nforecast(m, 3)",
     )
 }
@@ -33,8 +42,11 @@ pub fn lstm_builtins() -> Vec<Builtin> {
     declare(
         Preset::Lstm,
         "lstm(x, y) | lstm(data, formula) | lstm(series)",
-        "A long short-term memory network: recurrent layers whose gates choose what to store, forget and show, then a dense layer. Use it when the order of the steps matters, and an early step may decide a late answer.",
-        "m = lstm(dataset(\"airpassengers\").passengers, hidden = 16, epochs = 30, rate = 0.01)\nforecast(m, 3)",
+        "A long short-term memory network: recurrent layers whose gates choose what to store, \
+         forget and show, then a dense layer. Use it when the order of the steps matters, and an \
+         early step may decide a late answer.",
+        "m = lstm(dataset(\"airpassengers\").passengers, hidden = 16, epochs = 30, rate = 0.01)\n\
+         forecast(m, 3)",
     )
 }
 
@@ -42,8 +54,11 @@ pub fn gru_builtins() -> Vec<Builtin> {
     declare(
         Preset::Gru,
         "gru(x, y) | gru(data, formula) | gru(series)",
-        "A network of gated recurrent units, then a dense layer. Use it as you would `lstm`; it has fewer weights, and often does as well.",
-        "texts = [\"a fine film\", \"a dull film\", \"fine acting\", \"dull acting\"]\nm = gru(texts, [\"good\", \"bad\", \"good\", \"bad\"], hidden = 8, rate = 0.01)\npredict(m, \"a fine story\")",
+        "A network of gated recurrent units, then a dense layer. Use it as you would `lstm`; it \
+         has fewer weights, and often does as well.",
+        "texts = [\"a fine film\", \"a dull film\", \"fine acting\", \"dull acting\"]\nm = \
+         gru(texts, [\"good\", \"bad\", \"good\", \"bad\"], hidden = 8, rate = 0.01)\npredict(m, \
+         \"a fine story\")",
     )
 }
 

@@ -133,7 +133,8 @@ fn warning(history: &History) -> &'static str {
     if history.loss.first().is_some_and(|&first| has_risen(&history.loss, first)) {
         "The loss ended higher than it began: lower the rate."
     } else if has_risen(&history.validation_loss, lowest_held_out) {
-        "The validation loss has risen from its lowest, a sign of overfitting: `patience` keeps the best epoch."
+        "The validation loss has risen from its lowest, a sign of overfitting: `patience` keeps \
+         the best epoch."
     } else {
         ""
     }

@@ -26,9 +26,13 @@ pub const UNIT: (&str, &str) = ("unit = \"word\"", "Or \"char\": what a text is 
 pub fn builtin() -> Builtin {
     Builtin::new("tokenize(texts)", tokenize)
         .about(
-            "`{ids, vocabulary}`: a matrix with a row of ids for each text, ready for `layer.embedding`, and the token that each id stands for. 0 is padding and 1 a token that the vocabulary lacks; the others count up in order of first appearance.
-
-            A word is a run of letters and digits, in lower case; punctuation is dropped, but for an apostrophe inside a word. Characters are kept as they are, and suit Korean, where particles join their word. A long text loses its end. A short one is padded in front, so that a recurrent layer reads its words last.",
+            "`{ids, vocabulary}`: a matrix with a row of ids for each text, ready for \
+             `layer.embedding`, and the token that each id stands for. 0 is padding and 1 a token \
+             that the vocabulary lacks; the others count up in order of first appearance.\n\n\
+             A word is a run of letters and digits, in lower case; punctuation is dropped, but \
+             for an apostrophe inside a word. Characters are kept as they are, and suit Korean, \
+             where particles join their word. A long text loses its end. A short one is padded in \
+             front, so that a recurrent layer reads its words last.",
         )
         .options(&[LENGTH])
         .option("vocabulary = none", "That of an earlier call, so that new texts get the same ids.")

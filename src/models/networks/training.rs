@@ -26,26 +26,37 @@ pub const OPTIMIZERS: [(&str, Optimizer); 2] = [("adam", Optimizer::Adam), ("sgd
 const OPTIONS: [(&str, &str); 13] = [
     ("epochs = 100", "How many passes over the training rows."),
     ("batch = 32", "How many rows make one update. A short last batch is kept."),
-    ("rate = 0.001", "The learning rate. Lower it if the loss jumps about, and raise it if the loss barely falls."),
+    ("rate = 0.001", "The learning rate. Lower it if the loss jumps about, and raise it if the loss barely \
+         falls."),
     ("optimizer = \"adam\"", "Or \"sgd\", which is plain gradient descent."),
     ("shuffle = true", "Meet the rows in a new random order in each epoch."),
-    ("validation = 0", "The share of rows to hold out and measure after each epoch: random ones, or the last for a series and with `shuffle = false`. They count towards neither scaling nor vocabulary."),
-    ("patience = none", "Stop after this many epochs without a new lowest loss, and keep the best weights. It watches the held-out rows, if there are any."),
+    ("validation = 0", "The share of rows to hold out and measure after each epoch: random ones, or the last for \
+         a series and with `shuffle = false`. They count towards neither scaling nor vocabulary."),
+    ("patience = none", "Stop after this many epochs without a new lowest loss, and keep the best weights. It \
+         watches the held-out rows, if there are any."),
     ("clip = none", "A limit on the norm of the whole gradient, against exploding gradients."),
-    ("scale = true", "Standardise the inputs and a number target by their training mean and sd: sequences by feature, and images by channel."),
+    ("scale = true", "Standardise the inputs and a number target by their training mean and sd: sequences by \
+         feature, and images by channel."),
     ("bits = 32", "Or 64, which is slower and agrees with a calculation by hand to more digits."),
     ("start = none", "A record of weights to start from, named and shaped as `m.weights`."),
     TASK,
     SEED,
 ];
 
-const SHARED_HELP: &str = "The summary lists each layer's output shape and parameter count, then the loss by epoch: softmax cross-entropy for classes, and mean squared error for numbers. A training loss that falls while the validation loss rises is overfitting. `transform(m, x, layer = i)` gives a layer's output, and `scores` the last one's, before the softmax.
-
-    `explain(m, row)` follows one row through the layers, to the softmax or the amount. `plot` draws the \"history\" of the loss. On a table's columns it also has the kinds \"regions\" for classes, \"fit\" and \"residuals\" for numbers, and \"layers\", a diagram of dense layers. A convolution adds \"filters\" and \"maps\", a recurrent layer \"states\", and a series \"forecast\". \"maps\" and \"states\" follow the row in `data`, or else the first training row.
-
-    Starting weights, optimisers and losses are PyTorch's defaults. Unlike there, the data is standardised unless `scale = false`.
-
-    Fields: history (epoch, loss, validation_loss), parameters (their count), weights (named and laid out as PyTorch's, by layer position), classes.";
+const SHARED_HELP: &str = "The summary lists each layer's output shape and parameter count, then the loss by epoch: \
+     softmax cross-entropy for classes, and mean squared error for numbers. A training loss that \
+     falls while the validation loss rises is overfitting. `transform(m, x, layer = i)` gives a \
+     layer's output, and `scores` the last one's, before the softmax.\n\n\
+     `explain(m, row)` follows one row through the layers, to the softmax or the amount. `plot` \
+     draws the \"history\" of the loss. On a table's columns it also has the kinds \"regions\" \
+     for classes, \"fit\" and \"residuals\" for numbers, and \"layers\", a diagram of dense \
+     layers. A convolution adds \"filters\" and \"maps\", a recurrent layer \"states\", and a \
+     series \"forecast\". \"maps\" and \"states\" follow the row in `data`, or else the first \
+     training row.\n\n\
+     Starting weights, optimisers and losses are PyTorch's defaults. Unlike there, the data is \
+     standardised unless `scale = false`.\n\n\
+     Fields: history (epoch, loss, validation_loss), parameters (their count), weights (named and \
+     laid out as PyTorch's, by layer position), classes.";
 
 /// Completes a network's declaration with the options and help that all of them have.
 pub fn declare(builtin: Builtin, about: &str) -> Builtin {

@@ -56,12 +56,14 @@ fn remedy(layer: &Layer, position: usize, input: &[usize]) -> &'static str {
             "the image has become too small: use fewer layers, a smaller kernel, or padding"
         }
         (Layer::Conv(_) | Layer::Pool(_), _) => {
-            "images are rows × height × width, which `reshape` makes; convolutions and pools come before `layer.flatten()`"
+            "images are rows × height × width, which `reshape` makes; convolutions and pools come \
+             before `layer.flatten()`"
         }
         (Layer::Embedding(_), _) => "it comes first, and takes rows × steps as `tokenize` gives",
         (Layer::Repeat(_), _) => "leave `sequences = true` off the layer before it",
         (_, 1) if position > 0 => {
-            "give the recurrent layer before it `sequences = true`, or make steps with `layer.repeat`"
+            "give the recurrent layer before it `sequences = true`, or make steps with \
+             `layer.repeat`"
         }
         _ => "sequences are rows × steps × features, which `reshape` makes",
     }
@@ -75,9 +77,13 @@ pub fn of_output(call: &Call, error: NetworkError, outputs: &Outputs) -> Diagnos
         let each = if outputs.classifies() { "class" } else { "number to predict" };
         format!("end with `layer.dense({units})`: one unit for each {each}")
     } else if outputs.is_one_a_row() {
-        "there is one target a row: leave `sequences = true` off the last recurrent layer, or put `layer.flatten()` before the last layer".to_owned()
+        "there is one target a row: leave `sequences = true` off the last recurrent layer, or put \
+         `layer.flatten()` before the last layer"
+            .to_owned()
     } else if outputs.classifies() && output.len() == 1 {
-        "give each row's class itself, not 0/1 columns; several numbers a row need `task = \"regress\"`, and a class a step needs `sequences = true`".to_owned()
+        "give each row's class itself, not 0/1 columns; several numbers a row need `task = \
+         \"regress\"`, and a class a step needs `sequences = true`"
+            .to_owned()
     } else {
         "a target for each step needs as many steps, from `sequences = true` or `layer.repeat`"
             .to_owned()

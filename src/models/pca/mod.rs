@@ -25,15 +25,17 @@ const LOADINGS_SHOWN: usize = 8;
 pub fn builtins() -> Vec<Builtin> {
     let pca = Builtin::new("pca(data)", fit)
         .about(
-            "Principal component analysis: new axes, each along the most variance that the earlier ones leave. Use it to draw or compress many related columns as a few.
-
-            In the summary, `explained` is a component's share of all the variance, and a loading is how much an input contributes to it. `transform` gives the rows on the new axes, pc1, pc2, ….
-
-            It is R's prcomp, with variances over n - 1, but unlike prcomp and scikit-learn it standardises by default. An axis points so that its largest loading is positive.
-
-            `explain` gives `terms`, each input's contribution to each component, and as its `prediction` what `transform` gives. The kinds of `plot` are \"biplot\" and \"scree\".
-
-            Fields: variance, explained, loadings (inputs × components), inputs.",
+            "Principal component analysis: new axes, each along the most variance that the \
+             earlier ones leave. Use it to draw or compress many related columns as a few.\n\n\
+             In the summary, `explained` is a component's share of all the variance, and a \
+             loading is how much an input contributes to it. `transform` gives the rows on the \
+             new axes, pc1, pc2, ….\n\n\
+             It is R's prcomp, with variances over n - 1, but unlike prcomp and scikit-learn it \
+             standardises by default. An axis points so that its largest loading is positive.\n\n\
+             `explain` gives `terms`, each input's contribution to each component, and as its \
+             `prediction` what `transform` gives. The kinds of `plot` are \"biplot\" and \
+             \"scree\".\n\n\
+             Fields: variance, explained, loadings (inputs × components), inputs.",
         )
         .option("components = none", "How many to keep; by default all.")
         .options(&[SCALE])

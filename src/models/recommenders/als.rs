@@ -11,25 +11,49 @@ use crate::syntax::{error, plural};
 pub fn builtins() -> Vec<Builtin> {
     let als = Builtin::new("als(data, formula)", fit)
         .about(
-            "Alternating least squares: each user and item gets a few hidden factors, whose product says how well the two suit each other. It is the recommender to try first, on ratings (`rating ~ user + item`) or on events such as purchases (`~ user + item`).
-
-            Ratings are a mean, plus a bias for the user and for the item, plus the product. Only observed pairs count, and `reg` is weighted by each one's number of ratings. For events, every pair has the target 1 or 0 and the weight 1 + alpha × events, as in Hu, Koren and Volinsky, with a plain `reg`; Python's `implicit` leaves out the \"1 +\". Such a score ranks items, and is no probability.
-
-            In the summary, the last iteration should hardly change the loss. The training rmse flatters: choose `factors` and `reg` with `evaluate` on held-out rows. With ratings, `recommend` shrinks the predictions of items that few have rated.
-
-            `explain(m, {user, item})` gives the biases and each factor's product. `plot` draws the \"history\" of the loss; other kinds are \"items\" (a map of their factors, which names the most popular or those in `data`), \"similarity\" (of items), and \"matrix\" and \"tail\" as for `popular`.
-
-            Fields: user_factors and item_factors (a row for each of user_ids and item_ids), history (the loss after each iteration), and for ratings mean, user_biases and item_biases.",
+            "Alternating least squares: each user and item gets a few hidden factors, whose \
+             product says how well the two suit each other. It is the recommender to try first, \
+             on ratings (`rating ~ user + item`) or on events such as purchases (`~ user + \
+             item`).\n\n\
+             Ratings are a mean, plus a bias for the user and for the item, plus the product. \
+             Only observed pairs count, and `reg` is weighted by each one's number of ratings. \
+             For events, every pair has the target 1 or 0 and the weight 1 + alpha × events, as \
+             in Hu, Koren and Volinsky, with a plain `reg`; Python's `implicit` leaves out the \
+             \"1 +\". Such a score ranks items, and is no probability.\n\n\
+             In the summary, the last iteration should hardly change the loss. The training rmse \
+             flatters: choose `factors` and `reg` with `evaluate` on held-out rows. With ratings, \
+             `recommend` shrinks the predictions of items that few have rated.\n\n\
+             `explain(m, {user, item})` gives the biases and each factor's product. `plot` draws \
+             the \"history\" of the loss; other kinds are \"items\" (a map of their factors, \
+             which names the most popular or those in `data`), \"similarity\" (of items), and \
+             \"matrix\" and \"tail\" as for `popular`.\n\n\
+             Fields: user_factors and item_factors (a row for each of user_ids and item_ids), \
+             history (the loss after each iteration), and for ratings mean, user_biases and \
+             item_biases.",
         )
         .option("factors = 20", "How many hidden factors.")
-        .option("reg = 0.1", "The penalty on the squares of factors and biases. It is in the ratings' units: ratings out of 100 need more than ratings out of 5.")
+        .option(
+            "reg = 0.1",
+            "The penalty on the squares of factors and biases. It is in the ratings' units: \
+             ratings out of 100 need more than ratings out of 5.",
+        )
         .option("iterations = 15", "How often to solve for the users and then for the items.")
         .options(&[IMPLICIT])
-        .option("alpha = 1", "For events: how much each adds to the confidence that the user likes the item.")
-        .option("items = none", "A table of features with the data's item column. Its items that are not in the data get their factors by a ridge regression on the features, and can be recommended.")
+        .option(
+            "alpha = 1",
+            "For events: how much each adds to the confidence that the user likes the item.",
+        )
+        .option(
+            "items = none",
+            "A table of features with the data's item column. Its items that are not in the data \
+             get their factors by a ridge regression on the features, and can be recommended.",
+        )
         .option("users = none", "The same for new users.")
         .options(&[SEED])
-        .example("m = als(dataset(\"ratings\"), rating ~ user + item, factors = 5)\nrecommend(m, 7, n = 3)");
+        .example(
+            "m = als(dataset(\"ratings\"), rating ~ user + item, factors = 5)\n\
+             recommend(m, 7, n = 3)",
+        );
     vec![als]
 }
 

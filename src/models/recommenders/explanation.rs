@@ -82,18 +82,22 @@ pub fn of_shrinkage(
         (shrinkage.items.of_prediction.enough, shrinkage.score(user, item, prediction));
     let evidence = match raters as usize {
         0 => format!(
-            "The item is known only by its features, and counts as having the median number of ratings, {}",
+            "The item is known only by its features, and counts as having the median number of \
+             ratings, {}",
             figure(shrinkage.items.counts[item])
         ),
         raters => format!("The item has {}", plural(raters, "rating")),
     };
     let page = match weight < 1.0 {
         false => Document::default().paragraph(format!(
-            "{evidence}. From {enough} on, half those of the most rated item, a list goes by the prediction itself, unclipped."
+            "{evidence}. From {enough} on, half those of the most rated item, a list goes by the \
+             prediction itself, unclipped."
         )),
         true => Document::default()
             .paragraph(format!(
-                "{evidence}, and full weight needs {enough}, half those of the most rated item. The rest of the weight goes to a prior: the user's mean rating, less half the sd of all ratings."
+                "{evidence}, and full weight needs {enough}, half those of the most rated item. \
+                 The rest of the weight goes to a prior: the user's mean rating, less half the sd \
+                 of all ratings."
             ))
             .verbatim(format!(
                 "score = weight·rating + (1 − weight)·prior\n      = {}·{} + {}·{}\n      = {}",

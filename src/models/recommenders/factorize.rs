@@ -19,21 +19,35 @@ enum Solver {
 pub fn builtins() -> Vec<Builtin> {
     let factorize = Builtin::new("factorize(data, formula)", fit)
         .about(
-            "Matrix factorisation of `rating ~ user + item` by the two other classic methods. Use it to compare them with `als`, whose summary and fields it shares.
-
-            \"sgd\" fits the model of `als` one rating at a time; it is what Simon Funk and the Surprise library call SVD. \"svd\" is the true decomposition: the gaps are filled with each item's mean, and the deviations from those means are cut down to `factors` dimensions. It takes the filling for data, so on sparse ratings it stays close to the means.
-
-            `explain` and `plot` are those of `als`, with the kinds \"history\", \"items\" (the default for \"svd\"), \"similarity\", \"matrix\" and \"tail\".
-
-            Fields: user_factors and item_factors (a row for each of user_ids and item_ids), mean, user_biases, item_biases, history (the squared errors of each pass).",
+            "Matrix factorisation of `rating ~ user + item` by the two other classic methods. Use \
+             it to compare them with `als`, whose summary and fields it shares.\n\n\
+             \"sgd\" fits the model of `als` one rating at a time; it is what Simon Funk and the \
+             Surprise library call SVD. \"svd\" is the true decomposition: the gaps are filled \
+             with each item's mean, and the deviations from those means are cut down to `factors` \
+             dimensions. It takes the filling for data, so on sparse ratings it stays close to \
+             the means.\n\n\
+             `explain` and `plot` are those of `als`, with the kinds \"history\", \"items\" (the \
+             default for \"svd\"), \"similarity\", \"matrix\" and \"tail\".\n\n\
+             Fields: user_factors and item_factors (a row for each of user_ids and item_ids), \
+             mean, user_biases, item_biases, history (the squared errors of each pass).",
         )
         .option("method = \"sgd\"", "Or \"svd\".")
         .option("factors = 20", "How many hidden factors.")
-        .option("reg = 0.05", "For \"sgd\": the penalty on the squares of factors and biases, in the ratings' units.")
-        .option("rate = 0.02", "For \"sgd\": the size of a step. It applies to standardised ratings, so it suits any units.")
+        .option(
+            "reg = 0.05",
+            "For \"sgd\": the penalty on the squares of factors and biases, in the ratings' units.",
+        )
+        .option(
+            "rate = 0.02",
+            "For \"sgd\": the size of a step. It applies to standardised ratings, so it suits any \
+             units.",
+        )
         .option("epochs = 40", "For \"sgd\": passes over the ratings.")
         .options(&[SEED])
-        .example("m = factorize(dataset(\"ratings\"), rating ~ user + item, factors = 5)\nrecommend(m, 7, n = 3)");
+        .example(
+            "m = factorize(dataset(\"ratings\"), rating ~ user + item, factors = 5)\n\
+             recommend(m, 7, n = 3)",
+        );
     vec![factorize]
 }
 

@@ -152,7 +152,8 @@ impl Description {
     fn without_formula(&self, mut error: Diagnostic) -> Diagnostic {
         for hint in error.hints.iter_mut().filter(|hint| hint.contains("leave it out")) {
             *hint = format!(
-                "every column of `{}` but the id is a feature, so `drop` this one or turn it into numbers",
+                "every column of `{}` but the id is a feature, so `drop` this one or turn it into \
+                 numbers",
                 self.option
             );
         }

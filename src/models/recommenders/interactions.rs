@@ -21,7 +21,8 @@ use crate::view::figures::{figure, significant};
 
 pub const IMPLICIT: (&str, &str) = (
     "implicit = none",
-    "`true` if the target counts events, such as plays or purchases, and is no rating. A formula without a target counts each row as one event.",
+    "`true` if the target counts events, such as plays or purchases, and is no rating. A formula \
+     without a target counts each row as one event.",
 );
 
 /// Sums of squares of values up to this size are far from overflowing.
@@ -232,7 +233,8 @@ impl Interactions {
         }
         let Means { overall, range: (lowest, highest), .. } = *self.means();
         format!(
-            "{sizes}, with {} ({filled}% of all pairs). Their mean is {}, and predictions are clipped to their range, {} to {}.",
+            "{sizes}, with {} ({filled}% of all pairs). Their mean is {}, and predictions are \
+             clipped to their range, {} to {}.",
             plural(cells, "rating"),
             significant(overall, 4),
             figure(lowest),
@@ -339,7 +341,10 @@ fn repeated(
 ) -> Diagnostic {
     let (RepeatedPair { first, second }, [users, items]) = (repeat, columns);
     let error = error!("user {user} has rated item {item} twice, in rows {first} and {second}")
-        .hint(format!("keep one rating for each pair, such as the mean from `summarize(t, by = [\"{users}\", \"{items}\"], …)`"));
+        .hint(format!(
+            "keep one rating for each pair, such as the mean from `summarize(t, by = \
+             [\"{users}\", \"{items}\"], …)`"
+        ));
     match accepts {
         Accepts::Ratings => error,
         Accepts::RatingsOrEvents => {

@@ -19,13 +19,17 @@ const ITEMS_DRAWN: usize = 15;
 pub fn builtins() -> Vec<Builtin> {
     let popular = Builtin::new("popular(data, formula)", fit)
         .about(
-            "Recommends the items that the most users have, less those that the user has already. Use it as the baseline that any other recommender must beat, and for users of whom little is known.
-
-            The formula is `~ user + item` or `rating ~ user + item`. A score is the item's number of users, however often each came and whatever they thought of it; of equals the first id wins. With ratings, `predict` gives the item's mean rating.
-
-            `explain(m, {user, item})` gives the item's rank and its mean rating. `plot` draws the \"ranking\". Like every recommender it also has the kinds \"matrix\" (who has rated what, among the most active or those in `data`) and \"tail\" (every item's number of users).
-
-            Fields: ranking (a table of every item), user_ids, item_ids.",
+            "Recommends the items that the most users have, less those that the user has already. \
+             Use it as the baseline that any other recommender must beat, and for users of whom \
+             little is known.\n\n\
+             The formula is `~ user + item` or `rating ~ user + item`. A score is the item's \
+             number of users, however often each came and whatever they thought of it; of equals \
+             the first id wins. With ratings, `predict` gives the item's mean rating.\n\n\
+             `explain(m, {user, item})` gives the item's rank and its mean rating. `plot` draws \
+             the \"ranking\". Like every recommender it also has the kinds \"matrix\" (who has \
+             rated what, among the most active or those in `data`) and \"tail\" (every item's \
+             number of users).\n\n\
+             Fields: ranking (a table of every item), user_ids, item_ids.",
         )
         .options(&[IMPLICIT])
         .example("m = popular(dataset(\"ratings\"), ~ user + item)\nrecommend(m, 7, n = 3)");
@@ -140,7 +144,8 @@ impl Method for Popular {
             (interactions.user_count(item), interactions.popular(&[], usize::MAX));
         let rank = 1 + ranking.iter().take_while(|entry| entry.item != item).count();
         let page = Document::default().paragraph(format!(
-            "It makes no difference who asks. The item has {}, which is its score, and gives it place {rank} of {}.",
+            "It makes no difference who asks. The item has {}, which is its score, and gives it \
+             place {rank} of {}.",
             plural(users as usize, "user"),
             ranking.len()
         ));

@@ -24,21 +24,37 @@ pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("similar(m, item = none, n = 10)", similar)
             .about(
-                "The `n` items most like this one, as a table `item score`. `user_cf` and `item_cf` go by their own similarity, `content` by the cosine of features, and `als` and `factorize` by the cosine of factors. Those whose similarity is undefined are left out.
-
-                Except with `content`, a similarity that rests on few ratings is scaled down in proportion: by the ratings that the two have in common, or for factors by the other's own. Full weight needs 50, or half those of the most rated if that is less. `similarities` gives the plain figures.",
+                "The `n` items most like this one, as a table `item score`. `user_cf` and \
+                 `item_cf` go by their own similarity, `content` by the cosine of features, and \
+                 `als` and `factorize` by the cosine of factors. Those whose similarity is \
+                 undefined are left out.\n\n\
+                 Except with `content`, a similarity that rests on few ratings is scaled down in \
+                 proportion: by the ratings that the two have in common, or for factors by the \
+                 other's own. Full weight needs 50, or half those of the most rated if that is \
+                 less. `similarities` gives the plain figures.",
             )
             .option("user = none", "In place of an item: a user, which gives a table `user score`.")
             .by_name()
-            .example("m = item_cf(dataset(\"ratings\"), rating ~ user + item)\nsimilar(m, \"Golden Orbit\", n = 3)"),
+            .example(
+                "m = item_cf(dataset(\"ratings\"), rating ~ user + item)\n\
+                 similar(m, \"Golden Orbit\", n = 3)",
+            ),
         Builtin::new("similarities(m)", similarities)
             .about(
-                "The similarity of every pair, in a table with a row and a column for each id: of the users for `user_cf`, and otherwise of the items. It is `missing` where undefined. Its size is the square of their number, so with many use `similar`.",
+                "The similarity of every pair, in a table with a row and a column for each id: of \
+                 the users for `user_cf`, and otherwise of the items. It is `missing` where \
+                 undefined. Its size is the square of their number, so with many use `similar`.",
             )
-            .example("few = filter(dataset(\"ratings\"), $user <= 5)\nsimilarities(user_cf(few, rating ~ user + item))"),
+            .example(
+                "few = filter(dataset(\"ratings\"), $user <= 5)\n\
+                 similarities(user_cf(few, rating ~ user + item))",
+            ),
         Builtin::new("gray_sheep(m)", gray_sheep)
             .about(
-                "The users whose taste is like nobody else's, and who are therefore served badly by their neighbours. A table `user similarity` gives each one's mean plain similarity to their 10 nearest users, lowest first. Those who can be compared with nobody come last, as `missing`.",
+                "The users whose taste is like nobody else's, and who are therefore served badly \
+                 by their neighbours. A table `user similarity` gives each one's mean plain \
+                 similarity to their 10 nearest users, lowest first. Those who can be compared \
+                 with nobody come last, as `missing`.",
             )
             .example("m = user_cf(dataset(\"ratings\"), rating ~ user + item)\ngray_sheep(m)[0:3]"),
     ]
@@ -115,7 +131,8 @@ impl Recommender {
     fn compared(&self, call: &Call, side: Side) -> Result<(Measure<'_>, &Ids)> {
         let measure = self.method.measure(side).ok_or_else(|| {
             let error = error!("a model from `{}` has no measure of similarity", self.method.name());
-            call.blame("m", error.hint("use one from `user_cf`, `item_cf`, `content`, `als` or `factorize`; a hybrid's are in `m.models`"))
+            call.blame("m", error.hint("use one from `user_cf`, `item_cf`, `content`, `als` or `factorize`; a hybrid's \
+                 are in `m.models`"))
         })?;
         Ok((measure, self.interactions.ids(side)))
     }

@@ -64,8 +64,13 @@ impl<'t> Asked<'t> {
         };
         let (user, item) = (self.users.get(row).quoted(), self.items.get(row).quoted());
         let (users, items) = (&model.interactions.users.column, &model.interactions.items.column);
-        Err(error!("the model knows none of these users and items, such as user {user} and item {item}")
-            .hint(format!("check that `{users}` and `{items}` are not swapped; `m.user_ids` and `m.item_ids` list those that it knows")))
+        Err(error!(
+            "the model knows none of these users and items, such as user {user} and item {item}"
+        )
+        .hint(format!(
+            "check that `{users}` and `{items}` are not swapped; `m.user_ids` and `m.item_ids` \
+             list those that it knows"
+        )))
     }
 }
 

@@ -26,26 +26,48 @@ use crate::view::figures::figure;
 pub fn builtins() -> Vec<Builtin> {
     let regress = Builtin::new("regress(data, formula) | regress(x, y)", fit)
         .about(
-            "Linear regression. Use it to predict a number, and to learn how much each input moves it.
-
-            In the summary, an estimate is the change in the target for one unit of its term, the others held fixed; a level such as `sex=male` is measured against the first level. A small p_value says that the estimate is hard to explain by chance, and lower and upper bound it with 95% confidence. R² is the share of the target's variance that the fit explains. If no combination of the terms is constant, as in `y ~ x - 1`, it is measured about 0 and called uncentred.
-
-            Without a penalty or a `rate`, a column that is constant or a combination of earlier ones is left out, and named in `left_out`. That holds for a level's or a bool's column, and for any that came from `.` or from a matrix; a number term that you wrote out is an error.
-
-            The figures are those of R's `lm`, whose AIC counts sigma as a parameter; statsmodels' is 2 lower. Penalties minimise RSS / 2n + ridge * sum(b^2) / 2 + lasso * sum(abs(b)) on standardised inputs, and `coef` is in the data's units. After selection, p-values look better than they are.
-
-            `explain` gives `terms`, a table of each term's contribution. The kinds of `plot` are \"fit\" (the fitted line, or with more inputs actual against fitted), \"residuals\", and after gradient descent \"history\".
-
-            Fields: coef, terms, left_out, coefficients, r2, fitted, residuals; for least squares also adj_r2, sigma, f, f_p_value, loglik, aic, bic and vif; history after gradient descent; steps after selection.",
+            "Linear regression. Use it to predict a number, and to learn how much each input \
+             moves it.\n\n\
+             In the summary, an estimate is the change in the target for one unit of its term, \
+             the others held fixed; a level such as `sex=male` is measured against the first \
+             level. A small p_value says that the estimate is hard to explain by chance, and \
+             lower and upper bound it with 95% confidence. R² is the share of the target's \
+             variance that the fit explains. If no combination of the terms is constant, as in `y \
+             ~ x - 1`, it is measured about 0 and called uncentred.\n\n\
+             Without a penalty or a `rate`, a column that is constant or a combination of earlier \
+             ones is left out, and named in `left_out`. That holds for a level's or a bool's \
+             column, and for any that came from `.` or from a matrix; a number term that you \
+             wrote out is an error.\n\n\
+             The figures are those of R's `lm`, whose AIC counts sigma as a parameter; \
+             statsmodels' is 2 lower. Penalties minimise RSS / 2n + ridge * sum(b^2) / 2 + lasso \
+             * sum(abs(b)) on standardised inputs, and `coef` is in the data's units. After \
+             selection, p-values look better than they are.\n\n\
+             `explain` gives `terms`, a table of each term's contribution. The kinds of `plot` \
+             are \"fit\" (the fitted line, or with more inputs actual against fitted), \
+             \"residuals\", and after gradient descent \"history\".\n\n\
+             Fields: coef, terms, left_out, coefficients, r2, fitted, residuals; for least \
+             squares also adj_r2, sigma, f, f_p_value, loglik, aic, bic and vif; history after \
+             gradient descent; steps after selection.",
         )
         .option("method = \"ols\"", "Least squares, or \"gd\" for gradient descent.")
-        .option("weights = none", "A vector with a weight for each row. A prediction interval then needs the new rows' weights too.")
+        .option(
+            "weights = none",
+            "A vector with a weight for each row. A prediction interval then needs the new rows' \
+             weights too.",
+        )
         .option("ridge = 0", "Shrinks the coefficients towards 0.")
         .option("lasso = 0", "Shrinks them, and sets the least useful to exactly 0.")
         .option("select = none", "Chooses terms by AIC: \"forward\", \"backward\" or \"stepwise\".")
-        .option("rate = none", "For \"gd\": the learning rate of textbook steps from zero, on the inputs as they are. Without one, descent finds its own way to the least-squares answer.")
+        .option(
+            "rate = none",
+            "For \"gd\": the learning rate of textbook steps from zero, on the inputs as they \
+             are. Without one, descent finds its own way to the least-squares answer.",
+        )
         .option("iterations = none", "For \"gd\": how many steps; 1000 if there is a rate.")
-        .option("batch = none", "For \"gd\" with a rate: rows drawn for each step, which makes it stochastic.")
+        .option(
+            "batch = none",
+            "For \"gd\" with a rate: rows drawn for each step, which makes it stochastic.",
+        )
         .options(&[UNSEEN, SEED])
         .example("regress(dataset(\"mtcars\"), mpg ~ wt + hp)");
     vec![regress]

@@ -45,7 +45,10 @@ impl RuleSet {
 
     fn principle(&self, least: usize) -> String {
         let mut text = format!(
-            "A set is frequent if it is in at least {least} of the {} (support {}). No set is commoner than any of its subsets. So each level joins two frequent sets that differ only in their last item, prunes the candidates with a subset that is not frequent, and counts the rest in the baskets.",
+            "A set is frequent if it is in at least {least} of the {} (support {}). No set is \
+             commoner than any of its subsets. So each level joins two frequent sets that differ \
+             only in their last item, prunes the candidates with a subset that is not frequent, \
+             and counts the rest in the baskets.",
             plural(self.found.itemsets.baskets, "basket"),
             figure(self.settings.support),
         );
@@ -97,7 +100,8 @@ impl RuleSet {
     fn rule_page(&self) -> Document {
         let (sets, rules) = (&self.found.itemsets, &self.found.rules);
         let page = Document::default().paragraph(format!(
-            "Each way to split a frequent set in two is a rule if its confidence is at least {}. That gives {}.",
+            "Each way to split a frequent set in two is a rule if its confidence is at least {}. \
+             That gives {}.",
             figure(self.settings.confidence),
             plural(rules.len(), "rule"),
         ));
@@ -112,7 +116,13 @@ impl RuleSet {
             [sets.support(itemset as usize), rule.confidence(sets), rule.lift(sets)].map(figure);
         let all = sets.baskets;
         page.heading(format!("The rule of highest lift: {{{left}}} → {{{right}}}")).pairs([
-            ("Baskets", format!("{with_left} with the left side, {with_right} with the right, {with_both} with both")),
+            (
+                "Baskets",
+                format!(
+                    "{with_left} with the left side, {with_right} with the right, {with_both} \
+                     with both"
+                ),
+            ),
             ("Support", format!("{with_both} / {all} = {support}")),
             ("Confidence", format!("{with_both} / {with_left} = {confidence}")),
             ("Lift", format!("{confidence} / ({with_right} / {all}) = {lift}")),

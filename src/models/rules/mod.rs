@@ -31,26 +31,50 @@ const RULES_SHOWN: usize = 10;
 pub fn builtins() -> Vec<Builtin> {
     let apriori = Builtin::new("apriori(baskets)", fit)
         .about(
-            "Finds the sets of items that often occur together, and rules such as \"who buys bread and jam also buys butter\". `baskets` is a sequence of item sequences, as `baskets` and `read_baskets` give; an item repeated in a basket counts once.
-
-            In the summary, a rule's support is the share of baskets with all its items. Its confidence is the share of the baskets with the antecedent that also have the consequent, and its lift is how many times more often that is than among all baskets: 1 means no connection. `rules_for` picks the rules about an item, and `recommend(m, basket)` applies them.
-
-            Both thresholds are inclusive and exact. Neither side of a rule is empty, and a consequent may have several items, as in mlxtend; `max_consequent = 1` gives the rules of R's arules.
-
-            `explain(m)` shows Apriori's candidates and pruning level by level, whichever method made the fit, and works out one rule. Its table `candidates` has up to 500 of each size and outcome. `plot(m)` draws the rules by support, confidence and lift; the kind \"items\" draws the commonest items.
-
-            Fields: itemsets (items, size, count, support, cross_support: the rarest item's support over the commonest's), rules (antecedent, consequent, count, support, confidence, lift, interest_support: sqrt(support * lift), cross_support; by lift), items.",
+            "Finds the sets of items that often occur together, and rules such as \"who buys \
+             bread and jam also buys butter\". `baskets` is a sequence of item sequences, as \
+             `baskets` and `read_baskets` give; an item repeated in a basket counts once.\n\n\
+             In the summary, a rule's support is the share of baskets with all its items. Its \
+             confidence is the share of the baskets with the antecedent that also have the \
+             consequent, and its lift is how many times more often that is than among all \
+             baskets: 1 means no connection. `rules_for` picks the rules about an item, and \
+             `recommend(m, basket)` applies them.\n\n\
+             Both thresholds are inclusive and exact. Neither side of a rule is empty, and a \
+             consequent may have several items, as in mlxtend; `max_consequent = 1` gives the \
+             rules of R's arules.\n\n\
+             `explain(m)` shows Apriori's candidates and pruning level by level, whichever method \
+             made the fit, and works out one rule. Its table `candidates` has up to 500 of each \
+             size and outcome. `plot(m)` draws the rules by support, confidence and lift; the \
+             kind \"items\" draws the commonest items.\n\n\
+             Fields: itemsets (items, size, count, support, cross_support: the rarest item's \
+             support over the commonest's), rules (antecedent, consequent, count, support, \
+             confidence, lift, interest_support: sqrt(support * lift), cross_support; by lift), \
+             items.",
         )
         .option("support = 0.01", "The least share of the baskets that must hold a set.")
         .option("confidence = 0.5", "The least confidence of a rule.")
-        .option("max_len = none", "The most items in a set, and so on both sides of a rule together.")
+        .option(
+            "max_len = none",
+            "The most items in a set, and so on both sides of a rule together.",
+        )
         .option("max_consequent = none", "The most items in a consequent.")
-        .option("method = \"auto\"", "Or \"apriori\" (level by level), \"fpgrowth\" or \"dhp\". All give the same results; \"auto\" is Eclat, the fastest.")
+        .option(
+            "method = \"auto\"",
+            "Or \"apriori\" (level by level), \"fpgrowth\" or \"dhp\". All give the same results; \
+             \"auto\" is Eclat, the fastest.",
+        )
         .example("apriori(baskets(dataset(\"baskets\"), \"basket\", \"item\"), support = 0.1)");
     let rules_for = Builtin::new("rules_for(m, item)", queries::rules_for)
         .about("The rows of `m.rules` that involve an item. `m` comes from `apriori`.")
-        .option("side = none", "\"antecedent\" for what the item leads to, or \"consequent\" for what leads to it; by default either.")
-        .example("m = apriori(baskets(dataset(\"baskets\"), \"basket\", \"item\"), support = 0.1)\nrules_for(m, \"jam\", side = \"consequent\")");
+        .option(
+            "side = none",
+            "\"antecedent\" for what the item leads to, or \"consequent\" for what leads to it; \
+             by default either.",
+        )
+        .example(
+            "m = apriori(baskets(dataset(\"baskets\"), \"basket\", \"item\"), support = 0.1)\n\
+             rules_for(m, \"jam\", side = \"consequent\")",
+        );
     vec![apriori, rules_for]
 }
 

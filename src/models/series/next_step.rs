@@ -36,7 +36,8 @@ pub fn conclude(mut steps: Explanation, forecast: &IntervalForecast) -> Result<V
 /// Says what stands in for the inputs that `explain` was not given.
 pub fn held_inputs(names: &[Text]) -> String {
     format!(
-        "No row was given, so the next step is taken to have the last row's {}. `explain(m, row)` takes other values.",
+        "No row was given, so the next step is taken to have the last row's {}. `explain(m, row)` \
+         takes other values.",
         list_names(names)
     )
 }

@@ -15,11 +15,13 @@ use crate::syntax::{Diagnostic, error, list_names, plural};
 
 pub const DATES: (&str, &str) = (
     "dates = none",
-    "Each value's date. They are checked for order and gaps, give `period`, and date the forecasts.",
+    "Each value's date. They are checked for order and gaps, give `period`, and date the \
+     forecasts.",
 );
 pub const PERIOD: (&str, &str) = (
     "period = none",
-    "The steps in one round of seasons, such as 12 for months. `dates` imply it: 24 for hours, 7 for days, 5 for weekdays, 52 for weeks, 12 for months, 4 for quarters.",
+    "The steps in one round of seasons, such as 12 for months. `dates` imply it: 24 for hours, 7 \
+     for days, 5 for weekdays, 52 for weeks, 12 for months, 4 for quarters.",
 );
 pub const SEASONALITIES: [(&str, Seasonality); 2] =
     [("additive", Seasonality::Additive), ("multiplicative", Seasonality::Multiplicative)];
@@ -44,8 +46,10 @@ impl Observed {
             plural(series.x.cells().count_missing(), "missing value"),
             series.place(first)
         );
-        let error = with_origin(error, series.x.cells())
-            .hint("fill gaps with `fill_missing`; those at an end, as in a model's residuals, can be cut off with `x[not is_missing(x)]`");
+        let error = with_origin(error, series.x.cells()).hint(
+            "fill gaps with `fill_missing`; those at an end, as in a model's residuals, can be \
+             cut off with `x[not is_missing(x)]`",
+        );
         Err(call.blame(call.first(), error))
     }
 
@@ -172,8 +176,11 @@ pub(super) fn check_input_dates(columns: &[&Cells], due: Option<&[f64]>) -> Resu
                 return Ok(());
             };
             let (before, found) = (date::show(dates[row - 1]), date::show(dates[row]));
-            return Err(error!("the dates of `inputs` are out of order: {before} is followed by {found} in row {row}")
-                .hint("put the oldest first, with `sort_by`"));
+            return Err(error!(
+                "the dates of `inputs` are out of order: {before} is followed by {found} in row \
+                 {row}"
+            )
+            .hint("put the oldest first, with `sort_by`"));
         };
         let Some(row) = (0..due.len()).find(|&row| given.get(row) != Cell::Date(due[row])) else {
             return Ok(());

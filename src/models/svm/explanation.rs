@@ -74,7 +74,10 @@ impl Case<'_> {
             let side = if decision > 0.0 { "above 0" } else { "not above 0" };
             let place = if is_inside_margin(decision) { "inside" } else { "clear of" };
             let class = &self.classes[if decision > 0.0 { last } else { first }];
-            format!("That is {side}, which means {class}. The row lies {place} the margin, which runs from −1 to 1.")
+            format!(
+                "That is {side}, which means {class}. The row lies {place} the margin, which runs \
+                 from −1 to 1."
+            )
         })))
     }
 
@@ -108,7 +111,10 @@ impl Case<'_> {
         self.model.target_scaling.as_ref().map_or(String::new(), |scaling| {
             let (value, mean, sd) = (self.decisions[0], scaling.centers[0], scaling.spreads[0]);
             let [value, mean, sd, fitted] = [value, mean, sd, mean + sd * value].map(figure);
-            format!("The target was standardised too. Its mean, {mean}, plus its sd, {sd}, × {value} makes {fitted}.")
+            format!(
+                "The target was standardised too. Its mean, {mean}, plus its sd, {sd}, × {value} \
+                 makes {fitted}."
+            )
         })
     }
 
@@ -137,9 +143,15 @@ impl Case<'_> {
         let votes = table! {"class" => self.classes.iter().cloned(), "votes" => counts.clone()}?;
         let [first, last, best] = [pairs[closest].0, pairs[closest].1, winner].map(name);
         Ok(Explanation::default()
-            .paragraph(format!("Each pair of classes has a machine of its own. Here is the one for {first} against {last}, the closest contest that {best} is in."))
+            .paragraph(format!(
+                "Each pair of classes has a machine of its own. Here is the one for {first} \
+                 against {last}, the closest contest that {best} is in."
+            ))
             .then(self.machine(closest, Some(pairs[closest]))?)
-            .step("Each machine votes for its last class if its decision value is above 0", Abridged::by_rank(&machines, &closeness).block())
+            .step(
+                "Each machine votes for its last class if its decision value is above 0",
+                Abridged::by_rank(&machines, &closeness).block(),
+            )
             .step("Votes", Abridged::by_rank(&votes, &counts).adding(&["votes"]).block())
             .paragraph(highest_wins(self.classes, &counts, winner, "most votes"))
             .part("machine", closest)

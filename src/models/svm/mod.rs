@@ -26,19 +26,37 @@ use crate::view::figures::{figure, percent, significant};
 pub fn builtins() -> Vec<Builtin> {
     let svm = Builtin::new("svm(data, formula) | svm(x, y)", fit)
         .about(
-            "A support vector machine: the boundary that leaves the widest margin between classes, bent by a kernel. Use it for accurate predictions from up to some tens of thousands of rows, when you need no probabilities.
-
-            The summary counts the support vectors, the rows on or inside the margin, which alone define the boundary. If nearly all rows are among them, try another `gamma` or a larger `c`. With two classes, `scores` gives the decision value under the last class and its negative under the first. With more, each pair has its own machine, and the scores are votes.
-
-            The problem is LIBSVM's. As in R's e1071, and unlike scikit-learn, inputs are standardised by default and gamma is 1 / inputs; regression then standardises the target too.
-
-            `explain` gives `support`, each support vector's contribution, with the `bias` and the `decision` value. With several classes those are of one `machine`, and `machines` and `votes` have the rest. `plot` draws the decision \"regions\" with the support vectors and, for two classes, the margins; for numbers the kinds are \"fit\" and \"residuals\".
-
-            Fields: support (row positions), classes; with a linear kernel and at most two classes also weights, bias and margin (1 / the norm of the weights), in the scaled space.",
+            "A support vector machine: the boundary that leaves the widest margin between \
+             classes, bent by a kernel. Use it for accurate predictions from up to some tens of \
+             thousands of rows, when you need no probabilities.\n\n\
+             The summary counts the support vectors, the rows on or inside the margin, which \
+             alone define the boundary. If nearly all rows are among them, try another `gamma` or \
+             a larger `c`. With two classes, `scores` gives the decision value under the last \
+             class and its negative under the first. With more, each pair has its own machine, \
+             and the scores are votes.\n\n\
+             The problem is LIBSVM's. As in R's e1071, and unlike scikit-learn, inputs are \
+             standardised by default and gamma is 1 / inputs; regression then standardises the \
+             target too.\n\n\
+             `explain` gives `support`, each support vector's contribution, with the `bias` and \
+             the `decision` value. With several classes those are of one `machine`, and \
+             `machines` and `votes` have the rest. `plot` draws the decision \"regions\" with the \
+             support vectors and, for two classes, the margins; for numbers the kinds are \"fit\" \
+             and \"residuals\".\n\n\
+             Fields: support (row positions), classes; with a linear kernel and at most two \
+             classes also weights, bias and margin (1 / the norm of the weights), in the scaled \
+             space.",
         )
         .option("kernel = \"rbf\"", "Or \"linear\", \"poly\" or \"sigmoid\".")
-        .option("c = 1", "The price of a row inside the margin: larger fits the training rows more closely. `inf` is a hard margin.")
-        .option("gamma = none", "How quickly a row's influence fades with distance: larger bends the boundary more. By default 1 / inputs. The linear kernel has none, and passes it over.")
+        .option(
+            "c = 1",
+            "The price of a row inside the margin: larger fits the training rows more closely. \
+             `inf` is a hard margin.",
+        )
+        .option(
+            "gamma = none",
+            "How quickly a row's influence fades with distance: larger bends the boundary more. \
+             By default 1 / inputs. The linear kernel has none, and passes it over.",
+        )
         .option("degree = 3", "Of the \"poly\" kernel.")
         .option("coef0 = 0", "The constant in the \"poly\" and \"sigmoid\" kernels.")
         .option("epsilon = 0.1", "For regression: errors up to this size cost nothing.")

@@ -25,15 +25,18 @@ const FEWEST_CODED_ROWS: usize = 64;
 pub fn builtins() -> Vec<Builtin> {
     let tree = Builtin::new("tree(data, formula) | tree(x, y)", fit)
         .about(
-            "A decision tree: a sequence of yes-or-no questions about one input each. Use it when you want rules that a person can follow, or when inputs act together in steps.
-
-            The summary shows the rules; each leaf has its prediction and its training rows. Importance is an input's share of the impurity that the splits removed. Without `depth` or `min_leaf` a tree grows until it fits every training row, which seldom predicts well.
-
-            It is CART, by Gini impurity or squared error, grown as in scikit-learn: there is no pruning, as R's rpart has, and a text input is asked about one level at a time.
-
-            `explain` gives the `path` of a row, and then the classes in its `leaf` or their `mean`. The kinds of `plot` are \"tree\", and \"regions\" for classes or \"fit\" and \"residuals\" for numbers.
-
-            Fields: leaves (a count), importance, classes.",
+            "A decision tree: a sequence of yes-or-no questions about one input each. Use it when \
+             you want rules that a person can follow, or when inputs act together in steps.\n\n\
+             The summary shows the rules; each leaf has its prediction and its training rows. \
+             Importance is an input's share of the impurity that the splits removed. Without \
+             `depth` or `min_leaf` a tree grows until it fits every training row, which seldom \
+             predicts well.\n\n\
+             It is CART, by Gini impurity or squared error, grown as in scikit-learn: there is no \
+             pruning, as R's rpart has, and a text input is asked about one level at a time.\n\n\
+             `explain` gives the `path` of a row, and then the classes in its `leaf` or their \
+             `mean`. The kinds of `plot` are \"tree\", and \"regions\" for classes or \"fit\" and \
+             \"residuals\" for numbers.\n\n\
+             Fields: leaves (a count), importance, classes.",
         )
         .option("depth = none", "The most questions on any path.")
         .option("min_leaf = 1", "The fewest training rows in a leaf.")

@@ -263,7 +263,8 @@ impl Compiler<'_> {
                 first.value.root().as_name().map(|_| self.source.slice(first.value.span))
             });
             let error = error!("the result of `{name}` is dropped here, so the call has no effect").hint(format!(
-                "`{name}` changes nothing in place: keep its result, as in `{} = {name}(…)`, or show it with `print`",
+                "`{name}` changes nothing in place: keep its result, as in `{} = {name}(…)`, or \
+                 show it with `print`",
                 kept.unwrap_or("x")
             ));
             self.mistake(error, expr.span);

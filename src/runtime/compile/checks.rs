@@ -67,7 +67,10 @@ fn lost_update(variable: &str, steps: &[Statement], scope: &[Statement]) -> Opti
     });
     (!is_read).then(|| {
         error!("this changes only the loop's own copy in `{variable}`, which is never read again")
-            .hint("change the sequence itself, as in `for i in range(len(xs)) { xs[i].name = … }`, or use `mutate` on a table")
+            .hint(
+                "change the sequence itself, as in `for i in range(len(xs)) { xs[i].name = … }`, \
+                 or use `mutate` on a table",
+            )
             .at(update)
     })
 }

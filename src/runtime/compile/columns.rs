@@ -189,7 +189,8 @@ impl Compiler<'_> {
         let table = self.resolve(TABLE).filter(|_| !self.column_uses.is_empty());
         if table.is_none() {
             let error = error!(
-                "`${column}` means a column only inside `filter`, `mutate`, `summarize` and `sort_by`"
+                "`${column}` means a column only inside `filter`, `mutate`, `summarize` and \
+                 `sort_by`"
             );
             self.mistake(error.hint(format!("here, name the table too: `{remedy}`")), span);
         }

@@ -273,7 +273,13 @@ fn quantity(expr: &Expr) -> Result<Quantity> {
 fn not_a_term(expr: &Expr, function: Option<&str>) -> Diagnostic {
     error!("a formula cannot compute this").at(expr.span).hint(match function {
         Some("factor" | "C") => "write `category(x)`",
-        Some("poly" | "lag" | "elapsed" | "month" | "weekday" | "category") => "this must be a whole term, around a plain column; make the inner part a column with `mutate` first",
-        _ => "it knows I(arithmetic), log, log1p, sqrt, exp, abs, category, poly(x, degree), lag(x, k), elapsed, month and weekday; make other columns with `mutate` first",
+        Some("poly" | "lag" | "elapsed" | "month" | "weekday" | "category") => {
+            "this must be a whole term, around a plain column; make the inner part a column with \
+             `mutate` first"
+        }
+        _ => {
+            "it knows I(arithmetic), log, log1p, sqrt, exp, abs, category, poly(x, degree), \
+             lag(x, k), elapsed, month and weekday; make other columns with `mutate` first"
+        }
     })
 }

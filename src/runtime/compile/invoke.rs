@@ -279,7 +279,8 @@ pub fn call_field(
                 let function = if name.text == "append" { "push" } else { &name.text };
                 if machine.library.contains(function) {
                     error.hints = vec![format!(
-                        "mls has functions, not methods: write `{function}(x, …)`, or `x |> {function}(…)`"
+                        "mls has functions, not methods: write `{function}(x, …)`, or `x |> \
+                         {function}(…)`"
                     )];
                 }
                 return Err(machine.raise(error, name.span));

@@ -242,8 +242,13 @@ impl Compiler<'_> {
         {
             return unset(name);
         }
-        error!("`{name}` is assigned in this function, so it is the function's own, and has no value yet").hint(format!(
-            "a function cannot change an outer variable: pass `{name}` in, and return the new value instead"
+        error!(
+            "`{name}` is assigned in this function, so it is the function's own, and has no value \
+             yet"
+        )
+        .hint(format!(
+            "a function cannot change an outer variable: pass `{name}` in, and return the new \
+             value instead"
         ))
     }
 

@@ -33,7 +33,10 @@ use crate::syntax::{Diagnostic, error};
 pub fn gradient_of(function: Value) -> Value {
     let builtin =
         Builtin::new("grad(arguments..., ...named)", move |call| differentiate(&function, call))
-            .about("Made by `grad(f)`. It takes the arguments of `f`, and gives the gradient with respect to the first.")
+            .about(
+                "Made by `grad(f)`. It takes the arguments of `f`, and gives the gradient with \
+                 respect to the first.",
+            )
             .derivative(Derivative::Carried);
     Value::Builtin(Rc::new(builtin))
 }
@@ -41,8 +44,10 @@ pub fn gradient_of(function: Value) -> Value {
 /// The error for a traced value that is about to go where its gradient would be lost.
 #[cold]
 pub(super) fn refusal(place: &str) -> Diagnostic {
-    error!("`grad` cannot differentiate through {place}")
-        .hint("`help(grad)` lists what it can; work that does not depend on the first argument may use anything")
+    error!("`grad` cannot differentiate through {place}").hint(
+        "`help(grad)` lists what it can; work that does not depend on the first argument may use \
+         anything",
+    )
 }
 
 fn differentiate(function: &Value, call: &mut Call) -> Result<Value> {
@@ -93,7 +98,8 @@ fn trace(tape: &Rc<Tape>, input: &Value) -> Result<Value> {
         return Ok(tape.input(input.clone()));
     }
     Err(error!(
-        "`grad` needs numbers, tensors of numbers, or lists or records of them in the first argument, but found {}",
+        "`grad` needs numbers, tensors of numbers, or lists or records of them in the first \
+         argument, but found {}",
         input.describe()
     )
     .hint("put the numbers to be tuned first, and pass data and settings as later arguments"))

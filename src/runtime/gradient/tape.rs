@@ -64,8 +64,10 @@ impl Tape {
     /// An error once the tape has outgrown the memory budget.
     pub fn check_room(&self) -> Result<()> {
         self.host.reserve(self.bytes.get() as f64).map_err(|halt| {
-            crate::syntax::Diagnostic::from(halt)
-                .hint("`grad` remembers every step of the function; whole-tensor arithmetic takes far fewer than a loop over cells")
+            crate::syntax::Diagnostic::from(halt).hint(
+                "`grad` remembers every step of the function; whole-tensor arithmetic takes far \
+                 fewer than a loop over cells",
+            )
         })
     }
 

@@ -139,7 +139,8 @@ impl<'a> Grammar<'a> {
             let hint = match left.kind {
                 ExprKind::Call(..) => "a function is defined as `fn name(x) => …`",
                 _ => {
-                    "the left side is a name, a part of a variable such as `x[0]` or `r.k`, or names in brackets"
+                    "the left side is a name, a part of a variable such as `x[0]` or `r.k`, or \
+                     names in brackets"
                 }
             };
             self.report(error!("this cannot be assigned to").hint(hint).at(left.span));

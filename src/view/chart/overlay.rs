@@ -60,9 +60,12 @@ fn joined_axis(below: &Chart, above: &mut Chart, direction: Direction) -> Result
             let (name, a, b) = (direction.pick("x", "y"), a.contents(), b.contents());
             let other = if a == b { "other " } else { "" };
             return Err(error!(
-                "these plots cannot be overlaid: the first has {a} on its {name} axis, and the second has {other}{b}"
+                "these plots cannot be overlaid: the first has {a} on its {name} axis, and the \
+                 second has {other}{b}"
             )
-            .hint(format!("give both the same kind of {name}, or set them side by side with `grid([a, b])`")));
+            .hint(format!(
+                "give both the same kind of {name}, or set them side by side with `grid([a, b])`"
+            )));
         }
     };
     Ok(Axis {

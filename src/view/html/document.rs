@@ -79,7 +79,8 @@ fn table(grid: &Grid) -> String {
     let letters: usize =
         columns.iter().map(|column| width(column).min(LONGEST_UNWRAPPED) + 2).sum();
     format!(
-        "<div class=\"grid\"><table style=\"--letters:{letters}\">\n<thead>{}</thead>\n<tbody>{}</tbody></table></div>{}",
+        "<div class=\"grid\"><table style=\"--letters:{letters}\">\n<thead>{}</thead>\n\
+         <tbody>{}</tbody></table></div>{}",
         row("th", &|column| &column.header),
         rows.concat(),
         note(grid, hidden)

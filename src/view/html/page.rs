@@ -7,7 +7,8 @@ use super::{STYLE, code, escape};
 
 const PAGE_STYLE: &str = include_str!("page.css");
 /// Should anything slip past the escaping, the browser still neither loads nor runs it.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action \
+     'none'";
 
 /// A page that is written from the top down.
 pub struct Article<'r> {
@@ -61,7 +62,8 @@ impl<'r> Article<'r> {
         let (opening, rest) = self.body.split_at(self.end_of_opening(sections));
         let warning = match self.has_error {
             true => {
-                "<p class=\"error\">The script stopped at <a href=\"#_error\">an error</a>, so results are missing.</p>\n"
+                "<p class=\"error\">The script stopped at <a href=\"#_error\">an error</a>, so \
+                 results are missing.</p>\n"
             }
             false => "",
         };

@@ -175,7 +175,10 @@ fn check_formulas(
 fn not_a_workbook(bytes: &[u8]) -> Diagnostic {
     let start = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
     error!("this is not a workbook").hint(match start {
-        [b'<', ..] => "it is a web page or XML under a workbook's name: open it in a spreadsheet program, and save it as `.xlsx`",
+        [b'<', ..] => {
+            "it is a web page or XML under a workbook's name: open it in a spreadsheet program, \
+             and save it as `.xlsx`"
+        }
         _ => "`read_excel` reads .xlsx, .xls, .xlsb and .ods, and `read_csv` reads text files",
     })
 }

@@ -54,7 +54,8 @@ impl<'r> Header<'r> {
             let Some(row) = doubtful else { return Ok(header) };
             let (place, lead, height) = (locate(row.start), row.lead(), header.span.len());
             return Err(error!("{place}, which starts with {lead:?}, could be names or data").hint(format!(
-                "`header = {height}` joins the names of {height} rows, and `header = true` takes one row of names"
+                "`header = {height}` joins the names of {height} rows, and `header = true` takes \
+                 one row of names"
             )));
         };
         while header.span.len() < stated {

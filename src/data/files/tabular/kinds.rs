@@ -290,8 +290,10 @@ impl<'a> Column<'a> {
                 error.hint("if the last row is a total or a note, `skip_footer = 1` leaves it out");
         }
         if self.first_row(first) == 0 && self.context.wanted.is_none() {
-            error =
-                error.hint("if that row has names too, `header = 2` joins them; `skip` passes the lines above the names");
+            error = error.hint(
+                "if that row has names too, `header = 2` joins them; `skip` passes the lines \
+                 above the names",
+            );
         }
         let remedy = format!("`missing_values = [{markers}]` reads such cells as missing");
         Err(error.hint(remedy).hint(self.keep_as_text()))

@@ -172,8 +172,14 @@ impl Grid<'_> {
         match &self.options.dates.format {
             Some(format) if rows > 0 && !columns.iter().any(|column| column.fits_format) => {
                 Err(error!("`date_format` is {format:?}, which fits no column")
-                    .hint("%Y is the year (%y with two digits), %m the month, %d the day, %H:%M:%S the time")
-                    .hint("leave it out if the dates have a usual spelling, or are a sheet's date cells"))
+                    .hint(
+                        "%Y is the year (%y with two digits), %m the month, %d the day, %H:%M:%S \
+                         the time",
+                    )
+                    .hint(
+                        "leave it out if the dates have a usual spelling, or are a sheet's date \
+                         cells",
+                    ))
             }
             _ => Ok(()),
         }

@@ -96,7 +96,8 @@ impl AgglomerativeModel {
             Linkage::Average => "the mean distance between their rows",
         };
         format!(
-            "Every row starts alone, and the two nearest groups merge until {} left. With {} linkage, two groups merge at a height that is {height}{}.",
+            "Every row starts alone, and the two nearest groups merge until {} left. With {} \
+             linkage, two groups merge at a height that is {height}{}.",
             match self.fit.sizes.len() {
                 1 => "one is".to_owned(),
                 clusters => format!("{clusters} are"),
@@ -116,7 +117,8 @@ impl AgglomerativeModel {
         });
         let first = self.fit.labels.iter().position(|&each| each == label).unwrap_or_default();
         format!(
-            "{refused}So its cluster has {}. Clusters are numbered in the order of their first rows, and this one's is row {first}.",
+            "{refused}So its cluster has {}. Clusters are numbered in the order of their first \
+             rows, and this one's is row {first}.",
             plural(self.fit.sizes[label], "row")
         )
     }

@@ -32,17 +32,27 @@ const MOST_MERGES_LISTED: usize = 20;
 pub fn builtins() -> Vec<Builtin> {
     let agglomerative = Builtin::new("agglomerative(data, k)", fit)
         .about(
-            "Hierarchical clustering: every row starts alone, and the two nearest clusters merge until one is left. The labels are those of the moment with k clusters. Use it to see how groups nest; it has no random start, and cannot place new rows.
-
-            The summary lists the last merges. A height is the distance between the two clusters that merged, and a great rise in it means that they were well apart: stop before that merge.
-
-            Heights and merges are those of SciPy's linkage, and \"ward\" is R's ward.D2, but inputs are standardised by default. There are exactly k clusters, even where heights tie.
-
-            `explain(m, row)` follows a training row, or the row at a position, through its merges up to the cut. `plot(m)` draws the rows by cluster; the kind \"dendrogram\" draws the merges, and of over 200 rows the last of them.
-
-            Fields: labels, sizes, heights (lowest first), merges (a table `left right height size`, in which, of n rows, a number below n is a row and n + i is merge i), inputs.",
+            "Hierarchical clustering: every row starts alone, and the two nearest clusters merge \
+             until one is left. The labels are those of the moment with k clusters. Use it to see \
+             how groups nest; it has no random start, and cannot place new rows.\n\n\
+             The summary lists the last merges. A height is the distance between the two clusters \
+             that merged, and a great rise in it means that they were well apart: stop before \
+             that merge.\n\n\
+             Heights and merges are those of SciPy's linkage, and \"ward\" is R's ward.D2, but \
+             inputs are standardised by default. There are exactly k clusters, even where heights \
+             tie.\n\n\
+             `explain(m, row)` follows a training row, or the row at a position, through its \
+             merges up to the cut. `plot(m)` draws the rows by cluster; the kind \"dendrogram\" \
+             draws the merges, and of over 200 rows the last of them.\n\n\
+             Fields: labels, sizes, heights (lowest first), merges (a table `left right height \
+             size`, in which, of n rows, a number below n is a row and n + i is merge i), inputs.",
         )
-        .option("linkage = \"ward\"", "How far apart two clusters are: by the rise in the sum of squares that merging them brings, or by their nearest rows (\"single\"), their farthest (\"complete\") or all of them (\"average\").")
+        .option(
+            "linkage = \"ward\"",
+            "How far apart two clusters are: by the rise in the sum of squares that merging them \
+             brings, or by their nearest rows (\"single\"), their farthest (\"complete\") or all \
+             of them (\"average\").",
+        )
         .options(&[SCALE])
         .example("agglomerative(drop(dataset(\"iris\"), \"species\"), 3)");
     vec![agglomerative]

@@ -86,11 +86,13 @@ impl DbscanModel {
         let rows = plural(within.len(), "training row");
         match within.first() {
             Some(&(row, 0.0)) => format!(
-                "Within eps = {eps} it has {rows}, counting itself, row {row}. A core row needs {least}, and this one is {}.",
+                "Within eps = {eps} it has {rows}, counting itself, row {row}. A core row needs \
+                 {least}, and this one is {}.",
                 ["a core row", "a border row", "noise"][self.fit.kinds[row] as usize]
             ),
             _ => format!(
-                "Within eps = {eps} it has {rows}. A new row changes no cluster, so only the core rows among them matter."
+                "Within eps = {eps} it has {rows}. A new row changes no cluster, so only the core \
+                 rows among them matter."
             ),
         }
     }

@@ -21,15 +21,22 @@ const KINDS: [&str; 3] = ["core", "border", "noise"];
 pub fn builtins() -> Vec<Builtin> {
     let dbscan = Builtin::new("dbscan(data, eps)", fit)
         .about(
-            "Density clustering. A row with `min_points` rows within the distance `eps` is a core row, and core rows within `eps` of each other share a cluster. Use it for groups of any shape, when their number is unknown and some rows belong to none.
-
-            The summary counts the core rows, the border rows (within `eps` of a core row) and the noise, whose label is -1. Mostly noise means that `eps` is too small, and one great cluster that it is too large. `predict` gives the cluster of the nearest core row within `eps`, or -1, so a saved model holds the core rows.
-
-            As in scikit-learn, a row counts itself and a row exactly `eps` away is a neighbour. Unlike there, that holds in spite of rounding, so that 0.4 is within 0.3 of 0.1; and a border row joins its nearest core row, so the order of the rows decides only exact ties.
-
-            `explain(m, row)` lists the row's neighbours within `eps`, and the nearest core row. `plot(m)` draws the rows by cluster, with the noise in grey; its one kind is \"clusters\".
-
-            Fields: labels, sizes, kinds (\"core\", \"border\" or \"noise\" for each row), eps, min_points, inputs.",
+            "Density clustering. A row with `min_points` rows within the distance `eps` is a core \
+             row, and core rows within `eps` of each other share a cluster. Use it for groups of \
+             any shape, when their number is unknown and some rows belong to none.\n\n\
+             The summary counts the core rows, the border rows (within `eps` of a core row) and \
+             the noise, whose label is -1. Mostly noise means that `eps` is too small, and one \
+             great cluster that it is too large. `predict` gives the cluster of the nearest core \
+             row within `eps`, or -1, so a saved model holds the core rows.\n\n\
+             As in scikit-learn, a row counts itself and a row exactly `eps` away is a neighbour. \
+             Unlike there, that holds in spite of rounding, so that 0.4 is within 0.3 of 0.1; and \
+             a border row joins its nearest core row, so the order of the rows decides only exact \
+             ties.\n\n\
+             `explain(m, row)` lists the row's neighbours within `eps`, and the nearest core row. \
+             `plot(m)` draws the rows by cluster, with the noise in grey; its one kind is \
+             \"clusters\".\n\n\
+             Fields: labels, sizes, kinds (\"core\", \"border\" or \"noise\" for each row), eps, \
+             min_points, inputs.",
         )
         .option("min_points = 5", "How many rows within `eps`, itself among them, make a core row.")
         .options(&[UNSCALED])

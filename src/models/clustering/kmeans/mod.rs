@@ -24,19 +24,36 @@ const DRAWS: [(&str, Init); 3] =
 pub fn builtins() -> Vec<Builtin> {
     let kmeans = Builtin::new("kmeans(data, k)", fit)
         .about(
-            "k-means: each row joins the nearest of k centres, each centre moves to the mean of its rows, and so on until no label changes. Use it for round groups of like spread; `choose_k` helps to pick k, and `profile` describes the groups.
-
-            In the summary, the inertia is the sum of squared distances from the rows to their centres, after scaling. The share between clusters is the part of all the variation that the clusters account for. Both improve with every further cluster, so they compare only fits with the same k. `predict` gives the nearest centre.
-
-            It is Lloyd's method, as in scikit-learn, but it standardises by default and has no tolerance. Clusters are numbered from 0 in order of first appearance, and none is empty.
-
-            `explain(m, row)` works out the row's distance to each centre. `plot(m)` draws the rows by cluster, with the centres; the kind \"steps\" follows the best run from its start.
-
-            Fields: labels, sizes, centers (a table, in the data's units), inertia, iterations, history (the inertia after each iteration), inputs.",
+            "k-means: each row joins the nearest of k centres, each centre moves to the mean of \
+             its rows, and so on until no label changes. Use it for round groups of like spread; \
+             `choose_k` helps to pick k, and `profile` describes the groups.\n\n\
+             In the summary, the inertia is the sum of squared distances from the rows to their \
+             centres, after scaling. The share between clusters is the part of all the variation \
+             that the clusters account for. Both improve with every further cluster, so they \
+             compare only fits with the same k. `predict` gives the nearest centre.\n\n\
+             It is Lloyd's method, as in scikit-learn, but it standardises by default and has no \
+             tolerance. Clusters are numbered from 0 in order of first appearance, and none is \
+             empty.\n\n\
+             `explain(m, row)` works out the row's distance to each centre. `plot(m)` draws the \
+             rows by cluster, with the centres; the kind \"steps\" follows the best run from its \
+             start.\n\n\
+             Fields: labels, sizes, centers (a table, in the data's units), inertia, iterations, \
+             history (the inertia after each iteration), inputs.",
         )
-        .option("init = \"kmeans++\"", "Where the centres begin: \"kmeans++\" (rows drawn far apart), \"random\" (any rows), \"farthest\" (each the row farthest from those before), or a matrix or table of k centres in the data's units.")
-        .option("restarts = 10", "How many runs to make; the one of least inertia is kept. Given centres make one run.")
-        .option("iterations = none", "Stop a run after this many rounds, even if labels still change.")
+        .option(
+            "init = \"kmeans++\"",
+            "Where the centres begin: \"kmeans++\" (rows drawn far apart), \"random\" (any rows), \
+             \"farthest\" (each the row farthest from those before), or a matrix or table of k \
+             centres in the data's units.",
+        )
+        .option(
+            "restarts = 10",
+            "How many runs to make; the one of least inertia is kept. Given centres make one run.",
+        )
+        .option(
+            "iterations = none",
+            "Stop a run after this many rounds, even if labels still change.",
+        )
         .options(&[SCALE, SEED])
         .example("kmeans(drop(dataset(\"iris\"), \"species\"), 3)");
     vec![kmeans, silhouette::builtin()]

@@ -76,7 +76,8 @@ fn amounts(model: &NeuralNetwork, pass: &Pass) -> Result<Explanation> {
         "value" => values.clone(),
     }?)?;
     let mut steps = Explanation::default().paragraph(
-        "The network learnt the standardised target, so its output is taken back to the target's units.",
+        "The network learnt the standardised target, so its output is taken back to the target's \
+         units.",
     );
     if shape.is_empty() {
         let name = if model.series.is_some() { "value".to_owned() } else { outputs.target.label() };

@@ -28,7 +28,8 @@ pub fn convolution(trace: &Trace, conv: Conv) -> Result<Explanation> {
     let channel = argmax(&by_channel);
 
     let mut steps = Explanation::default().paragraph(format!(
-        "Each of {} slides over the input, and makes a feature map. The highest cell is in map {filter}, at row {row} and column {column}.",
+        "Each of {} slides over the input, and makes a feature map. The highest cell is in map \
+         {filter}, at row {row} and column {column}.",
         plural(conv.filters, "filter")
     ));
     let (mut rule, mut terms) =
@@ -70,7 +71,8 @@ pub fn pooling(trace: &Trace, Pool { size, kind }: Pool) -> Result<Explanation> 
         PoolKind::L2 => "the root of its sum of squares",
     };
     let mut steps = Explanation::default().paragraph(format!(
-        "Each square of {size} × {size} gives {keeps}. The highest cell is in map {map}, at row {row} and column {column}."
+        "Each square of {size} × {size} gives {keeps}. The highest cell is in map {map}, at row \
+         {row} and column {column}."
     ));
     let cells = match size {
         ..=3 => patch.iter().map(|&cell| short(cell)).collect::<Vec<_>>().join(", "),

@@ -76,15 +76,19 @@ pub fn recurrence(
 fn rules(layer: Layer) -> (&'static str, &'static str) {
     match layer {
         Layer::Lstm(_) => (
-            "Each gate is the sigmoid, and the candidate the tanh, of a weighted sum of the step's input and the state before.",
+            "Each gate is the sigmoid, and the candidate the tanh, of a weighted sum of the \
+             step's input and the state before.",
             LSTM,
         ),
         Layer::Gru(_) => (
-            "Each gate is the sigmoid of a weighted sum of the step's input and the state before. The candidate is the tanh of such a sum, in which the reset gate scales the state's part.",
+            "Each gate is the sigmoid of a weighted sum of the step's input and the state before. \
+             The candidate is the tanh of such a sum, in which the reset gate scales the state's \
+             part.",
             GRU,
         ),
         _ => (
-            "One weighted sum comes from the step's input and one from the state before, each with a bias.",
+            "One weighted sum comes from the step's input and one from the state before, each \
+             with a bias.",
             PLAIN,
         ),
     }

@@ -28,9 +28,10 @@ pub fn of(fit: &Collaborative, interactions: &Interactions, pair: Pair) -> Resul
     let page = match weight > 0.0 {
         true => page
             .heading("Neighbours, the most similar first")
-.with(Abridged::head(&neighbours).adding(added).with_total("sum").block())
+            .with(Abridged::head(&neighbours).adding(added).with_total("sum").block())
             .paragraph(
-                "`common` counts the ratings that the similarity rests on. A deviation is the rating less the neighbour's own mean, and `weighted` is similarity × deviation.",
+                "`common` counts the ratings that the similarity rests on. A deviation is the \
+                 rating less the neighbour's own mean, and `weighted` is similarity × deviation.",
             )
             .verbatim(weighted_deviations(
                 &format!("{noun}'s mean + Σ weighted / Σ |similarity|"),

@@ -24,11 +24,13 @@ const SIMILARITIES: [(&str, Similarity); 2] =
 const OPTIONS: [(&str, &str); 3] = [
     (
         "similarity = \"pearson\"",
-        "Or \"cosine\". Either is computed wholly on the ratings that the two have in common: a gap is not a 0.",
+        "Or \"cosine\". Either is computed wholly on the ratings that the two have in common: a \
+         gap is not a 0.",
     ),
     (
         "k = none",
-        "The most neighbours behind a prediction, counting only those that have the rating; by default all.",
+        "The most neighbours behind a prediction, counting only those that have the rating; by \
+         default all.",
     ),
     (
         "min_similarity = 0",
@@ -39,36 +41,56 @@ const OPTIONS: [(&str, &str); 3] = [
 pub fn user_builtins() -> Vec<Builtin> {
     let user_cf = Builtin::new("user_cf(data, formula)", |call| fit(call, Side::Users))
         .about(
-            "User-based collaborative filtering: people who agreed with you before predict what you will think. Use it on `rating ~ user + item` when users have many items in common, and the method should be easy to follow by hand.
-
-            A prediction is the user's own mean, plus the neighbours' deviations from their means, weighted by similarity; without a neighbour it is the own mean. Nothing is estimated, so the summary restates the rule: judge it with `evaluate` on held-out ratings.
-
-            The means inside Pearson's correlation are those of the common ratings, and a deviation is from the neighbour's overall mean. Two common ratings are enough for a correlation of ±1, so `recommend` and `similar` give less weight to what rests on few. Similarities are worked out for each request: ask about many users or pairs at once.
-
-            `explain(m, {user, item})` lists the neighbours with their similarities, ratings and deviations. `plot` draws the \"similarity\" of the most active users, or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.
-
-            Fields: means (one for each user), user_ids, item_ids. See also `similar`, `similarities` and `gray_sheep`.",
+            "User-based collaborative filtering: people who agreed with you before predict what \
+             you will think. Use it on `rating ~ user + item` when users have many items in \
+             common, and the method should be easy to follow by hand.\n\n\
+             A prediction is the user's own mean, plus the neighbours' deviations from their \
+             means, weighted by similarity; without a neighbour it is the own mean. Nothing is \
+             estimated, so the summary restates the rule: judge it with `evaluate` on held-out \
+             ratings.\n\n\
+             The means inside Pearson's correlation are those of the common ratings, and a \
+             deviation is from the neighbour's overall mean. Two common ratings are enough for a \
+             correlation of ±1, so `recommend` and `similar` give less weight to what rests on \
+             few. Similarities are worked out for each request: ask about many users or pairs at \
+             once.\n\n\
+             `explain(m, {user, item})` lists the neighbours with their similarities, ratings and \
+             deviations. `plot` draws the \"similarity\" of the most active users, or of those in \
+             `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.\n\n\
+             Fields: means (one for each user), user_ids, item_ids. See also `similar`, \
+             `similarities` and `gray_sheep`.",
         )
         .options(&OPTIONS)
-        .example("m = user_cf(dataset(\"ratings\"), rating ~ user + item, k = 20)\nrecommend(m, 7, n = 3)");
+        .example(
+            "m = user_cf(dataset(\"ratings\"), rating ~ user + item, k = 20)\n\
+             recommend(m, 7, n = 3)",
+        );
     vec![user_cf]
 }
 
 pub fn item_builtins() -> Vec<Builtin> {
     let item_cf = Builtin::new("item_cf(data, formula)", |call| fit(call, Side::Items))
         .about(
-            "Item-based collaborative filtering: your ratings of similar items predict what you will think of this one. Use it on `rating ~ user + item` when there are more users than items, or for \"people who liked this also liked\".
-
-            It is `user_cf` with the roles exchanged. A prediction is the item's mean, plus the user's deviations from the means of the neighbouring items, weighted by similarity; without a neighbour it is the item's mean. Nothing is estimated, so the summary restates the rule: judge it with `evaluate` on held-out ratings.
-
-            The cosine is that of the plain ratings, and not the \"adjusted\" one. `recommend` and `similar` give less weight to what rests on few ratings. Similarities are worked out for each request: ask about many users or pairs at once.
-
-            `explain(m, {user, item})` lists the neighbouring items with their similarities, ratings and deviations. `plot` draws the \"similarity\" of the most popular items, or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.
-
-            Fields: means (one for each item), user_ids, item_ids. See also `similar` and `similarities`.",
+            "Item-based collaborative filtering: your ratings of similar items predict what you \
+             will think of this one. Use it on `rating ~ user + item` when there are more users \
+             than items, or for \"people who liked this also liked\".\n\n\
+             It is `user_cf` with the roles exchanged. A prediction is the item's mean, plus the \
+             user's deviations from the means of the neighbouring items, weighted by similarity; \
+             without a neighbour it is the item's mean. Nothing is estimated, so the summary \
+             restates the rule: judge it with `evaluate` on held-out ratings.\n\n\
+             The cosine is that of the plain ratings, and not the \"adjusted\" one. `recommend` \
+             and `similar` give less weight to what rests on few ratings. Similarities are worked \
+             out for each request: ask about many users or pairs at once.\n\n\
+             `explain(m, {user, item})` lists the neighbouring items with their similarities, \
+             ratings and deviations. `plot` draws the \"similarity\" of the most popular items, \
+             or of those in `data`; other kinds are \"matrix\" and \"tail\", as for `popular`.\n\n\
+             Fields: means (one for each item), user_ids, item_ids. See also `similar` and \
+             `similarities`.",
         )
         .options(&OPTIONS)
-        .example("m = item_cf(dataset(\"ratings\"), rating ~ user + item, k = 20)\nrecommend(m, 7, n = 3)");
+        .example(
+            "m = item_cf(dataset(\"ratings\"), rating ~ user + item, k = 20)\n\
+             recommend(m, 7, n = 3)",
+        );
     std::iter::once(item_cf).chain(similarity::builtins()).collect()
 }
 

@@ -26,7 +26,10 @@ impl ContentBased {
         let rating = self.work_out_rating(interactions, pair)?;
         let steps = score
             .steps
-            .paragraph("`recommend` ranks by that score. A rating comes from the user's own ratings of items like this one.")
+            .paragraph(
+                "`recommend` ranks by that score. A rating comes from the user's own ratings of \
+                 items like this one.",
+            )
             .then(rating.steps);
         Ok(Derivation { steps, ..rating })
     }
@@ -54,7 +57,8 @@ impl ContentBased {
         } else if !fit.profiles.is_nonzero(user) {
             "The user's profile is all zeros, so every item's score is 0."
         } else {
-            "The user's profile and the item's features are each scaled to length 1, so their products add up to their cosine."
+            "The user's profile and the item's features are each scaled to length 1, so their \
+             products add up to their cosine."
         };
         let page = Document::default()
             .paragraph(opening)
@@ -87,16 +91,26 @@ impl ContentBased {
         let rated = format!("The user has rated {}", plural(data.row(user).0.len(), "item"));
         let page = if alike.is_empty() {
             Document::default().paragraph(format!(
-                "{rated}, but no other with a positive cosine to this one. That leaves the user's mean, {}.",
+                "{rated}, but no other with a positive cosine to this one. That leaves the user's \
+                 mean, {}.",
                 figure(mean)
             ))
         } else {
             let total = |name| neighbours.numbers(name).map(|column| descriptive::sum(&column));
             let rule = "user's mean + Σ weighted / Σ cosine";
             let heading = "Rated items with a positive cosine, the most alike first";
-            Document::default().heading(heading)
-.with(Abridged::head(&neighbours).adding(&["cosine", "weighted"]).with_total("sum").block())
-                .paragraph("A deviation is the rating less the user's mean, and `weighted` is cosine × deviation.")
+            Document::default()
+                .heading(heading)
+                .with(
+                    Abridged::head(&neighbours)
+                        .adding(&["cosine", "weighted"])
+                        .with_total("sum")
+                        .block(),
+                )
+                .paragraph(
+                    "A deviation is the rating less the user's mean, and `weighted` is cosine × \
+                     deviation.",
+                )
                 .verbatim(weighted_deviations(rule, mean, total("weighted")?, total("cosine")?))
         };
         Ok(Derivation::new(page, record! {"mean" => mean, "neighbors" => neighbours}, rating))

@@ -21,21 +21,45 @@ use crate::view::Document;
 pub fn builtins() -> Vec<Builtin> {
     let content = Builtin::new("content(data, formula, items)", fit)
         .about(
-            "Content-based recommendation: more of what the user has liked, going by the items' features. Use it when items are new or rarely rated, since it needs nobody else's opinion.
-
-            `items` is a table with the data's item column; every other column is a feature, and a text becomes a 0/1 column for each level. A user's profile is the sum of their items' features, each scaled to length 1 and weighted by the number of events, or by the rating less the mean of all ratings. A score is the cosine of profile and item. With ratings, `predict` gives the mean of the user's ratings, weighted by their items' positive cosines with this one.
-
-            The summary lists the features, and counts the items that lack them and are therefore like no other.
-
-            `explain(m, {user, item})` gives each feature's part in the score, and for a rating the user's items that share features with this one. `plot` draws the \"features\" of users and items side by side; other kinds are \"similarity\" (of items), and \"matrix\" and \"tail\" as for `popular`. `data` chooses the users and items.
-
-            Fields: features (their names), item_vectors and profiles (a row for each id), loadings (features × components, if compressed), user_ids, item_ids.",
+            "Content-based recommendation: more of what the user has liked, going by the items' \
+             features. Use it when items are new or rarely rated, since it needs nobody else's \
+             opinion.\n\n\
+             `items` is a table with the data's item column; every other column is a feature, and \
+             a text becomes a 0/1 column for each level. A user's profile is the sum of their \
+             items' features, each scaled to length 1 and weighted by the number of events, or by \
+             the rating less the mean of all ratings. A score is the cosine of profile and item. \
+             With ratings, `predict` gives the mean of the user's ratings, weighted by their \
+             items' positive cosines with this one.\n\n\
+             The summary lists the features, and counts the items that lack them and are \
+             therefore like no other.\n\n\
+             `explain(m, {user, item})` gives each feature's part in the score, and for a rating \
+             the user's items that share features with this one. `plot` draws the \"features\" of \
+             users and items side by side; other kinds are \"similarity\" (of items), and \
+             \"matrix\" and \"tail\" as for `popular`. `data` chooses the users and items.\n\n\
+             Fields: features (their names), item_vectors and profiles (a row for each id), \
+             loadings (features × components, if compressed), user_ids, item_ids.",
         )
-        .option("users = none", "A table with the data's user column, which gives newcomers a profile and counts as one more item for the others. With the same features as `items` it states tastes; from any others, such as age, a ridge regression learns them.")
-        .option("components = none", "Compress the features to this many latent factors, by the SVD, so that related features count as alike.")
-        .option("scale = true", "Standardise each feature that is not 0/1, so that units do not matter.")
+        .option(
+            "users = none",
+            "A table with the data's user column, which gives newcomers a profile and counts as \
+             one more item for the others. With the same features as `items` it states tastes; \
+             from any others, such as age, a ridge regression learns them.",
+        )
+        .option(
+            "components = none",
+            "Compress the features to this many latent factors, by the SVD, so that related \
+             features count as alike.",
+        )
+        .option(
+            "scale = true",
+            "Standardise each feature that is not 0/1, so that units do not matter.",
+        )
         .options(&[IMPLICIT])
-        .example("m = content(dataset(\"ratings\"), rating ~ user + item, items = dataset(\"movies\"))\nrecommend(m, 7, n = 3)");
+        .example(
+            "m = content(dataset(\"ratings\"), rating ~ user + item, items = \
+             dataset(\"movies\"))\n\
+             recommend(m, 7, n = 3)",
+        );
     vec![content]
 }
 

@@ -23,10 +23,18 @@ impl Factors {
             "product" => products,
         }?;
         let page = Document::default()
-            .paragraph("Each factor is a hidden trait. Its product is positive where the user's taste and the item lie on the same side of 0.")
+            .paragraph(
+                "Each factor is a hidden trait. Its product is positive where the user's taste \
+                 and the item lie on the same side of 0.",
+            )
             .paragraph(newcomer_note(interactions, pair))
             .heading("Factors")
-.with(Abridged::by_size(&factors, &factors.numbers("product")?).adding(&["product"]).with_total("sum").block());
+            .with(
+                Abridged::by_size(&factors, &factors.numbers("product")?)
+                    .adding(&["product"])
+                    .with_total("sum")
+                    .block(),
+            );
         let Some((user_bias, item_bias)) =
             fit.biases().map(|(users, items)| (users[user], items[item]))
         else {

@@ -147,7 +147,10 @@ impl Method for Blend {
             ""
         };
         Ok(Document::default()
-            .paragraph(format!("Each model's scores for a user are stretched to run from 0 to 1, and a list goes by their weighted mean.{ratings}"))
+            .paragraph(format!(
+                "Each model's scores for a user are stretched to run from 0 to 1, and a list goes \
+                 by their weighted mean.{ratings}"
+            ))
             .table("Models", &table! {"model" => names, "weight" => self.weights.clone()}?))
     }
 

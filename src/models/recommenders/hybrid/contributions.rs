@@ -97,10 +97,13 @@ impl Blend {
         }?;
         let opening = match purpose {
             Purpose::Prediction => {
-                "The models' scores have different scales. Each is stretched, so that the model's lowest score for this user is 0 and its highest 1; if those are equal, it counts as 0.5."
+                "The models' scores have different scales. Each is stretched, so that the model's \
+                 lowest score for this user is 0 and its highest 1; if those are equal, it counts \
+                 as 0.5."
             }
             Purpose::List => {
-                "A list blends the scores of the models' own lists, in which predictions from few ratings are shrunk. Each is stretched to run from 0 to 1 for this user."
+                "A list blends the scores of the models' own lists, in which predictions from few \
+                 ratings are shrunk. Each is stretched to run from 0 to 1 for this user."
             }
         };
         self.sum_up(opening, "score = Σ weight·stretched", &places, models)

@@ -19,17 +19,38 @@ use crate::syntax::{error, plural};
 pub fn builtins() -> Vec<Builtin> {
     let hybrid = Builtin::new("hybrid(models)", fit)
         .about(
-            "Combines fitted recommenders, so that one covers for another's weakness: `content` or `popular` for those with a short history, say, and `als` for the rest. It knows the users and items of all of them, and never offers what a user has in any one's data.
-
-            A blend stretches each model's scores for a user to run from 0 to 1 over its items, and takes their weighted mean among the models that know the user and the item. If all the models predict the same column of ratings, so does the hybrid: `predict` then gives the weighted mean of their ratings. A switch hands each user to one model.
-
-            The summary shows each model's part, and `explain(m, {user, item})` its part in one prediction. `plot` draws the \"parts\": for a blend, what each model adds to the best items of one user (the most active, or as in `data = {user: 7}`), and for a switch, who gets which model. Other kinds are \"matrix\" and \"tail\", as for `popular`.
-
-            Fields: models, weights or switch_below, user_ids, item_ids.",
+            "Combines fitted recommenders, so that one covers for another's weakness: `content` \
+             or `popular` for those with a short history, say, and `als` for the rest. It knows \
+             the users and items of all of them, and never offers what a user has in any one's \
+             data.\n\n\
+             A blend stretches each model's scores for a user to run from 0 to 1 over its items, \
+             and takes their weighted mean among the models that know the user and the item. If \
+             all the models predict the same column of ratings, so does the hybrid: `predict` \
+             then gives the weighted mean of their ratings. A switch hands each user to one \
+             model.\n\n\
+             The summary shows each model's part, and `explain(m, {user, item})` its part in one \
+             prediction. `plot` draws the \"parts\": for a blend, what each model adds to the \
+             best items of one user (the most active, or as in `data = {user: 7}`), and for a \
+             switch, who gets which model. Other kinds are \"matrix\" and \"tail\", as for \
+             `popular`.\n\n\
+             Fields: models, weights or switch_below, user_ids, item_ids.",
         )
-        .option("blend = none", "A weight for each model; by default they count alike. A model with a weight of 0 is left out.")
-        .option("switch_below = none", "With two models: use the second for users with fewer than this many different items in the first one's data.")
-        .example("ratings = dataset(\"ratings\")\ntaste = als(ratings, rating ~ user + item, factors = 5)\ngenres = content(ratings, rating ~ user + item, items = dataset(\"movies\"))\nrecommend(hybrid([taste, genres], blend = [0.7, 0.3]), 7, n = 3)");
+        .option(
+            "blend = none",
+            "A weight for each model; by default they count alike. A model with a weight of 0 is \
+             left out.",
+        )
+        .option(
+            "switch_below = none",
+            "With two models: use the second for users with fewer than this many different items \
+             in the first one's data.",
+        )
+        .example(
+            "ratings = dataset(\"ratings\")\n\
+             taste = als(ratings, rating ~ user + item, factors = 5)\n\
+             genres = content(ratings, rating ~ user + item, items = dataset(\"movies\"))\n\
+             recommend(hybrid([taste, genres], blend = [0.7, 0.3]), 7, n = 3)",
+        );
     vec![hybrid]
 }
 

@@ -117,12 +117,22 @@ impl Method for Switch {
             self.members.each_ref().map(|member| &member.model.interactions.rating);
         let notes = [
             (redirected > 0).then(|| {
-                format!("The other model answers for {}, of whose taste the one that is due knows nothing.", plural(redirected, "user"))
+                format!(
+                    "The other model answers for {}, of whose taste the one that is due knows \
+                     nothing.",
+                    plural(redirected, "user")
+                )
             }),
             (unknown > 0).then(|| {
-                format!("The popular items go to {}, of whose taste neither knows anything.", plural(unknown, "user"))
+                format!(
+                    "The popular items go to {}, of whose taste neither knows anything.",
+                    plural(unknown, "user")
+                )
             }),
-            (first != second).then(|| "The two predict different things, so do not compare their users' scores.".to_owned()),
+            (first != second).then(|| {
+                "The two predict different things, so do not compare their users' scores."
+                    .to_owned()
+            }),
         ];
         let models = table! {"model" => names, "items" => rules.map(Text::from), "users" => users}?;
         Ok(Document::default()
@@ -234,7 +244,8 @@ impl Method for Switch {
             false => "but the model that is due knows nothing of their taste, so",
         };
         let opening = Document::default().paragraph(format!(
-            "The user has {} in the first model's data. That is {} {}, {reason} model {place}, `{}`, answers.",
+            "The user has {} in the first model's data. That is {} {}, {reason} model {place}, \
+             `{}`, answers.",
             plural(items, "item"),
             if is_short { "fewer than" } else { "at least" },
             self.below,

@@ -33,10 +33,16 @@ impl ArimaModel {
         });
         let steps = steps
             .then(self.past_step(&lagged.values)?)
-            .step("The terms of the next step, t, whose own surprise is expected to be 0", sum.block("y[t]"))
+            .step(
+                "The terms of the next step, t, whose own surprise is expected to be 0",
+                sum.block("y[t]"),
+            )
             .paragraph(match lagged.shocks.is_empty() {
                 true => "",
-                false => "Each e is estimated from the whole series, so it may differ a little from its residual, which knew only the values up to it.",
+                false => {
+                    "Each e is estimated from the whole series, so it may differ a little from \
+                     its residual, which knew only the values up to it."
+                }
             })
             .paragraph(undoing.unwrap_or_default());
         next_step::conclude(steps.part("terms", sum.terms).part("total", sum.total), &forecast)

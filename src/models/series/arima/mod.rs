@@ -32,24 +32,58 @@ const TRANSFORMS: [(&str, Function); 2] = [("log", Function::Log), ("sqrt", Func
 pub fn builtins() -> Vec<Builtin> {
     let arima = Builtin::new("arima(x)", fit)
         .about(
-            "ARIMA: each value from the values (ar) and the surprises (ma) before it, after differences have removed trend and seasons. Use it to `forecast` a series whose past echoes in its present. Values may be `missing`.
-
-            The summary prints the fitted equation. A lower AICc is better, among models with the same differences and transform. A small Ljung-Box p-value says that the residuals still hold a pattern.
-
-            Signs and figures are those of R's `arima`, by exact likelihood: ma terms are added, the constant is the mean rather than the equation's intercept, and sigma2 is not corrected for the coefficients. Intervals take the orders and coefficients as known, as R's do; the summary says when a series is so short that this makes them too narrow.
-
-            `explain(m)` puts the last values and surprises into the equation, which adds up to the next forecast; with `inputs`, `explain(m, row)` takes the next step's. `plot(m)` draws the history, the forecast and its band; the other kinds are \"fit\" and \"residuals\". With `inputs` it draws the fit, and `plot(forecast(m, steps, inputs = …))` the forecast.
-
-            Fields: order, seasonal_order, period, coef (ar, ma, sar, sma, constant, inputs), terms, coefficients, sigma2, loglik, aic, aicc, bic, fitted, residuals, inputs; search when the order was chosen. After a transform, only fitted and the forecasts are in the data's units.",
+            "ARIMA: each value from the values (ar) and the surprises (ma) before it, after \
+             differences have removed trend and seasons. Use it to `forecast` a series whose past \
+             echoes in its present. Values may be `missing`.\n\n\
+             The summary prints the fitted equation. A lower AICc is better, among models with \
+             the same differences and transform. A small Ljung-Box p-value says that the \
+             residuals still hold a pattern.\n\n\
+             Signs and figures are those of R's `arima`, by exact likelihood: ma terms are added, \
+             the constant is the mean rather than the equation's intercept, and sigma2 is not \
+             corrected for the coefficients. Intervals take the orders and coefficients as known, \
+             as R's do; the summary says when a series is so short that this makes them too \
+             narrow.\n\n\
+             `explain(m)` puts the last values and surprises into the equation, which adds up to \
+             the next forecast; with `inputs`, `explain(m, row)` takes the next step's. `plot(m)` \
+             draws the history, the forecast and its band; the other kinds are \"fit\" and \
+             \"residuals\". With `inputs` it draws the fit, and `plot(forecast(m, steps, inputs = \
+             …))` the forecast.\n\n\
+             Fields: order, seasonal_order, period, coef (ar, ma, sar, sma, constant, inputs), \
+             terms, coefficients, sigma2, loglik, aic, aicc, bic, fitted, residuals, inputs; \
+             search when the order was chosen. After a transform, only fitted and the forecasts \
+             are in the data's units.",
         )
-        .option("order = none", "[p, d, q]: the ar terms, differences and ma terms. By default, tests choose the differences and a stepwise search by AICc the rest.")
-        .option("seasonal_order = none", "[P, D, Q]: the same, a whole period apart. Without `order`, it is chosen too.")
+        .option(
+            "order = none",
+            "[p, d, q]: the ar terms, differences and ma terms. By default, tests choose the \
+             differences and a stepwise search by AICc the rest.",
+        )
+        .option(
+            "seasonal_order = none",
+            "[P, D, Q]: the same, a whole period apart. Without `order`, it is chosen too.",
+        )
         .options(&[PERIOD])
-        .option("constant = none", "The mean if nothing is differenced (on by default), or the drift per step with one difference (off by default). Without `order`, it is chosen.")
-        .option("inputs = none", "A table of outside regressors, with a row for each value. `forecast` then needs their future.")
-        .option("transform = none", "\"log\" or \"sqrt\", for swings that grow with the level. It is undone in forecasts.")
+        .option(
+            "constant = none",
+            "The mean if nothing is differenced (on by default), or the drift per step with one \
+             difference (off by default). Without `order`, it is chosen.",
+        )
+        .option(
+            "inputs = none",
+            "A table of outside regressors, with a row for each value. `forecast` then needs \
+             their future.",
+        )
+        .option(
+            "transform = none",
+            "\"log\" or \"sqrt\", for swings that grow with the level. It is undone in forecasts.",
+        )
         .options(&[DATES])
-        .example("air = dataset(\"airpassengers\")\nm = arima(air.passengers, order = [0, 1, 1], seasonal_order = [0, 1, 1], transform = \"log\", dates = air.date)\nforecast(m, 3)");
+        .example(
+            "air = dataset(\"airpassengers\")\n\
+             m = arima(air.passengers, order = [0, 1, 1], seasonal_order = [0, 1, 1], transform = \
+             \"log\", dates = air.date)\n\
+             forecast(m, 3)",
+        );
     vec![arima]
 }
 
@@ -177,26 +211,35 @@ fn encode<'r>(call: &Call, rows: &'r Rows, count: usize) -> Result<(Encoder, Mat
 
 fn worded(error: Error, encoder: &Option<Encoder>) -> Diagnostic {
     match error {
-        Error::TooShort { observed, needed } => {
-            error!("this model needs at least {}, but the series has {observed}", plural(needed, "known value"))
-                .hint("each difference and coefficient uses up one, and a seasonal difference a whole period: use lower orders or a longer series")
-        }
+        Error::TooShort { observed, needed } => error!(
+            "this model needs at least {}, but the series has {observed}",
+            plural(needed, "known value")
+        )
+        .hint(
+            "each difference and coefficient uses up one, and a seasonal difference a whole \
+             period: use lower orders or a longer series",
+        ),
         Error::RedundantInput { input } => {
             let names = encoder.as_ref().map(Encoder::names).unwrap_or_default();
-            let name = names.get(input).map_or("the constant".to_owned(), |name| format!("`{name}`"));
-            error!("the effect of {name} cannot be told: after any differences it is zero, or a combination of the constant and the inputs before it")
-                .hint("leave it out")
+            let name =
+                names.get(input).map_or("the constant".to_owned(), |name| format!("`{name}`"));
+            error!(
+                "the effect of {name} cannot be told: after any differences it is zero, or a \
+                 combination of the constant and the inputs before it"
+            )
+            .hint("leave it out")
         }
-        Error::NoVariation => {
-            error!("the series is constant once its differences and inputs are taken out, which leaves nothing for ar and ma terms to explain")
-                .hint("set their counts to 0, or leave `order` out")
-        }
+        Error::NoVariation => error!(
+            "the series is constant once its differences and inputs are taken out, which leaves \
+             nothing for ar and ma terms to explain"
+        )
+        .hint("set their counts to 0, or leave `order` out"),
         Error::NotConverged => error!("the fit did not converge")
             .hint("use lower orders, or leave `order` out to have it chosen"),
-        Error::UnitRoot => {
-            error!("the fitted ar terms amount to a difference, and are too near one to compute with")
-                .hint("use one more difference and fewer ar terms")
-        }
+        Error::UnitRoot => error!(
+            "the fitted ar terms amount to a difference, and are too near one to compute with"
+        )
+        .hint("use one more difference and fewer ar terms"),
         Error::Overflow => wording::out_of_range_series(),
         Error::Halted(halt) => halt.into(),
     }

@@ -44,7 +44,8 @@ pub fn of(model: &ArimaModel) -> Result<Document> {
     let is_short = fit.observations < OBSERVATIONS_PER_PARAMETER * (fit.coefficients.len() + 1);
     if is_short && fit.sigma2 > 0.0 {
         page = page.paragraph(format!(
-            "Forecast intervals take this model as known, so from only {} they are too narrow. `backtest` shows the real errors.",
+            "Forecast intervals take this model as known, so from only {} they are too narrow. \
+             `backtest` shows the real errors.",
             plural(fit.observations, "value")
         ));
     }

@@ -28,25 +28,42 @@ const SEASONAL: [(&str, Option<Seasonality>); 3] = [
 pub fn builtins() -> Vec<Builtin> {
     let ets = Builtin::new("ets(x)", fit)
         .about(
-            "Exponential smoothing: a level, a slope if asked, and seasons, each revised a little by every new value. Use it for a quick, sturdy `forecast`.
-
-            In the summary, a weight near 0 means that its part hardly changes, and one near 1 that it follows the latest value.
-
-            The equations are those of Hyndman and Athanasopoulos and of statsmodels; R's `ets` reports alpha * beta as its beta. The first states, and the weights that are not given, minimise the squared one-step errors, with alpha + gamma at most 1. When seasons multiply, each error counts relative to its season, and intervals grow with the forecast. Intervals use Student's t, and allow for how much was estimated.
-
-            `explain(m)` shows how the last values revised each part, and how the parts make the next forecast. `plot(m)` draws the history, the forecast and its band. The other kinds are \"fit\", \"residuals\" and \"states\"; for those, `data =` may give the series again, with or without later values.
-
-            Fields: alpha, level, seasonal, sse, fitted, residuals; beta and slope with a trend; phi if it is damped; gamma, period and seasons with seasons. The states are those after the last value.",
+            "Exponential smoothing: a level, a slope if asked, and seasons, each revised a little \
+             by every new value. Use it for a quick, sturdy `forecast`.\n\n\
+             In the summary, a weight near 0 means that its part hardly changes, and one near 1 \
+             that it follows the latest value.\n\n\
+             The equations are those of Hyndman and Athanasopoulos and of statsmodels; R's `ets` \
+             reports alpha * beta as its beta. The first states, and the weights that are not \
+             given, minimise the squared one-step errors, with alpha + gamma at most 1. When \
+             seasons multiply, each error counts relative to its season, and intervals grow with \
+             the forecast. Intervals use Student's t, and allow for how much was estimated.\n\n\
+             `explain(m)` shows how the last values revised each part, and how the parts make the \
+             next forecast. `plot(m)` draws the history, the forecast and its band. The other \
+             kinds are \"fit\", \"residuals\" and \"states\"; for those, `data =` may give the \
+             series again, with or without later values.\n\n\
+             Fields: alpha, level, seasonal, sse, fitted, residuals; beta and slope with a trend; \
+             phi if it is damped; gamma, period and seasons with seasons. The states are those \
+             after the last value.",
         )
         .option("trend = false", "Whether there is a slope: Holt's method.")
-        .option("seasonal = none", "\"additive\" for seasons of a steady size, \"multiplicative\" for ones that grow with the level, or \"none\". By default, where a period is known, the one of lowest AICc.")
+        .option(
+            "seasonal = none",
+            "\"additive\" for seasons of a steady size, \"multiplicative\" for ones that grow \
+             with the level, or \"none\". By default, where a period is known, the one of lowest \
+             AICc.",
+        )
         .options(&[PERIOD])
         .option("damped = false", "With a trend: the slope fades by a factor phi at each step.")
         .option("alpha = none", "The level's weight, from 0 to 1.")
         .option("beta = none", "The slope's weight.")
         .option("gamma = none", "The seasons' weight.")
         .options(&[DATES])
-        .example("air = dataset(\"airpassengers\")\nm = ets(air.passengers, trend = true, seasonal = \"multiplicative\", dates = air.date)\nforecast(m, 3)");
+        .example(
+            "air = dataset(\"airpassengers\")\n\
+             m = ets(air.passengers, trend = true, seasonal = \"multiplicative\", dates = \
+             air.date)\n\
+             forecast(m, 3)",
+        );
     vec![ets]
 }
 
@@ -157,20 +174,23 @@ fn seasonal(call: &Call, series: &Observed) -> Result<Seasonal> {
 fn worded(error: Error, series: &Observed, settings: &Settings) -> Diagnostic {
     let has_given_weight = settings.alpha.or(settings.beta).or(settings.gamma).is_some();
     match error {
-        Error::TooShort { observed, needed } => {
-            error!("this model needs at least {}, but the series has {observed}", plural(needed, "value"))
-                .hint(match settings.seasons.is_some() || settings.gamma.is_some() {
-                    true => "seasons take two full periods to learn: use a longer series, or `seasonal = \"none\"`",
-                    false => "use a longer series",
-                })
-        }
+        Error::TooShort { observed, needed } => error!(
+            "this model needs at least {}, but the series has {observed}",
+            plural(needed, "value")
+        )
+        .hint(match settings.seasons.is_some() || settings.gamma.is_some() {
+            true => {
+                "seasons take two full periods to learn: use a longer series, or `seasonal = \
+                 \"none\"`"
+            }
+            false => "use a longer series",
+        }),
         Error::NotPositive { position } => series.cannot_multiply(position),
-        Error::NotConverged => error!("the fit did not converge")
-            .hint("try additive seasons or none, or give `alpha`"),
-        Error::Overflow if has_given_weight => {
-            error!("the errors grew too large to compute with")
-                .hint("give smaller weights, or leave them out to have them estimated")
+        Error::NotConverged => {
+            error!("the fit did not converge").hint("try additive seasons or none, or give `alpha`")
         }
+        Error::Overflow if has_given_weight => error!("the errors grew too large to compute with")
+            .hint("give smaller weights, or leave them out to have them estimated"),
         Error::Overflow => wording::out_of_range_series(),
         Error::Halted(halt) => halt.into(),
     }
@@ -243,7 +263,8 @@ impl Smoothing {
         };
         let scores: Vec<String> = candidates.iter().map(score).collect();
         format!(
-            "{data_line} The kind of seasons, for a period of {period}, was chosen by the lowest AICc: {}.",
+            "{data_line} The kind of seasons, for a period of {period}, was chosen by the lowest \
+             AICc: {}.",
             scores.join(", ")
         )
     }

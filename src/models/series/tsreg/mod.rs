@@ -26,20 +26,36 @@ const TITLE: &str = "Time series regression";
 pub fn builtins() -> Vec<Builtin> {
     let tsreg = Builtin::new("tsreg(data, formula)", fit)
         .about(
-            "Regression on time, with terms such as `elapsed(day)`, `weekday(day)`, `month(day)`, `lag(sales, 7)` and any other column. Use it to `forecast` a series that the calendar and known inputs drive, and to learn by how much.
-
-            The summary reads as that of `regress`, and the figures are those of R's `lm`. The first rows, which lack their lags, are left out. If the residuals follow one another (see `ljung_box`), the p-values look better than they are: add a lag.
-
-            `forecast` continues the dates, takes other columns from `inputs`, and fills the target's lags with its own forecasts. Its prediction intervals allow for the errors that this passes on. `predict` and `evaluate` look one step ahead: they take lags from the rows that they are given, and from the training rows if the dates follow on. Otherwise the first rows lack their lags; `predict` gives `missing` for them, and `evaluate` leaves them out.
-
-            `explain(m)` adds up the terms of the next forecast, and `explain(m, row)` takes its inputs, or a row of another date. `plot(m)` draws the series and its fit. The other kinds are \"actual\" (against fitted), \"residuals\", and \"forecast\" or \"history\" (the series and what follows, if no inputs are needed).
-
-            Fields: those of `regress`; inputs are the columns that `forecast` must be given.",
+            "Regression on time, with terms such as `elapsed(day)`, `weekday(day)`, `month(day)`, \
+             `lag(sales, 7)` and any other column. Use it to `forecast` a series that the \
+             calendar and known inputs drive, and to learn by how much.\n\n\
+             The summary reads as that of `regress`, and the figures are those of R's `lm`. The \
+             first rows, which lack their lags, are left out. If the residuals follow one another \
+             (see `ljung_box`), the p-values look better than they are: add a lag.\n\n\
+             `forecast` continues the dates, takes other columns from `inputs`, and fills the \
+             target's lags with its own forecasts. Its prediction intervals allow for the errors \
+             that this passes on. `predict` and `evaluate` look one step ahead: they take lags \
+             from the rows that they are given, and from the training rows if the dates follow \
+             on. Otherwise the first rows lack their lags; `predict` gives `missing` for them, \
+             and `evaluate` leaves them out.\n\n\
+             `explain(m)` adds up the terms of the next forecast, and `explain(m, row)` takes its \
+             inputs, or a row of another date. `plot(m)` draws the series and its fit. The other \
+             kinds are \"actual\" (against fitted), \"residuals\", and \"forecast\" or \
+             \"history\" (the series and what follows, if no inputs are needed).\n\n\
+             Fields: those of `regress`; inputs are the columns that `forecast` must be given.",
         )
-        .option("date = none", "The name of the column that dates the rows; by default the only one of dates. Without any, the rows are taken as evenly spaced.")
+        .option(
+            "date = none",
+            "The name of the column that dates the rows; by default the only one of dates. \
+             Without any, the rows are taken as evenly spaced.",
+        )
         .option("select = none", "Chooses terms by AIC: \"forward\", \"backward\" or \"stepwise\".")
         .options(&[UNSEEN])
-        .example("m = tsreg(dataset(\"airpassengers\"), log(passengers) ~ elapsed(date) + month(date))\nforecast(m, 3)");
+        .example(
+            "m = tsreg(dataset(\"airpassengers\"), log(passengers) ~ elapsed(date) + \
+             month(date))\n\
+             forecast(m, 3)",
+        );
     vec![tsreg]
 }
 

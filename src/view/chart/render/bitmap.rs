@@ -71,9 +71,14 @@ fn rasterize(svg: &str) -> Result<Vec<u8>> {
     }
     if let Some(character) = missing_character(tree.root()) {
         let code = u32::from(character);
-        return Err(error!("no font on this computer has the character `{character}` (U+{code:04X}), which the plot needs")
-            .hint("save the plot as `.svg`, which leaves fonts to the program that shows it")
-            .hint("or install a font that has it, such as Noto Sans CJK for Korean, Chinese and Japanese"));
+        return Err(error!(
+            "no font on this computer has the character `{character}` (U+{code:04X}), which the \
+             plot needs"
+        )
+        .hint("save the plot as `.svg`, which leaves fonts to the program that shows it")
+        .hint(
+            "or install a font that has it, such as Noto Sans CJK for Korean, Chinese and Japanese",
+        ));
     }
     let (width, height) = (tree.size().width(), tree.size().height());
     let zoom = ZOOM.min((MOST_PIXELS / (width * height)).sqrt());

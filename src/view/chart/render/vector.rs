@@ -14,7 +14,8 @@ use crate::view::chart::scene::{
 };
 use crate::view::html::escape;
 
-const FONTS: &str = "'DejaVu Sans', Verdana, 'Noto Sans CJK KR', 'Apple SD Gothic Neo', 'Malgun Gothic', sans-serif";
+const FONTS: &str = "'DejaVu Sans', Verdana, 'Noto Sans CJK KR', 'Apple SD Gothic Neo', 'Malgun Gothic', \
+     sans-serif";
 /// More cells than this become an embedded image.
 const MOST_DRAWN_CELLS: usize = 150;
 const TICK: f64 = 4.0;
@@ -24,9 +25,10 @@ pub fn svg(scene: &Scene) -> String {
         (scene.width.ceil(), scene.height.ceil(), escape(&scene.summary));
     let shapes: String = scene.shapes.iter().map(element).collect();
     format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" width=\"{width}\" height=\"{height}\" \
-         role=\"img\" aria-label=\"{summary}\" style=\"max-width:100%;height:auto\" font-family=\"{FONTS}\" \
-         stroke-linejoin=\"round\">\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{shapes}</svg>\n"
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+         width=\"{width}\" height=\"{height}\" role=\"img\" aria-label=\"{summary}\" \
+         style=\"max-width:100%;height:auto\" font-family=\"{FONTS}\" stroke-linejoin=\"round\">\n\
+         <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{shapes}</svg>\n"
     )
 }
 
@@ -172,8 +174,8 @@ fn cells(rect: Rect, columns: usize, tones: &[Tone]) -> String {
 fn image(rect: Rect, columns: usize, tones: &[Tone]) -> String {
     let pixels: Vec<u8> = tones.iter().flat_map(|tone| tone.color).collect();
     format!(
-        "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" style=\"image-rendering:pixelated\" \
-         href=\"data:image/png;base64,{}\"/>\n",
+        "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" \
+         style=\"image-rendering:pixelated\" href=\"data:image/png;base64,{}\"/>\n",
         frame(rect),
         STANDARD.encode(encode(columns, &pixels))
     )
@@ -208,7 +210,8 @@ fn text(words: &Words) -> String {
     };
     let (x, baseline) = (Short(at.x), Short(at.y + 0.35 * font.size()));
     format!(
-        "<text x=\"{x}\" y=\"{baseline}\" font-size=\"{}\" fill=\"{}\"{anchor}{turn}{halo}>{}</text>\n",
+        "<text x=\"{x}\" y=\"{baseline}\" font-size=\"{}\" \
+         fill=\"{}\"{anchor}{turn}{halo}>{}</text>\n",
         font.size(),
         css(words.tone.color),
         escape(&words.text)
