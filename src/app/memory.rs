@@ -26,7 +26,10 @@ const UNREPORTED: isize = 1 << 17;
 /// The balance of a thread that is starting or ending, which makes its next change be reported.
 const UNTRACKED: isize = isize::MIN / 2;
 /// How many times the limit a script may reach on its way to a checkpoint.
-const OVERDRAFT: f64 = 1.2;
+const OVERDRAFT: f64 = 1.1;
+/// From this fraction of the limit on, freed memory goes back to the system at once. Kept for reuse,
+/// it could double what the process takes.
+const FRUGAL_FROM: f64 = 0.3;
 const PAGE: usize = 4096;
 const WORTH_GIVING_BACK: isize = 1 << 24;
 
@@ -40,6 +43,7 @@ static LIMIT: OnceLock<f64> = OnceLock::new();
 static IS_LIMIT_SOUGHT: AtomicBool = AtomicBool::new(false);
 
 static LAST_RESORT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+static IS_FRUGAL: AtomicBool = AtomicBool::new(false);
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
@@ -141,27 +145,33 @@ pub struct Allocator;
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize, layout);
+        count(taken(layout.size()), layout);
         unsafe { MiMalloc.alloc(layout) }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        count(layout.size() as isize, layout);
+        count(taken(layout.size()), layout);
         unsafe { MiMalloc.alloc_zeroed(layout) }
     }
 
     #[inline]
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(size as isize - layout.size() as isize, layout);
+        count(taken(size) - taken(layout.size()), layout);
         unsafe { MiMalloc.realloc(old, layout, size) }
     }
 
     #[inline]
     unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
-        count(-(layout.size() as isize), layout);
+        count(-taken(layout.size()), layout);
         unsafe { MiMalloc.dealloc(old, layout) }
     }
+}
+
+/// Sizes are rounded up by as much as an eighth. For small ones, asking would cost too much.
+#[inline(always)]
+fn taken(size: usize) -> isize {
+    (if size > PAGE { mimalloc::good_size(size) } else { size }) as isize
 }
 
 #[inline(always)]
@@ -195,6 +205,10 @@ fn report() {
         limit();
     }
     let Some(ceiling) = LIMIT.get().map(|&limit| ceiling(limit)) else { return };
+    if held > FRUGAL_FROM * ceiling && !IS_FRUGAL.swap(true, Relaxed) {
+        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+        mimalloc::collect(true);
+    }
     if change < UNREPORTED || held <= ceiling {
         return;
     }

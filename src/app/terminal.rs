@@ -1,6 +1,7 @@
 //! Results on standard output.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::console::Audience;
@@ -18,8 +19,10 @@ struct Output {
     writer: BufWriter<Stdout>,
     /// Whether what was last shown wants an empty line after it; `None` at the top of the page.
     wants_space: Option<bool>,
-    is_closed: bool,
 }
+
+/// Whoever read standard output has gone.
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 pub fn allows_color(is_terminal: bool) -> bool {
     is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
@@ -27,8 +30,7 @@ pub fn allows_color(is_terminal: bool) -> bool {
 
 impl Terminal {
     pub fn new() -> Terminal {
-        let output =
-            Output { writer: BufWriter::new(io::stdout()), wants_space: None, is_closed: false };
+        let output = Output { writer: BufWriter::new(io::stdout()), wants_space: None };
         Terminal { output: Mutex::new(output), is_terminal: io::stdout().is_terminal() }
     }
 
@@ -43,7 +45,7 @@ impl Terminal {
         let space = if before.is_some_and(|before| before || wants_space) { "\n" } else { "" };
         let written = writeln!(output.writer, "{space}{text}")
             .and_then(|()| if self.is_terminal { output.writer.flush() } else { Ok(()) });
-        written.map_err(|cause| output.failure(&cause))
+        written.map_err(failure)
     }
 
     fn page(&self) -> Page {
@@ -68,21 +70,18 @@ impl Audience for Terminal {
     fn flush(&self) -> Result<()> {
         let mut output = self.output();
         output.wants_space = None;
-        output.writer.flush().map_err(|cause| output.failure(&cause))
+        output.writer.flush().map_err(failure)
     }
 
     fn has_left(&self) -> bool {
-        self.output().is_closed
+        IS_CLOSED.load(Ordering::Relaxed)
     }
 }
 
-impl Output {
-    fn failure(&mut self, cause: &io::Error) -> Diagnostic {
-        self.is_closed = cause.kind() == io::ErrorKind::BrokenPipe;
-        if self.is_closed {
-            Diagnostic::interruption()
-        } else {
-            error!("cannot write the output: {cause}")
-        }
+fn failure(cause: io::Error) -> Diagnostic {
+    if cause.kind() != io::ErrorKind::BrokenPipe {
+        return error!("cannot write the output: {cause}");
     }
+    IS_CLOSED.store(true, Ordering::Relaxed);
+    Diagnostic::interruption()
 }

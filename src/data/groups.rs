@@ -11,19 +11,7 @@ use crate::data::hashing;
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::parallel;
 use crate::kernels::stats::descriptive;
-
-/// An integer that orders as the number does. Every NaN is the greatest, and -0 equals 0.
-#[inline]
-pub fn sort_key(number: f64) -> u64 {
-    let bits = (number + 0.0).to_bits();
-    if number.is_nan() {
-        u64::MAX
-    } else if bits >> 63 == 1 {
-        !bits
-    } else {
-        bits | 1 << 63
-    }
-}
+use crate::kernels::stats::sort_key::sort_key;
 
 /// For each row a code below `bound` that orders as the row's key does. Codes may be skipped.
 struct Ranks {

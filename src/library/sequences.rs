@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::arguments::{length, take, vector};
-use crate::data::groups::{first_appearances, sort_key, sorted_numbers};
+use crate::data::groups::{first_appearances, sorted_numbers};
 use crate::data::hashing::{Index, hash};
 use crate::data::table::stack::stack_rows;
 use crate::data::tensor::compare::{flags, true_positions};
@@ -11,6 +11,7 @@ use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Groups, Table, Tensor, tensor};
 use crate::kernels::exec::interrupt;
 use crate::kernels::stats::descriptive::average_ranks;
+use crate::kernels::stats::sort_key::sort_key;
 use crate::runtime::{
     Builtin, Call, Derivative, FromValue, Intrinsic, List, Record, Result, Steps, Value,
 };

@@ -239,8 +239,11 @@ fn join_text(call: &mut Call) -> Result<String> {
             .map_err(|error| error.hint("leave them out first: `xs[not is_missing(xs)]`")),
     )?;
     let texts = parts.cells().texts();
-    let parts: Vec<&str> = texts.iter().flatten().map(Text::as_str).collect();
-    let length = parts.iter().map(|part| (part.len() + separator.len()) as f64).sum();
+    let length = texts.iter().flatten().map(|part| (part.len() + separator.len()) as f64).sum();
     reserve_text(length, call.monitor())?;
-    Ok(parts.join(&*separator))
+    let mut joined = String::with_capacity(length as usize);
+    for (position, part) in texts.iter().flatten().enumerate() {
+        joined.extend([if position > 0 { &*separator } else { "" }, part]);
+    }
+    Ok(joined)
 }

@@ -31,33 +31,48 @@ impl Call<'_> {
         &self.signature.function
     }
 
-    /// `none` if the form that was called has no such parameter.
     #[inline]
     pub fn value(&self, name: &str) -> &Value {
-        if self.signature.position(name).is_none() {
-            use std::io::Write;
-            let mut f = std::fs::File::options()
-                .append(true)
-                .create(true)
-                .open("/tmp/undeclared.log")
-                .unwrap();
-            _ = f.write_all(format!("{} {}\n", self.signature.function, name).as_bytes());
-        }
-        self.signature.position(name).map_or(&Value::None, |place| &self.values[place])
+        self.place(name).map_or(&Value::None, |place| &self.values[place])
     }
 
     /// Moves an argument out, so that its memory can be reused if nobody else holds it.
     pub fn take(&mut self, name: &str) -> Value {
-        self.signature
-            .position(name)
-            .map_or(Value::None, |place| std::mem::replace(&mut self.values[place], Value::None))
+        let place = self.place(name);
+        place.map_or(Value::None, |place| std::mem::replace(&mut self.values[place], Value::None))
     }
 
     /// Puts another value in an argument's place, for a routine that reads it from the call.
     pub fn replace(&mut self, name: &str, value: Value) {
-        if let Some(place) = self.signature.position(name) {
+        if let Some(place) = self.place(name) {
             self.values[place] = value;
         }
+    }
+
+    /// A misspelt name would read as `none`, and the option be accepted and ignored.
+    #[inline]
+    fn place(&self, name: &str) -> Option<usize> {
+        debug_assert!(self.declares(name), "`{}` does not declare `{name}`", self.name());
+        self.signature.position(name)
+    }
+
+    /// For a routine that several functions or forms share: whether this one has the parameter.
+    pub fn declares(&self, name: &str) -> bool {
+        self.signature.position(name).is_some()
+    }
+
+    /// `has`, in such a routine.
+    pub fn has_declared(&self, name: &str) -> bool {
+        self.declares(name) && self.has(name)
+    }
+
+    /// `optional`, in such a routine.
+    pub fn optional_declared<T>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&Self, &str) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.has_declared(name).then(|| read(self, name)).transpose()
     }
 
     /// The first argument, whatever its name.
@@ -77,7 +92,7 @@ impl Call<'_> {
 
     /// Whichever of two names this form uses for one parameter.
     pub fn either(&self, name: &'static str, other: &'static str) -> &'static str {
-        if self.signature.position(name).is_some() { name } else { other }
+        if self.declares(name) { name } else { other }
     }
 
     pub fn get<T: FromValue>(&self, name: &str) -> Result<T> {

@@ -124,7 +124,7 @@ fn the_room_comes_back_after_an_interruption_or_an_error() {
         prompt.keys("\x03").expect("interrupted").expect("mls> ");
     }
     prompt
-        .ask("s = join_text(full(4e6, \"가\"), \"\"); c = s[5]; s = none; [1][2]", "out of range")
+        .ask("s = join_text(full(2e6, \"가나\"), \"\"); c = s[5]; s = none; [1][2]", "out of range")
         .ask("fn hoard(xs) { while true { xs = list([xs, zeros(1e4)]) } }; hoard(0)", "memory")
         .ask("len(zeros(7e6)) + 1", "7000001")
         .leave();

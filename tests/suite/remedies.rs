@@ -1,12 +1,12 @@
 //! Where a file could mean two things, every option that the refusal offers makes it read.
 
-use crate::runner::{Folder, check_all};
+use crate::runner::{Folder, Run, check_all};
 
 const DOUBTFUL: [(&str, &str); 16] = [
-    ("years below a header", "시도,인구,인구\n,2022,2023\n서울,9,8\n부산,3,4\n대구,2,1\n"),
+    ("years below a header", "시도,인구,인구\n구분,2022,2023\n서울,9,8\n부산,3,4\n대구,2,1\n"),
     ("pandas' index row", ",a,a\n,x,y\nkey,,\nk1,1.5,2\nk2,3,4.5\nk3,5,6\n"),
     ("data on top", "kim,2000\nlee,1990\npark,1985\n"),
-    ("a title or a header", "Names\nAnn,Bo\nCy,Di\n"),
+    ("a title or a header", "Names,\nAnn,Bo\nCy,Di\n"),
     ("a total on top", "구,인구\n합계,60\n종로,10\n중구,20\n용산,30\n"),
     (
         "subtotals",
@@ -28,16 +28,26 @@ const DOUBTFUL: [(&str, &str); 16] = [
 fn every_option_that_a_refusal_offers_works() {
     check_all(&DOUBTFUL.map(|(name, text)| (name.to_owned(), text)), |text| {
         let folder = Folder::new();
-        let refusal = folder.write("t.csv", text).run("read_csv(\"t.csv\")");
-        refusal.failed_with(&[])?;
-        let quoted = refusal.err.split('`').skip(1).step_by(2);
-        let options: Vec<&str> = quoted.filter(|words| words.contains(" = ")).collect();
-        if options.is_empty() {
+        let read = |options: &str| folder.run(&format!("read_csv(\"t.csv\"{options})"));
+        folder.write("t.csv", text);
+        let refusal = read("");
+        if offered(&refusal).is_empty() {
             return Err(format!("no option is offered:\n{}", refusal.err));
         }
-        options.iter().try_for_each(|option| {
-            let run = folder.run(&format!("read_csv(\"t.csv\", {option})"));
-            run.succeeded().map(drop).map_err(|why| format!("with {option}: {why}"))
+        offered(&refusal).iter().try_for_each(|option| {
+            // Words that are kept as data may raise a second question, about their column's kind.
+            let run = read(option);
+            let is_settled = |next: &String| read(&format!("{option}{next}")).status == Some(0);
+            match offered(&run).iter().any(is_settled) {
+                true => Ok(()),
+                false => run.succeeded().map(drop).map_err(|why| format!("with{option}: {why}")),
+            }
         })
     });
+}
+
+/// Each `name = value` of a message, after a comma.
+fn offered(refusal: &Run) -> Vec<String> {
+    let quoted = refusal.err.split('`').skip(1).step_by(2);
+    quoted.filter(|words| words.contains(" = ")).map(|option| format!(", {option}")).collect()
 }

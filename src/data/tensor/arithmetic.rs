@@ -15,7 +15,8 @@ use crate::syntax::{Arithmetic, Diagnostic, error};
 /// each operator with that function inlined.
 macro_rules! with_arithmetic {
     ($operator:expr, $function:ident => $body:expr) => {{
-        use $crate::{data::number, syntax::Arithmetic};
+        use $crate::data::number;
+        use $crate::syntax::Arithmetic;
         match $operator {
             Arithmetic::Add => {
                 let $function = |a: f64, b: f64| a + b;

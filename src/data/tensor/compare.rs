@@ -203,7 +203,7 @@ pub fn membership(needles: &Tensor, haystack: &Tensor) -> Result<Tensor> {
 }
 
 fn floats_among(needles: &[f64], haystack: &[f64]) -> Vec<Option<bool>> {
-    let key = crate::data::groups::sort_key;
+    let key = crate::kernels::stats::sort_key::sort_key;
     if needles.len().min(haystack.len()) <= 4 {
         let has_missing = LazyLock::new(|| haystack.iter().any(|known| known.is_nan()));
         return parallel::map_cells(needles, |needle| {

@@ -41,10 +41,10 @@ impl<'a, 'm> Inputs<'a, 'm> {
     pub fn new(call: &'a Call<'m>, roles: &[&'static str]) -> Result<Self> {
         let table = table(call)?;
         let given = |names: &[&'static str]| {
-            names.iter().copied().filter(|name| call.has(name)).collect::<Vec<_>>()
+            names.iter().copied().filter(|name| call.has_declared(name)).collect::<Vec<_>>()
         };
         let mut pairs: Vec<_> = given(roles).into_iter().map(|role| (role, role)).collect();
-        if table.is_none() && call.has("data") {
+        if table.is_none() && call.has_declared("data") {
             let own = pairs.pop_if(|(role, _)| Some(&*role) == roles.last());
             if pairs.len() + usize::from(own.is_some()) >= roles.len() {
                 return Err(call
@@ -143,6 +143,9 @@ pub fn wrong(call: &Call, parameter: &str, role: &str, expected: &str) -> Diagno
 
 /// `data`, if it is a table or a matrix.
 fn table(call: &Call) -> Result<Option<Rc<Table>>> {
+    if !call.declares("data") {
+        return Ok(None);
+    }
     Ok(match call.value("data") {
         Value::Table(table) => Some(table.clone()),
         Value::Tensor(tensor) if tensor.axes() == 2 => {

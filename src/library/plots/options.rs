@@ -37,7 +37,7 @@ pub fn plotting<F: Into<Figure>>(
 }
 
 fn styled(call: &Call, mut figure: Figure) -> Result<Figure> {
-    if let Some(title) = text_option(call, "title")? {
+    if let Some(title) = words(call, "title")? {
         let place = match &mut figure.charts[..] {
             [chart] if figure.title.is_none() => &mut chart.title,
             _ => &mut figure.title,
@@ -52,16 +52,20 @@ fn styled(call: &Call, mut figure: Figure) -> Result<Figure> {
     Ok(figure)
 }
 
+fn words(call: &Call, name: &str) -> Result<Option<String>> {
+    if call.declares(name) { text_option(call, name) } else { Ok(None) }
+}
+
 fn style_axis(
     call: &Call,
     axis: &mut Axis,
     [label, log, range]: [&str; 3],
     has_cells: bool,
 ) -> Result<()> {
-    if let Some(label) = text_option(call, label)? {
+    if let Some(label) = words(call, label)? {
         axis.label = Some(label).filter(|label| !label.is_empty());
     }
-    if call.was_given(log) {
+    if call.declares(log) && call.was_given(log) {
         let is_log: bool = call.get(log)?;
         match axis.scale {
             Scale::Log if !is_log => axis.scale = Scale::Linear,
@@ -74,7 +78,7 @@ fn style_axis(
             )?,
         }
     }
-    if call.has(range) {
+    if call.has_declared(range) {
         axis.range = Some(ends(call, range, &axis.scale)?);
     } else if axis.scale == Scale::Log
         && axis.range.is_some_and(|(start, end)| start.min(end) <= 0.0)

@@ -16,7 +16,7 @@ impl<E: Estimator> Supervised<E> {
         let new = NewRows::read(call, "data", &self.schema.encoder)?;
         let (encoded, monitor) = (self.encode(call, "data", &new.rows)?, call.task());
         let decode = |response| encoded.spread(self.schema.target.decode(response));
-        if call.has("threshold") {
+        if call.has_declared("threshold") {
             let evidence = self.evidence(encoded.x.view(), &*monitor)?;
             let classes = evaluation::cut_off(call, self.judged_target(), evidence)?;
             return Ok(new.answer(decode(classes)));
@@ -89,7 +89,7 @@ impl<E: Estimator> Supervised<E> {
     /// The rows that `evaluate` is given, and their true answers.
     fn known_rows(&self, call: &Call) -> Result<Known> {
         let Schema { formula, encoder, target, .. } = &self.schema;
-        if !call.has("data") {
+        if !call.declares("data") {
             return Ok(Known {
                 rows: NewRows::read(call, "x", encoder)?.rows,
                 actual: call.get("y")?,

@@ -34,7 +34,7 @@ pub fn allows_unseen(call: &Call) -> Result<bool> {
 }
 
 pub fn asked_task(call: &Call) -> Result<Option<Task>> {
-    call.optional("task", |call, name| {
+    call.optional_declared("task", |call, name| {
         call.choice(name, &[("classify", Task::Classify), ("regress", Task::Regress)])
     })
 }
@@ -82,7 +82,7 @@ pub trait Estimator: Stored + Sized + 'static {
     }
 
     /// Which of `probability`, `scores` and `transform` it has.
-    fn matrix_verbs(&self, _frame: &Schema) -> &'static [Verb] {
+    fn matrix_verbs(&self, _: &Schema) -> &'static [Verb] {
         &[]
     }
 

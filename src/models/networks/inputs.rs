@@ -111,7 +111,9 @@ impl Inputs {
             }
             return Ok((Inputs::Columns { encoder }, Batch::flat(Encoded { x, places: None })));
         }
-        call.refuse(&["unseen"], "applies only to a table's columns")?;
+        if call.declares("unseen") {
+            call.refuse(&["unseen"], "applies only to a table's columns")?;
+        }
         let column = if layout == Layout::Texts { text_column(call, examples)? } else { None };
         let x = tensor_of(rows, column.as_ref())?;
         if x.cells().is_empty() {

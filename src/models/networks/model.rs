@@ -145,7 +145,9 @@ impl NeuralNetwork {
     }
 
     fn answer_for_rows(&self, verb: Verb, call: &Call) -> Result<Value> {
-        call.refuse(&["level"], "applies only to `forecast`")?;
+        if call.declares("level") {
+            call.refuse(&["level"], "applies only to `forecast`")?;
+        }
         let new = self.inputs.read(call, "data", call.value("data"))?;
         let batch = call.about("data", self.inputs.encode(call, &new.rows))?;
         let position = if verb == Verb::Transform { self.chosen_layer(call)? } else { self.last() };
@@ -207,7 +209,7 @@ impl NeuralNetwork {
         raw: &ArrayD<f64>,
     ) -> Result<Tensor> {
         let Outputs { target, shape, .. } = &self.outputs;
-        let cells = match call.has("threshold") {
+        let cells = match call.has_declared("threshold") {
             true => {
                 let evidence = self.evidence(raw);
                 target.decode(evaluation::cut_off(call, (target, target.positive()), evidence)?)

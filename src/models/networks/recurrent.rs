@@ -82,7 +82,7 @@ fn fit(call: &mut Call, preset: Preset) -> Result<NeuralNetwork> {
     if call.first() == "series" {
         return fit_series(call, preset);
     }
-    if matches!(call.value("y"), Value::Number(_)) {
+    if call.declares("y") && matches!(call.value("y"), Value::Number(_)) {
         let hint = format!("to forecast, name the option: `{}(series, window = 12)`", call.name());
         return Err(call.wrong("y", "a target for each sequence").hint(hint));
     }

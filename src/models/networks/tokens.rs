@@ -93,7 +93,7 @@ impl Tokenizer {
     /// learnt.
     pub fn learn(call: &Call, texts: &Texts) -> Result<Tokenizer> {
         let (unit, length) = (call.choice("unit", &UNITS)?, call.optional("length", Call::count)?);
-        let given = call.optional("vocabulary", complete_texts)?;
+        let given = call.optional_declared("vocabulary", complete_texts)?;
         let mut vocabulary: Names = MARKERS.into_iter().map(Text::from).collect();
         for token in given.iter().flat_map(Texts::iter).flatten() {
             vocabulary.intern(token);

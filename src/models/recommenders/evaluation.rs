@@ -11,7 +11,7 @@ use crate::runtime::{Call, Record, Result};
 use crate::syntax::{error, plural};
 
 pub fn evaluate(model: &Recommender, call: &Call) -> Result<Record> {
-    if call.has("y") {
+    if call.declares("y") {
         return Err(call.blame(
             "y",
             error!("a recommender is evaluated on one table of pairs")

@@ -32,8 +32,9 @@ pub struct Described {
 
 impl Descriptions {
     pub fn read(call: &Call) -> Result<Descriptions> {
-        let read =
-            |option| call.optional(option, Call::get).map(|table| Description { option, table });
+        let read = |option| {
+            call.optional_declared(option, Call::get).map(|table| Description { option, table })
+        };
         Ok(Descriptions { users: read("users")?, items: read("items")? })
     }
 }

@@ -283,7 +283,7 @@ fn id_columns(formula: &Formula, table: &Table) -> Result<[Text; 2]> {
 
 /// `None` if the rows are events.
 fn rating_column(call: &Call, formula: &Formula, accepts: Accepts) -> Result<Option<Text>> {
-    let implicit = call.optional("implicit", Call::get::<bool>)?;
+    let implicit = call.optional_declared("implicit", Call::get::<bool>)?;
     let error = match &formula.target {
         _ if implicit == Some(true) => return Ok(None),
         Some(Factor::Column(name)) => return Ok(Some(name.clone())),

@@ -7,13 +7,13 @@ use ndarray::{Array2, Axis};
 use super::ids::Ids;
 use super::verbs::scores_table;
 use super::{Recommender, Shortlist, Side, noun_for};
-use crate::data::groups::sort_key;
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Table, Tensor};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::geometry::cosine::UnitVectors;
 use crate::kernels::models::recommenders::collaborative::Collaborative;
 use crate::kernels::models::recommenders::shrinkage::Evidence;
+use crate::kernels::stats::sort_key::sort_key;
 use crate::runtime::{Builtin, Call, Fitted, Result};
 use crate::syntax::error;
 

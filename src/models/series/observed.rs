@@ -63,7 +63,7 @@ impl Observed {
             }
             _ => Rc::new(call.get::<Vec<f64>>(call.first())?.into()),
         };
-        let dates = call.optional("dates", |call, name| dates_for(call, name, x.len()))?;
+        let dates = call.optional_declared("dates", |call, name| dates_for(call, name, x.len()))?;
         let calendar = dates.as_ref().map(|dates| Calendar::of(floats(dates.cells())));
         let series = Observed { x, dates, calendar: call.about("dates", calendar.transpose())? };
         if !all_finite(series.values())

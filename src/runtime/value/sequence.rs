@@ -182,7 +182,7 @@ pub struct Steps {
 impl Steps {
     /// From the arguments of `range`.
     pub fn of(call: &Call) -> Result<Steps> {
-        let start = if call.has("start") { call.finite("start")? } else { 0.0 };
+        let start = if call.declares("start") { call.finite("start")? } else { 0.0 };
         let (stop, step) = (call.finite("stop")?, call.finite("step")?);
         if step == 0.0 {
             return Err(call.blame("step", error!("a range's step cannot be 0")));

@@ -35,8 +35,10 @@ pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Re
     if options.bom == Some(true) && !is_unicode {
         return Err(error!("only UTF-8 and UTF-16 have a byte-order mark").hint("leave `bom` out"));
     }
-    let columns: Vec<Column> =
-        table.columns().iter().map(|column| Column::new(column.cells(), options.guard)).collect();
+    let columns: Vec<Column> = table
+        .iter()
+        .map(|(name, column)| Column::new(name, column.cells(), options.guard))
+        .collect();
     monitor.reserve(columns.iter().map(Column::size).sum())?;
     let (rows, step) = (table.len(), BLOCK_CELLS.div_ceil(columns.len().max(1)));
     let starts: Vec<usize> = (0..rows).step_by(step).collect();
@@ -117,15 +119,19 @@ enum Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    fn new(cells: &'a Cells, is_guarded: bool) -> Self {
+    fn new(name: &str, cells: &'a Cells, is_guarded: bool) -> Self {
         match cells {
             Cells::Numbers(numbers) => Column::Numbers(numbers),
             Cells::Bools(flags) => Column::Bools(flags),
             Cells::Dates(dates) => Column::Dates(dates),
             Cells::Texts(texts) => {
                 let texts = texts.compacted();
-                let is_quoted_as_text = would_be_misread(&texts);
                 let distinct = texts.dictionary().iter();
+                // The reader cannot tell quotes that are needed throughout from those that mark a text.
+                let is_quoted_anyway = (needs_quotes(name) || Look::of(name).is_value())
+                    && distinct.clone().all(|text| needs_quotes(text));
+                let is_quoted_as_text =
+                    is_quoted_anyway && distinct.len() > 0 || would_be_misread(&texts);
                 let spellings = distinct.map(|t| spell(t, is_quoted_as_text, is_guarded)).collect();
                 Column::Texts { texts, spellings, is_quoted_as_text }
             }
@@ -189,12 +195,15 @@ fn would_be_misread(texts: &Texts) -> bool {
         || !texts.dictionary().is_empty() && !matches!(kinds::convert(texts, &context), Ok(None))
 }
 
+fn needs_quotes(text: &str) -> bool {
+    text.contains([',', ';', '\t', '|', '"', '\n', '\r', '\u{1A}', '\u{FEFF}'])
+        || text.trim() != text
+        || matches!(text, "NA" | "#N/A")
+}
+
 fn spell(text: &str, is_always_quoted: bool, is_guarded: bool) -> String {
     let guard = if is_guarded && guard::is_needed(text) { "'" } else { "" };
-    let needs_quotes = text.contains([',', ';', '\t', '|', '"', '\n', '\r', '\u{1A}', '\u{FEFF}'])
-        || text.trim() != text
-        || matches!(text, "NA" | "#N/A");
-    if is_always_quoted || needs_quotes {
+    if is_always_quoted || needs_quotes(text) {
         format!("\"{guard}{}\"", text.replace('"', "\"\""))
     } else {
         format!("{guard}{text}")

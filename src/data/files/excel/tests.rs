@@ -99,6 +99,17 @@ fn reads_results_times_and_far_cells() {
     assert!(result(book, None, &ReadOptions::default()).contains("XFD1048576"));
 }
 
+/// A sheet's cells are trimmed when they are read.
+fn trimmed_table(rows: usize) -> Table {
+    let table = awkward_table(&mut Random::new(6), rows);
+    let trimmed = |cells: &Cells| match cells {
+        Cells::Texts(texts) => Cells::Texts(texts.map_texts(|text| text.trim().into())),
+        other => other.clone(),
+    };
+    Table::new(table.iter().map(|(name, column)| (name, Tensor::from(trimmed(column.cells())))))
+        .unwrap()
+}
+
 #[test]
 fn what_is_written_comes_back() {
     let odd = [
@@ -106,9 +117,7 @@ fn what_is_written_comes_back() {
         ("d", Cells::Dates(vec![-30_000.0 * date::DAY, f64::NAN, 0.0])),
     ];
     let odd = Table::new(odd.map(|(name, cells)| (name, Tensor::from(cells)))).unwrap();
-    for table in
-        [odd, awkward_table(&mut Random::new(6), 0), awkward_table(&mut Random::new(6), 200)]
-    {
+    for table in [odd, trimmed_table(0), trimmed_table(200)] {
         let bytes = write(&table, &Unwatched).unwrap();
         assert_eq!(
             shown(&read(&bytes, None, &ReadOptions::default(), &Unwatched).unwrap()),
@@ -119,7 +128,7 @@ fn what_is_written_comes_back() {
 
 #[test]
 fn damage_never_changes_the_table() {
-    let table = awkward_table(&mut Random::new(6), 20);
+    let table = trimmed_table(20);
     let (bytes, options) = (write(&table, &Unwatched).unwrap(), ReadOptions::default());
     for bytes in mutations(&bytes, 500) {
         assert!(

@@ -45,18 +45,21 @@ impl<'r> Header<'r> {
         while header.span.len() < most {
             match header.below() {
                 Below::Data => break,
-                Below::NamesOrData => _ = doubtful.get_or_insert(&rows[header.span.end]),
+                Below::NamesOrData => _ = doubtful.get_or_insert(header.span.end),
                 Below::Names => {}
             }
             header.span.end += 1;
         }
         let Some(stated) = stated else {
-            let Some(row) = doubtful else { return Ok(header) };
-            let (place, lead, height) = (locate(row.start), row.lead(), header.span.len());
-            return Err(error!("{place}, which starts with {lead:?}, could be names or data").hint(format!(
-                "`header = {height}` joins the names of {height} rows, and `header = true` takes \
-                 one row of names"
-            )));
+            let Some(at) = doubtful else { return Ok(header) };
+            let (place, lead) = (locate(rows[at].start), rows[at].lead());
+            let (height, above) = (header.span.len(), at - header.span.start);
+            let above = if above == 1 { "true".to_owned() } else { above.to_string() };
+            return Err(error!("{place}, which starts with {lead:?}, could be names or data")
+                .hint(format!(
+                    "`header = {height}` joins the names of {height} rows, and `header = {above}` \
+                 takes this one as data"
+                )));
         };
         while header.span.len() < stated {
             if header.may_reach_up() {
@@ -140,7 +143,7 @@ impl<'r> Header<'r> {
         {
             Below::Names
         } else if is_wanted && tops.len() > 1 && (are_periods || has_no_key || self.recurs(row))
-            || words > 1 && words == tops.len() && data.len() < 3
+            || words > 1 && tops.iter().all(Top::is_name) && data.len() < 3
             || self.span.len() > 1 && self.is_index_row(row)
         {
             Below::NamesOrData

@@ -107,10 +107,15 @@ fn count_titles(rows: &[Row]) -> usize {
         // `#id,name` above as many cells is a header, not a comment.
         let is_comment = |above: &Row| above.is_comment() && above.extent() != row.extent();
         let is_set_off = row.follows_blank || rows[..at].iter().all(is_comment);
+        // Years may be an upper row of names.
+        let is_datum = |look: &&Look| match **look {
+            Look::Number(number) => !is_year(number),
+            other => other.is_value(),
+        };
         let has_data_above = rows[..at]
             .iter()
             .skip(lone + 1)
-            .any(|row| row.looks.iter().filter(|look| look.is_value()).count() > 1);
+            .any(|row| row.looks.iter().filter(is_datum).count() > 1);
         !is_like_data(&rows[at..])
             && !has_data_above
             && (below.iter().any(Row::has_values) && has_names_over_values(row, below)
@@ -175,6 +180,11 @@ pub(super) fn tops_of_values<'r>(row: &'r Row, below: &[Row]) -> Vec<Top<'r>> {
 }
 
 impl Top<'_> {
+    /// A sheet's text cell may spell a value that the sheet has no other way to hold.
+    pub fn is_name(&self) -> bool {
+        self.look == Look::Word && !Look::of(self.text).is_value()
+    }
+
     /// Whether it is a year, a month or a day above something else.
     pub fn is_period(&self) -> bool {
         match (self.look, self.below) {

@@ -41,10 +41,31 @@ pub struct Total {
 }
 
 pub fn is_label(text: &str) -> bool {
-    let is_word = |word: &str| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known));
     text.len() <= 60
-        && (text.split(|character: char| !character.is_alphabetic()).any(is_word)
-            || !text.is_ascii() && text.contains(' ') && is_word(&text.replace(' ', "")))
+        && match text.is_ascii() {
+            true => text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).any(is_word),
+            false => {
+                let mut words = text.split(|character: char| !character.is_alphabetic());
+                words.any(|word| is_word(word.as_bytes()))
+                    || text.contains(' ') && is_word(text.replace(' ', "").as_bytes())
+            }
+        }
+}
+
+#[inline]
+fn is_word(word: &[u8]) -> bool {
+    /// By length, a bit for each first byte. It spares a column of ids nearly every comparison.
+    const INITIALS: [u32; 10] = {
+        let (mut initials, mut index) = ([0; 10], 0);
+        while index < WORDS.len() {
+            initials[WORDS[index].len()] |= 1 << (WORDS[index].as_bytes()[0] % 32);
+            index += 1;
+        }
+        initials
+    };
+    let may_be = |(first, initials): (&u8, &u32)| initials >> (first % 32) & 1 == 1;
+    word.first().zip(INITIALS.get(word.len())).is_some_and(may_be)
+        && WORDS.iter().any(|known| word.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// In order of row.

@@ -19,7 +19,9 @@ pub fn keep(call: &Call, examples: &Examples) -> Unsaved<Value> {
     Unsaved::new(match (&examples.rows, &examples.formula) {
         (Rows::Table(table), Some(_)) => Value::Table(table.clone()),
         _ => {
-            record! {"x" => call.value(call.first()).clone(), "y" => call.value(call.either("formula", "y")).clone()}.into()
+            let target = call.either("formula", "y");
+            let y = call.declares(target).then(|| call.value(target).clone());
+            record! {"x" => call.value(call.first()).clone(), "y" => y}.into()
         }
     })
 }
