@@ -206,8 +206,7 @@ fn report() {
     }
     let Some(ceiling) = LIMIT.get().map(|&limit| ceiling(limit)) else { return };
     if held > FRUGAL_FROM * ceiling && !IS_FRUGAL.swap(true, Relaxed) {
-        mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
-        mimalloc::collect(true);
+        become_frugal(ceiling);
     }
     if change < UNREPORTED || held <= ceiling {
         return;
@@ -220,5 +219,15 @@ fn report() {
         }
         // Another thread is ending the process.
         std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+fn become_frugal(ceiling: f64) {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+    mimalloc::collect(true);
+    // Huge pages make the gaps between blocks take memory too. Larger work needs their speed.
+    if ceiling < 1e9 {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
     }
 }
