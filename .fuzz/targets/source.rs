@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| Session::with_stack(CallLimits::NATIVE,
 
 fn check(text: &str) {
     is_incomplete(text);
-    let mut session = mls_fuzz::session(Default::default());
+    let mut session = mls_fuzz::session(mls_fuzz::sandbox());
     for mistake in session.check("any.mls", text).err().unwrap_or_default() {
         assert!(render(&mistake, &session.machine.sources, false).starts_with("Error: "));
     }
