@@ -182,6 +182,15 @@ impl Classes<'_> {
         self.codes.iter().for_each(|&code| sizes[code as usize] += 1);
         sizes
     }
+
+    /// The weight of each class, where by default a row has 1.
+    pub fn totals(&self, weights: Option<&[f64]>) -> Vec<f64> {
+        let mut totals = vec![0.0; self.count];
+        for (row, &code) in self.codes.iter().enumerate() {
+            totals[code as usize] += weights.map_or(1.0, |weights| weights[row]);
+        }
+        totals
+    }
 }
 
 impl Moments {

@@ -14,6 +14,7 @@ pub mod summary;
 pub mod supervised;
 pub mod teaching;
 pub mod verbs;
+pub mod weights;
 pub mod wording;
 
 use crate::data::stored;

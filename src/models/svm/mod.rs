@@ -3,8 +3,6 @@
 mod explanation;
 mod picture;
 
-use std::rc::Rc;
-
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 
 use crate::data::design::{Recipe, Response, Scaling};
@@ -16,9 +14,10 @@ use crate::kernels::stats::descriptive::norm;
 use crate::models::framework::explanation::{Explanation, Row};
 use crate::models::framework::inputs::{SCALE, require_inputs};
 use crate::models::framework::summary::equation;
-use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, Training, UNSEEN};
+use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, UNSEEN};
 use crate::models::framework::teaching::{Picture, usual_pictures};
-use crate::runtime::{Builtin, Call, Fields, FromValue, Record, Result, Value, Verb};
+use crate::models::framework::weights::class_weights;
+use crate::runtime::{Builtin, Call, Fields, Result, Value, Verb};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
 use crate::view::figures::{figure, percent, significant};
@@ -60,7 +59,10 @@ pub fn builtins() -> Vec<Builtin> {
         .option("degree = 3", "Of the \"poly\" kernel.")
         .option("coef0 = 0", "The constant in the \"poly\" and \"sigmoid\" kernels.")
         .option("epsilon = 0.1", "For regression: errors up to this size cost nothing.")
-        .option("class_weights = none", "A record that multiplies `c` for some classes.")
+        .option(
+            "class_weights = none",
+            "A record that multiplies `c` for some classes, or \"balanced\".",
+        )
         .option("tol = 1e-3", "How close to the optimum the search must come.")
         .options(&[SCALE, TASK, UNSEEN])
         .example("svm(dataset(\"iris\"), species ~ ., c = 10)");
@@ -114,7 +116,8 @@ fn fit(call: &mut Call) -> Result<Value> {
                 svm::fit_classes(
                     x,
                     &training.labels(),
-                    &class_weights(call, &training)?,
+                    &class_weights(call, &training, None)?
+                        .unwrap_or_else(|| vec![1.0; training.classes().count]),
                     &settings,
                     &*monitor,
                 ),
@@ -158,25 +161,6 @@ fn kernel(call: &Call, inputs: usize) -> Result<Kernel> {
             ("sigmoid", Kernel::Sigmoid { gamma, coef0 }),
         ],
     )
-}
-
-fn class_weights(call: &Call, training: &Training) -> Result<Vec<f64>> {
-    let classes = training.schema.target.class_names();
-    let mut weights = vec![1.0; classes.len()];
-    for (name, weight) in
-        call.optional("class_weights", Call::get::<Rc<Record>>)?.unwrap_or_default().iter()
-    {
-        let unknown = || {
-            call.blame(
-                "class_weights",
-                error!("there is no class `{name}`").choices(name, "classes", &classes),
-            )
-        };
-        let weight = f64::from_value(weight).filter(|weight| *weight > 0.0 && weight.is_finite());
-        weights[classes.iter().position(|class| class == name).ok_or_else(unknown)?] =
-            weight.ok_or_else(|| call.wrong("class_weights", "a record of numbers above 0"))?;
-    }
-    Ok(weights)
 }
 
 fn worded(error: Error, classes: &[Text]) -> Diagnostic {
