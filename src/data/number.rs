@@ -96,3 +96,28 @@ pub fn pad_exponent(scientific: &str) -> String {
     let (sign, size) = exponent.strip_prefix('-').map_or(('+', exponent), |size| ('-', size));
     format!("{digits}e{sign}{size:0>2}")
 }
+
+/// Significant digits of a figure that is shown.
+pub const DIGITS: i32 = 6;
+
+pub fn significant(number: f64, digits: i32) -> String {
+    if !number.is_finite() || whole(number).is_some() {
+        return exact(number);
+    }
+    let rounds_to_whole = decimals_for(number, digits) == 0 && number.abs() < 1e15;
+    if rounds_to_whole { format!("{number:.0}") } else { general(number, digits as usize, false) }
+}
+
+/// The shortest figure, from the usual digits up, of which a printed statement `is_true`.
+pub fn faithful(number: f64, is_true: impl Fn(f64) -> bool) -> String {
+    (DIGITS..17)
+        .map(|digits| significant(number, digits))
+        .find(|shown| shown.parse().is_ok_and(&is_true))
+        .unwrap_or_else(|| exact(number))
+}
+
+pub fn decimals_for(number: f64, digits: i32) -> usize {
+    // A total that is 1 but for rounding must look the same from either side.
+    let size = number.abs() * (1.0 + 1e-12);
+    (digits - 1 - size.log10().floor() as i32).max(0) as usize
+}

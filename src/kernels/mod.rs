@@ -2,6 +2,7 @@
 //!
 //! `models` has the model families. Everything else is the groundwork that they share.
 
+pub mod bases;
 pub mod exec;
 #[cfg(test)]
 mod fixtures;

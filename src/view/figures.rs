@@ -1,32 +1,15 @@
 //! Numbers rounded for reading.
 
-use crate::data::number::{exact, general, whole};
+use crate::data::number::{DIGITS, decimals_for, exact};
+pub use crate::data::number::{faithful, significant};
 use crate::data::{Cell, Cells};
 
-/// Significant digits of a figure that is shown.
-const DIGITS: i32 = 6;
 /// Significant digits that the smallest figure in a column keeps.
 const LEAST_DIGITS: i32 = 4;
 
 /// One number to six significant digits. Whole numbers keep all of theirs.
 pub fn figure(number: f64) -> String {
     significant(number, DIGITS)
-}
-
-pub fn significant(number: f64, digits: i32) -> String {
-    if !number.is_finite() || whole(number).is_some() {
-        return exact(number);
-    }
-    let rounds_to_whole = decimals_for(number, digits) == 0 && number.abs() < 1e15;
-    if rounds_to_whole { format!("{number:.0}") } else { general(number, digits as usize, false) }
-}
-
-/// The shortest figure, from the usual digits up, of which a printed statement `is_true`.
-pub fn faithful(number: f64, is_true: impl Fn(f64) -> bool) -> String {
-    (DIGITS..17)
-        .map(|digits| significant(number, digits))
-        .find(|shown| shown.parse().is_ok_and(&is_true))
-        .unwrap_or_else(|| exact(number))
 }
 
 pub fn percent(fraction: f64) -> String {
@@ -76,10 +59,4 @@ pub fn label(cell: &Cell) -> String {
         Cell::Number(number) => significant(*number, 14),
         other => other.to_string(),
     }
-}
-
-fn decimals_for(number: f64, digits: i32) -> usize {
-    // A total that is 1 but for rounding must look the same from either side.
-    let size = number.abs() * (1.0 + 1e-12);
-    (digits - 1 - size.log10().floor() as i32).max(0) as usize
 }

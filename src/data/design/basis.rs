@@ -1,6 +1,13 @@
 //! How a variable becomes design columns. A basis is learned from the training rows, and saved.
 
-use crate::data::Cells;
+use std::sync::Arc;
+
+use crate::data::bands::{Bands, are_breaks, quantile_breaks};
+use crate::data::formula::{Breaks, Factor, Shape};
+use crate::data::{Cells, Result, Text, number};
+use crate::kernels::bases::{Curves, NaturalSpline, OrthogonalPolynomials};
+use crate::kernels::stats::descriptive::{all_finite, extent, quantiles};
+use crate::syntax::{error, plural};
 
 #[derive(Clone, Debug)]
 pub enum Basis {
@@ -8,6 +15,8 @@ pub enum Basis {
     Linear { origin: f64 },
     /// A 0/1 column for each of these levels, which are sorted.
     Indicators(Cells),
+    /// A column for each function of the number.
+    Curves(Arc<Curves>),
 }
 
 impl Basis {
@@ -18,6 +27,7 @@ impl Basis {
         match self {
             Basis::Linear { .. } => None,
             Basis::Indicators(levels) => Some(levels.len()),
+            Basis::Curves(curves) => Some(curves.size()),
         }
     }
 
@@ -25,4 +35,67 @@ impl Basis {
     pub fn spans_constant(&self) -> bool {
         matches!(self, Basis::Indicators(_))
     }
+}
+
+/// The numbers are finite.
+pub(super) fn learn_curves(factor: &Factor, shape: &Shape, numbers: &[f64]) -> Result<Curves> {
+    let distinct = |functions: usize| {
+        let mut distinct = numbers.to_vec();
+        distinct.sort_unstable_by(f64::total_cmp);
+        distinct.dedup();
+        if distinct.len() > functions {
+            return Ok(distinct);
+        }
+        let found = plural(distinct.len(), "distinct value");
+        Err(error!("`{factor}` has {}, too many for {found}", plural(functions, "column"))
+            .hint("ask for fewer, or give each value its own effect with `category`"))
+    };
+    let too_large = || {
+        error!("the numbers of `{factor}` are too far apart to compute with")
+            .hint("divide them by a large number first")
+    };
+    let (low, high) = extent(numbers);
+    if !(high - low).is_finite() {
+        return Err(too_large());
+    }
+    Ok(match shape {
+        Shape::Fourier(waves) => Curves::Fourier(*waves),
+        Shape::Polynomial(degree) => {
+            distinct(*degree)?;
+            let polynomials = OrthogonalPolynomials::fit(numbers, *degree);
+            if !all_finite(&polynomials.norms) || polynomials.norms.contains(&0.0) {
+                return Err(too_large());
+            }
+            Curves::Polynomials(polynomials)
+        }
+        Shape::Spline(df) => {
+            let mut distinct = distinct(*df)?;
+            let evenly: Vec<f64> = (0..=*df).map(|knot| knot as f64 / *df as f64).collect();
+            let mut knots = quantiles(&mut numbers.to_vec(), &evenly);
+            // Where one value fills many rows, quantiles of the rows coincide.
+            if !are_breaks(&knots) {
+                knots = quantiles(&mut distinct, &evenly);
+            }
+            Curves::Spline(NaturalSpline::new(&knots))
+        }
+        Shape::Knots(inner) => {
+            distinct(inner.len() + 1)?;
+            let knots = [&[low], &inner[..], &[high]].concat();
+            if !are_breaks(&knots) {
+                let (low, high) = (number::exact(low), number::exact(high));
+                return Err(error!("the knots of `{factor}` must lie between {low} and {high}")
+                    .hint("the least and the greatest value are knots already"));
+            }
+            Curves::Spline(NaturalSpline::new(&knots))
+        }
+    })
+}
+
+/// Bands with equally many of the numbers, open at both ends so that any new number has one.
+pub(super) fn learn_breaks(count: usize, numbers: &[f64]) -> Result<Breaks> {
+    let mut breaks = quantile_breaks(numbers, count)?;
+    (breaks[0], breaks[count]) = (f64::NEG_INFINITY, f64::INFINITY);
+    let bands = Bands::new(&breaks);
+    let names = bands.short_names(numbers, &bands.codes(numbers)?);
+    Ok(Breaks::Fixed(breaks, names.into_iter().map(Text::from).collect()))
 }

@@ -20,7 +20,7 @@ impl Encoder {
 
     fn one_hot_runs(&self) -> impl Iterator<Item = &[DesignColumn]> {
         self.columns.chunk_by(|a, b| match (&a.parts[..], &b.parts[..]) {
-            ([(a, Some(_))], [(b, Some(_))]) => a == b,
+            ([(a, Some(_))], [(b, Some(_))]) => a == b && self.variables[*a].levels().is_some(),
             _ => false,
         })
     }

@@ -4,6 +4,7 @@
 mod basis;
 mod level_codes;
 mod missing;
+mod offset;
 mod rows;
 mod scaling;
 mod target;
@@ -17,6 +18,7 @@ use ndarray::{Array2, CowArray, Ix2};
 
 pub use self::basis::Basis;
 pub use self::missing::{Encoded, refuse_gaps};
+pub use self::offset::split_offset;
 pub use self::rows::{Rows, numbered};
 pub use self::scaling::Scaling;
 pub use self::target::{Response, Target, Task, implied_task, labelled_positive};
@@ -39,6 +41,8 @@ pub struct Recipe {
     pub allow_unseen: bool,
     /// Give the training matrix as `Encoder::by_level_codes` would.
     pub level_codes: bool,
+    /// Allow `offset(…)` terms. The training matrix lacks them; see `split_offset` for new rows.
+    pub offset: bool,
 }
 
 /// What a model remembers of its training inputs, so as to treat new ones alike.
@@ -53,7 +57,7 @@ pub struct Encoder {
     pub positional: Vec<Text>,
 }
 
-/// One column of the design matrix: a product of variables, or of single levels of them.
+/// One column of the design matrix: a product of variables, or of single functions of their bases.
 #[derive(Clone, Debug)]
 pub struct DesignColumn {
     pub name: Text,
@@ -99,7 +103,7 @@ impl Encoder {
                 .into(),
         };
         if recipe.scale {
-            let scaling = Scaling::fit(x.view(), |column| encoder.columns[column].is_number())?;
+            let scaling = Scaling::fit(x.view(), |column| encoder.is_number(column))?;
             x = scaling.apply(x).into();
             encoder.scaling = Some(scaling);
         }
@@ -114,8 +118,9 @@ impl Encoder {
         recipe: Recipe,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>> {
-        let Expansion { factors, terms } =
+        let Expansion { factors, terms, polynomials } =
             formula.unwrap_or(&Formula::all_columns()).expand(table)?;
+        let terms = offset::without_offsets(terms, &factors, recipe.offset)?;
         let cells = factors
             .iter()
             .map(|factor| factor.values(table))
@@ -127,14 +132,17 @@ impl Encoder {
                 .zip(cells.iter().map(|cells| &**cells))
                 .chain(target),
         )?;
-        let learned =
-            factors.into_iter().zip(cells).map(|(factor, cells)| Variable::learn(factor, cells));
+        let learned = factors.into_iter().zip(cells).map(|(factor, cells)| {
+            let polynomial = polynomials.get(&factor).cloned();
+            let (variable, values) = Variable::learn(factor, cells, table)?;
+            Ok((Variable { polynomial, ..variable }, values))
+        });
         let values: Vec<Values>;
         (self.variables, values) = learned.collect::<Result<_>>()?;
         self.lay_out(terms, recipe, monitor)?;
         match recipe.level_codes {
-            true => self.by_level_codes().fill(&values, table.len(), monitor),
-            false => self.fill(&values, table.len(), monitor),
+            true => self.by_level_codes().fill(&values, table.len(), false, monitor),
+            false => self.fill(&values, table.len(), false, monitor),
         }
     }
 
@@ -193,6 +201,7 @@ impl Encoder {
     pub fn encode<'a>(&self, rows: &'a Rows, monitor: &dyn Monitor) -> Result<Encoded<'a>> {
         let names = self.names_for(rows)?;
         let is_plain = self.columns.len() == names.len()
+            && !self.has_offset()
             && self.columns.iter().zip(&names).all(|(column, name)| column.name == *name);
         let Encoded { x, places } = match rows.finite_matrix().filter(|_| is_plain) {
             Some(x) => Encoded { x, places: None },
@@ -202,7 +211,8 @@ impl Encoder {
                     .variables
                     .iter()
                     .map(|variable| variable.encode(&table, self.allow_unseen));
-                let x = self.fill(&values.collect::<Result<Vec<_>>>()?, table.len(), monitor)?;
+                let values = values.collect::<Result<Vec<_>>>()?;
+                let x = self.fill(&values, table.len(), self.has_offset(), monitor)?;
                 Encoded::of_complete_rows(x.into())
             }
         };
@@ -246,11 +256,22 @@ impl Encoder {
         Ok(names)
     }
 
-    fn fill(&self, values: &[Values], rows: usize, monitor: &dyn Monitor) -> Result<Array2<f64>> {
-        monitor.reserve(8.0 * rows as f64 * self.columns.len() as f64)?;
-        Ok(matrix_of(rows, self.columns.len(), &|column, first, cells| {
+    fn fill(
+        &self,
+        values: &[Values],
+        rows: usize,
+        with_offset: bool,
+        monitor: &dyn Monitor,
+    ) -> Result<Array2<f64>> {
+        let (columns, offsets) = (&self.columns, self.offsets());
+        let width = columns.len() + usize::from(with_offset);
+        monitor.reserve(8.0 * rows as f64 * width as f64)?;
+        Ok(matrix_of(rows, width, &|column, first, cells| {
+            let Some(column) = columns.get(column) else {
+                return offset::add_up(offsets.iter().map(|&at| &values[at]), first, cells);
+            };
             cells.fill(1.0);
-            for &(variable, level) in &self.columns[column].parts {
+            for &(variable, level) in &column.parts {
                 values[variable].multiply(cells, first, level);
             }
         }))
@@ -262,6 +283,7 @@ impl Encoder {
         let mut columns: Vec<DesignColumn> =
             columns.iter().map(|&column| self.columns[column].clone()).collect();
         let mut used: Vec<usize> = columns.iter().flat_map(DesignColumn::variables).collect();
+        used.extend(self.offsets());
         used.sort_unstable();
         used.dedup();
         for (variable, _) in columns.iter_mut().flat_map(|column| &mut column.parts) {
@@ -272,6 +294,15 @@ impl Encoder {
             columns,
             ..self.clone()
         }
+    }
+
+    /// As opposed to a 0/1 column.
+    pub fn is_number(&self, column: usize) -> bool {
+        let is_level = |variable: usize| self.variables[variable].levels().is_some();
+        self.columns[column]
+            .parts
+            .iter()
+            .any(|&(variable, level)| level.is_none() || !is_level(variable))
     }
 
     /// With the intercept first, if there is one.
@@ -308,7 +339,7 @@ impl Encoder {
         if let others @ 1.. = coded.skip(MOST_NAMED).count() {
             sentences.push(format!("The same goes for {}.", plural(others, "more input")));
         }
-        if self.columns.iter().any(DesignColumn::is_number) {
+        if (0..self.columns.len()).any(|column| self.is_number(column)) {
             sentences.push(Scaling::describe(self.scaling.is_some()).to_owned());
         }
         sentences.join(" ")
@@ -318,10 +349,5 @@ impl Encoder {
 impl DesignColumn {
     pub fn variables(&self) -> Vec<usize> {
         self.parts.iter().map(|&(variable, _)| variable).collect()
-    }
-
-    /// As opposed to a 0/1 column.
-    pub fn is_number(&self) -> bool {
-        self.parts.iter().any(|(_, level)| level.is_none())
     }
 }

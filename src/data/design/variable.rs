@@ -1,12 +1,14 @@
 //! One input of a model, with the basis that training fixed for it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use super::Basis;
-use crate::data::formula::Factor;
+use super::basis::{Basis, learn_breaks, learn_curves};
+use crate::data::formula::{Breaks, Factor, Shape};
 use crate::data::groups::locate;
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Groups, Kind, Result, Table, Text};
+use crate::kernels::bases::Curves;
 use crate::kernels::stats::descriptive;
 use crate::syntax::{error, list};
 
@@ -19,17 +21,37 @@ const UNSEEN: u32 = Cells::ABSENT - 1;
 pub struct Variable {
     pub factor: Factor,
     pub basis: Basis,
+    /// The `poly(x, 3)` that it is one power of.
+    pub polynomial: Option<Text>,
 }
 
 /// A variable's value in each row.
 pub enum Values<'t> {
     Numbers(Cow<'t, [f64]>),
     Levels(Vec<u32>),
+    Curves(Cow<'t, [f64]>, Arc<Curves>),
 }
 
 impl Variable {
     pub fn plain(column: Text) -> Variable {
-        Variable { factor: Factor::Column(column), basis: Basis::IDENTITY }
+        Variable::unlearned(Factor::Column(column))
+    }
+
+    fn unlearned(factor: Factor) -> Variable {
+        Variable { factor, basis: Basis::IDENTITY, polynomial: None }
+    }
+
+    pub fn is_offset(&self) -> bool {
+        matches!(self.factor, Factor::Offset(_))
+    }
+
+    /// What it is called as a part of a term, as the formula has it.
+    pub fn written(&self) -> String {
+        match (&self.polynomial, &self.factor) {
+            (Some(polynomial), _) => polynomial.to_string(),
+            (None, Factor::Category(name)) => format!("category({name})"),
+            (None, factor) => factor.to_string(),
+        }
     }
 
     pub fn levels(&self) -> Option<&Cells> {
@@ -42,16 +64,29 @@ impl Variable {
     }
 
     /// The cells have no gaps.
-    pub(super) fn learn(factor: Factor, cells: Cow<Cells>) -> Result<(Variable, Values)> {
+    pub(super) fn learn<'t>(
+        factor: Factor,
+        cells: Cow<'t, Cells>,
+        table: &'t Table,
+    ) -> Result<(Variable, Values<'t>)> {
+        if let (Factor::Cut(x, Breaks::Quantiles(count)), Cells::Numbers(numbers)) =
+            (&factor, &*cells)
+        {
+            let factor = Factor::Cut(x.clone(), learn_breaks(*count, numbers)?);
+            let cells = factor.values(table)?;
+            return Variable::learn(factor, cells, table);
+        }
         let is_declared =
             matches!(factor, Factor::Category(_) | Factor::Month(_) | Factor::Weekday(_))
                 || matches!(&*cells, Cells::Texts(texts) if texts.is_category());
-        let mut variable = Variable { factor, basis: Basis::IDENTITY };
+        let mut variable = Variable::unlearned(factor);
         let name = &variable.factor;
         match &*cells {
             Cells::Numbers(numbers) if !is_declared => {
                 if matches!(name, Factor::Elapsed(_)) {
                     variable.basis = Basis::Linear { origin: descriptive::extent(numbers).0 };
+                } else if let Factor::Curve(_, shape) = name {
+                    variable.basis = Basis::Curves(learn_curves(name, shape, numbers)?.into());
                 }
                 let values = variable.numbers(cells)?;
                 return Ok((variable, values));
@@ -130,7 +165,10 @@ impl Variable {
         if origin != 0.0 {
             numbers.to_mut().iter_mut().for_each(|number| *number -= origin);
         }
-        Ok(Values::Numbers(numbers))
+        Ok(match &self.basis {
+            Basis::Curves(curves) => Values::Curves(numbers, curves.clone()),
+            _ => Values::Numbers(numbers),
+        })
     }
 
     fn changed_kind(&self, before: Kind, now: Kind) -> crate::syntax::Diagnostic {
@@ -138,11 +176,15 @@ impl Variable {
             .hint("convert it with `number`, `text` or `date`")
     }
 
-    /// `x`, or `column=level`.
+    /// `x`, `column=level`, or one of a curve's functions, such as `spline(x, 4)_1`.
     pub fn label(&self, level: Option<u32>) -> String {
-        match level {
-            Some(level) => format!("{}={}", self.factor, self.level_name(level)),
-            None => self.factor.to_string(),
+        match (&self.factor, level) {
+            (factor, None) => factor.to_string(),
+            (factor @ Factor::Curve(_, Shape::Fourier(_)), Some(wave)) => {
+                format!("{factor}_{}{}", ["sin", "cos"][wave as usize % 2], wave / 2 + 1)
+            }
+            (factor @ Factor::Curve(..), Some(function)) => format!("{factor}_{}", function + 1),
+            (factor, Some(level)) => format!("{factor}={}", self.level_name(level)),
         }
     }
 
@@ -165,6 +207,11 @@ impl Values<'_> {
         match self {
             Values::Numbers(numbers) => {
                 cells.iter_mut().zip(&numbers[first..]).for_each(|(cell, x)| *cell *= x)
+            }
+            Values::Curves(numbers, curves) => {
+                let function = level.unwrap_or_default() as usize;
+                let pairs = cells.iter_mut().zip(&numbers[first..]);
+                pairs.for_each(|(cell, &x)| *cell *= curves.value(function, x))
             }
             Values::Levels(codes) => {
                 cells.iter_mut().zip(&codes[first..]).for_each(|(cell, &code)| {

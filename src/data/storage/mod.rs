@@ -5,16 +5,14 @@
 //! reading the old names. The sample files under `tests/` hold them to that.
 
 pub mod datum;
+mod design;
 
 use std::rc::Rc;
 
 use ndarray::{Array, Dimension};
 
-use super::design::{Basis, DesignColumn, Encoder, Scaling, Target, Variable};
-use super::formula::{Factor, Function, Part, Quantity, Step};
-use super::{Cell, Cells, Datum, Formula, Groups, Table, Tensor, Text, number};
-use crate::kernels::stats::descriptive::all_finite;
-use crate::syntax::{Arithmetic, error};
+use super::{Cell, Cells, Datum, Groups, Table, Tensor, Text, number};
+use crate::syntax::error;
 
 pub trait Stored {
     fn store(&self) -> Datum;
@@ -255,6 +253,16 @@ impl<T: Stored> Stored for Box<T> {
     }
 }
 
+impl<T: Stored> Stored for std::sync::Arc<T> {
+    fn store(&self) -> Datum {
+        T::store(self)
+    }
+
+    fn restore(datum: &Datum) -> Option<Self> {
+        T::restore(datum).map(Self::new)
+    }
+}
+
 impl<A: Stored, B: Stored> Stored for (A, B) {
     fn store(&self) -> Datum {
         Datum::List(vec![self.0.store(), self.1.store()])
@@ -264,106 +272,6 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
         let Datum::List(parts) = datum else { return None };
         Some((A::restore(parts.first()?)?, B::restore(parts.get(1)?)?))
     }
-}
-
-stored!(
-    enum Arithmetic {
-        Add,
-        Subtract,
-        Multiply,
-        Divide,
-        FloorDivide,
-        Remainder,
-        Power,
-    }
-);
-stored!(
-    enum Function {
-        Log,
-        Log1p,
-        Sqrt,
-        Exp,
-        Abs,
-    }
-);
-stored!(
-    enum Quantity {
-        Column(name),
-        Constant(value),
-        Binary(operator, left, right),
-        Apply(function, inner),
-    }
-);
-stored!(enum Factor {
-    Column(name),
-    Computed(quantity),
-    Category(name),
-    Lag(name, steps) if *steps >= 1,
-    Elapsed(name),
-    Month(name),
-    Weekday(name),
-});
-stored!(Step { adds, parts as "factors" } if !parts.is_empty());
-stored!(Formula { text, target, steps, intercept }
-    if target.iter().all(|target| !target.columns().is_empty()));
-stored!(DesignColumn { name, parts } if !parts.is_empty());
-stored!(Scaling { centers, spreads }
-    if centers.len() == spreads.len() && all_finite(centers) && all_finite(spreads));
-stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, positional }
-    if scaling.iter().all(|scaling| scaling.centers.len() == columns.len())
-        && columns.iter().flat_map(|column| &column.parts).all(|&part| is_among(part, variables)));
-stored!(Target { column, transform, classes, positive }
-    if classes.iter().all(|classes| classes.len() >= 2 && are_levels(classes))
-        && positive.iter().all(|&place| place < 2));
-
-/// A variable as it is saved.
-struct SavedVariable {
-    factor: Factor,
-    levels: Option<Cells>,
-    origin: f64,
-}
-
-stored!(SavedVariable { factor, levels, origin } if origin.is_finite() && levels.iter().all(are_levels));
-
-impl Stored for Variable {
-    fn store(&self) -> Datum {
-        SavedVariable {
-            factor: self.factor.clone(),
-            levels: self.levels().cloned(),
-            origin: self.origin(),
-        }
-        .store()
-    }
-
-    fn restore(datum: &Datum) -> Option<Variable> {
-        let SavedVariable { factor, levels, origin } = SavedVariable::restore(datum)?;
-        Some(Variable { factor, basis: levels.map_or(Basis::Linear { origin }, Basis::Indicators) })
-    }
-}
-
-impl Stored for Part {
-    fn store(&self) -> Datum {
-        match self {
-            Part::Rest => Datum::None,
-            Part::Factor(factor) => factor.store(),
-            Part::Group(steps) => steps.store(),
-        }
-    }
-
-    fn restore(datum: &Datum) -> Option<Part> {
-        match datum {
-            Datum::None => Some(Part::Rest),
-            Datum::List(_) => Vec::restore(datum).map(Part::Group),
-            _ => Factor::restore(datum).map(Part::Factor),
-        }
-    }
-}
-
-fn is_among((variable, level): (usize, Option<u32>), variables: &[Variable]) -> bool {
-    variables.get(variable).is_some_and(|variable| match (variable.basis.size(), level) {
-        (Some(size), Some(level)) => (level as usize) < size,
-        (size, level) => size.is_none() && level.is_none(),
-    })
 }
 
 /// For guards: at least one cell, none missing and no two alike.

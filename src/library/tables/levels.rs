@@ -3,15 +3,13 @@
 use std::rc::Rc;
 
 use super::{named, subject};
-use crate::data::bands::Bands;
+use crate::data::bands::{Bands, are_breaks, quantile_breaks};
 use crate::data::groups::locate;
-use crate::data::number::{MISSING, exact};
-use crate::data::tensor::reduce::known_quantiles;
+use crate::data::number::MISSING;
 use crate::data::{Cells, Groups, Kind, Names, Table, Tensor, Text, Texts, tensor};
 use crate::library::arguments::vector;
 use crate::runtime::{Builtin, Call, Result};
 use crate::syntax::{error, plural};
-use crate::view::figures::faithful;
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -89,65 +87,20 @@ fn cut(call: &mut Call) -> Result<Tensor> {
         call.optional("breaks", Call::get::<Vec<f64>>)?,
         call.optional("quantiles", Call::count)?,
     ) {
-        (Some(breaks), None)
-            if breaks.len() >= 2 && breaks.windows(2).all(|ends| ends[0] < ends[1]) =>
-        {
-            breaks
-        }
+        (Some(breaks), None) if are_breaks(&breaks) => breaks,
         (Some(_), None) => return Err(call.wrong("breaks", "two or more rising numbers")),
-        (None, Some(bands)) => {
-            let probabilities =
-                (0..=bands.min(numbers.len())).map(|band| band as f64 / bands as f64);
-            Some(known_quantiles(&numbers, &probabilities.collect::<Vec<_>>()))
-                .filter(|ends| bands < ends.len() && ends.windows(2).all(|ends| ends[0] < ends[1]))
-                .ok_or_else(|| {
-                    call.blame(
-                        "quantiles",
-                        error!("there are too few distinct values for {}", plural(bands, "band")),
-                    )
-                    .hint("ask for fewer, or give `breaks`")
-                })?
-        }
+        (None, Some(count)) => call.about("quantiles", quantile_breaks(&numbers, count))?,
         _ => return Err(error!("`cut` needs either `breaks` or `quantiles`, and not both")),
     };
     let bands = Bands::new(&breaks);
-    let band = |(row, &number): (usize, &f64)| match bands.of(number) {
-        _ if number.is_nan() => Ok(Texts::MISSING),
-        Some(band) => Ok(band),
-        None => Err(error!("{}, at position {row}, is outside the breaks", exact(number))
-            .hint("begin them with `-inf` or end them with `inf`")),
-    };
-    let codes = numbers.iter().enumerate().map(band).collect::<Result<Vec<u32>>>()?;
+    let codes = bands.codes(&numbers)?;
     let labels = match call.optional("labels", Call::get::<Cells>)? {
         Some(labels) if labels.len() + 1 == breaks.len() => as_levels(call, "labels", &labels)?,
         Some(_) => return Err(call.wrong("labels", &plural(breaks.len() - 1, "name"))),
         None if call.has("breaks") => bands.exact_names().into_iter().map(Text::from).collect(),
-        None => quantile_names(&bands, &numbers, &codes).into_iter().map(Text::from).collect(),
+        None => bands.short_names(&numbers, &codes).into_iter().map(Text::from).collect(),
     };
     Ok(Texts::category(codes, labels).into())
-}
-
-/// Edges between the data's numbers have many digits, of which a name needs only enough to part them.
-fn quantile_names(bands: &Bands, numbers: &[f64], codes: &[u32]) -> Vec<String> {
-    let edges = bands.edges();
-    // Each band's least and greatest number, or else its middle.
-    let mut extents = vec![(f64::INFINITY, f64::NEG_INFINITY); edges.len() - 1];
-    for (&number, &code) in numbers.iter().zip(codes) {
-        if let Some((low, high)) = extents.get_mut(code as usize) {
-            (*low, *high) = (low.min(number), high.max(number));
-        }
-    }
-    for (extent, ends) in extents.iter_mut().zip(edges.windows(2)).filter(|(x, _)| x.0 > x.1) {
-        *extent = (ends[0].midpoint(ends[1]), ends[0].midpoint(ends[1]));
-    }
-    bands.names(|place| {
-        let below = place.checked_sub(1).map(|band| extents[band].1.min(edges[place]));
-        let above = extents.get(place).map(|extent| extent.0.max(edges[place]));
-        faithful(edges[place], |shown| {
-            below.is_none_or(|below| below <= shown)
-                && above.is_none_or(|above| shown < above || place == 0 && shown == above)
-        })
-    })
 }
 
 fn dummies(call: &mut Call) -> Result<Table> {

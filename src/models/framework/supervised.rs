@@ -135,6 +135,8 @@ pub struct Training<'e> {
     pub schema: Schema,
     pub x: Matrix<'e>,
     pub response: Response,
+    /// Of each row, if the recipe allows one and the formula has one.
+    pub offset: Option<Vec<f64>>,
 }
 
 pub struct Supervised<E> {
@@ -203,6 +205,7 @@ impl Examples {
             call.monitor(),
         )?;
         let (target, response) = Target::learn(&self.target, &self.outcomes, task.or(asked))?;
+        let offset = encoder.offset(&self.rows)?;
         let schema = Schema {
             formula: formula.map(|formula| formula.text.clone()),
             encoder,
@@ -210,7 +213,7 @@ impl Examples {
             rows: self.rows.len(),
             kept: keep(call, self),
         };
-        Ok(Training { schema, x, response })
+        Ok(Training { schema, x, response, offset })
     }
 }
 

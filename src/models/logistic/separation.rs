@@ -26,7 +26,7 @@ fn by_one_number(separation: &Separation, training: &Training) -> Option<String>
         let mut others = cells().filter(|&(_, &code)| code as usize != class);
         others.all(|(x, _)| x >= highest[class]).then_some(class)
     };
-    let mut numbers = separation.columns.iter().filter(|&&at| encoder.columns[at].is_number());
+    let mut numbers = separation.columns.iter().filter(|&&at| encoder.is_number(at));
     numbers.find_map(|&column| {
         let class = lowest_class(column, 1.0).or_else(|| lowest_class(column, -1.0))?;
         let name = &encoder.columns[column].name;
@@ -41,7 +41,7 @@ fn by_one_number(separation: &Separation, training: &Training) -> Option<String>
 fn by_levels(separation: &Separation, training: &Training) -> Option<String> {
     let (encoder, x) = (&training.schema.encoder, &training.x);
     let mut columns = separation.columns.clone();
-    columns.retain(|&column| !encoder.columns[column].is_number());
+    columns.retain(|&column| !encoder.is_number(column));
     columns.sort_unstable();
     let coded = columns.iter().filter_map(|&column| {
         lacking_class(&encoder.columns[column].name, |row| x[[row, column]] != 0.0, training)

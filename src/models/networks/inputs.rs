@@ -104,7 +104,7 @@ impl Inputs {
                 Encoder::fit(rows, formula.as_deref(), target, recipe, call.monitor())?;
             require_inputs(call, &encoder)?;
             if scale && !recipe.scale {
-                let is_number = |column: usize| encoder.columns[column].is_number();
+                let is_number = |column: usize| encoder.is_number(column);
                 let scaling = Scaling::fit(select_rows(x.view(), training_rows).view(), is_number)?;
                 x = scaling.apply(x).into();
                 encoder.scaling = Some(scaling);

@@ -52,7 +52,7 @@ pub fn summary(tree: &DecisionTree, schema: &Schema) -> Result<Document> {
 pub fn branches(split: &Split, threshold: &str, schema: &Schema) -> [String; 2] {
     let column = &schema.encoder.columns[split.column];
     match column.parts[..] {
-        [(variable, Some(level))] => {
+        [(variable, Some(level))] if !schema.encoder.is_number(split.column) => {
             let variable = &schema.encoder.variables[variable];
             ["≠", "="]
                 .map(|sign| format!("{} {sign} {}", variable.factor, variable.level_name(level)))

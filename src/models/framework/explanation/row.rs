@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2};
 
 use super::{Abridged, Explanation};
 use crate::data::design::{Encoder, Rows};
+use crate::data::formula::Factor;
 use crate::data::groups::locate;
 use crate::data::{Cells, Table, Tensor, Text, table};
 use crate::kernels::exec::monitor::Monitor;
@@ -59,7 +60,7 @@ impl Row {
             return Err(wording::overflow());
         }
         let x = encoded.x.slice(ndarray::s![-1.., ..]);
-        let values = x.iter().copied().collect();
+        let values = x.iter().copied().take(encoder.columns.len()).collect();
         let x = encoder.scaling.as_ref().map_or(x.to_owned(), |scaling| scaling.apply(x.into()));
         Ok(Row { given, values, x })
     }
@@ -71,7 +72,11 @@ impl Row {
 
     /// Encoded and scaled.
     pub fn cells(&self) -> &[f64] {
-        self.x.as_slice().expect("one row is contiguous")
+        &self.x.as_slice().expect("one row is contiguous")[..self.values.len()]
+    }
+
+    pub fn offset(&self) -> Option<f64> {
+        self.x.get((0, self.values.len())).copied()
     }
 
     /// The title, the row's values, and how they were coded and scaled. Its part `inputs` is a table
@@ -79,7 +84,7 @@ impl Row {
     pub fn opening(&self, title: impl Into<String>, encoder: &Encoder) -> Result<Explanation> {
         let opening = Explanation::titled(title).paragraph(self.sentences(encoder));
         let mut inputs = table! {"input" => encoder.names(), "value" => self.values.clone()}?;
-        let is_number = |column: usize| encoder.columns[column].is_number();
+        let is_number = |column: usize| encoder.is_number(column);
         let Some(scaling) = &encoder.scaling else { return Ok(opening.part("inputs", inputs)) };
         inputs.add_all(&table! {
             "mean" => scaling.centers.clone(),
@@ -106,7 +111,10 @@ impl Row {
                 }
                 _ => column(cell).concat(),
             };
-            format!("{} = {value}", variable.factor)
+            match &variable.factor {
+                Factor::Curve(x, _) => format!("{x} = {value}"),
+                factor => format!("{factor} = {value}"),
+            }
         });
         let codings = variables().enumerate().filter_map(|(index, (variable, cell))| {
             let (name, level) = (&variable.factor, level_of(cell, variable.levels()?));

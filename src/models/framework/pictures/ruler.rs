@@ -3,8 +3,8 @@
 use ndarray::Array2;
 
 use super::Shown;
-use crate::data::design::{Encoded, Encoder, Rows};
-use crate::data::formula::Factor;
+use crate::data::design::{Encoded, Encoder, Rows, Variable};
+use crate::data::formula::{Breaks, Factor};
 use crate::data::{Cells, Groups, Table, Tensor, Text};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive::extent;
@@ -36,7 +36,8 @@ impl Ruler {
         let cells = table.column(&name).ok()?.cells();
         let mut readers =
             encoder.variables.iter().filter(|variable| variable.factor.columns().contains(&&name));
-        let coded = readers.find(|variable| variable.levels().is_some());
+        let coded =
+            readers.find(|variable| variable.levels().is_some() && !cuts_any_number(variable));
         let (scale, places, levels) = match (coded.map(|variable| &variable.factor), cells) {
             (None, Cells::Numbers(numbers)) => (Scale::Linear, numbers.clone(), None),
             (None, Cells::Dates(dates)) => (Scale::Dates, dates.clone(), None),
@@ -76,6 +77,14 @@ impl Ruler {
             (None, _) => Cells::Numbers(places.to_vec()),
         }
     }
+}
+
+/// Whether it is a `cut` that has a level for every number, so that it can be drawn as steps.
+fn cuts_any_number(variable: &Variable) -> bool {
+    let Factor::Cut(_, Breaks::Fixed(breaks, names)) = &variable.factor else { return false };
+    breaks[0].is_infinite()
+        && breaks[names.len()].is_infinite()
+        && variable.levels().is_some_and(|levels| levels.len() == names.len())
 }
 
 /// The rows that lie at some places along each ruler. One where a term such as `log(x)` has no
