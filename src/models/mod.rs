@@ -6,6 +6,7 @@ mod discriminant;
 pub(crate) mod framework;
 mod knn;
 mod logistic;
+mod naive_bayes;
 mod networks;
 mod pca;
 mod recommenders;
@@ -61,6 +62,7 @@ pub const REGISTRY: &[Entry] = &[
         "qda",
         discriminant::quadratic_builtins,
     ),
+    entry::<Supervised<naive_bayes::Bayes>>(SUPERVISED, "naive_bayes", naive_bayes::builtins),
     entry::<Supervised<svm::SupportVectors>>(SUPERVISED, "svm", svm::builtins),
     entry::<Supervised<knn::NearestNeighbors>>(SUPERVISED, "knn", knn::builtins),
     entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),

@@ -5,6 +5,7 @@ pub mod clustering;
 pub mod discriminant;
 pub mod glm;
 pub mod logistic;
+pub mod naive_bayes;
 pub mod networks;
 pub mod pca;
 pub mod recommenders;

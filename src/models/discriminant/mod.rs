@@ -16,6 +16,7 @@ use crate::kernels::models::discriminant::{
 use crate::kernels::stats::posterior;
 use crate::models::framework::explanation::{Explanation, Row};
 use crate::models::framework::inputs::require_inputs;
+use crate::models::framework::priors::{PRIORS, priors};
 use crate::models::framework::selection::select;
 use crate::models::framework::summary::labelled;
 use crate::models::framework::supervised::{Estimator, Examples, Schema, Training, UNSEEN};
@@ -26,11 +27,7 @@ use crate::syntax::{Diagnostic, error, list_names, plural};
 use crate::view::Document;
 
 const DECISION: [(&str, &str); 2] = [
-    (
-        "priors = none",
-        "Each class's probability before seeing a row, in the classes' sorted order. By default \
-         their shares of the rows.",
-    ),
+    PRIORS,
     (
         "costs = none",
         "A matrix in which cell [i, j] is the cost of calling class i class j. Predictions then \
@@ -185,18 +182,7 @@ fn fit_quadratic(call: &mut Call) -> Result<Value> {
 impl Options {
     fn read(call: &Call, training: &Training) -> Result<Options> {
         let count = training.schema.target.class_count();
-        let priors = call.optional("priors", |call, name| {
-            let are_probabilities = |priors: &Vec<f64>| {
-                priors.len() == count
-                    && priors.iter().all(|&prior| prior > 0.0)
-                    && (priors.iter().sum::<f64>() - 1.0).abs() < 1e-4
-            };
-            let priors = call.get(name).ok().filter(are_probabilities).ok_or_else(|| {
-                call.wrong(name, &format!("{count} numbers above 0 that add up to 1"))
-            })?;
-            let total: f64 = priors.iter().sum();
-            Ok(priors.iter().map(|prior| prior / total).collect())
-        })?;
+        let priors = priors(call, count)?;
         let costs = call.optional("costs", |call, name| {
             let costs = call
                 .get::<std::rc::Rc<Tensor>>(name)

@@ -9,6 +9,7 @@ pub mod metrics;
 pub mod outcomes;
 pub mod pictures;
 mod predictions;
+pub mod priors;
 pub mod selection;
 pub mod summary;
 pub mod supervised;
