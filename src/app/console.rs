@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use super::command_line::Options;
 use super::progress::Task;
 use super::scratch::{Party, Scratch};
-use super::terminal::{Terminal, allows_color};
+use super::terminal::{Terminal, allows_color, fitted_to_screen};
 use super::writes::{self, WriteRules};
 use super::{memory, reads, watch};
 use crate::kernels::exec::interrupt;
@@ -119,7 +119,8 @@ impl Console {
         // What the script printed comes first. If either stream is gone, there is nobody to tell.
         let _ = self.flush();
         let color = allows_color(io::stderr().is_terminal());
-        let _ = io::stderr().write_all(drawn(errors, sources, color).as_bytes());
+        let errors: Vec<Diagnostic> = errors.iter().map(fitted_to_screen).collect();
+        let _ = io::stderr().write_all(drawn(&errors, sources, color).as_bytes());
     }
 }
 

@@ -28,6 +28,22 @@ pub fn allows_color(is_terminal: bool) -> bool {
     is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
+/// With its words wrapped under their label, if standard error is a terminal, which would break them
+/// anywhere.
+pub fn fitted_to_screen(error: &Diagnostic) -> Diagnostic {
+    let mut error = error.clone();
+    let Some((screen, _)) = terminal_size::terminal_size_of(io::stderr()) else { return error };
+    let wrap = |text: &mut String, label: &str| {
+        let page = Page { width: usize::from(screen.0).saturating_sub(label.len()), color: false };
+        let wrapped = text.lines().map(|line| page.render(&Document::default().paragraph(line)));
+        let indented = format!("\n{}", " ".repeat(label.len()));
+        *text = wrapped.collect::<Vec<_>>().join("\n").replace('\n', &indented);
+    };
+    wrap(&mut error.message, "Error: ");
+    error.hints.iter_mut().for_each(|hint| wrap(hint, "Help: "));
+    error
+}
+
 impl Terminal {
     pub fn new() -> Terminal {
         let output = Output { writer: BufWriter::new(io::stdout()), wants_space: None };

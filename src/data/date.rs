@@ -7,10 +7,13 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::Result;
 use super::number::MISSING;
-use crate::syntax::error;
+use crate::syntax::{Diagnostic, error};
 
-/// Milliseconds in a day.
-pub const DAY: f64 = 86_400_000.0;
+/// In milliseconds.
+pub const SECOND: f64 = 1000.0;
+pub const MINUTE: f64 = 60.0 * SECOND;
+pub const HOUR: f64 = 60.0 * MINUTE;
+pub const DAY: f64 = 24.0 * HOUR;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// From 0001-01-01 to 9999-12-31.
@@ -18,10 +21,28 @@ const RANGE: std::ops::Range<f64> = -719_162.0 * DAY..2_932_897.0 * DAY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
+    Minute,
+    Hour,
     Day,
     Week,
     Month,
+    Quarter,
     Year,
+}
+
+impl Unit {
+    /// The least that one lasts, in milliseconds.
+    pub fn shortest(self) -> f64 {
+        match self {
+            Unit::Minute => MINUTE,
+            Unit::Hour => HOUR,
+            Unit::Day => DAY,
+            Unit::Week => 7.0 * DAY,
+            Unit::Month => 28.0 * DAY,
+            Unit::Quarter => 89.0 * DAY,
+            Unit::Year => 365.0 * DAY,
+        }
+    }
 }
 
 pub fn from_civil(civil: DateTime) -> f64 {
@@ -38,13 +59,17 @@ pub fn to_civil(moment: f64) -> Option<DateTime> {
     })
 }
 
-/// Rounds to a millisecond, and refuses what the calendar cannot hold. Missing stays missing.
+/// Rounded to a millisecond, if the calendar can hold it. Missing stays missing.
+pub fn within_calendar(moment: f64) -> Option<f64> {
+    (moment.is_nan() || RANGE.contains(&moment.round())).then(|| moment.round())
+}
+
 pub fn checked(moment: f64) -> Result<f64> {
-    if moment.is_nan() || RANGE.contains(&moment.round()) {
-        Ok(moment.round())
-    } else {
-        Err(error!("this date would fall outside the years 1 to 9999"))
-    }
+    within_calendar(moment).ok_or_else(out_of_calendar)
+}
+
+pub fn out_of_calendar() -> Diagnostic {
+    error!("this date would fall outside the years 1 to 9999")
 }
 
 /// One field of a date, as a number.
@@ -57,24 +82,32 @@ pub fn weekday(civil: DateTime) -> i16 {
     civil.weekday().to_monday_zero_offset().into()
 }
 
-/// The start of the day, week (from Monday), month or year that holds a moment.
+/// The start of the unit that holds a moment. Weeks start on Monday.
 pub fn floor(moment: f64, unit: Unit) -> f64 {
-    let Some(civil) = to_civil(moment) else { return MISSING };
-    let first: Date = match unit {
-        Unit::Day => civil.date(),
-        Unit::Week => civil.date().saturating_sub(weekday(civil).days()),
-        Unit::Month => civil.date().first_of_month(),
-        Unit::Year => civil.date().first_of_year(),
+    let first_day = |first: fn(DateTime) -> Date| {
+        to_civil(moment).map_or(MISSING, |civil| from_civil(first(civil).into()))
     };
-    from_civil(first.into())
+    match unit {
+        Unit::Minute | Unit::Hour | Unit::Day => {
+            (moment / unit.shortest()).floor() * unit.shortest()
+        }
+        Unit::Week => first_day(|civil| civil.date().saturating_sub(weekday(civil).days())),
+        Unit::Month => first_day(|civil| civil.date().first_of_month()),
+        Unit::Quarter => {
+            first_day(|civil| jiff::civil::date(civil.year(), (civil.month() - 1) / 3 * 3 + 1, 1))
+        }
+        Unit::Year => first_day(|civil| civil.date().first_of_year()),
+    }
 }
 
 /// `count` units later. A month after 31 January is the last day of February.
 pub fn advance(moment: f64, count: i64, unit: Unit) -> Result<f64> {
     let months = match unit {
-        Unit::Day => return checked(moment + count as f64 * DAY),
-        Unit::Week => return checked(moment + count as f64 * 7.0 * DAY),
+        Unit::Minute | Unit::Hour | Unit::Day | Unit::Week => {
+            return checked(moment + count as f64 * unit.shortest());
+        }
         Unit::Month => count,
+        Unit::Quarter => count.saturating_mul(3),
         Unit::Year => count.saturating_mul(12),
     };
     let Some(civil) = to_civil(moment) else { return Ok(MISSING) };
@@ -89,4 +122,19 @@ pub fn show(moment: f64) -> String {
         Some(civil) if moment % DAY == 0.0 => civil.date().to_string(),
         Some(civil) => format!("{} {}", civil.date(), civil.time()),
     }
+}
+
+/// By strftime's codes.
+pub fn format(moment: f64, codes: &str) -> Result<String> {
+    let Some(civil) = to_civil(moment) else { return Ok(show(moment)) };
+    let spelt = match codes.contains('%') {
+        true => jiff::fmt::strtime::format(codes, civil).map_err(|cause| cause.to_string()),
+        false => Err("it has no `%` code".to_owned()),
+    };
+    spelt.map_err(|cause| {
+        error!("`{codes}` is not a date format: {cause}").hint(
+            "%Y is the year, %m the month (%b by name), %d the day, %a the weekday, and %H:%M:%S \
+             the time",
+        )
+    })
 }

@@ -70,14 +70,19 @@ impl Text {
         if self.is_level() { self.as_str().into() } else { self.clone() }
     }
 
-    /// With every ASCII letter in one case, made in a single allocation.
+    /// In capital or in small letters.
     #[inline]
-    pub fn with_ascii_case(&self, is_upper: bool) -> Text {
-        checkpoint_if_long(self);
+    pub fn with_case(&self, is_upper: bool) -> Text {
         let recased = |byte: u8| match is_upper {
             true => byte.to_ascii_uppercase(),
             false => byte.to_ascii_lowercase(),
         };
+        // Hangul has no case, and is much of what is not ASCII.
+        let has_other_case = |letter: char| !letter.is_ascii() && !('가'..='힣').contains(&letter);
+        if !self.is_ascii() && self.contains(has_other_case) {
+            return if is_upper { self.to_uppercase() } else { self.to_lowercase() }.into();
+        }
+        checkpoint_if_long(self);
         Text(ThinArc::from_header_and_iter(self.len(), self.bytes().map(recased)))
     }
 

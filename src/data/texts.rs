@@ -51,19 +51,8 @@ impl Texts {
         }
         let text = |row: usize| cells[row].as_ref().map(T::as_ref);
         let hashes = parallel::generate(cells.len(), TEXT_COST, |row| hashing::hash(text(row)));
-        let mut codes = hashing::earliest(&hashes, |a, b| text(a) == text(b));
-        let mut firsts = Vec::new();
-        for row in 0..codes.len() {
-            interrupt::at_step(row);
-            codes[row] = match codes[row] as usize {
-                first if first < row => codes[first],
-                _ if cells[row].is_none() => Self::MISSING,
-                _ => {
-                    firsts.push(row as u32);
-                    firsts.len() as u32 - 1
-                }
-            };
-        }
+        let earliest = hashing::earliest(&hashes, |a, b| text(a) == text(b));
+        let (codes, firsts) = number_in_turn(earliest, |row| cells[row].is_none());
         let distinct = |code: usize| owned(firsts[code] as usize).unwrap_or_default();
         let dictionary = Names::of_distinct(parallel::generate(firsts.len(), TEXT_COST, distinct));
         Self::coded(codes, Arc::new(dictionary))
@@ -163,13 +152,74 @@ impl Texts {
         cells.collect()
     }
 
+    /// `convert` of every cell: once for each distinct text, and on all threads if those are many.
+    pub fn map<T: Copy + Send + Sync>(
+        &self,
+        missing: T,
+        convert: impl Fn(&Text) -> T + Sync,
+    ) -> Vec<T> {
+        self.map_with(missing, TEXT_COST, || &convert)
+    }
+
+    /// `map`, with a function from `start` as in `each_distinct`.
+    pub fn map_with<T: Copy + Send + Sync, F: FnMut(&Text) -> T>(
+        &self,
+        missing: T,
+        cost: usize,
+        start: impl Fn() -> F + Sync,
+    ) -> Vec<T> {
+        let texts = self.trimmed();
+        let answers = texts.each_distinct(cost, start);
+        parallel::map_cells(&texts.codes, |code| {
+            answers.get(code as usize).copied().unwrap_or(missing)
+        })
+    }
+
     /// New texts, each made from the cell in its place.
     pub fn map_texts(&self, convert: impl Fn(&Text) -> Text + Sync) -> Texts {
+        self.rewrite(TEXT_COST, || |text: &Text| Some(convert(text)))
+    }
+
+    /// `map_texts`, where a cell may go missing, with a function from `start` as in `each_distinct`.
+    pub fn rewrite<F: FnMut(&Text) -> Option<Text>>(
+        &self,
+        cost: usize,
+        start: impl Fn() -> F + Sync,
+    ) -> Texts {
         let old = self.trimmed();
-        let converted = |code: usize| Some(convert(&old.dictionary[code]));
-        let new = Texts::of(&parallel::generate(old.dictionary.len(), TEXT_COST, converted));
-        let recoded = |code| new.codes.get(code as usize).copied().unwrap_or(Self::MISSING);
-        new.with_codes(parallel::map_cells(&old.codes, recoded))
+        // Each is hashed while it is still in the cache.
+        let hashed = |new: Option<Text>| (hashing::hash(new.as_deref()), new);
+        let converted = old.each_distinct(cost, || {
+            let mut convert = start();
+            move |text: &Text| hashed(convert(text))
+        });
+        let (hashes, mut new): (Vec<u32>, Vec<Option<Text>>) = converted.into_iter().unzip();
+        let earliest = hashing::earliest(&hashes, |a, b| new[a] == new[b]);
+        let (codes, firsts) = number_in_turn(earliest, |at| new[at].is_none());
+        let distinct = firsts.into_iter().filter_map(|at| new[at as usize].take()).collect();
+        let recoded = |code| codes.get(code as usize).copied().unwrap_or(Self::MISSING);
+        Self::coded(parallel::map_cells(&old.codes, recoded), Names::of_distinct(distinct).into())
+    }
+
+    /// A function's answer for each text of the dictionary, where one costs as much as work on
+    /// `cost` numbers. Each block of texts gets its function from `start`, on its own thread, so that
+    /// it can keep scratch space.
+    pub fn each_distinct<T: Send, F: FnMut(&Text) -> T>(
+        &self,
+        cost: usize,
+        start: impl Fn() -> F + Sync,
+    ) -> Vec<T> {
+        const BLOCK: usize = 256;
+        let distinct = self.dictionary.as_slice();
+        if distinct.len() <= BLOCK {
+            return distinct.iter().map(start()).collect();
+        }
+        let blocks = parallel::generate(distinct.len().div_ceil(BLOCK), BLOCK * cost, |block| {
+            distinct[block * BLOCK..].iter().take(BLOCK).map(start()).collect::<Vec<T>>()
+        });
+        let mut answers = Vec::with_capacity(distinct.len());
+        blocks.into_iter().for_each(|block| answers.extend(block));
+        answers
     }
 
     /// `combine` of each pair of cells, where a single cell pairs with all of the other side's.
@@ -201,7 +251,7 @@ impl Texts {
     }
 
     /// The same cells, over a dictionary that is no longer than they are.
-    fn trimmed(&self) -> Cow<'_, Texts> {
+    pub fn trimmed(&self) -> Cow<'_, Texts> {
         if self.is_sparse() { Cow::Owned(self.compacted()) } else { Cow::Borrowed(self) }
     }
 
@@ -223,6 +273,22 @@ impl Texts {
         }
         (parallel::map_cells(&texts.codes, |code| rank_of[code.min(count) as usize]), rank_of.len())
     }
+}
+
+/// From each row's earliest equal: codes in order of appearance, and each code's first row.
+fn number_in_turn(mut codes: Vec<u32>, is_missing: impl Fn(usize) -> bool) -> (Vec<u32>, Vec<u32>) {
+    let mut firsts = Vec::new();
+    for row in interrupt::steps(codes.len()) {
+        codes[row] = match codes[row] as usize {
+            first if first < row => codes[first],
+            _ if is_missing(row) => Texts::MISSING,
+            _ => {
+                firsts.push(row as u32);
+                firsts.len() as u32 - 1
+            }
+        };
+    }
+    (codes, firsts)
 }
 
 /// Most pairs are told apart by the eight bytes after the start that all share, which spares

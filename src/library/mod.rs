@@ -1,5 +1,6 @@
 //! Every name that needs no import: the builtins by topic, the models, and `stdlib/`.
 
+mod aligned;
 mod arguments;
 mod cellwise;
 mod checks;

@@ -34,12 +34,8 @@ pub fn write(out: &mut String, value: &Value, spec: &str) -> Result<()> {
             }
             out.push(']');
         }
-        Value::Date(moment)
-            if spec.contains('%')
-                && let Some(civil) = date::to_civil(moment.get()) =>
-        {
-            let text = jiff::fmt::strtime::format(spec, civil);
-            out.push_str(&text.map_err(|cause| error!("`{spec}` is not a date format: {cause}"))?);
+        Value::Date(moment) if spec.contains('%') => {
+            out.push_str(&date::format(moment.get(), spec)?)
         }
         _ => {
             let parsed = Spec::parse(spec).ok_or_else(|| {

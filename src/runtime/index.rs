@@ -61,6 +61,7 @@ pub fn no_fields(value: &Value, name: &str) -> Diagnostic {
         "shape" => error.hint("write `shape(x)`"),
         "T" => error.hint("write `transpose(x)`"),
         "length" | "size" => error.hint("write `len(x)`"),
+        "str" | "dt" => error.hint("functions take a whole column: write `lower(x)` or `year(x)`"),
         _ => error,
     }
 }

@@ -6,7 +6,7 @@ mod call;
 mod columns;
 mod compile;
 mod convert;
-mod format_spec;
+pub mod format_spec;
 mod function;
 mod gradient;
 mod handover;

@@ -74,7 +74,16 @@ impl Diagnostic {
         if candidates.is_empty() {
             return self;
         }
-        self.suggest(typed, candidates).hint(format!("the {plural} are {}", list_names(candidates)))
+        let mut names = candidates.iter().map(S::as_ref);
+        let goes_on =
+            |name: &&str| name.strip_prefix(typed).is_some_and(|rest| rest.starts_with('.'));
+        match names.find(goes_on).filter(|_| plural == "columns") {
+            Some(name) => {
+                self.hint(format!("a name with a dot goes in backticks: $`{name}`, or t.`{name}`"))
+            }
+            None => self.suggest(typed, candidates),
+        }
+        .hint(format!("the {plural} are {}", list_names(candidates)))
     }
 
     /// The message and its hints, without a position.

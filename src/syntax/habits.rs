@@ -1,40 +1,8 @@
 //! Habits from Python and R, and how mls spells them.
 
+use super::foreign::{BUILT_IN, hint_for_name};
 use super::{Source, Span, Token};
 
-/// For a name that nothing defines.
-pub fn hint_for_name(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "True" | "TRUE" | "T" => "write `true`",
-        "False" | "FALSE" | "F" => "write `false`",
-        "None" | "NULL" | "null" | "nil" => "write `none`",
-        "NA" | "NaN" | "nan" => "write `missing`",
-        "Inf" | "Infinity" => "write `inf`",
-        "np" | "pd" | "plt" | "math" | "library" | "require" => BUILT_IN,
-        "c" => "a vector is written `[1, 2, 3]`",
-        "function" => "a function is written `fn(x) => x * 2`",
-        "length" | "nrow" => "write `len`",
-        "str" | "paste" | "paste0" => {
-            "`text(x)` makes a text, and an f-string joins several: f\"n = {n}\""
-        }
-        "int" | "float" => {
-            "`number(x)` reads a text, and `floor(x)` or `round(x)` gives a whole number"
-        }
-        "append" => "write `xs = push(xs, value)`",
-        "sorted" => "write `sort`",
-        "std" => "write `sd`",
-        "seq" | "arange" => "write `range` or `linspace`",
-        "lm" => "write `regress(data, y ~ x)`",
-        "ifelse" | "where" => "write `if_else`",
-        "summary" => {
-            "a model's name on a line of its own shows its summary; for a table, write \
-             `describe(t)`"
-        }
-        _ => return None,
-    })
-}
-
-const BUILT_IN: &str = "the library is built in, so no import or prefix is needed: write `mean(x)`";
 const SEVERAL_NAMES: &str = "several names go in brackets: `for [a, b] in pairs { … }`";
 
 /// For the token at `index`, which the grammar did not expect.
@@ -109,6 +77,15 @@ pub(super) fn hint_for_token(
         }
         ("for", "(") => "write the loop without parentheses: `for x in xs { … }`",
         (_, ",") if text(before.wrapping_sub(1)) == "for" => SEVERAL_NAMES,
+        (_, ",") if let Some(names) = unpacked_names(source, &tokens[index - line.len()..]) => {
+            return Some(format!(
+                "`{{{names}}} = …` takes a record's fields by name, and `[{names}] = …` a \
+                 sequence's elements in order"
+            ));
+        }
+        (_, "as") if text(index + 1) == "." => {
+            return hint_for_name(&format!("as.{}", text(index + 2)));
+        }
         (_, "/" | "%" | "//") if line_has("~") => {
             "a formula's terms are joined by `+`, `-`, `*` and `:`; make other columns with \
              `mutate` first"
@@ -119,4 +96,13 @@ pub(super) fn hint_for_token(
         _ => return None,
     };
     Some(hint.to_owned())
+}
+
+/// The `a, b` of a statement that starts `a, b =`.
+fn unpacked_names(source: &Source, statement: &[(Token, Span)]) -> Option<String> {
+    let end =
+        statement.iter().position(|(token, _)| !matches!(token, Token::Name | Token::Comma))?;
+    let names = statement[..end].iter().filter(|(token, _)| *token == Token::Name);
+    let names: Vec<&str> = names.map(|&(_, span)| source.slice(span)).collect();
+    (statement[end].0 == Token::Assign).then(|| names.join(", "))
 }

@@ -34,6 +34,12 @@ pub fn number(spelling: &str) -> Result<f64, Diagnostic> {
     })
 }
 
+/// A text in its quotes. After an `r`, a backslash is itself.
+pub fn quoted(spelling: &str) -> Result<String, Diagnostic> {
+    let inside = &spelling[1..spelling.len() - 1];
+    if spelling.starts_with('r') { Ok(inside[1..].to_owned()) } else { text(inside, false) }
+}
+
 /// Undoes the escapes of what stands between quotes. In an f-string, braces come doubled.
 pub fn text(spelling: &str, is_format: bool) -> Result<String, Diagnostic> {
     let mut text = String::with_capacity(spelling.len());
@@ -69,6 +75,10 @@ fn escape(characters: &mut std::str::Chars) -> Result<char, Diagnostic> {
             })
         }
         other => Err(error!("`\\{other}` is not an escape")
-            .hint("write `\\\\` for a backslash; in a path, `/` works on every system")),
+            .hint(
+                "in a raw text such as `r\"\\d+\"` a backslash is itself, and elsewhere it is \
+                 `\\\\`",
+            )
+            .hint("in a path, `/` works on every system")),
     }
 }

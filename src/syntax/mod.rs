@@ -3,6 +3,7 @@
 
 pub mod ast;
 mod diagnostic;
+mod foreign;
 mod format;
 mod habits;
 mod highlight;
@@ -21,8 +22,8 @@ mod walk;
 
 pub(crate) use diagnostic::error;
 pub use diagnostic::{Caller, Diagnostic, list, list_names, plural, printable, spell_controls};
+pub use foreign::hint_for_name;
 pub use format::format;
-pub use habits::hint_for_name;
 pub use highlight::{Role, highlight};
 pub use layout::{is_incomplete, opens_quote};
 pub use lexer::tokenize;

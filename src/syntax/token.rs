@@ -18,6 +18,7 @@ pub enum Token {
     Number,
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
     #[regex(r#"'([^'\\\n]|\\[^\n])*'"#)]
+    #[regex(r#"r("[^"\n]*"|'[^'\n]*')"#)]
     Text,
     #[regex(r"#[^\n]*", allow_greedy = true)]
     Comment,

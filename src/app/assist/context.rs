@@ -226,7 +226,9 @@ fn take_unfinished(source: &Source, tokens: &mut Vec<(Token, Span)>) -> (Typing,
     match tokens.last().filter(|(_, span)| source.bytes(*span).end == end) {
         Some((Token::Comment | Token::Number, _)) => (Typing::Other, end),
         Some(&(token, span))
-            if token.closer().is_none() && source.slice(span).starts_with(is_word) =>
+            if token.closer().is_none()
+                && token != Token::Text
+                && source.slice(span).starts_with(is_word) =>
         {
             tokens.pop();
             (Typing::Code, source.bytes(span).start)

@@ -13,7 +13,7 @@ use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::history::FileHistory;
-use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::validate::Validator;
 use rustyline::{ColorMode, CompletionType, Config, Context, Editor, Helper};
 
 use super::assist::Cursor;
@@ -28,7 +28,11 @@ const HISTORY_LINES: usize = 2000;
 /// What the line editor needs to know about mls.
 struct Assistant<'s> {
     session: &'s RefCell<Session>,
+    /// The lines of the input that were entered before the one being typed.
+    above: String,
 }
+
+type LineEditor<'s> = Editor<Assistant<'s>, FileHistory>;
 
 pub fn run(session: Session, console: &Console) -> ExitCode {
     match converse(&RefCell::new(session), console) {
@@ -49,8 +53,8 @@ fn converse(
         .max_history_size(HISTORY_LINES)?
         .completion_type(CompletionType::List)
         .color_mode(color);
-    let mut editor: Editor<Assistant, FileHistory> = Editor::with_config(config.build())?;
-    editor.set_helper(Some(Assistant { session }));
+    let mut editor = LineEditor::with_config(config.build())?;
+    editor.set_helper(Some(Assistant { session, above: String::new() }));
     // A prompt without a history is still worth having, so failures to keep one are passed over.
     let history = history_file();
     history.as_ref().inspect(|path| _ = editor.load_history(path));
@@ -62,7 +66,7 @@ fn converse(
         env!("CARGO_PKG_VERSION")
     );
     loop {
-        let input = match editor.readline("mls> ") {
+        let input = match read_input(&mut editor) {
             Ok(input) if asks_to_leave(input.trim(), &session.borrow()) => return Ok(()),
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
@@ -77,6 +81,23 @@ fn converse(
             .timed(|| guarded(|| dialogue::respond(session, "<prompt>", &input, &mut ())))
             .err();
         console.report(&errors.unwrap_or_default(), &session.machine.sources);
+    }
+}
+
+/// Lines until the input is complete. Ctrl-C drops them all.
+fn read_input(editor: &mut LineEditor) -> rustyline::Result<String> {
+    let mut input = String::new();
+    loop {
+        editor.helper_mut().into_iter().for_each(|assistant| assistant.above.clone_from(&input));
+        match editor.readline(if input.is_empty() { "mls> " } else { "...> " }) {
+            // Running it as it stands shows what is still open.
+            Err(ReadlineError::Eof) if !input.is_empty() => return Ok(input),
+            line => input += &line?,
+        }
+        if !is_incomplete(&input) {
+            return Ok(input);
+        }
+        input.push('\n');
     }
 }
 
@@ -97,15 +118,7 @@ impl Hinter for Assistant<'_> {
     type Hint = String;
 }
 
-impl Validator for Assistant<'_> {
-    fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
-        Ok(if is_incomplete(context.input()) {
-            ValidationResult::Incomplete
-        } else {
-            ValidationResult::Valid(None)
-        })
-    }
-}
+impl Validator for Assistant<'_> {}
 
 impl Highlighter for Assistant<'_> {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
@@ -126,7 +139,12 @@ impl Completer for Assistant<'_> {
         cursor: usize,
         _: &Context,
     ) -> rustyline::Result<(usize, Vec<String>)> {
-        let found = Cursor::new("", line, cursor).completions(&mut self.session.borrow_mut());
-        Ok((found.start, found.offers.into_iter().map(|offer| offer.text).collect()))
+        let (input, skipped) = (format!("{}{line}", self.above), self.above.len());
+        let found =
+            Cursor::new("", &input, skipped + cursor).completions(&mut self.session.borrow_mut());
+        Ok((
+            found.start.saturating_sub(skipped),
+            found.offers.into_iter().map(|offer| offer.text).collect(),
+        ))
     }
 }

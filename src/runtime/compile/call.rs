@@ -26,6 +26,9 @@ impl Compiler<'_> {
                 .bind_builtin(builtin, arguments, span)
                 .map_or_else(|general| general, BoundCall::into_operand);
         }
+        if let Some(mistake) = self.foreign_path(callee) {
+            return mistake;
+        }
         let fallback = library_name(callee)
             .and_then(|name| self.library_value(&name))
             .filter(Value::is_function);
@@ -59,13 +62,14 @@ impl Compiler<'_> {
                 if variable.is_none() && inner.as_name().is_some() {
                     self.check_member(inner, name);
                 }
+                let owner = inner.as_name().unwrap_or_default().to_owned();
                 let inner = match (variable, &fallback) {
                     (Some(place), Some(_)) => Operand::code(move |machine, frame| {
                         Ok(place.slot(&mut machine.globals, frame).clone().into())
                     }),
                     _ => self.expression(inner),
                 };
-                call_field(inner, name.clone(), fallback, arguments, span)
+                call_field(inner, owner, name.clone(), fallback, arguments, span)
             }
             _ => {
                 let callee = self.expression(callee);

@@ -126,6 +126,7 @@ impl Compiler<'_> {
             ExprKind::Binary(operator, a, b) => self.binary(*operator, a, b, span),
             ExprKind::Call(callee, arguments) => self.call(callee, arguments, span, usage),
             ExprKind::Index(inner, subscripts) => self.index(inner, subscripts, span),
+            ExprKind::Field(..) if let Some(mistake) = self.foreign_path(expr) => mistake,
             ExprKind::Field(inner, name) => {
                 self.check_export(inner, name);
                 field(self.expression(inner), &name.text, name.span)

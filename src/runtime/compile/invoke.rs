@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::dotted::hint_for_method;
 use super::operand::{Operand, Place, unset};
 use crate::data::Text;
 use crate::runtime::function::{Arguments, with_frame, with_small_frame};
@@ -264,6 +265,7 @@ fn not_callable(name: &str, value: Option<&Value>) -> Diagnostic {
 
 pub fn call_field(
     inner: Operand,
+    owner: String,
     name: Name,
     fallback: Option<Value>,
     arguments: ArgumentCode,
@@ -276,12 +278,8 @@ pub fn call_field(
             (found, None) => {
                 let mut error = found
                     .map_or_else(|error| error, |value| not_callable(&name.text, Some(&value)));
-                let function = if name.text == "append" { "push" } else { &name.text };
-                if machine.library.contains(function) {
-                    error.hints = vec![format!(
-                        "mls has functions, not methods: write `{function}(x, …)`, or `x |> \
-                         {function}(…)`"
-                    )];
+                if let Some(hint) = hint_for_method(&owner, &name.text, &machine.library) {
+                    error.hints = vec![hint];
                 }
                 return Err(machine.raise(error, name.span));
             }

@@ -7,6 +7,7 @@ mod assignment;
 mod call;
 mod checks;
 mod columns;
+mod dotted;
 mod expression;
 mod formula;
 mod function;

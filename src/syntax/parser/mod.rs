@@ -69,10 +69,7 @@ impl<'a> Grammar<'a> {
     }
 
     fn text(&'a self) -> Rule<'a, String> {
-        let unquoted = |span| {
-            let quoted = self.source.slice(span);
-            self.accept(literal::text(&quoted[1..quoted.len() - 1], false), span)
-        };
+        let unquoted = |span| self.accept(literal::quoted(self.source.slice(span)), span);
         spanned(Token::Text).map(unquoted).boxed()
     }
 }
