@@ -65,8 +65,11 @@ pub fn builtins() -> Vec<Builtin> {
             .about("A path beside the script that calls this, wherever that script is run from.")
             .example(r#"here("data.csv")"#),
         Builtin::new("error(message)", |call| {
-            Err::<(), _>(Diagnostic::new(message(call.value("message"))))
+            let mut error = Diagnostic::new(message(call.value("message")));
+            error.hints.extend(call.has("hint").then(|| message(call.value("hint"))));
+            Err::<(), _>(error)
         })
+        .option("hint = none", "A remedy, which is shown under the message.")
         .about("Stops the script with a message, unless `attempt` catches it.")
         .example(r#"attempt(fn() => error("no rows")).error"#)
         .with_effect()

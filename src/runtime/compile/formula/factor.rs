@@ -204,6 +204,9 @@ fn quantity(expr: &Expr) -> Result<Quantity> {
 fn not_a_term(expr: &Expr, function: Option<&str>) -> Diagnostic {
     error!("a formula cannot compute this").at(expr.span).hint(match function {
         Some("factor" | "C") => "write `category(x)`",
+        None if matches!(expr.kind, ExprKind::Field(..)) => {
+            "a name with a dot goes in backticks, as in y ~ `F.Undergrad`, and needs no table before it"
+        }
         Some("ns" | "bs" | "s" | "cr") => "write `spline(x, df = 4)`",
         Some(name) if TERMS.iter().any(|term| term.0 == name) => {
             "this must be a whole term, around a plain column; make the inner part a column with \
