@@ -18,6 +18,7 @@ mod random;
 mod reductions;
 mod sequences;
 mod series;
+mod smoothing;
 mod storage;
 mod tables;
 mod tensors;
@@ -56,6 +57,7 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Data sets", datasets::builtins());
     library.add_topic("Tables", tables::builtins());
     library.add_topic("Plots", plots::builtins());
+    library.add_topic("Smoothing", smoothing::builtins());
     library.add_topic("Metrics", metrics::builtins());
     library.add_topic("Looking at a series", series::builtins());
     for (topic, builtins) in models::topics() {

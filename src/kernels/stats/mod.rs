@@ -5,4 +5,5 @@ pub mod distributions;
 pub mod moments;
 pub mod posterior;
 pub mod random;
+pub mod smoothing;
 pub mod sort_key;
