@@ -79,6 +79,7 @@ pub fn parse() -> (Action, Options) {
             script: script(words.remove(0)),
             arguments: words,
             output: inner.get_one("output").cloned(),
+            shows_code: !inner.get_flag("no-code"),
         }),
         ("install", _) => Action::InstallKernel(inner.get_one("prefix").cloned()),
         ("start", _) => Action::StartKernel(words.remove(0).into()),
@@ -188,6 +189,12 @@ fn command() -> Command {
                         .value_name("OUT.html")
                         .value_parser(value_parser!(PathBuf))
                         .help("Where to write the page [default: beside the script]"),
+                )
+                .arg(
+                    Arg::new("no-code")
+                        .long("no-code")
+                        .action(ArgAction::SetTrue)
+                        .help("Leave out the code and the tables' row numbers"),
                 ),
         )
         .subcommand(

@@ -7,7 +7,7 @@ use super::function::{stack_address, with_frame};
 use super::{CallLimits, Host, Library, Machine, Value};
 use crate::data::Characters;
 use crate::kernels::exec::interrupt;
-use crate::syntax::{Author, Diagnostic, Span, without_syntax_errors};
+use crate::syntax::{Author, Diagnostic, Excerpt, Span, without_syntax_errors};
 use crate::view::Document;
 
 /// What the deepest call leaves for the expressions and library code that it runs.
@@ -29,6 +29,11 @@ pub trait Watcher {
     /// Is told where in the text the statement's last byte lies.
     fn starting(&mut self, _end: usize) {}
 
+    /// Is offered each statement's value, which is shown unless it takes it.
+    fn takes(&mut self, _value: &Value) -> bool {
+        false
+    }
+
     /// Is given the last statement's value, if it has one.
     fn conclude(&mut self, host: &dyn Host, value: Document) -> crate::runtime::Result<()> {
         host.show(&value)
@@ -49,7 +54,7 @@ impl Session {
 
     /// Reports the mistakes that show without running. `name` is the path, if the text has one.
     pub fn check(&mut self, name: &str, text: &str) -> Result<(), Vec<Diagnostic>> {
-        self.compile(name, text, &mut self.scope.clone()).map(drop)
+        self.compile(name, text, &[], &mut self.scope.clone()).map(drop)
     }
 
     /// Checks, then runs, showing each top-level value. Gives the last one that was shown.
@@ -74,8 +79,19 @@ impl Session {
         text: &str,
         watcher: &mut dyn Watcher,
     ) -> Result<Option<Value>, Vec<Diagnostic>> {
+        self.run_with_excerpts(name, text, &[], watcher)
+    }
+
+    /// Each excerpt runs as a statement, in its place among the others.
+    pub fn run_with_excerpts(
+        &mut self,
+        name: &str,
+        text: &str,
+        excerpts: &[Excerpt],
+        watcher: &mut dyn Watcher,
+    ) -> Result<Option<Value>, Vec<Diagnostic>> {
         let mut scope = self.scope.clone();
-        let program = self.compile(name, text, &mut scope)?;
+        let program = self.compile(name, text, excerpts, &mut scope)?;
         self.scope = scope;
         self.resume(&mut Run { program, next: 0 }, watcher)
     }
@@ -85,7 +101,7 @@ impl Session {
         let (sound, mut mistakes) =
             without_syntax_errors(&self.machine.sources.add(name, text, Author::User));
         let source = self.machine.sources.add(name, &sound, Author::User);
-        match compile_what_fits(&mut self.machine, &source, &mut self.scope) {
+        match compile_what_fits(&mut self.machine, &source, &[], &mut self.scope) {
             Ok((program, more)) => {
                 mistakes.extend(more);
                 (Some(Run { program, next: 0 }), mistakes)
@@ -112,7 +128,8 @@ impl Session {
                 Characters::forget_unused();
                 let value = machine.locate(outcome, *span)??;
                 machine.host.tidy_up();
-                if !value.is_none() {
+                let is_taken = interrupt::catch(|| Ok(watcher.takes(&value)));
+                if !machine.locate(is_taken, *span)? && !value.is_none() {
                     let shown = interrupt::catch(|| match *next == program.statements.len() {
                         true => watcher.conclude(&*machine.host, value.document()),
                         false => machine.host.show(&value.document()),
@@ -141,6 +158,7 @@ impl Session {
         &mut self,
         name: &str,
         text: &str,
+        excerpts: &[Excerpt],
         scope: &mut FileScope,
     ) -> Result<Program, Vec<Diagnostic>> {
         // An earlier input's imports are read again, since the user may have edited them since.
@@ -148,7 +166,7 @@ impl Session {
             module.as_ref().is_some_and(|module| module.author == Author::Library)
         });
         let source = self.machine.sources.add(name, text, Author::User);
-        compile_program(&mut self.machine, &source, scope)
+        compile_program(&mut self.machine, &source, excerpts, scope)
     }
 
     /// Makes a name a variable of which the early checks know nothing, not even whether it is set.

@@ -58,6 +58,14 @@ pub struct Source {
     offset: u32,
 }
 
+/// An expression that stands in a source's comments, as a value in a report's prose does.
+pub struct Excerpt {
+    /// In bytes.
+    pub start: usize,
+    /// As long as in the source, but with blanks for what is no code.
+    pub code: String,
+}
+
 impl Source {
     /// A source that belongs to no session, for looking at text without running it.
     pub fn detached(text: &str) -> Source {
@@ -67,6 +75,12 @@ impl Source {
     /// Like `detached`, for a text that has a path.
     pub fn named(name: &str, text: &str) -> Source {
         Source { name: name.to_owned(), ..Source::detached(text) }
+    }
+
+    /// The excerpt alone, with the spans that it has here.
+    pub(super) fn narrowed(&self, excerpt: &Excerpt) -> Source {
+        let (text, offset) = (excerpt.code.clone(), self.offset + excerpt.start as u32);
+        Source { name: self.name.clone(), text, author: self.author, offset }
     }
 
     /// Where a path that this source imports leads.

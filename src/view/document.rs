@@ -70,6 +70,16 @@ impl Document {
         ))
     }
 
+    /// For a reader who has no code in which to use them.
+    pub fn without_positions(&self) -> Document {
+        let blocks = self.blocks.iter().map(|block| match block {
+            Block::Grid(grid) => Block::Grid(grid.without_positions()),
+            Block::Section(label, part) => Block::Section(label.clone(), part.without_positions()),
+            other => other.clone(),
+        });
+        Document { blocks: blocks.collect() }
+    }
+
     /// A table of results under a heading, with all its columns.
     pub fn table(self, heading: impl Into<String>, table: &Table) -> Document {
         self.heading(heading).with(Block::Grid(Grid::of_results(table)))

@@ -67,6 +67,16 @@ impl Grid {
         Grid { caption, ..Grid::of(table, &rows, width, gap) }
     }
 
+    /// Its size is then given only if rows are left out.
+    pub(super) fn without_positions(&self) -> Grid {
+        let mut grid = self.clone();
+        if grid.may_drop_columns && grid.columns.first().is_some_and(GridColumn::holds_positions) {
+            grid.columns.remove(0);
+            grid.caption.take_if(|_| grid.gap.is_none());
+        }
+        grid
+    }
+
     /// The caption, and the names of the columns that a page has no room for.
     pub(super) fn note(&self, hidden: impl ExactSizeIterator<Item = String>) -> Option<String> {
         let hidden = (hidden.len() > 0).then(|| format!("not shown: {}", list(hidden)));
@@ -93,6 +103,10 @@ impl GridColumn {
             cells: figures::column(cells),
             is_numeric: cells.kind() == Kind::Number,
         }
+    }
+
+    pub(super) fn holds_positions(&self) -> bool {
+        self.is_numeric && self.header.is_empty()
     }
 
     pub fn of_positions(positions: &[u32]) -> GridColumn {

@@ -171,3 +171,48 @@ fn a_report_does_not_follow_a_link_out_of_its_folder() {
     assert!(folder.mls(&["report", "lesson.mls", "-o", ".page.html"]).err.contains("hidden"));
     assert_eq!(std::fs::read_to_string(elsewhere.path("index.html")).unwrap(), "mine");
 }
+
+#[test]
+fn prose_shows_values_as_they_are_at_its_place() {
+    let script = "n = 2\r\n#' # `= n` cars\r\n#' `= n +\r\n#'   1` or **`= \"<b>*한*\"`**, not `=A1` or \
+                  ``= n``.\r\n#'\r\n#' ```\r\n#' `= fenced`\r\n#' ```\r\nn = 50\r\n#' Now `= (n)`.";
+    let page = report(script);
+    assert_in_order(
+        &page,
+        &[
+            ">2 cars</h1>",
+            "3 or <strong>&lt;b&gt;*한*</strong>",
+            "<code>=A1</code> or <code>= n</code>",
+            "`= fenced`",
+            "Now 50.",
+        ],
+    );
+    assert_absent(&page, &["class=\"mls\""]);
+}
+
+#[test]
+fn a_value_that_fails_is_an_error_at_its_words() {
+    for (code, cause) in
+        [("[1][5]", "out of range"), ("nn", "not defined"), ("x = 1", "one expression")]
+    {
+        let (status, page) =
+            report_in(&Folder::new(), &format!("#' It is `= {code}`,\n#' and so on."));
+        assert_eq!(status, 1);
+        assert_in_order(&page, &["and so on.</p>", cause, "notes.mls:1:"]);
+    }
+}
+
+#[test]
+fn a_report_without_code_has_only_prose_and_results() {
+    let folder = Folder::new();
+    let script = "#' # Sales\nsecret = table({a: [7.5, 8.5]})\nsecret\n#' ## End\n{part: secret}";
+    folder
+        .write("notes.mls", script)
+        .mls(&["report", "--no-code", "notes.mls"])
+        .succeeded()
+        .unwrap();
+    let page = read(&folder.path("notes.html"));
+    let page = page.split_once("<body>").unwrap().1;
+    assert_in_order(page, &["Sales</h1>", "<nav>", ">7.5<", "End</h2>", ">8.5<"]);
+    assert_absent(page, &["secret", "position", "2 rows"]);
+}

@@ -94,7 +94,12 @@ fn csv() {
 #[test]
 fn excel() {
     check(300, Lacks::FreeLayout, |table| {
-        excel::read(&excel::write(table, &Unwatched)?, None, &ReadOptions::default(), &Unwatched)
+        excel::read(
+            &excel::write(&[("Sheet1", table)], &Unwatched)?,
+            None,
+            &ReadOptions::default(),
+            &Unwatched,
+        )
     });
 }
 

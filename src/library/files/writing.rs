@@ -8,7 +8,7 @@ use crate::data::files::csv::{self, WriteOptions};
 use crate::data::files::{excel, json, npy, parquet, safetensors};
 use crate::data::{Table, Tensor};
 use crate::library::arguments::text_option;
-use crate::runtime::{Builtin, Call, Record, Result};
+use crate::runtime::{Builtin, Call, Record, Result, Value};
 use crate::syntax::error;
 
 pub fn builtins() -> Vec<Builtin> {
@@ -24,15 +24,18 @@ pub fn builtins() -> Vec<Builtin> {
             .option("guard = true", "Put ' before text that a spreadsheet would run as a formula.")
             .example("write_csv(dataset(\"iris\"), \"iris.csv\")")
             .with_effect(),
-        Builtin::new("write_excel(t, path)", |call| {
-            write(call, &["xlsx"], |monitor| excel::write(&*call.get::<Rc<Table>>("t")?, monitor))
-        })
-        .about(
-            "Writes a table as an .xlsx workbook. Texts are written as text cells, never as \
-             formulas.",
-        )
-        .example("write_excel(dataset(\"iris\"), \"iris.xlsx\")")
-        .with_effect(),
+        Builtin::new("write_excel(t, path)", write_excel)
+            .about(
+                "Writes a table as an .xlsx workbook, or a record of tables as a sheet for each \
+                 field, under its name. The header is bold and stays in view, and the columns are \
+                 wide enough for their contents. Texts are written as text cells, never as \
+                 formulas.",
+            )
+            .example(
+                "iris = dataset(\"iris\")\n\
+                 write_excel({counts: count(iris, \"species\"), flowers: iris}, \"iris.xlsx\")",
+            )
+            .with_effect(),
         Builtin::new("write_parquet(t, path)", |call| {
             write(call, &["parquet"], |monitor| {
                 parquet::write(&*call.get::<Rc<Table>>("t")?, monitor)
@@ -66,6 +69,22 @@ pub fn builtins() -> Vec<Builtin> {
             .example("write_safetensors({weight: eye(2), bias: [0, 1]}, \"line.safetensors\")")
             .with_effect(),
     ]
+}
+
+fn write_excel(call: &mut Call) -> Result<()> {
+    let sheets: Result<Vec<(&str, &Table)>> = match call.value("t") {
+        Value::Table(table) => Ok(vec![("Sheet1", table)]),
+        Value::Record(record) if !record.is_empty() => (record.iter())
+            .map(|(name, value)| match value {
+                Value::Table(table) => Ok((name.as_str(), &**table)),
+                other => Err(error!("a sheet is a table, but `{name}` is {}", other.describe())
+                    .hint("make a table of it with `table({…})`, or leave it out")),
+            })
+            .collect(),
+        _ => Err(call.wrong("t", "a table, or a record with a table for each sheet,")),
+    };
+    let sheets = call.about("t", sheets)?;
+    write(call, &["xlsx"], |monitor| call.about("t", excel::write(&sheets, monitor)))
 }
 
 fn write_safetensors(call: &mut Call) -> Result<()> {

@@ -31,7 +31,7 @@ use self::scope::FunctionScope;
 use self::statement::Usage;
 use super::{ColumnUse, Machine, Value};
 use crate::syntax::ast::{Statement, StatementKind};
-use crate::syntax::{self, Diagnostic, Source, Span};
+use crate::syntax::{self, Diagnostic, Excerpt, Source, Span};
 
 pub(super) struct Program {
     /// Each gives the value to show.
@@ -56,9 +56,10 @@ struct Compiler<'c> {
 pub(super) fn compile_program(
     machine: &mut Machine,
     source: &Rc<Source>,
+    excerpts: &[Excerpt],
     file: &mut FileScope,
 ) -> Result<Program, Vec<Diagnostic>> {
-    match compile_what_fits(machine, source, file)? {
+    match compile_what_fits(machine, source, excerpts, file)? {
         (program, mistakes) if mistakes.is_empty() => Ok(program),
         (_, mistakes) => Err(mistakes),
     }
@@ -68,9 +69,10 @@ pub(super) fn compile_program(
 pub(super) fn compile_what_fits(
     machine: &mut Machine,
     source: &Rc<Source>,
+    excerpts: &[Excerpt],
     file: &mut FileScope,
 ) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
-    let tree = syntax::parse(source)?;
+    let tree = syntax::parse_with_excerpts(source, excerpts)?;
     let mistakes = checks::lost_updates(&tree);
     let mut compiler = Compiler {
         machine,

@@ -67,7 +67,7 @@ impl Machine {
     ) -> Result<Rc<CompiledModule>, Vec<Diagnostic>> {
         self.modules.insert(key.clone(), None);
         let (source, mut scope) = (self.sources.add(name, text, author), FileScope::default());
-        let program = compile_program(self, &source, &mut scope);
+        let program = compile_program(self, &source, &[], &mut scope);
         self.modules.remove(&key);
         let module =
             Rc::new(CompiledModule { author, scope, program: program?, exports: OnceCell::new() });

@@ -10,10 +10,10 @@ use chumsky::error::RichPattern;
 use chumsky::input::MappedInput;
 use chumsky::prelude::*;
 
-use super::ast::{Name, Statement};
+use super::ast::{Name, Statement, StatementKind};
 use super::layout::{Layout, lay_out};
 use super::mend::mended_tokens;
-use super::{Diagnostic, Source, Span, Token, error, habits, literal, tokenize};
+use super::{Diagnostic, Excerpt, Source, Span, Token, error, habits, literal, tokenize};
 
 type Tokens<'a> = MappedInput<'a, Token, Span, &'a [(Token, Span)]>;
 type Rule<'a, T> = Boxed<'a, 'a, Tokens<'a>, T, extra::Err<Rich<'a, Token, Span>>>;
@@ -22,6 +22,26 @@ pub fn parse(source: &Source) -> Result<Vec<Statement>, Vec<Diagnostic>> {
     let layout = lay_out(source, tokenize(source)).map_err(|mistake| vec![mistake])?;
     let (program, mistakes) = read(source, layout);
     program.filter(|_| mistakes.is_empty()).ok_or(mistakes)
+}
+
+/// The source's statements and one for each excerpt, in the order in which they end.
+pub fn parse_with_excerpts(
+    source: &Source,
+    excerpts: &[Excerpt],
+) -> Result<Vec<Statement>, Vec<Diagnostic>> {
+    let mut program = parse(source)?;
+    for excerpt in excerpts {
+        let alone = source.narrowed(excerpt);
+        let statements = parse(&alone)?;
+        if !matches!(statements[..], [Statement { kind: StatementKind::Expression(_), .. }]) {
+            let error = error!("a value in prose is one expression, and this is not")
+                .hint("work it out in the code above, and name it here");
+            return Err(vec![error.at(alone.span(0..alone.text.len()))]);
+        }
+        program.extend(statements);
+    }
+    program.sort_by_key(|statement| statement.span.end);
+    Ok(program)
 }
 
 /// The statements of half-typed code that have no mistake, once its brackets are closed.

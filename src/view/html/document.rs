@@ -62,7 +62,8 @@ fn with_code(text: &str) -> String {
 }
 
 fn table(grid: &Grid) -> String {
-    let limit = if grid.may_drop_columns { 1 + COLUMNS_SHOWN } else { usize::MAX };
+    let positions = usize::from(grid.columns.first().is_some_and(GridColumn::holds_positions));
+    let limit = if grid.may_drop_columns { positions + COLUMNS_SHOWN } else { usize::MAX };
     let (columns, hidden) = grid.columns.split_at(grid.columns.len().min(limit));
     let classes: Vec<&str> = columns.iter().map(class).collect();
     let row = |tag: &str, text: &dyn Fn(&GridColumn) -> &str| {
@@ -93,7 +94,7 @@ fn width(column: &GridColumn) -> usize {
 
 fn class(column: &GridColumn) -> &'static str {
     match column.is_numeric {
-        true if column.header.is_empty() => " class=\"position\"",
+        _ if column.holds_positions() => " class=\"position\"",
         true => " class=\"number\"",
         false if width(column) > LONGEST_UNWRAPPED => " class=\"long\"",
         false => "",

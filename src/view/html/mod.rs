@@ -8,6 +8,7 @@ mod prose;
 
 pub use self::document::{STYLE, render};
 pub use self::page::Article;
+pub use self::prose::expressions;
 
 /// Safe between tags and inside a quoted attribute.
 pub(super) fn escape(text: &str) -> String {

@@ -6,6 +6,7 @@ use super::prose::{Heading, Prose, ReadFile, is_hangul};
 use super::{STYLE, code, escape};
 
 const PAGE_STYLE: &str = include_str!("page.css");
+const RESULTS_TAG: &str = "<div class=\"mls\">\n";
 /// Should anything slip past the escaping, the browser still neither loads nor runs it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action \
      'none'";
@@ -29,10 +30,11 @@ impl<'r> Article<'r> {
         }
     }
 
-    pub fn prose(&mut self, markdown: &str) {
+    /// With the values of its `expressions`, as far as they are known.
+    pub fn prose(&mut self, markdown: &str, values: &[&str]) {
         self.letters.0 += markdown.chars().filter(|letter| letter.is_alphabetic()).count();
         self.letters.1 += markdown.chars().filter(|&letter| is_hangul(letter)).count();
-        self.body += &self.prose.render(markdown);
+        self.body += &self.prose.render(markdown, values);
     }
 
     pub fn code(&mut self, code: &str) {
@@ -41,7 +43,7 @@ impl<'r> Article<'r> {
 
     /// Takes what `render` made of some documents.
     pub fn results(&mut self, rendered: &str) {
-        self.body.extend(["<div class=\"mls\">\n", rendered, "</div>\n"]);
+        self.body.extend([RESULTS_TAG, rendered, "</div>\n"]);
     }
 
     /// Takes an error as the terminal draws it.
@@ -89,12 +91,13 @@ impl<'r> Article<'r> {
         )
     }
 
-    /// The contents follow the title and its opening words, before any code or section.
+    /// The contents follow the title and its opening words, before any code, result or section.
     fn end_of_opening(&self, sections: &[Heading]) -> usize {
         let start_of = |heading: &Heading| self.body.find(&heading.opening_tag());
         let section = sections.first().and_then(start_of).unwrap_or(0);
         let title = self.prose.headings.first().and_then(start_of).unwrap_or(0).min(section);
-        self.body[title..section].find("<pre class").map_or(section, |code| title + code)
+        let starts = ["<pre class", RESULTS_TAG].map(|tag| self.body[title..section].find(tag));
+        starts.into_iter().flatten().min().map_or(section, |start| title + start)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Markdown as HTML. Raw HTML and links that could run something stay text, and pictures are built in.
 
+use std::ops::Range;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashSet;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd};
@@ -10,6 +12,8 @@ use super::{code, escape};
 const DIALECT: Options =
     Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_MATH);
 
+/// Code that opens like this stands for its value.
+const VALUE_OPENING: &str = "`= ";
 const JOINER: char = '\u{2060}';
 
 /// Gives the bytes of a file that the prose names, or says why not.
@@ -45,8 +49,9 @@ impl<'r> Prose<'r> {
         }
     }
 
-    pub fn render(&mut self, markdown: &str) -> String {
-        let markdown = &*with_joiners(markdown);
+    /// `values` go in the places that `expressions` finds. Those left over stay code.
+    pub fn render(&mut self, markdown: &str, values: &[&str]) -> String {
+        let (markdown, mut values) = (&*with_joiners(markdown), values.iter());
         let parsed = Parser::new_ext(markdown, DIALECT).into_offset_iter();
         let mut events = parsed.map(|(event, bytes)| match event {
             // In `$5-$6` the dollars are prices.
@@ -54,6 +59,9 @@ impl<'r> Prose<'r> {
                 if markdown[bytes.end..].starts_with(|next: char| next.is_ascii_digit()) =>
             {
                 Event::Text(markdown[bytes].into())
+            }
+            Event::Code(_) if markdown[bytes.start..].starts_with(VALUE_OPENING) => {
+                values.next().map_or(event, |&value| Event::Text(value.into()))
             }
             other => other,
         });
@@ -132,6 +140,15 @@ impl<'r> Prose<'r> {
             Err(reason) => format!("<span class=\"flaw\">{label}: {}</span>", escape(&reason)),
         }
     }
+}
+
+/// Where a passage has expressions whose values belong in their place.
+pub fn expressions(markdown: &str) -> Vec<Range<usize>> {
+    let events = Parser::new_ext(markdown, DIALECT).into_offset_iter();
+    let code = events.filter(|(event, _)| matches!(event, Event::Code(_))).map(|(_, bytes)| bytes);
+    code.filter(|bytes| markdown[bytes.start..].starts_with(VALUE_OPENING))
+        .map(|bytes| bytes.start + VALUE_OPENING.len()..bytes.end - 1)
+        .collect()
 }
 
 /// Markdown ends no emphasis between a sign and a letter, where Korean puts its particles:
