@@ -3,6 +3,7 @@
 
 mod clustering;
 mod discriminant;
+pub mod ensemble;
 pub(crate) mod framework;
 mod knn;
 mod logistic;

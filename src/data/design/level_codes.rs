@@ -8,9 +8,14 @@ impl Encoder {
     pub fn by_level_codes(&self) -> Encoder {
         let merged = |run: &[DesignColumn]| match run {
             [only] => only.clone(),
-            _ => DesignColumn { parts: vec![(run[0].parts[0].0, None)], ..run[0].clone() },
+            _ => self.merged(run),
         };
         Encoder { columns: self.one_hot_runs().map(merged).collect(), ..self.clone() }
+    }
+
+    /// Its columns, where even a text of one level is a column of codes.
+    pub fn by_inputs(&self) -> Vec<DesignColumn> {
+        self.one_hot_runs().map(|run| self.merged(run)).collect()
     }
 
     /// How many design columns each column of that encoding stands for.
@@ -18,10 +23,27 @@ impl Encoder {
         self.one_hot_runs().map(<[_]>::len).collect()
     }
 
+    fn merged(&self, run: &[DesignColumn]) -> DesignColumn {
+        match self.text_behind(&run[0]) {
+            Some(variable) => DesignColumn {
+                name: self.variables[variable].label(None).into(),
+                parts: vec![(variable, None)],
+            },
+            None => run[0].clone(),
+        }
+    }
+
     fn one_hot_runs(&self) -> impl Iterator<Item = &[DesignColumn]> {
-        self.columns.chunk_by(|a, b| match (&a.parts[..], &b.parts[..]) {
-            ([(a, Some(_))], [(b, Some(_))]) => a == b && self.variables[*a].levels().is_some(),
-            _ => false,
+        self.columns.chunk_by(|a, b| {
+            self.text_behind(a).is_some_and(|variable| self.text_behind(b) == Some(variable))
         })
+    }
+
+    /// The variable, if a column is the 0/1 column of one of its levels.
+    fn text_behind(&self, column: &DesignColumn) -> Option<usize> {
+        match column.parts[..] {
+            [(variable, Some(_))] if self.variables[variable].levels().is_some() => Some(variable),
+            _ => None,
+        }
     }
 }

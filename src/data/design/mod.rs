@@ -2,6 +2,7 @@
 //! classes are handled here once, for every model.
 
 mod basis;
+mod in_place;
 mod level_codes;
 mod missing;
 mod offset;
@@ -17,6 +18,7 @@ use foldhash::HashSet;
 use ndarray::{Array2, CowArray, Ix2};
 
 pub use self::basis::Basis;
+pub use self::in_place::Intake;
 pub use self::missing::{Encoded, refuse_gaps};
 pub use self::offset::split_offset;
 pub use self::rows::{Rows, numbered};
@@ -43,6 +45,8 @@ pub struct Recipe {
     pub level_codes: bool,
     /// Allow `offset(…)` terms. The training matrix lacks them; see `split_offset` for new rows.
     pub offset: bool,
+    /// Give a training matrix without columns, since the model will `Encoder::read_in_place`.
+    pub in_place: bool,
 }
 
 /// What a model remembers of its training inputs, so as to treat new ones alike.
@@ -55,6 +59,7 @@ pub struct Encoder {
     pub scaling: Option<Scaling>,
     /// What the columns of a bare matrix stand for. Empty after a formula, which fixes no order.
     pub positional: Vec<Text>,
+    pub intake: Intake,
 }
 
 /// One column of the design matrix: a product of variables, or of single functions of their bases.
@@ -85,8 +90,13 @@ impl Encoder {
             allow_unseen: recipe.allow_unseen,
             scaling: None,
             positional: if formula.is_none() { rows.names() } else { Vec::new() },
+            intake: Intake::Matrix,
         };
         let target = target.map(|(name, cells)| (name.to_owned(), cells));
+        if recipe.in_place {
+            encoder.fit_in_place(rows, formula, target, monitor)?;
+            return Ok((encoder, Array2::zeros((rows.len(), 0)).into()));
+        }
         let mut x = match rows.finite_matrix().filter(|_| formula.is_none()) {
             Some(matrix) => {
                 refuse_gaps(target)?;
@@ -200,10 +210,7 @@ impl Encoder {
     /// Treats new rows as the training rows were treated.
     pub fn encode<'a>(&self, rows: &'a Rows, monitor: &dyn Monitor) -> Result<Encoded<'a>> {
         let names = self.names_for(rows)?;
-        let is_plain = self.columns.len() == names.len()
-            && !self.has_offset()
-            && self.columns.iter().zip(&names).all(|(column, name)| column.name == *name);
-        let Encoded { x, places } = match rows.finite_matrix().filter(|_| is_plain) {
+        let Encoded { x, places } = match rows.finite_matrix().filter(|_| self.is_plain(&names)) {
             Some(x) => Encoded { x, places: None },
             None => {
                 let table = rows.as_table(&names)?;
@@ -221,6 +228,13 @@ impl Encoder {
             None => x,
         };
         Ok(Encoded { x, places })
+    }
+
+    /// Whether the design columns are the number columns of these names, as they are.
+    fn is_plain(&self, names: &[Text]) -> bool {
+        self.columns.iter().map(|column| &column.name).eq(names)
+            && !self.has_offset()
+            && self.variables.iter().all(|variable| variable.levels().is_none())
     }
 
     /// The columns that new data must have.
@@ -317,6 +331,9 @@ impl Encoder {
     /// Sentences for a summary on how the inputs were prepared.
     pub fn preparation(&self) -> String {
         const MOST_NAMED: usize = 8;
+        if self.intake == Intake::InPlace {
+            return String::new();
+        }
         let mut sentences = Vec::new();
         let coded = self
             .variables

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Stored, are_levels, stored};
 use crate::data::bands::are_breaks;
-use crate::data::design::{Basis, DesignColumn, Encoder, Scaling, Target, Variable};
+use crate::data::design::{Basis, DesignColumn, Encoder, Intake, Scaling, Target, Variable};
 use crate::data::formula::{Breaks, Factor, Function, MAX_CURVES, Part, Quantity, Shape, Step};
 use crate::data::{Cells, Datum, Formula, Names, Text};
 use crate::kernels::bases::{Curves, Fourier, NaturalSpline, OrthogonalPolynomials};
@@ -93,9 +93,9 @@ stored!(Formula { text, target, steps, intercept }
 stored!(DesignColumn { name, parts } if !parts.is_empty());
 stored!(Scaling { centers, spreads }
     if centers.len() == spreads.len() && all_finite(centers) && all_finite(spreads));
-stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, positional }
+stored!(Encoder { variables, columns, intercept, allow_unseen, scaling, positional, intake }
     if scaling.iter().all(|scaling| scaling.centers.len() == columns.len())
-        && columns.iter().flat_map(|column| &column.parts).all(|&part| is_among(part, variables)));
+        && columns.iter().flat_map(|column| &column.parts).all(|&part| is_among(part, variables, *intake)));
 stored!(Target { column, transform, classes, positive }
     if classes.iter().all(|classes| classes.len() >= 2 && are_levels(classes))
         && positive.iter().all(|&place| place < 2));
@@ -158,9 +158,14 @@ impl Stored for Part {
     }
 }
 
-fn is_among((variable, level): (usize, Option<u32>), variables: &[Variable]) -> bool {
+fn is_among(
+    (variable, level): (usize, Option<u32>),
+    variables: &[Variable],
+    intake: Intake,
+) -> bool {
     variables.get(variable).is_some_and(|variable| match (variable.basis.size(), level) {
         (Some(size), Some(level)) => (level as usize) < size,
+        (Some(_), None) => intake == Intake::InPlace && variable.levels().is_some(),
         (size, level) => size.is_none() && level.is_none(),
     })
 }

@@ -3,6 +3,7 @@
 
 pub mod clustering;
 pub mod discriminant;
+pub mod ensemble;
 pub mod glm;
 pub mod logistic;
 pub mod naive_bayes;

@@ -10,10 +10,11 @@ use super::explanation::{Explanation, Row};
 use super::pictures::keep;
 use super::summary::target_sentence;
 use super::teaching::{Picture, usual_pictures};
-use crate::data::design::{Encoded, Encoder, Matrix, Recipe, Response, Rows, Target, Task};
+use crate::data::design::{Encoded, Encoder, Intake, Matrix, Recipe, Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::{Cells, Datum, Formula, Stored, Table, Text, Unsaved, stored};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::models::ensemble::Inputs;
 use crate::kernels::stats::moments::Classes;
 use crate::runtime::{Call, Fields, FromValue, Model, Result, Value, Verb};
 use crate::syntax::{error, plural};
@@ -60,6 +61,11 @@ pub trait Estimator: Stored + Sized + 'static {
     /// gives them. They must take the 0/1 columns all the same.
     fn prefers_level_codes(&self, _rows: usize) -> bool {
         false
+    }
+
+    /// Itself, if it was fitted with `Recipe::in_place`. New rows then reach it with their gaps.
+    fn in_place(&self) -> Option<&dyn InPlace> {
+        None
     }
 
     /// The steps from a row to the `response` that `predict` gave for it.
@@ -109,6 +115,13 @@ pub trait Estimator: Stored + Sized + 'static {
     fn margins(&self, _rows: &Encoded, _call: &Call) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
+}
+
+/// `Estimator::predict` and `probability`, for rows as `Encoder::read_in_place` gives them.
+pub trait InPlace {
+    fn responses(&self, inputs: &Inputs, monitor: &dyn Monitor) -> Result<Response>;
+
+    fn probabilities(&self, inputs: &Inputs, monitor: &dyn Monitor) -> Result<Array2<f64>>;
 }
 
 /// What a supervised model remembers of its data.
@@ -194,7 +207,7 @@ impl Examples {
         mut recipe: Recipe,
         task: Option<Task>,
     ) -> Result<Training<'_>> {
-        recipe.allow_unseen = allows_unseen(call)?;
+        recipe.allow_unseen = recipe.in_place || allows_unseen(call)?;
         let asked = asked_task(call)?;
         let (formula, label) = (self.formula.as_deref(), self.target.to_string());
         let (encoder, x) = Encoder::fit(
@@ -327,6 +340,9 @@ impl<E: Estimator> Stored for Supervised<E> {
 
     fn restore(datum: &Datum) -> Option<Self> {
         let model = Self { schema: datum.part("frame")?, estimator: datum.part("estimator")? };
-        model.estimator.suits(&model.schema).then_some(model)
+        let is_in_place = model.schema.encoder.intake == Intake::InPlace;
+        (is_in_place == model.estimator.in_place().is_some()
+            && model.estimator.suits(&model.schema))
+        .then_some(model)
     }
 }
