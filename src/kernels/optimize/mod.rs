@@ -5,6 +5,7 @@ pub mod conjugate_gradient;
 pub mod finite_differences;
 pub mod lbfgs;
 pub mod line_search;
+pub mod penalty_path;
 pub mod stepwise;
 
 use ndarray::Array1;

@@ -1,12 +1,14 @@
 //! What models have in common.
 
 pub mod aliasing;
+pub mod estimates;
 pub mod evaluation;
 pub mod explanation;
 pub mod forecast;
 pub mod inputs;
 pub mod metrics;
 pub mod outcomes;
+pub mod penalties;
 pub mod pictures;
 mod predictions;
 pub mod priors;

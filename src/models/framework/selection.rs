@@ -1,21 +1,58 @@
-//! Stepwise selection among a formula's terms, for the models that have `select`.
+//! Selection among a formula's terms, for the models that have `select`.
 
 use super::supervised::Training;
+use super::word_for;
 use crate::data::design::Encoder;
 use crate::data::number::MISSING;
 use crate::data::{Table, Text, table};
 use crate::kernels::models::regress::design::columns_of;
-use crate::kernels::optimize::stepwise::{Direction, Group, Selection, Step};
+use crate::kernels::optimize::stepwise::best_subset::MOST_GROUPS;
+use crate::kernels::optimize::stepwise::{
+    Direction, Group, Information, Search, Selection, Step, Strategy, Subset,
+};
 use crate::runtime::{Call, Result};
+use crate::syntax::error;
+
+/// The options of a model that calls `select_by_information`.
+pub const SELECT: [(&str, &str); 2] = [
+    (
+        "select = none",
+        "Chooses terms: \"forward\", \"backward\" or \"stepwise\", one at a time; or the \"best\" of \
+         all subsets of up to 20 terms. An interaction comes only with its parts.",
+    ),
+    (
+        "criterion = \"aic\"",
+        "What `select` minimises: \"aic\", or \"bic\", which keeps fewer terms.",
+    ),
+];
 
 const DIRECTIONS: [(&str, Direction); 3] = [
     ("forward", Direction::Forward),
     ("backward", Direction::Backward),
     ("stepwise", Direction::Stepwise),
 ];
+const CRITERIA: [(&str, Information); 2] =
+    [("aic", Information::Akaike), ("bic", Information::Bayes)];
 
 pub fn direction(call: &Call) -> Result<Option<Direction>> {
     call.optional("select", |call, name| call.choice(name, &DIRECTIONS))
+}
+
+/// What the options `SELECT` ask for.
+pub fn asked_search(call: &Call) -> Result<Option<Search>> {
+    if !call.has("select") {
+        return call.refuse(&["criterion"], "needs `select =`").map(|()| None);
+    }
+    let greedy = DIRECTIONS.map(|(word, direction)| (word, Strategy::Greedy(direction)));
+    let strategy =
+        call.choice("select", &[&greedy[..], &[("best", Strategy::BestSubset)]].concat())?;
+    Ok(Some(Search { strategy, information: call.choice("criterion", &CRITERIA)? }))
+}
+
+/// Whether the search starts from the fit of all terms, so that aliased columns must go first.
+pub fn is_backward(call: &Call) -> Result<bool> {
+    let backward = Strategy::Greedy(Direction::Backward);
+    Ok(asked_search(call)?.is_some_and(|search| search.strategy == backward))
 }
 
 /// If the call has `select`, runs `search` and narrows the training data to what it chose. Gives the
@@ -30,7 +67,63 @@ pub fn select(
     let (groups, names) = groups(&training.schema.encoder);
     let selection = search(training, &groups, direction)?;
     keep_columns(training, &selection.columns);
+    steps_table(&selection, direction, &names, criterion).map(Some)
+}
 
+/// The same for a model with the options `SELECT`. A search of all subsets gives a table of them.
+pub fn select_by_information(
+    call: &Call,
+    training: &mut Training,
+    run: impl FnOnce(&Training, &[Group], Search) -> Result<Selection>,
+) -> Result<Option<Table>> {
+    let Some(search) = asked_search(call)? else { return Ok(None) };
+    let (groups, names) = groups(&training.schema.encoder);
+    if search.strategy == Strategy::BestSubset && groups.len() > MOST_GROUPS {
+        let error = error!(
+            "{} terms have too many subsets to try them all: the most is {MOST_GROUPS}",
+            groups.len()
+        );
+        return Err(
+            call.blame("select", error.hint("use `select = \"stepwise\"`, or `lasso = \"cv\"`"))
+        );
+    }
+    let selection = run(training, &groups, search)?;
+    keep_columns(training, &selection.columns);
+    let criterion = word_for(&CRITERIA, &search.information);
+    Ok(Some(match search.strategy {
+        Strategy::Greedy(direction) => steps_table(&selection, direction, &names, criterion)?,
+        Strategy::BestSubset => subsets_table(&selection.subsets, &names, criterion)?,
+    }))
+}
+
+/// In a summary, over the table that `select_by_information` gave.
+pub fn heading(steps: &Table) -> String {
+    let criterion = if steps.find("bic").is_some() { "BIC" } else { "AIC" };
+    match (steps.find("size"), steps.len()) {
+        (None, _) => format!("Selection by {criterion}"),
+        (Some(_), 1) => format!("The best subset by {criterion}"),
+        (Some(_), _) => format!("The best subset of each size, by {criterion}"),
+    }
+}
+
+fn subsets_table(subsets: &[Subset], names: &[Text], criterion: &str) -> Result<Table> {
+    let terms = |subset: &Subset| -> Text {
+        let names = Vec::from_iter(subset.groups.iter().map(|&group| names[group].as_str()));
+        if names.is_empty() { "(none)".into() } else { names.join(" + ").into() }
+    };
+    table! {
+        "size" => subsets.iter().map(|subset| subset.groups.len()),
+        criterion => subsets.iter().map(|subset| subset.value),
+        "terms" => subsets.iter().map(terms),
+    }
+}
+
+fn steps_table(
+    selection: &Selection,
+    direction: Direction,
+    names: &[Text],
+    criterion: &str,
+) -> Result<Table> {
     let steps = &selection.steps;
     let texts = |first: &str, of: &dyn Fn(&Step) -> Text| {
         std::iter::once(first.into()).chain(steps.iter().map(of)).collect::<Vec<Text>>()
@@ -50,7 +143,7 @@ pub fn select(
             "p_value" => numbers(MISSING, |step| step.test.map_or(MISSING, |test| test.p_value)),
         }?)?;
     }
-    Ok(Some(path))
+    Ok(path)
 }
 
 pub fn keep_columns(training: &mut Training, columns: &[usize]) {

@@ -9,7 +9,7 @@ use super::evaluation;
 use super::explanation::{Explanation, Row};
 use super::pictures::keep;
 use super::summary::target_sentence;
-use super::teaching::{Picture, usual_pictures};
+use super::teaching::{Panels, Picture, usual_pictures};
 use crate::data::design::{Encoded, Encoder, Intake, Matrix, Recipe, Response, Rows, Target, Task};
 use crate::data::formula::Factor;
 use crate::data::{Cells, Datum, Formula, Stored, Table, Text, Unsaved, stored};
@@ -80,6 +80,11 @@ pub trait Estimator: Stored + Sized + 'static {
     /// The kinds of `plot`, the default first.
     fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
         usual_pictures(schema)
+    }
+
+    /// Its further kinds, of several charts each.
+    fn panels(&self, _: &Schema) -> Vec<Panels<Self>> {
+        Vec::new()
     }
 
     /// What a picture calls it, with the settings that tell two fits apart.

@@ -6,13 +6,16 @@ use super::explanation::Row;
 use super::pictures::{self, Mesh, Shown, chosen_kind};
 use super::supervised::{Estimator, Schema, Supervised};
 use crate::runtime::{Call, Result, Value};
-use crate::view::chart::Chart;
+use crate::view::chart::{Chart, Figure};
 
 /// Regions are classified in parts, since `knn` holds all the neighbours of what it is asked about.
 const CELLS_AT_ONCE: usize = 4096;
 
 /// A `kind` of `plot`, and what draws it.
 pub type Picture<E> = (&'static str, fn(&Supervised<E>, &Call) -> Result<Chart>);
+
+/// A `kind` of `plot` that has several charts.
+pub type Panels<E> = (&'static str, fn(&Supervised<E>, &Call) -> Result<Figure>);
 
 /// Regions for classes; the fit and the residuals for numbers.
 pub fn usual_pictures<E: Estimator>(schema: &Schema) -> Vec<Picture<E>> {
@@ -39,7 +42,15 @@ impl<E: Estimator> Supervised<E> {
     }
 
     pub(super) fn plot(&self, call: &Call) -> Result<Value> {
-        Ok(chosen_kind(call, &self.estimator.pictures(&self.schema))?(self, call)?.into())
+        let Supervised { schema, estimator } = self;
+        let (pictures, panels) = (estimator.pictures(schema), estimator.panels(schema));
+        let kinds =
+            pictures.iter().map(|(kind, _)| *kind).chain(panels.iter().map(|(kind, _)| *kind));
+        let place = chosen_kind(call, &Vec::from_iter(kinds.zip(0..)))?;
+        Ok(match pictures.get::<usize>(place) {
+            Some((_, draw)) => draw(self, call)?.into(),
+            None => panels[place - pictures.len()].1(self, call)?.into(),
+        })
     }
 
     pub fn shown(&self, call: &Call) -> Result<Shown<'_>> {

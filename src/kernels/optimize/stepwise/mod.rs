@@ -1,10 +1,14 @@
-//! Stepwise selection: the greedy forward and backward search for the terms that a model keeps.
+//! Choosing the terms that a model keeps: here the greedy forward and backward search, and beside it
+//! the search of all subsets.
 
 mod basis;
+pub mod best_subset;
+mod information;
 
 use std::ops::Range;
 
 pub use self::basis::{Basis, Volume};
+pub use self::information::{Information, Refit, Score, Search, Strategy, by_refitting};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 
@@ -36,6 +40,16 @@ pub struct Selection {
     /// The criterion before the first step.
     pub start: f64,
     pub steps: Vec<Step>,
+    /// A search of all subsets takes no steps. It gives the best of some sizes, smallest first.
+    pub subsets: Vec<Subset>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Subset {
+    /// Ascending.
+    pub groups: Vec<usize>,
+    /// Its criterion.
+    pub value: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -111,7 +125,7 @@ pub fn search<C: Criterion>(
         monitor.advance(steps.len().min(groups.len()), groups.len())?;
     }
     let chosen = (0..groups.len()).filter(|&group| kept[group]).collect();
-    Ok(Selection { groups: chosen, columns: columns_of(&kept), start, steps })
+    Ok(Selection { groups: chosen, columns: columns_of(&kept), start, steps, subsets: Vec::new() })
 }
 
 fn best_step<C: Criterion>(

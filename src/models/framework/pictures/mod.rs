@@ -10,12 +10,14 @@ mod plane;
 mod regions;
 mod ruler;
 mod shown;
+mod terms;
 
 pub use self::fit::{actual_against_fitted, fit, loss_by_round, residuals};
 pub use self::plane::Plane;
 pub use self::regions::Mesh;
 pub use self::ruler::strewn;
 pub use self::shown::{Shown, keep};
+pub use self::terms::{Predictor, terms};
 use crate::runtime::{Call, Result};
 
 /// What the call's `kind` stands for; by default the first.

@@ -27,12 +27,11 @@ pub(super) struct Ruler {
 impl Ruler {
     /// One for each input, if there are one or two, and each can be laid along an axis.
     pub fn of_inputs(shown: &Shown) -> Option<Vec<Ruler>> {
-        let (table, names) = (shown.inputs.as_ref()?, shown.encoder.inputs());
-        let rulers = names.into_iter().map(|name| Ruler::of(name, table, shown.encoder));
-        rulers.collect::<Option<Vec<_>>>().filter(|rulers| !rulers.is_empty())
+        let names = Some(shown.encoder.inputs()).filter(|names| (1..=2).contains(&names.len()))?;
+        names.into_iter().map(|name| Ruler::of(name, &shown.inputs, shown.encoder)).collect()
     }
 
-    fn of(name: Text, table: &Table, encoder: &Encoder) -> Option<Ruler> {
+    pub fn of(name: Text, table: &Table, encoder: &Encoder) -> Option<Ruler> {
         let cells = table.column(&name).ok()?.cells();
         let mut readers =
             encoder.variables.iter().filter(|variable| variable.factor.columns().contains(&&name));
@@ -66,7 +65,7 @@ impl Ruler {
         }
     }
 
-    fn cells(&self, places: &[f64]) -> Cells {
+    pub fn cells(&self, places: &[f64]) -> Cells {
         match (&self.levels, &self.axis.scale) {
             (Some(levels), _) => {
                 levels.take(&places.iter().map(|place| place.round() as u32).collect::<Vec<_>>())

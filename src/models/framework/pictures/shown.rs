@@ -34,8 +34,8 @@ pub struct Shown<'m> {
     pub x: Array2<f64>,
     /// On the target's own scale.
     pub actual: Cells,
-    /// The inputs as the user has them, if they are few enough to be the axes of a chart.
-    pub(super) inputs: Option<Rc<Table>>,
+    /// The inputs as the user has them.
+    pub(super) inputs: Rc<Table>,
 }
 
 impl<'m> Shown<'m> {
@@ -85,13 +85,12 @@ impl<'m> Shown<'m> {
         if encoded.x.nrows() == 0 {
             return Err(error!("there is no complete row to draw"));
         }
-        let names = encoder.inputs();
-        let mut inputs = (names.len() <= 2).then(|| encoder.named(&rows)).transpose()?;
+        let mut inputs = encoder.named(&rows)?;
         if let Some(places) = &encoded.places {
             let complete = (0..).zip(places).filter(|(_, place)| **place != Cells::ABSENT);
             let complete: Vec<u32> = complete.map(|(row, _)| row).collect();
             actual = actual.take(&complete);
-            inputs = inputs.map(|table| table.take(&complete).into());
+            inputs = inputs.take(&complete).into();
         }
         Ok(Shown { encoder, target, x: encoded.x.into_owned(), actual, inputs })
     }
@@ -114,7 +113,7 @@ impl<'m> Shown<'m> {
     }
 
     /// The target of a regression.
-    pub(super) fn amounts(&self) -> Vec<f64> {
+    pub fn amounts(&self) -> Vec<f64> {
         self.actual.numbers().unwrap_or_default().into_owned()
     }
 }

@@ -1,0 +1,179 @@
+//! `plot(m, "terms")`: what each input adds to a linear predictor, with its confidence band.
+//!
+//! An input's effect at a value is how far the mean predictor would move if every row had that
+//! value. Without interactions it is the input's own terms, measured from their mean.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+use ndarray::{Array1, Array2, Axis as Dimension};
+
+use super::Shown;
+use super::ruler::Ruler;
+use crate::data::design::{Encoder, Rows};
+use crate::data::{Cells, Table, Tensor, Text};
+use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::stats::descriptive::{extent, variance};
+use crate::kernels::stats::distributions::{normal_quantile, t_quantile};
+use crate::runtime::Result;
+use crate::syntax::{error, plural};
+use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Stroke};
+
+const MOST_PANELS: usize = 9;
+const CURVE_POINTS: usize = 200;
+/// The rows whose other inputs an interaction is averaged over.
+const MOST_PARTNERS: usize = 400;
+/// Fewer are taken where they would fill more cells than this.
+const MOST_CELLS: usize = 1 << 22;
+
+/// A fitted linear predictor.
+pub struct Predictor<'a> {
+    /// What it measures, such as `mpg` or `log odds of yes`.
+    pub label: String,
+    /// In the order of the terms, with or without an intercept first.
+    pub coefficients: &'a [f64],
+    /// Of those. A penalised fit has none, and gets no bands.
+    pub covariance: Option<Array2<f64>>,
+    /// Of the bands' t distribution; without it they are normal.
+    pub freedom: Option<f64>,
+}
+
+/// A panel for each input, or for those with the largest effects.
+pub fn terms(
+    title: &str,
+    shown: &Shown,
+    predictor: &Predictor,
+    monitor: &dyn Monitor,
+) -> Result<Figure> {
+    let mut inputs = Vec::from_iter(columns_by_input(shown.encoder).into_iter().enumerate());
+    let count = inputs.len();
+    if count > MOST_PANELS {
+        // The bits of numbers from 0 up are in their order.
+        inputs.sort_by_cached_key(|(_, (_, columns))| {
+            Reverse(predictor.spread(shown, columns).to_bits())
+        });
+        inputs.truncate(MOST_PANELS);
+        inputs.sort_by_key(|(position, _)| *position);
+    }
+    let mut charts = Vec::new();
+    for (_, (name, columns)) in inputs {
+        if let Some(ruler) = Ruler::of(name.clone(), &shown.inputs, shown.encoder) {
+            charts.push(predictor.panel(shown, name, &ruler, &columns, monitor)?);
+        }
+    }
+    let drawn = charts.len();
+    let Some(first) = charts.first_mut() else {
+        return Err(error!("this model has no input whose effect can be drawn"));
+    };
+    let bands = if predictor.covariance.is_some() { ", with 95% intervals" } else { "" };
+    first.notes.push(format!("Effects are measured from the mean of the rows{bands}."));
+    if drawn < count {
+        first.notes.push(format!("These are {drawn} of {}.", plural(count, "input")));
+    }
+    let across = if drawn == 4 { 2 } else { drawn.min(3) };
+    Ok(Figure::tiled(charts, across)
+        .titled(format!("{title}: each input's effect on {}", predictor.label)))
+}
+
+/// The design columns that read each input.
+fn columns_by_input(encoder: &Encoder) -> IndexMap<&Text, Vec<usize>> {
+    let mut inputs: IndexMap<&Text, Vec<usize>> = IndexMap::new();
+    for (position, column) in encoder.columns.iter().enumerate() {
+        let factors = column.parts.iter().map(|&(at, _)| &encoder.variables[at].factor);
+        for name in factors.flat_map(|factor| factor.columns()) {
+            let columns = inputs.entry(name).or_default();
+            if columns.last() != Some(&position) {
+                columns.push(position);
+            }
+        }
+    }
+    inputs
+}
+
+impl Predictor<'_> {
+    /// The positions of design columns among the coefficients.
+    fn places(&self, shown: &Shown, columns: &[usize]) -> Vec<usize> {
+        let intercepts = self.coefficients.len() - shown.encoder.columns.len();
+        columns.iter().map(|column| intercepts + column).collect()
+    }
+
+    fn slopes(&self, places: &[usize]) -> Array1<f64> {
+        places.iter().map(|&place| self.coefficients[place]).collect()
+    }
+
+    /// The variance of what these columns add to the rows.
+    fn spread(&self, shown: &Shown, columns: &[usize]) -> f64 {
+        let slopes = self.slopes(&self.places(shown, columns));
+        variance(&shown.x.select(Dimension(1), columns).dot(&slopes).to_vec()).max(0.0)
+    }
+
+    fn panel(
+        &self,
+        shown: &Shown,
+        name: &Text,
+        ruler: &Ruler,
+        columns: &[usize],
+        monitor: &dyn Monitor,
+    ) -> Result<Chart> {
+        let x = match &ruler.levels {
+            Some(levels) => (0..levels.len()).map(|level| level as f64).collect(),
+            None => {
+                let (low, high) = extent(&ruler.places);
+                Array1::linspace(low, high, CURVE_POINTS).to_vec()
+            }
+        };
+        let means = columns.iter().map(|&column| shown.x.column(column).mean().unwrap_or(0.0));
+        let moves = mean_designs(shown, (name, &ruler.cells(&x)), columns, monitor)?
+            - Array1::from_iter(means);
+        let places = self.places(shown, columns);
+        let effects = moves.dot(&self.slopes(&places));
+        let mut chart = Chart::new(ruler.axis.clone(), Axis::linear("effect"))
+            .with(Layer::new(Mark::Horizontal(0.0), Paint::Muted));
+        if let Some(covariance) = &self.covariance {
+            let own = covariance.select(Dimension(0), &places).select(Dimension(1), &places);
+            let errors = (moves.dot(&own) * &moves).sum_axis(Dimension(1)).abs().sqrt();
+            let reach = self.freedom.map_or(normal_quantile(0.975), |df| t_quantile(0.975, df));
+            let [lower, upper] = [-reach, reach].map(|side| (&errors * side + &effects).to_vec());
+            let mark = if ruler.levels.is_some() {
+                let ends = (0..x.len()).map(|at| [x[at], lower[at], x[at], upper[at]]).collect();
+                Mark::Segments { ends, stroke: Stroke::Solid }
+            } else {
+                Mark::Band { x: x.clone(), lower, upper }
+            };
+            chart = chart.with(Layer::new(mark, Paint::Series(0)));
+        }
+        let layer = if ruler.levels.is_some() { Layer::points } else { Layer::line };
+        Ok(chart.with(layer(x, effects.to_vec()).painted(Paint::Series(0))))
+    }
+}
+
+/// Values × columns: the means that these design columns would have, if the input had that value in
+/// every row. NaN where no row is then complete.
+fn mean_designs(
+    shown: &Shown,
+    (input, values): (&Text, &Cells),
+    columns: &[usize],
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>> {
+    let (encoder, rows) = (shown.encoder.keeping(columns), shown.inputs.len());
+    let names = encoder.inputs();
+    let affordable = (MOST_CELLS / (values.len() * columns.len())).clamp(1, MOST_PARTNERS);
+    let partners = if names.len() > 1 { rows.min(affordable) } else { 1 };
+    let pairs = 0..values.len() * partners;
+    let of_values = Vec::from_iter(pairs.clone().map(|pair| (pair / partners) as u32));
+    let of_rows = Vec::from_iter(pairs.map(|pair| (pair % partners * rows / partners) as u32));
+    let mut table: Table = shown.inputs.select(&names)?.take(&of_rows);
+    table.set(input.clone(), Tensor::from(values.take(&of_values)).into())?;
+    let table = Rows::Table(table.into());
+    let encoded = encoder.encode(&table, monitor)?;
+    let mut sums = Array2::zeros((values.len(), columns.len()));
+    let mut counts = Array2::<f64>::zeros((values.len(), 1));
+    for (pair, &value) in of_values.iter().enumerate() {
+        let place = encoded.places.as_ref().map_or(pair as u32, |places| places[pair]);
+        if place != Cells::ABSENT {
+            sums.row_mut(value as usize).scaled_add(1.0, &encoded.x.row(place as usize));
+            counts[[value as usize, 0]] += 1.0;
+        }
+    }
+    Ok(sums / counts)
+}
