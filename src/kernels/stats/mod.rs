@@ -7,3 +7,4 @@ pub mod posterior;
 pub mod random;
 pub mod smoothing;
 pub mod sort_key;
+pub mod special;
