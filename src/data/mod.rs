@@ -7,6 +7,7 @@ mod cells;
 mod characters;
 pub mod date;
 pub mod design;
+pub mod distribution;
 mod error;
 pub mod files;
 pub mod formula;

@@ -195,8 +195,8 @@ fn refusal(source: &str, cause: &regex::Error) -> Diagnostic {
     // The crate draws the pattern, and gives the cause on the last line.
     let cause = drawing.rsplit_once("error: ").map_or(&drawing[..], |(_, cause)| cause);
     error!("`{source}` is not a pattern: {cause}").hint(if cause.contains("not supported") {
-        "patterns here match in linear time, which rules that out: put the part that you want in a \
-         group, as in `(\\d+) won`, or join two tests with `and`"
+        "patterns here match in linear time, which rules that out: put the part that you want in \
+         a group, as in `(\\d+) won`, or join two tests with `and`"
     } else {
         "to match one of `\\ . + * ? ( ) [ ] { } ^ $ |` itself, put a `\\` before it, in a raw \
          text: `r\"\\(\"`"

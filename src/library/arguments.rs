@@ -72,3 +72,26 @@ pub fn take(sequence: &Value, positions: &[u32]) -> Value {
         other => other.clone(),
     }
 }
+
+/// What a page calls an argument: `mpg` for `cars.mpg`, any other short expression as it is written,
+/// and else the parameter's name.
+pub fn title_of(call: &Call, name: &str) -> String {
+    const LONGEST: usize = 40;
+    let is_name = |word: &str| {
+        word.starts_with(|first: char| !first.is_ascii_digit())
+            && word.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+    };
+    let written = call.written(name).unwrap_or(name);
+    let (owner, column) = match written.strip_suffix('`').and_then(|rest| rest.split_once('`')) {
+        Some((owner, quoted)) if !quoted.contains('`') => (owner, quoted),
+        _ => written.split_at(written.rfind(['.', '$']).map_or(0, |end| end + 1)),
+    };
+    let is_column = owner.split(['.', '$']).all(|part| part.is_empty() || is_name(part));
+    let is_literal = written.starts_with(|first: char| first == '[' || first.is_ascii_digit());
+    match written {
+        _ if is_column && (is_name(column) || written.ends_with('`')) => column,
+        _ if is_literal || written.contains('\n') || written.chars().count() > LONGEST => name,
+        _ => written,
+    }
+    .to_owned()
+}

@@ -27,7 +27,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("type(x)", |call| Ok(call.value("x").type_name()))
             .about(
                 "The name of a value's kind: number, bool, text, date, missing, none, tensor, \
-                 list, record, table, function, formula or model.",
+                 list, record, table, function, formula, distribution, model or plot.",
             )
             .example("type([1, 2])")
             .derivative(Derivative::Carried),

@@ -6,6 +6,7 @@ mod cellwise;
 mod checks;
 mod datasets;
 mod dates;
+mod distributions;
 mod files;
 mod general;
 mod gradients;
@@ -46,6 +47,7 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Texts", texts::builtins());
     library.add_topic("Dates", dates::builtins());
     library.add_topic("Random numbers", random::builtins());
+    library.add_topic("Distributions", distributions::builtins());
     library.add_topic("Tensors", tensors::builtins());
     library.add_topic("Cell by cell", cellwise::builtins());
     library.add_topic("Reductions", reductions::builtins());

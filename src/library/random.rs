@@ -5,8 +5,9 @@ use crate::data::{Cells, Tensor, tensor};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::parallel;
 use crate::kernels::exec::parallel::blocks;
+use crate::kernels::stats::distributions::Distribution;
 use crate::kernels::stats::random::Random;
-use crate::runtime::{Builtin, Call, Result, SEED, Value};
+use crate::runtime::{Builtin, Call, FromValue, Result, SEED, Value};
 use crate::syntax::{error, plural};
 
 pub fn builtins() -> Vec<Builtin> {
@@ -46,7 +47,7 @@ pub fn builtins() -> Vec<Builtin> {
             .by_name()
             .example("integers(5, low = 1, high = 7)"),
         Builtin::new("sample(xs, n)", sample)
-            .about("`n` elements, or rows of a table, drawn at random.")
+            .about("`n` elements, rows of a table, or values of a distribution, drawn at random.")
             .options(&[("replace = false", "Whether one may be drawn again."), SEED])
             .example("sample(range(100), 3)"),
         Builtin::new("shuffle(xs)", shuffle)
@@ -95,6 +96,11 @@ fn integers(call: &mut Call) -> Result<Tensor> {
 }
 
 fn sample(call: &mut Call) -> Result<Value> {
+    if let Some(law) = Distribution::from_value(call.value("xs")) {
+        call.refuse(&["replace"], "does not apply to a distribution, which never runs out")?;
+        let count = tensor::reserve(&[call.get("n")?], call.monitor())?;
+        return Ok(law.sample(count, &mut call.random()?).into());
+    }
     let (available, wanted, replace) =
         (length(call, "xs")?, call.get::<usize>("n")?, call.get::<bool>("replace")?);
     if wanted > available && (!replace || available == 0) {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use ndarray::{Array2, aview_mut1, s};
 
 use super::arguments::take_tensor;
+use super::distributions;
 use crate::data::design::{Matrix, Rows};
 use crate::data::table::matrix_of;
 use crate::data::tensor::arithmetic::combine;
@@ -99,7 +100,8 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("quantile(x, q)", quantile)
             .about(
                 "The value below which a share `q` of the cells lie, interpolated linearly (R's \
-                 type 7, NumPy's default). Several `q` give a result for each.",
+                 type 7, NumPy's default). Several `q` give a result for each. Of a distribution, \
+                 it is the least value whose `cdf` reaches `q`.",
             )
             .options(&SCOPE)
             .by_name()
@@ -144,6 +146,9 @@ fn scope(call: &Call, tensor: &Tensor) -> Result<Scope> {
 
 /// A table gives a record with a result for each column.
 fn reduce_argument(call: &mut Call, reduction: Reduction) -> Result<Value> {
+    if let Value::Distribution(law) = call.value("x") {
+        return distributions::summary(call, **law, reduction);
+    }
     if let Value::Table(table) = call.value("x") {
         call.refuse(
             &["axis", "keep_axis"],
@@ -210,6 +215,9 @@ fn pullback(call: &mut Call, to_slopes: impl Fn(&mut [f64]) + Sync + 'static) ->
 }
 
 fn quantile(call: &mut Call) -> Result<Value> {
+    if let Value::Distribution(law) = call.value("x") {
+        return distributions::quantile(**law, call);
+    }
     let are_probabilities = |probabilities: &Vec<f64>| {
         probabilities.iter().all(|probability| (0.0..=1.0).contains(probability))
     };

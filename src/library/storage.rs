@@ -29,7 +29,7 @@ fn save(call: &mut Call) -> Result<()> {
     match call.value("value") {
         Value::Plot(figure) => plots::save(call, figure),
         value => write(call, &["mlsd"], |monitor| {
-            saved::write(&call.about("value", to_datum(value, monitor))?)
+            saved::write(&call.about("value", to_datum(value, true, monitor))?)
         }),
     }
 }

@@ -7,7 +7,7 @@ use super::{FromValue, Host, Machine, Result, Value};
 use crate::data::{Text, number};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::random::Random;
-use crate::syntax::{Diagnostic, Span, error};
+use crate::syntax::{Author, Diagnostic, Span, error};
 
 /// The option that `Call::random` reads.
 pub const SEED: (&str, &str) =
@@ -195,6 +195,13 @@ impl Call<'_> {
     /// Points a result's error at an argument.
     pub fn about<T>(&self, name: &str, result: Result<T>) -> Result<T> {
         result.map_err(|error| self.blame(name, error))
+    }
+
+    /// An argument as the user wrote it, unless another function passed it on.
+    pub fn written(&self, name: &str) -> Option<&str> {
+        let span = self.span_of(name).filter(|&span| span != self.span)?;
+        let source = self.machine.sources.containing(span);
+        (source.author == Author::User).then(|| source.slice(span))
     }
 
     fn span_of(&self, name: &str) -> Option<Span> {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Fitted, Record, Value};
 use crate::data::design::Rows;
 use crate::data::{Cell, Cells, Formula, Table, Tensor, Text, number};
+use crate::kernels::stats::distributions::Distribution;
 use crate::view::chart::Figure;
 
 pub trait FromValue: Sized {
@@ -44,6 +45,7 @@ conversions! {
     Rc<Record>, "a record", |value| payload!(value, Record);
     Rc<Table>, "a table", |value| payload!(value, Table);
     Rc<Formula>, "a formula", |value| payload!(value, Formula);
+    Distribution, "a distribution, such as `dist.normal()`,", |value| payload!(value, Distribution).map(|shared| *shared);
     Rc<Fitted>, "a model", |value| payload!(value, Model);
     Rc<Figure>, "a plot", |value| payload!(value, Plot);
     Rc<Tensor>, "a tensor or a single value", |value| value.clone().into_tensor().ok();

@@ -34,7 +34,7 @@ pub use host::{CallLimits, Host, viewer_refusal};
 pub use library::{Library, Module};
 pub use machine::Machine;
 pub use model::{Fields, Fitted, Model, Verb};
-pub use origin::Origin;
+pub use origin::{Finding, Origin};
 pub use sandbox::Sandbox;
 pub use session::{Run, Session, Watcher};
 pub(crate) use value::record;

@@ -1,21 +1,31 @@
-//! What a table or record from the library knows beyond its contents. `equal` and `save` ignore it,
-//! and an edit drops it.
+//! What a table or record from the library knows beyond its contents. `equal` ignores it, `save`
+//! keeps only a `Finding`, and an edit drops it.
 
 use std::rc::Rc;
 
 use super::{Call, Record, Result, Value};
-use crate::data::Table;
+use crate::data::{Stored, Table};
 use crate::view::Document;
 use crate::view::chart::Figure;
 
 /// Given the value itself and the call of `plot`.
 type Draw = dyn Fn(&Value, &mut Call) -> Result<Figure>;
 
+/// A result that shows, explains and draws itself, such as a test's.
+pub trait Finding: Stored {
+    fn page(&self) -> Document;
+
+    fn explanation(&self) -> Value;
+
+    fn figure(&self) -> Figure;
+}
+
 pub enum Origin {
     /// What showing it prints, in place of its parts.
     Page(Document),
     /// What `plot` draws of it.
     Drawing(Box<Draw>),
+    Finding(Box<dyn Finding>),
     /// The columns to leave out first, where the page is too narrow for all.
     MinorColumns(&'static [&'static str]),
     /// Its first so many columns label the rows.

@@ -66,8 +66,8 @@ const ADVICE: Answers = &[
     ),
     (
         "groupby group_by ungroup agg aggregate tapply",
-        "groups are an option of the verbs: `summarize(t, by = \"g\", m = mean($x))`, and likewise \
-         in `mutate`, `filter` and `head`",
+        "groups are an option of the verbs: `summarize(t, by = \"g\", m = mean($x))`, and \
+         likewise in `mutate`, `filter` and `head`",
     ),
     ("loc iloc", "rows are `t[0:10]` or `t[t.x > 1]`, and columns `t[[\"a\", \"b\"]]`"),
     ("apply sapply lapply", "most functions take a whole column; for others write `map(xs, f)`"),

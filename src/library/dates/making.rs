@@ -76,7 +76,10 @@ fn date(call: &mut Call) -> Result<Value> {
             return Err(call
                 .blame("s", error!("a number is a date only with its `unit`"))
                 .hint("add `unit = \"seconds\"` or `\"milliseconds\"` from 1970, or `\"excel\"`")
-                .hint("for digits such as 20240305 write `date(text(x))`, and for parts `date(2024, 3, 5)`"));
+                .hint(
+                    "for digits such as 20240305 write `date(text(x))`, and for parts `date(2024, \
+                     3, 5)`",
+                ));
         }
         _ => from_texts(call, invalid)?.into(),
     })

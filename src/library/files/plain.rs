@@ -8,16 +8,21 @@ use crate::data::storage::datum::MAX_DEPTH;
 use crate::data::{Cells, Datum, Formula, Stored, Tensor};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::stats::distributions::Distribution;
 use crate::models;
-use crate::runtime::{List, Record, Result, Value};
+use crate::models::framework::significance::TestResult;
+use crate::runtime::{List, Origin, Record, Result, Value};
 use crate::syntax::error;
 
 const FORMULA: &str = "formula";
+const DISTRIBUTION: &str = "distribution";
+const TEST: &str = "test";
 
-/// Refused if it does not fit in memory once each part is written wherever it is used.
-pub fn to_datum(value: &Value, monitor: &dyn Monitor) -> Result<Datum> {
+/// Refused if it does not fit in memory once each part is written wherever it is used. Without
+/// `keep_findings`, a test's result is only its fields, as JSON needs.
+pub fn to_datum(value: &Value, keep_findings: bool, monitor: &dyn Monitor) -> Result<Datum> {
     monitor.reserve(unshared_size(value, 0, &mut HashMap::default()))?;
-    nested_datum(value, 0)
+    nested_datum(value, keep_findings, 0)
 }
 
 /// Roughly, in bytes. `known` has the sizes of the containers met so far, by address.
@@ -43,15 +48,18 @@ fn unshared_size(value: &Value, depth: usize, known: &mut HashMap<usize, f64>) -
     size
 }
 
-fn nested_datum(value: &Value, depth: usize) -> Result<Datum> {
+fn nested_datum(value: &Value, keep_findings: bool, depth: usize) -> Result<Datum> {
     interrupt::checkpoint();
     if depth >= MAX_DEPTH {
         return Err(error!(
             "this value is nested more than {MAX_DEPTH} deep, which is too deep to write"
         ));
     }
-    let part = |value: &Value| nested_datum(value, depth + 1);
+    let part = |value: &Value| nested_datum(value, keep_findings, depth + 1);
     Ok(match value {
+        _ if keep_findings && let Some(Origin::Finding(finding)) = value.origin() => {
+            Datum::Tagged(TEST.into(), finding.store().into())
+        }
         Value::None => Datum::None,
         Value::Tensor(tensor) => Datum::Tensor(tensor.clone()),
         Value::Table(table) => Datum::Table(table.clone()),
@@ -63,6 +71,7 @@ fn nested_datum(value: &Value, depth: usize) -> Result<Datum> {
                 .collect::<Result<_>>()?,
         ),
         Value::Formula(formula) => Datum::Tagged(FORMULA.into(), formula.store().into()),
+        Value::Distribution(law) => Datum::Tagged(DISTRIBUTION.into(), law.store().into()),
         Value::Model(model) => models::store(model),
         Value::Plot(_) => {
             return Err(error!("a plot can be written only as a picture")
@@ -94,10 +103,11 @@ pub fn from_datum(datum: Datum, make_tensors: bool) -> Result<Value> {
             .collect::<Result<Record>>()?
             .into(),
         Datum::Tagged(tag, parts) => {
-            let restored = if tag == FORMULA {
-                Formula::restore(&parts).map(Value::from)
-            } else {
-                models::restore(&tag, &parts)
+            let restored = match tag.as_str() {
+                FORMULA => Formula::restore(&parts).map(Value::from),
+                DISTRIBUTION => Distribution::restore(&parts).map(Value::from),
+                TEST => TestResult::restore(&parts).map(Value::from),
+                _ => models::restore(&tag, &parts),
             };
             restored.ok_or_else(|| {
                 error!("it holds a `{tag}` that is damaged, or that this mls does not know")

@@ -46,7 +46,7 @@ pub fn builtins() -> Vec<Builtin> {
         .with_effect(),
         Builtin::new("write_json(value, path)", |call| {
             write(call, &["json"], |monitor| {
-                json::write(&call.about("value", to_datum(call.value("value"), monitor))?)
+                json::write(&call.about("value", to_datum(call.value("value"), false, monitor))?)
             })
         })
         .about(

@@ -8,6 +8,7 @@ mod matrices;
 mod options;
 mod output;
 mod points;
+mod quantiles;
 mod results;
 
 pub(super) use self::output::save;
@@ -18,6 +19,7 @@ pub fn builtins() -> Vec<Builtin> {
         points::builtins(),
         bars::builtins(),
         distributions::builtins(),
+        quantiles::builtins(),
         matrices::builtins(),
         guides::builtins(),
         results::builtins(),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::options::{NAMES, SCALES, TITLE, plotting};
+use crate::models::framework::significance::density_chart;
 use crate::runtime::{Builtin, Call, FromValue, Origin, Result, Value, Verb};
 use crate::syntax::error;
 use crate::view::chart::Figure;
@@ -15,9 +16,9 @@ pub fn builtins() -> Vec<Builtin> {
     vec![
         plotting("plot(x, kind = none)", &[data, TITLE, NAMES, SCALES], plot)
             .about(
-                "The textbook picture of a model, or of a result such as a forecast, an `acf` or \
-                 a `tune`. `kind` names another picture of a model; its help lists them. Of a \
-                 plot it gives the same plot, with the options applied.",
+                "The textbook picture of a model, a distribution, or a result such as a test, a \
+                 forecast, an `acf` or a `tune`. `kind` names another picture of a model; its \
+                 help lists them. Of a plot it gives the same plot, with the options applied.",
             )
             .example("plot(regress(dataset(\"mtcars\"), mpg ~ wt))"),
         Builtin::new("with_plot(x, draw)", with_plot)
@@ -39,6 +40,14 @@ fn plot(call: &mut Call) -> Result<Figure> {
         (Value::Plot(figure), _) => {
             call.refuse(&["kind", "data"], "applies only to a model")?;
             Ok(Figure::clone(figure))
+        }
+        (Value::Distribution(law), _) => {
+            call.refuse(&["kind", "data"], "applies only to a model")?;
+            Ok(density_chart(**law).into())
+        }
+        (_, Some(Origin::Finding(finding))) => {
+            call.refuse(&["kind", "data"], "applies only to a model")?;
+            Ok(finding.figure())
         }
         (_, Some(Origin::Drawing(draw))) => {
             call.refuse(&["kind", "data"], "applies only to a model")?;

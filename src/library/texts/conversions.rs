@@ -18,8 +18,8 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .option(
                 "format = none",
-                "As after the colon in an f-string: for dates strftime's codes, such as \"%Y-%m\", \
-                 and for numbers a spec such as \",.2f\".",
+                "As after the colon in an f-string: for dates strftime's codes, such as \
+                 \"%Y-%m\", and for numbers a spec such as \",.2f\".",
             )
             .example(r#"text(date("2024-03-05"), format = "%Y-%m")"#)
             .intrinsic(Intrinsic::Shortcut(|value| match value {
@@ -33,8 +33,8 @@ pub fn builtins() -> Vec<Builtin> {
             .about("The number that a text spells; a bool gives 1 or 0.")
             .option(
                 "invalid = none",
-                "`missing` or a number, to stand in for a text that is no number. Without it, such \
-                 a text is an error.",
+                "`missing` or a number, to stand in for a text that is no number. Without it, \
+                 such a text is an error.",
             )
             .example(r#"number(["1.5", "-2e3", "n/a"], invalid = missing)"#)
             .intrinsic(Intrinsic::Shortcut(|value| {

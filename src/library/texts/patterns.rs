@@ -17,10 +17,10 @@ pub fn builtins() -> Vec<Builtin> {
             .about(
                 "Whether a regular expression occurs anywhere in a text. Write it as a raw text, \
                  r\"…\", in which a backslash is itself.\n\n\
-                 `.` is any character, `\\d` a digit, `\\w` a letter, digit or `_`, `\\s` a space, \
-                 and `[a-c]` one of a set. `?`, `*`, `+` and `{2,4}` repeat, `|` gives a choice, \
-                 and `(…)` makes a group. `^` is the start, `$` the end, and `\\b` the edge of a \
-                 word. `(?i)` ignores case.",
+                 `.` is any character, `\\d` a digit, `\\w` a letter, digit or `_`, `\\s` a \
+                 space, and `[a-c]` one of a set. `?`, `*`, `+` and `{2,4}` repeat, `|` gives a \
+                 choice, and `(…)` makes a group. `^` is the start, `$` the end, and `\\b` the \
+                 edge of a word. `(?i)` ignores case.",
             )
             .example(r#"matches(["010-1234-5678", "none"], r"\d{4}$")"#),
         Builtin::new("count_matches(s, pattern)", count_matches)
@@ -29,8 +29,8 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("extract(s, pattern)", extract)
             .about(
                 "The first match of a regular expression, or its first group if it has one; \
-                 `missing` if there is no match. Named groups, `(?<name>…)`, give a record, or for \
-                 a vector a table.",
+                 `missing` if there is no match. Named groups, `(?<name>…)`, give a record, or \
+                 for a vector a table.",
             )
             .example(r#"extract(["Braund, Mr. Owen", "nobody"], r", (\w+)\.")"#),
         Builtin::new("extract_all(s, pattern)", extract_all)

@@ -13,6 +13,7 @@ pub mod pictures;
 mod predictions;
 pub mod priors;
 pub mod selection;
+pub mod significance;
 pub mod summary;
 pub mod supervised;
 pub mod teaching;

@@ -17,8 +17,8 @@ use crate::syntax::error;
 pub const SELECT: [(&str, &str); 2] = [
     (
         "select = none",
-        "Chooses terms: \"forward\", \"backward\" or \"stepwise\", one at a time; or the \"best\" of \
-         all subsets of up to 20 terms. An interaction comes only with its parts.",
+        "Chooses terms: \"forward\", \"backward\" or \"stepwise\", one at a time; or the \"best\" \
+         of all subsets of up to 20 terms. An interaction comes only with its parts.",
     ),
     (
         "criterion = \"aic\"",

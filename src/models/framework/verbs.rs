@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::runtime::{Builtin, Call, Fitted, Verb};
+use crate::runtime::{Builtin, Call, Fitted, Origin, Verb};
 
 type Options = &'static [(&'static str, &'static str)];
 
@@ -56,7 +56,8 @@ pub fn builtins() -> Vec<Builtin> {
         verb("explain(m, row = none)", Verb::Explain, &[])
             .about("The arithmetic of one prediction, step by step with the real numbers. The result \
                  is shown as a page, and is a record of those numbers. A time series and \
-                 `apriori` take no row, and a recommender takes a record with a user and an item.")
+                 `apriori` take no row, and a recommender takes a record with a user and an item. \
+                 Of a test's result, it gives the arithmetic of the p-value.")
             .example("cars = dataset(\"mtcars\")\nexplain(regress(cars, mpg ~ wt + hp), cars[0])"),
         verb("forecast(m, steps)", Verb::Forecast, &[
             LEVEL,
@@ -79,6 +80,10 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn verb(usage: &'static str, verb: Verb, options: Options) -> Builtin {
     let answer = move |call: &mut Call| {
+        if let (Verb::Explain, Some(Origin::Finding(finding))) = (verb, call.value("m").origin()) {
+            call.refuse(&["row"], "does not apply to a test")?;
+            return Ok(finding.explanation());
+        }
         let model: Rc<Fitted> = call.get("m")?;
         let names = options.iter().filter_map(|(declaration, _)| declaration.split(' ').next());
         let foreign: Vec<&str> =

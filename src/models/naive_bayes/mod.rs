@@ -23,8 +23,8 @@ use crate::view::Document;
 pub fn builtins() -> Vec<Builtin> {
     let naive_bayes = Builtin::new("naive_bayes(data, formula) | naive_bayes(x, y)", fit)
         .about(
-            "Naive Bayes. Use it as a quick first classifier, for many inputs on few rows, and for \
-             texts as word counts.\n\n\
+            "Naive Bayes. Use it as a quick first classifier, for many inputs on few rows, and \
+             for texts as word counts.\n\n\
              It judges each input by itself, as if the inputs were independent within a class, \
              and multiplies the evidence. Inputs that say the same thing are thus counted twice, \
              and its probabilities are then too sure. A number is normal within a class, with its \

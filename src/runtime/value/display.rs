@@ -45,8 +45,10 @@ impl Value {
         if let Some(cell) = self.as_cell() {
             return Block::Verbatim(cell.to_string()).into();
         }
-        if let Some(Origin::Page(page)) = self.origin() {
-            return page.clone();
+        match self.origin() {
+            Some(Origin::Page(page)) => return page.clone(),
+            Some(Origin::Finding(finding)) => return finding.page(),
+            _ => {}
         }
         let line = Line::of(self);
         let part = |value: &Value| value.nested(rows, depth + 1);
@@ -197,6 +199,7 @@ impl Line {
             Value::Function(closure) => closure.heading(),
             Value::Builtin(builtin) => format!("fn {}", builtin.manual.usages().join(" or ")),
             Value::Formula(formula) => formula.text.to_string(),
+            Value::Distribution(distribution) => distribution.to_string(),
             other => other.as_cell().map_or("none".to_owned(), |cell| (self.cell)(&cell)),
         };
         self.text.push_str(&text);

@@ -67,6 +67,7 @@ impl Comparison {
             (Value::Formula(a), Value::Formula(b)) => {
                 (&a.target, &a.steps, a.intercept) == (&b.target, &b.steps, b.intercept)
             }
+            (Value::Distribution(a), Value::Distribution(b)) => a == b,
             (Value::Model(a), Value::Model(b)) => a.equals(b),
             _ => {
                 a.is_missing() && b.is_missing()

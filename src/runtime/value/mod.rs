@@ -15,6 +15,7 @@ use super::gradient::Traced;
 use super::{Builtin, Closure, Fitted};
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Formula, Table, Tensor, Text};
+use crate::kernels::stats::distributions::Distribution;
 use crate::syntax::plural;
 use crate::view::chart::{Chart, Figure};
 
@@ -37,6 +38,7 @@ pub enum Value {
     Function(Rc<Closure>),
     Builtin(Rc<Builtin>),
     Formula(Rc<Formula>),
+    Distribution(Rc<Distribution>),
     Model(Rc<Fitted>),
     Plot(Rc<Figure>),
     /// A number or a tensor that depends on the argument of a running `grad`.
@@ -74,6 +76,7 @@ impl Value {
             Value::Table(_) => "table",
             Value::Function(_) | Value::Builtin(_) => "function",
             Value::Formula(_) => "formula",
+            Value::Distribution(_) => "distribution",
             Value::Model(_) => "model",
             Value::Plot(_) => "plot",
             Value::Traced(_) => self.plain().type_name(),
@@ -271,6 +274,7 @@ value_from! {
     Record => |record| Value::Record(Rc::new(record));
     Table => |table| Value::Table(Rc::new(table));
     Formula => |formula| Value::Formula(Rc::new(formula));
+    Distribution => |distribution| Value::Distribution(Rc::new(distribution));
     Figure => |figure| Value::Plot(Rc::new(figure));
     Chart => |chart| Figure::from(chart).into();
 }

@@ -58,7 +58,7 @@ impl<'r> Header<'r> {
             return Err(error!("{place}, which starts with {lead:?}, could be names or data")
                 .hint(format!(
                     "`header = {height}` joins the names of {height} rows, and `header = {above}` \
-                 takes this one as data"
+                     takes this one as data"
                 )));
         };
         while header.span.len() < stated {

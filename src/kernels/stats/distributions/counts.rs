@@ -94,7 +94,8 @@ impl Distribution {
     pub fn no_likelier(self, observed: f64) -> (f64, f64) {
         let bound = self.density(observed) * (1.0 + AS_LIKELY);
         let centre = self.mean().floor();
-        let mode = if self.density(centre + 1.0) > self.density(centre) { centre + 1.0 } else { centre };
+        let mode =
+            if self.density(centre + 1.0) > self.density(centre) { centre + 1.0 } else { centre };
         if self.density(mode) <= bound {
             return (mode, mode + 1.0);
         }

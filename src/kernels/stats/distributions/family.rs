@@ -13,21 +13,56 @@ const FAR_T: f64 = 1e100;
 /// Its methods take the parameters to be possible, and give NaN for NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Distribution {
-    Normal { mean: f64, sd: f64 },
-    T { df: f64 },
-    ChiSquare { df: f64 },
-    F { df1: f64, df2: f64 },
-    Uniform { low: f64, high: f64 },
-    Exponential { rate: f64 },
-    Gamma { shape: f64, rate: f64 },
-    Beta { a: f64, b: f64 },
+    Normal {
+        mean: f64,
+        sd: f64,
+    },
+    T {
+        df: f64,
+    },
+    ChiSquare {
+        df: f64,
+    },
+    F {
+        df1: f64,
+        df2: f64,
+    },
+    Uniform {
+        low: f64,
+        high: f64,
+    },
+    Exponential {
+        rate: f64,
+    },
+    Gamma {
+        shape: f64,
+        rate: f64,
+    },
+    Beta {
+        a: f64,
+        b: f64,
+    },
     /// The parameters are those of the logarithm.
-    LogNormal { mean: f64, sd: f64 },
-    Binomial { n: f64, p: f64 },
-    Poisson { rate: f64 },
+    LogNormal {
+        mean: f64,
+        sd: f64,
+    },
+    Binomial {
+        n: f64,
+        p: f64,
+    },
+    Poisson {
+        rate: f64,
+    },
     /// Of the failures before the first success.
-    Geometric { p: f64 },
-    Hypergeometric { successes: f64, failures: f64, draws: f64 },
+    Geometric {
+        p: f64,
+    },
+    Hypergeometric {
+        successes: f64,
+        failures: f64,
+        draws: f64,
+    },
 }
 
 impl Distribution {
@@ -184,7 +219,8 @@ fn density_at_edge(shape: f64, height: f64) -> f64 {
 /// The density of t at 0.
 fn t_peak(df: f64) -> f64 {
     if df < 2.0 {
-        return (log_gamma((df + 1.0) / 2.0) - log_gamma(df / 2.0) - log_gamma(0.5)).exp() / df.sqrt();
+        return (log_gamma((df + 1.0) / 2.0) - log_gamma(df / 2.0) - log_gamma(0.5)).exp()
+            / df.sqrt();
     }
     // From its density at 1, which is the beta's kernel there.
     let (part, rest) = shares(1.0 / df);

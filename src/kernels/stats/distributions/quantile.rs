@@ -63,10 +63,14 @@ impl Distribution {
             };
             *(if excess < 0.0 { &mut low } else { &mut high }) = x;
             let next = x * (-excess * tail / (x * self.density(x))).exp();
-            if excess.abs() < 1e-9 && (low..=high).contains(&next) {
-                return next;
+            if excess.abs() < 1e-9 && (next / x - 1.0).abs() < 1e-3 {
+                return next.clamp(low, high);
             }
-            x = if step < NEWTON_STEPS && low < next && next < high { next } else { between(low, high) };
+            x = if step < NEWTON_STEPS && low < next && next < high {
+                next
+            } else {
+                between(low, high)
+            };
             if x == low {
                 break;
             }

@@ -129,7 +129,8 @@ fn deviance(k: f64, mean: f64, excess: f64) -> f64 {
     let ratio = excess / (k + mean);
     if ratio.abs() < 0.1 {
         let square = ratio * ratio;
-        let odd_powers = (1..10).rev().fold(0.0, |rest, j| (rest + 1.0 / f64::from(2 * j + 1)) * square);
+        let odd_powers =
+            (1..10).rev().fold(0.0, |rest, j| (rest + 1.0 / f64::from(2 * j + 1)) * square);
         return ratio * (excess - 2.0 * k * odd_powers);
     }
     let quotient = mean / k;

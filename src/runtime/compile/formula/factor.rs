@@ -139,8 +139,8 @@ impl Reader<'_> {
     }
 
     fn breaks(&mut self, option: &Expr) -> Result<Breaks> {
-        let rule = "`breaks` must be two or more rising numbers; for a number of bands, write \
-                    `quantiles = 4`";
+        let rule = "`breaks` must be two or more rising numbers; for a number of bands, write `quantiles \
+             = 4`";
         let breaks = self.read(option, vec![0.0, 1.0], |breaks| are_breaks(breaks), rule)?;
         let names = Bands::new(&breaks).exact_names().into_iter().map(Text::from).collect();
         Ok(Breaks::Fixed(breaks, names))
@@ -205,7 +205,8 @@ fn not_a_term(expr: &Expr, function: Option<&str>) -> Diagnostic {
     error!("a formula cannot compute this").at(expr.span).hint(match function {
         Some("factor" | "C") => "write `category(x)`",
         None if matches!(expr.kind, ExprKind::Field(..)) => {
-            "a name with a dot goes in backticks, as in y ~ `F.Undergrad`, and needs no table before it"
+            "a name with a dot goes in backticks, as in y ~ `F.Undergrad`, and needs no table \
+             before it"
         }
         Some("ns" | "bs" | "s" | "cr") => "write `spline(x, df = 4)`",
         Some(name) if TERMS.iter().any(|term| term.0 == name) => {
@@ -214,7 +215,8 @@ fn not_a_term(expr: &Expr, function: Option<&str>) -> Diagnostic {
         }
         _ => {
             "it knows I(arithmetic), log, log1p, sqrt, exp, abs, category, poly, spline, cut, \
-             offset, lag, elapsed, month, weekday and fourier; make other columns with `mutate` first"
+             offset, lag, elapsed, month, weekday and fourier; make other columns with `mutate` \
+             first"
         }
     })
 }
