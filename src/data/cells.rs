@@ -211,6 +211,12 @@ impl Cells {
         }
     }
 
+    /// The positions of the cells that are not missing.
+    pub fn known_positions(&self) -> Vec<u32> {
+        let is_known = self.gaps(|is_gap| Some(!is_gap));
+        super::tensor::compare::true_positions(&is_known, true).unwrap_or_default()
+    }
+
     pub fn count_missing(&self) -> usize {
         match self {
             Cells::Numbers(floats) | Cells::Dates(floats) => count_where(floats, f64::is_nan),

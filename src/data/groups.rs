@@ -186,12 +186,7 @@ impl Groups {
         if bound > affordable(codes.len()) + 2 {
             return Groups::from_ranks(Ranks::of_keys(codes.len(), |row| codes[row].into()));
         }
-        let mut tallies = vec![(0, 0); bound];
-        for (row, &code) in codes.iter().enumerate().rev() {
-            interrupt::at_step(row);
-            let (first, size) = &mut tallies[code as usize];
-            (*first, *size) = (row as u32, *size + 1);
-        }
+        let tallies = tallies(&codes, bound);
         let (firsts, sizes): (Vec<u32>, Vec<u32>) =
             tallies.iter().copied().filter(|&(_, size)| size > 0).unzip();
         if tallies[..sizes.len()].iter().any(|&(_, size)| size == 0) {
@@ -212,6 +207,13 @@ impl Groups {
 
     pub fn is_empty(&self) -> bool {
         self.sizes.is_empty()
+    }
+
+    /// The same groups over only some rows. That may leave one empty, with `ABSENT` as its first.
+    pub fn only(&self, rows: &[u32]) -> Groups {
+        let codes = parallel::map_cells(rows, |row| self.codes[row as usize]);
+        let (firsts, sizes) = tallies(&codes, self.len()).into_iter().unzip();
+        Groups { codes, firsts, sizes }
     }
 
     /// Where each group starts in `order`, and where the last one ends.
@@ -240,6 +242,44 @@ impl Groups {
     pub fn members(&self) -> Vec<Vec<u32>> {
         let order = self.order();
         self.offsets().windows(2).map(|ends| order[ends[0]..ends[1]].to_vec()).collect()
+    }
+}
+
+/// For each code below `bound`, its first row and how many rows have it.
+fn tallies(codes: &[u32], bound: usize) -> Vec<(u32, u32)> {
+    let mut tallies = vec![(Cells::ABSENT, 0); bound];
+    for (row, &code) in codes.iter().enumerate().rev() {
+        interrupt::at_step(row);
+        let (first, size) = &mut tallies[code as usize];
+        (*first, *size) = (row as u32, *size + 1);
+    }
+    tallies
+}
+
+impl Cells {
+    /// Numbers that sort as the cells do, and are missing where they are.
+    pub fn sortable(&self) -> Cow<'_, [f64]> {
+        floats_of(self).unwrap_or_else(|| {
+            let Ranks { codes, bound } = Ranks::of(self);
+            let key =
+                |code: u32| if code as usize + 1 == bound { number::MISSING } else { code.into() };
+            parallel::map_cells(&codes, key).into()
+        })
+    }
+
+    /// The cells that some of the numbers of `sortable` stand for.
+    pub fn of_sortable(&self, keys: Vec<f64>) -> Cells {
+        match self {
+            Cells::Numbers(_) => Cells::Numbers(keys),
+            Cells::Dates(_) => Cells::Dates(keys),
+            Cells::Bools(_) | Cells::Texts(_) => {
+                let Ranks { codes, bound } = Ranks::of(self);
+                let tallies = tallies(&codes, bound);
+                let row =
+                    |key: f64| if key.is_nan() { Cells::ABSENT } else { tallies[key as usize].0 };
+                self.take(&parallel::map_cells(&keys, row))
+            }
+        }
     }
 }
 

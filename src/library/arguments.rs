@@ -8,8 +8,11 @@ use crate::runtime::{Call, List, Result, Value};
 
 /// A shape that the memory budget has room for, and its number of cells.
 pub fn shape(call: &Call) -> Result<(Shape, usize)> {
-    let shape =
-        Shape::from(if call.has("shape") { call.get::<Vec<usize>>("shape")? } else { Vec::new() });
+    let shape = Shape::from(if call.has_declared("shape") {
+        call.get::<Vec<usize>>("shape")?
+    } else {
+        Vec::new()
+    });
     let count = call.about("shape", tensor::reserve(&shape, call.monitor()))?;
     Ok((shape, count))
 }
@@ -94,4 +97,17 @@ pub fn title_of(call: &Call, name: &str) -> String {
         _ => written,
     }
     .to_owned()
+}
+
+/// One idea has one name throughout the library, so a parameter's name tells whether it takes the
+/// names of a table's columns.
+pub fn names_columns(first: &str, parameter: &str) -> bool {
+    match parameter {
+        "column" | "columns" | "input" => true,
+        "basket" | "by" | "item" | "keep" | "labels" | "on" | "rating" | "rows" | "stratify"
+        | "target" | "user" | "values" | "weights" => {
+            matches!(first, "t" | "data" | "ratings" | "a" | "xs")
+        }
+        _ => false,
+    }
 }

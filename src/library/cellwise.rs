@@ -4,16 +4,19 @@ use std::f64::consts::{LN_2, LN_10};
 use std::rc::Rc;
 
 use super::arguments::take_tensor;
+use crate::data::table::Grouped;
 use crate::data::tensor::arithmetic::{self, combine};
 use crate::data::tensor::reduce::map_lanes;
-use crate::data::tensor::{Selector, Slice, compare};
-use crate::data::{Cells, Table, Tensor};
+use crate::data::tensor::{Selector, Slice};
+use crate::data::{Cells, Table, Tensor, Text};
 use crate::kernels::simd::elementary::Elementary::{
     self, Ceil, Exp, Floor, Log, Log1p, Sigmoid, Sqrt, Tanh,
 };
 use crate::kernels::stats::descriptive::{self, greater, lesser};
 use crate::runtime::Derivative::{Flat, Slope};
-use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Pullback, Result, Value, chain};
+use crate::runtime::{
+    Builtin, Call, Derivative, FromValue, Groupwise, Intrinsic, Pullback, Result, Value, chain,
+};
 use crate::syntax::{Arithmetic, error};
 
 /// `math!("usage", function, derivative, …)`. A macro, so that the tensor's loop inlines the function.
@@ -32,7 +35,8 @@ macro_rules! math {
         math!($usage, |call| map(call, $function), $function, $derivative, $about, $example)
     };
     ($usage:literal, $body:expr, $scalar:expr, $derivative:expr, $about:literal, $example:literal) => {
-        Builtin::new($usage, $body)
+        Builtin::new($usage, |call| by_column(call, &["x"], $body))
+            .cell_by_cell()
             .intrinsic(Intrinsic::Scalar($scalar))
             .derivative($derivative)
             .about($about)
@@ -127,35 +131,33 @@ pub fn builtins() -> Vec<Builtin> {
             .option("digits = 0", "How many decimals to keep. -2 rounds to hundreds.")
             .example("round(3.14159, 2)")
             .intrinsic(Intrinsic::Scalar(nearest_whole))
+            .cell_by_cell()
             .derivative(Flat),
-        Builtin::new("clip(x, low, high)", clip)
+        Builtin::new("clip(x, low, high)", |call| by_column(call, &["x", "low", "high"], clip))
+            .cell_by_cell()
             .about("Brought within two bounds.")
             .example("clip([-5, 0.5, 9], 0, 1)")
             .derivative(Derivative::Slopes(&["x", "low", "high"], clip_slope)),
-        Builtin::new("minimum(a, b)", |call| pairwise(call, lesser))
-            .about(
-                "The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.",
-            )
-            .example("minimum([1, 5], 3)")
-            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| {
-                subgradient(cells[1 - which], cells[which])
-            })),
-        Builtin::new("maximum(a, b)", |call| pairwise(call, greater))
-            .about(
-                "The larger of two, cell by cell. For the largest cell of one tensor, see `max`.",
-            )
-            .example("maximum([1, 5], 3)")
-            .derivative(Derivative::Slopes(&["a", "b"], |which, cells| {
-                subgradient(cells[which], cells[1 - which])
-            })),
-        Builtin::new("if_else(mask, a, b)", if_else)
-            .about(
-                "`a` where the mask is true, `b` where it is false, and `missing` where it is \
-                 missing.",
-            )
-            .example(r#"if_else([1, 5] > 3, "high", "low")"#)
-            .derivative(Derivative::Moves(&["a", "b"])),
+        Builtin::new("minimum(a, b)", |call| {
+            by_column(call, &["a", "b"], |call| pairwise(call, lesser))
+        })
+        .cell_by_cell()
+        .about("The smaller of two, cell by cell. For the smallest cell of one tensor, see `min`.")
+        .example("minimum([1, 5], 3)")
+        .derivative(Derivative::Slopes(&["a", "b"], |which, cells| {
+            subgradient(cells[1 - which], cells[which])
+        })),
+        Builtin::new("maximum(a, b)", |call| {
+            by_column(call, &["a", "b"], |call| pairwise(call, greater))
+        })
+        .cell_by_cell()
+        .about("The larger of two, cell by cell. For the largest cell of one tensor, see `max`.")
+        .example("maximum([1, 5], 3)")
+        .derivative(Derivative::Slopes(&["a", "b"], |which, cells| {
+            subgradient(cells[which], cells[1 - which])
+        })),
         Builtin::new("is_missing(x)", is_missing)
+            .cell_by_cell()
             .about("Which cells are missing.")
             .example("is_missing([1, missing])")
             .derivative(Flat),
@@ -164,20 +166,49 @@ pub fn builtins() -> Vec<Builtin> {
             .option("axis = -1", "The axis along which they add up.")
             .example("softmax([1, 2, 3])")
             .derivative(Derivative::rule(&["x"], softmax_pullback)),
-        Builtin::new("cumsum(x)", cumsum)
-            .about(
-                "Running totals, down the rows of a matrix. They are `missing` from the first \
-                 missing cell on.",
-            )
-            .example("cumsum([1, 2, 3])")
-            .derivative(Derivative::rule(&["x"], cumsum_pullback)),
-        Builtin::new("diff(x)", diff)
+        Builtin::new("diff(x)", |call| by_column(call, &["x"], diff))
+            .for_all_groups(diff_in_groups)
             .about("Each element minus an earlier one, so the result is shorter. Dates give days.")
             .option("lag = 1", "How many places earlier.")
             .option("times = 1", "How often to take differences.")
             .example("diff([1, 4, 9, 16])")
             .derivative(Derivative::rule(&["x"], diff_pullback)),
     ]
+}
+
+/// `body`; or, if some of the arguments `names` are tables, a table of its results for each column.
+pub fn by_column<T: Into<Value>>(
+    call: &mut Call,
+    names: &[&str],
+    body: impl Fn(&mut Call) -> Result<T>,
+) -> Result<Value> {
+    let Some(first) = names.iter().find_map(|name| Rc::<Table>::from_value(call.value(name)))
+    else {
+        return body(call).map(T::into);
+    };
+    let arguments: Vec<Value> = names.iter().map(|name| call.take(name)).collect();
+    let of_column = |column: &Text| {
+        for (name, argument) in names.iter().zip(&arguments) {
+            call.replace(name, argument.clone());
+            match argument {
+                Value::Table(table) if table.names().as_slice() == first.names().as_slice() => {
+                    call.replace(name, argument.field(column)?);
+                }
+                single if single.as_cell().is_some() => {}
+                _ => {
+                    return Err(
+                        call.wrong(name, "a single value, or a table with the same columns,")
+                    );
+                }
+            }
+        }
+        let result = body(call).and_then(|result| result.into().into_column(column, first.len()));
+        Ok((
+            column.clone(),
+            result.map_err(|error| error.within(format_args!("column `{column}`")))?,
+        ))
+    };
+    Ok(Table::new(first.names().iter().map(of_column).collect::<Result<Vec<_>>>()?)?.into())
 }
 
 fn relu(x: f64) -> f64 {
@@ -266,12 +297,6 @@ fn clip_slope(which: usize, cells: &[f64]) -> f64 {
     f64::from(cells.iter().position(|&cell| cell == result) == Some(which))
 }
 
-fn if_else(call: &mut Call) -> Result<Tensor> {
-    let (mask, a, b) =
-        (take_tensor(call, "mask")?, take_tensor(call, "a")?, take_tensor(call, "b")?);
-    compare::if_else(&mask, &a, &b, call.monitor())
-}
-
 fn is_missing(call: &mut Call) -> Result<Value> {
     let gaps = |cells: &Cells| Cells::Bools(cells.gaps(Some));
     Ok(match call.value("x") {
@@ -283,7 +308,7 @@ fn is_missing(call: &mut Call) -> Result<Value> {
 }
 
 /// A tensor with at least one axis.
-fn along(call: &mut Call) -> Result<Rc<Tensor>> {
+pub fn along(call: &mut Call) -> Result<Rc<Tensor>> {
     if call.value("x").as_cell().is_some() {
         Err(call.wrong("x", "a tensor"))
     } else {
@@ -291,9 +316,18 @@ fn along(call: &mut Call) -> Result<Rc<Tensor>> {
     }
 }
 
-fn softmax(call: &mut Call) -> Result<Tensor> {
-    let tensor = along(call)?;
-    map_lanes(&tensor, call.about("axis", tensor.axis(call.get("axis")?))?, &descriptive::softmax)
+fn softmax(call: &mut Call) -> Result<Value> {
+    let table = Rc::<Table>::from_value(call.value("x"));
+    let scores = match &table {
+        Some(table) => Rc::new(call.about("x", table.matrix())?.into()),
+        None => along(call)?,
+    };
+    let axis = call.about("axis", scores.axis(call.get("axis")?))?;
+    let shares = map_lanes(&scores, axis, &descriptive::softmax)?;
+    Ok(match table {
+        Some(table) => Table::from_matrix(table.names().to_vec(), shares.matrix()?.view())?.into(),
+        None => shares.into(),
+    })
 }
 
 /// With shares y and their gradient g, that of the scores is y * (g - sum(g * y)).
@@ -305,19 +339,6 @@ fn softmax_pullback(call: &mut Call, probabilities: Rc<Tensor>) -> Result<Pullba
         let pull = combine(totals.into(), probabilities, chain, monitor)?;
         Ok(vec![combine(weighted.into(), pull.into(), |own, pull| own - pull, monitor)?])
     }))
-}
-
-fn cumsum(call: &mut Call) -> Result<Tensor> {
-    map_lanes(&*along(call)?, 0, &|lane| {
-        (1..lane.len()).for_each(|index| lane[index] += lane[index - 1])
-    })
-}
-
-/// A cell counts in its own total and all later ones.
-fn cumsum_pullback(_: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
-    let from_the_end =
-        |lane: &mut [f64]| (1..lane.len()).rev().for_each(|index| lane[index - 1] += lane[index]);
-    Ok(Box::new(move |outer, _| Ok(vec![map_lanes(&outer, 0, &from_the_end)?])))
 }
 
 fn diff(call: &mut Call) -> Result<Value> {
@@ -335,6 +356,15 @@ fn diff(call: &mut Call) -> Result<Value> {
         tensor = Rc::new(arithmetic::apply(Arithmetic::Subtract, later, earlier, call.monitor())?);
     }
     Ok(Value::Tensor(tensor))
+}
+
+fn diff_in_groups(call: &mut Call, x: &Grouped) -> Option<Groupwise> {
+    let lag = call.count("lag").ok().filter(|_| call.get("times").ok() == Some(1usize))?;
+    let earlier = x.moved(|position, _| position.checked_sub(lag)).column;
+    let changes =
+        arithmetic::apply(Arithmetic::Subtract, x.column.clone(), earlier, call.monitor());
+    let later = Slice { start: Some(lag as i64), ..Slice::default() };
+    x.with_cells(changes.ok()?.into_cells()).sliced(later).map(Groupwise::from)
 }
 
 fn diff_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {

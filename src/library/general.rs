@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::help;
 use crate::data::{Characters, Formula, Text};
-use crate::runtime::{Builtin, Call, Derivative, Intrinsic, Result, Value, formula_from_text};
+use crate::runtime::{
+    Builtin, Call, Derivative, Groupwise, Intrinsic, Result, Value, formula_from_text,
+};
 use crate::syntax::Diagnostic;
 use crate::view::Document;
 
@@ -40,6 +42,7 @@ pub fn builtins() -> Vec<Builtin> {
              characters of a text.",
         )
         .example("len([4, 5, 6])")
+        .for_all_groups(|_, x| Some(Groupwise::singles(x.partition.counts())))
         .derivative(Derivative::Carried),
         Builtin::new("equal(a, b)", |call| Ok(call.value("a").equals(call.value("b"))))
             .about(

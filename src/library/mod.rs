@@ -4,6 +4,7 @@ mod aligned;
 mod arguments;
 mod cellwise;
 mod checks;
+mod choices;
 mod datasets;
 mod dates;
 mod distributions;
@@ -17,6 +18,9 @@ mod metrics;
 mod plots;
 mod random;
 mod reductions;
+mod relations;
+mod running;
+mod sampling;
 mod sequences;
 mod series;
 mod smoothing;
@@ -28,7 +32,7 @@ mod validation;
 
 pub use self::help::{index, manual_of, topics};
 use crate::models;
-use crate::runtime::{Library, Module};
+use crate::runtime::{Builtin, Library, Module};
 
 macro_rules! modules {
     ($($name:literal),*) => {
@@ -41,16 +45,17 @@ pub fn standard(arguments: &[String]) -> Library {
     let mut library = Library::default();
     library.modules =
         modules!["clustering", "forecasting", "preparation", "practice", "validation"];
+    library.names_columns = Some(arguments::names_columns);
     library.add_topic("General", general::builtins());
     library.add_topic("Checks", checks::builtins());
-    library.add_topic("Sequences", sequences::builtins());
+    library.add_topic("Sequences", joined([sequences::builtins(), running::builtins()]));
     library.add_topic("Texts", texts::builtins());
     library.add_topic("Dates", dates::builtins());
-    library.add_topic("Random numbers", random::builtins());
+    library.add_topic("Random numbers", joined([random::builtins(), sampling::builtins()]));
     library.add_topic("Distributions", distributions::builtins());
     library.add_topic("Tensors", tensors::builtins());
-    library.add_topic("Cell by cell", cellwise::builtins());
-    library.add_topic("Reductions", reductions::builtins());
+    library.add_topic("Cell by cell", joined([cellwise::builtins(), choices::builtins()]));
+    library.add_topic("Reductions", joined([reductions::builtins(), relations::builtins()]));
     library.add_topic("Linear algebra", linear_algebra::builtins());
     library.add_topic("Images", images::builtins());
     library.add_topic("Gradients", gradients::builtins());
@@ -71,4 +76,8 @@ pub fn standard(arguments: &[String]) -> Library {
     library
         .add_constant("args", arguments.iter().map(|argument| argument.as_str().into()).collect());
     library
+}
+
+fn joined<const N: usize>(parts: [Vec<Builtin>; N]) -> Vec<Builtin> {
+    parts.into_iter().flatten().collect()
 }

@@ -1,14 +1,12 @@
 //! Random draws.
 
 use super::arguments::{length, shape, take};
-use crate::data::{Cells, Tensor, tensor};
+use crate::data::{Cells, Tensor};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::parallel;
 use crate::kernels::exec::parallel::blocks;
-use crate::kernels::stats::distributions::Distribution;
 use crate::kernels::stats::random::Random;
-use crate::runtime::{Builtin, Call, FromValue, Result, SEED, Value};
-use crate::syntax::{error, plural};
+use crate::runtime::{Builtin, Call, Result, SEED, Value};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -46,10 +44,6 @@ pub fn builtins() -> Vec<Builtin> {
             ])
             .by_name()
             .example("integers(5, low = 1, high = 7)"),
-        Builtin::new("sample(xs, n)", sample)
-            .about("`n` elements, rows of a table, or values of a distribution, drawn at random.")
-            .options(&[("replace = false", "Whether one may be drawn again."), SEED])
-            .example("sample(range(100), 3)"),
         Builtin::new("shuffle(xs)", shuffle)
             .about("The elements, or a table's rows, in random order.")
             .options(&[SEED])
@@ -93,51 +87,6 @@ fn integers(call: &mut Call) -> Result<Tensor> {
         return Err(call.wrong("high", "a whole number above `low`"));
     }
     draw(call, |random| (low + random.below((high - low) as usize) as i64) as f64)
-}
-
-fn sample(call: &mut Call) -> Result<Value> {
-    if let Some(law) = Distribution::from_value(call.value("xs")) {
-        call.refuse(&["replace"], "does not apply to a distribution, which never runs out")?;
-        let count = tensor::reserve(&[call.get("n")?], call.monitor())?;
-        return Ok(law.sample(count, &mut call.random()?).into());
-    }
-    let (available, wanted, replace) =
-        (length(call, "xs")?, call.get::<usize>("n")?, call.get::<bool>("replace")?);
-    if wanted > available && (!replace || available == 0) {
-        return Err(call
-            .blame("n", error!("cannot draw {wanted} from {}", plural(available, "element")))
-            .hint("`replace = true` lets one be drawn again"));
-    }
-    let width = match call.value("xs") {
-        Value::Tensor(tensor) => tensor.shape()[1..].iter().product(),
-        Value::Table(table) => table.width(),
-        _ => 2,
-    };
-    tensor::reserve(&[wanted, width], call.monitor())?;
-    let mut random = call.random()?;
-    let positions = match replace {
-        true => interrupt::steps(wanted).map(|_| random.below(available) as u32).collect(),
-        false => distinct_draws(&mut random, wanted, available),
-    };
-    Ok(take(call.value("xs"), &positions))
-}
-
-/// A shuffle that stops early. For a few of many, it notes only the places that it has disturbed.
-fn distinct_draws(random: &mut Random, wanted: usize, available: usize) -> Vec<u32> {
-    let places =
-        interrupt::steps(wanted).map(|index| (index, index + random.below(available - index)));
-    if wanted > available / 64 {
-        let mut positions: Vec<u32> = (0..available as u32).collect();
-        places.for_each(|(index, place)| positions.swap(index, place));
-        positions.truncate(wanted);
-        return positions;
-    }
-    let mut moved = foldhash::HashMap::default();
-    let draw = |(index, place): (usize, usize)| {
-        let displaced = moved.get(&index).copied().unwrap_or(index);
-        moved.insert(place, displaced).unwrap_or(place) as u32
-    };
-    places.map(draw).collect()
 }
 
 fn shuffle(call: &mut Call) -> Result<Value> {

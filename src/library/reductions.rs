@@ -1,21 +1,23 @@
-//! Sums, means and the like, and measures of how columns or rows relate.
+//! Sums, means and the like, and distances between rows.
 
 use std::rc::Rc;
 
-use ndarray::{Array2, aview_mut1, s};
+use ndarray::Array2;
 
 use super::arguments::take_tensor;
 use super::distributions;
 use crate::data::design::{Matrix, Rows};
-use crate::data::table::matrix_of;
+use crate::data::table::Grouped;
+use crate::data::table::aggregate::aggregate;
 use crate::data::tensor::arithmetic::combine;
 use crate::data::tensor::reduce::{Reduction, Scope, map_lanes, quantiles, reduce, refuse_missing};
-use crate::data::{Cells, Table, Tensor};
+use crate::data::{Cells, Tensor};
 use crate::kernels::geometry::distances::pairwise;
 use crate::kernels::stats::descriptive::all_finite;
-use crate::kernels::stats::moments::{self, Moments, Sample};
 use crate::models::METRICS;
-use crate::runtime::{Builtin, Call, Derivative, Pullback, Record, Result, Value, chain};
+use crate::runtime::{
+    Builtin, Call, Derivative, Groupwise, Pullback, Record, Result, Value, chain,
+};
 use crate::syntax::{error, plural};
 
 const SCOPE: [(&str, &str); 3] = [
@@ -34,7 +36,7 @@ const SCOPE: [(&str, &str); 3] = [
     ),
 ];
 
-const REDUCTIONS: [(&str, Reduction, &str, &str); 12] = [
+const REDUCTIONS: [(&str, Reduction, &str, &str); 16] = [
     (
         "sum(x)",
         Reduction::Sum,
@@ -69,6 +71,33 @@ const REDUCTIONS: [(&str, Reduction, &str, &str); 12] = [
         "sd([1, 2, 6])",
     ),
     (
+        "mode(x)",
+        Reduction::Mode,
+        "The most common value, of any kind; of equally common ones, the first in sorted order.",
+        r#"mode(["tea", "coffee", "tea"])"#,
+    ),
+    (
+        "iqr(x)",
+        Reduction::InterquartileRange,
+        "The interquartile range: the width of the middle half, between the `quantile`s 0.25 and \
+         0.75.",
+        "iqr([1, 2, 4, 8, 100])",
+    ),
+    (
+        "skewness(x)",
+        Reduction::Skewness,
+        "How lopsided the numbers are: above 0 for a long tail to the right. It is the plain ratio \
+         of moments, as in SciPy, and `missing` if all are equal.",
+        "skewness([1, 2, 2, 3, 12])",
+    ),
+    (
+        "kurtosis(x)",
+        Reduction::Kurtosis,
+        "How heavy the tails are: 0 for a normal distribution. It is the plain ratio of moments \
+         less 3, as in SciPy, and `missing` if all are equal.",
+        "kurtosis([1, 2, 2, 3, 12])",
+    ),
+    (
         "argmin(x)",
         Reduction::ArgMin,
         "The position of the smallest cell; of equal ones, the first.",
@@ -89,7 +118,8 @@ pub fn builtins() -> Vec<Builtin> {
         let builtin = Builtin::new(usage, move |call| reduce_argument(call, reduction))
             .about(about)
             .example(example)
-            .derivative(derivative(reduction));
+            .derivative(derivative(reduction))
+            .for_all_groups(move |call, x| reduce_groups(call, x, reduction));
         builtin.options(&SCOPE).by_name().surplus_hint(match reduction {
             Reduction::Min => "for the smaller of two values, write `minimum(a, b)`",
             Reduction::Max => "for the larger of two values, write `maximum(a, b)`",
@@ -105,19 +135,10 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .options(&SCOPE)
             .by_name()
-            .example("quantile(range(101), [0.25, 0.75])"),
-        Builtin::new("cor(x, y = none)", |call| relate(call, Moments::correlation))
-            .about(
-                "Pearson's correlation. Two vectors give a number; a matrix or a table gives \
-                 every pair of its columns. It is `missing` where a column is constant.",
-            )
-            .example(r#"cor(dataset("mtcars")[["mpg", "wt", "hp"]])"#),
-        Builtin::new("cov(x, y = none)", |call| relate(call, Moments::covariance))
-            .about(
-                "The sample covariance. Two vectors give a number; a matrix or a table gives \
-                 every pair of its columns.",
-            )
-            .example("cov([1, 2, 3], [2, 4, 7])"),
+            .example("quantile(range(101), [0.25, 0.75])")
+            .for_all_groups(|call, x| {
+                reduce_groups(call, x, Reduction::Quantile(call.fraction("q").ok()?))
+            }),
         Builtin::new("distances(a, b = none)", distances)
             .about(
                 "The distance from each row of `a` to each row of `b`, or of `a` again. A vector \
@@ -132,10 +153,18 @@ pub fn builtins() -> Vec<Builtin> {
     reductions.into_iter().chain(others).collect()
 }
 
-/// What the library's function of this name does, if it is a reduction.
-pub fn reduction_named(name: &str) -> Option<Reduction> {
-    let found = REDUCTIONS.iter().find(|(usage, ..)| usage.strip_suffix("(x)") == Some(name));
+/// What a function does, if it is one of the library's reductions.
+pub fn reduction_of(function: &Value) -> Option<Reduction> {
+    let Value::Builtin(builtin) = function else { return None };
+    let found = REDUCTIONS.iter().find(|(usage, ..)| *usage == builtin.manual.usage);
     found.map(|&(_, reduction, ..)| reduction)
+}
+
+fn reduce_groups(call: &Call, x: &Grouped, reduction: Reduction) -> Option<Groupwise> {
+    let Scope { axis: None, keep_axis: false, skip_missing } = scope(call, &x.column).ok()? else {
+        return None;
+    };
+    aggregate(x, reduction, skip_missing).map(Groupwise::singles)
 }
 
 fn scope(call: &Call, tensor: &Tensor) -> Result<Scope> {
@@ -187,7 +216,7 @@ fn derivative(reduction: Reduction) -> Derivative {
         Reduction::ArgMin | Reduction::ArgMax | Reduction::Any | Reduction::All => {
             return Derivative::Flat;
         }
-        Reduction::Product | Reduction::Quantile(_) => return Derivative::Unknown,
+        _ => return Derivative::Unknown,
     };
     let to_slopes = move |cells: &mut [f64]| {
         let result = reduction.of(cells, true);
@@ -229,15 +258,18 @@ fn quantile(call: &mut Call) -> Result<Value> {
     reduce_argument(call, Reduction::Quantile(call.fraction("q")?))
 }
 
+/// The rows of an argument, as numbers.
+pub fn matrix_of_rows<'r>(call: &Call, name: &str, rows: &'r Rows) -> Result<Matrix<'r>> {
+    let matrix = match rows {
+        Rows::Table(table) => table.matrix().map(Matrix::from),
+        Rows::Tensor(tensor) => tensor.as_rows(tensor.len()),
+    };
+    call.about(name, matrix)
+}
+
 /// Rows of finite numbers.
 pub fn finite_matrix<'r>(call: &Call, name: &str, rows: &'r Rows) -> Result<Matrix<'r>> {
-    let matrix = call.about(
-        name,
-        match rows {
-            Rows::Table(table) => table.matrix().map(Matrix::from),
-            Rows::Tensor(tensor) => tensor.as_rows(tensor.len()),
-        },
-    )?;
+    let matrix = matrix_of_rows(call, name, rows)?;
     if matrix.as_slice().is_some_and(all_finite) {
         return Ok(matrix);
     }
@@ -250,70 +282,6 @@ pub fn finite_matrix<'r>(call: &Call, name: &str, rows: &'r Rows) -> Result<Matr
             Ok(()) => error!("`{}` cannot work on infinite values", call.name()),
         },
     ))
-}
-
-fn relate(call: &mut Call, measure: fn(&Moments) -> Array2<f64>) -> Result<Value> {
-    let (first, second) = (call.get::<Rows>("x")?, call.optional("y", Call::get::<Rows>)?);
-    let (x, y) = (
-        finite_matrix(call, "x", &first)?,
-        second.as_ref().map(|rows| finite_matrix(call, "y", rows)).transpose()?,
-    );
-    let is_vector = |rows: &Rows| matches!(rows, Rows::Tensor(tensor) if tensor.axes() == 1);
-    if y.is_none() && is_vector(&first) {
-        return Err(error!(
-            "`{}` relates two vectors, or the columns of a matrix or table",
-            call.name()
-        ));
-    }
-    if x.nrows() < 2 || y.as_ref().is_some_and(|y| y.nrows() != x.nrows()) {
-        let lengths = std::iter::once(&x)
-            .chain(&y)
-            .map(|matrix| plural(matrix.nrows(), "row"))
-            .collect::<Vec<_>>();
-        return Err(error!(
-            "`{}` needs the same rows in each, and two at least, but got {}",
-            call.name(),
-            lengths.join(" and ")
-        ));
-    }
-    let width = x.ncols();
-    let both: Matrix = match &y {
-        Some(y) => matrix_of(x.nrows(), width + y.ncols(), &|column, first, cells| {
-            let source = if column < width { x.column(column) } else { y.column(column - width) };
-            let rows = first..first + cells.len();
-            aview_mut1(cells).assign(&source.slice(s![rows]));
-        })
-        .into(),
-        None => x,
-    };
-    crate::data::tensor::reserve(&[both.ncols(), both.ncols()], call.monitor())?;
-    let moments =
-        moments::overall(Sample::of(both.view()), call.monitor()).map_err(|error| match error {
-            moments::Error::Halted(halt) => halt.into(),
-            moments::Error::OutOfRange { column } => {
-                error!("the numbers of column {column} are too large or too small to square")
-                    .hint("change their unit")
-            }
-        })?;
-    let matrix = measure(&moments).slice_move(s![..width, if y.is_some() { width } else { 0 }..]);
-    let across = second.as_ref().unwrap_or(&first);
-    Ok(match (&first, across) {
-        (Rows::Table(_), _) => Table::labelled(
-            "column",
-            first.names().into_iter().collect::<Tensor>().into_cells(),
-            across.names(),
-            matrix.view(),
-        )?
-        .into(),
-        _ => {
-            let kept = [(&first, matrix.nrows()), (across, matrix.ncols())]
-                .into_iter()
-                .filter(|(rows, _)| !is_vector(rows));
-            Tensor::from(matrix.clone())
-                .reshaped(&kept.map(|(_, length)| length).collect::<Vec<_>>())?
-                .into()
-        }
-    })
 }
 
 fn distances(call: &mut Call) -> Result<Array2<f64>> {

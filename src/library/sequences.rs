@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::arguments::{length, take, vector};
 use crate::data::groups::{first_appearances, sorted_numbers};
 use crate::data::hashing::{Index, hash};
+use crate::data::table::Grouped;
 use crate::data::table::stack::stack_rows;
 use crate::data::tensor::compare::{flags, true_positions};
-use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cells, Groups, Table, Tensor, tensor};
-use crate::kernels::exec::interrupt;
-use crate::kernels::stats::descriptive::average_ranks;
+use crate::kernels::exec::{interrupt, parallel};
+use crate::kernels::stats::ranks::{self, Ties};
 use crate::kernels::stats::sort_key::sort_key;
 use crate::runtime::{
     Builtin, Call, Derivative, FromValue, Intrinsic, List, Record, Result, Steps, Value,
@@ -18,6 +18,14 @@ use crate::runtime::{
 use crate::syntax::error;
 
 const DESCENDING: (&str, &str) = ("descending = false", "Largest first.");
+
+const TIES: [(&str, Ties); 5] = [
+    ("average", Ties::Average),
+    ("min", Ties::Min),
+    ("max", Ties::Max),
+    ("dense", Ties::Dense),
+    ("first", Ties::First),
+];
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
@@ -67,29 +75,54 @@ pub fn builtins() -> Vec<Builtin> {
                  last. For a table, see `sort_by`.",
             )
             .options(&[DESCENDING])
-            .example("sort([3, 1, 2])"),
+            .example("sort([3, 1, 2])")
+            .for_all_groups(|call, x| {
+                let (members, order) = (x.partition.members(), order_in_groups(call, x)?);
+                let codes = &x.partition.codes;
+                let source = |row: usize| members.of(codes[row] as usize)[order[row] as usize];
+                let rows = parallel::generate(order.len(), 1, source);
+                Some(x.with_cells(x.cells().take(&rows)).into())
+            }),
         Builtin::new("order(xs)", |call| Ok(sort_order(call)?.into_iter().collect::<Tensor>()))
             .about("The positions that would sort a vector. Equal elements keep their order.")
             .options(&[DESCENDING])
             .example("order([30, 10, 20])")
+            .for_all_groups(|call, x| {
+                Some(x.with_cells(Cells::Numbers(order_in_groups(call, x)?)).into())
+            })
             .derivative(Derivative::Flat),
         Builtin::new("reverse(xs)", |call| {
             Ok(take(call.value("xs"), &(0..length(call, "xs")? as u32).rev().collect::<Vec<_>>()))
         })
         .about("The elements, or a table's rows, from last to first.")
         .example("reverse([1, 2, 3])")
+        .for_all_groups(|_, x| Some(x.moved(|position, size| Some(size - 1 - position)).into()))
         .derivative(Derivative::Moves(&["xs"])),
         Builtin::new("unique(xs)", unique)
             .about("Each distinct element once, in order of first appearance.")
-            .example("unique([3, 1, 3, 2])"),
+            .example("unique([3, 1, 3, 2])")
+            .for_all_groups(|_, x| {
+                let groups = Cells::Numbers(parallel::map_cells(&x.partition.codes, f64::from));
+                Some(x.only(&first_appearances(&[&groups, x.cells()], groups.len())).into())
+            }),
         Builtin::new("which(mask)", which)
             .about("The positions at which a mask is `true`.")
-            .example("which([5, 0, 7] > 1)"),
+            .example("which([5, 0, 7] > 1)")
+            .for_all_groups(|_, mask| {
+                let rows = true_positions(&flags(&mask.column, "").ok()?, false).ok()?;
+                Some(mask.partition.row_numbers().only(&rows).into())
+            }),
         Builtin::new("rank(xs)", rank)
-            .about(
-                "Each element's place in the sort order, from 1. Equal elements share the mean of \
-                 their places.",
+            .about("Each element's place in the sort order, from 1. A missing one has none.")
+            .option(
+                "ties = \"average\"",
+                "Equal elements share the mean of their places; or the \"min\" or the \"max\"; or \
+                 one place with no gap after it (\"dense\"); or keep their order (\"first\").",
             )
+            .options(&[DESCENDING])
+            .for_all_groups(|call, x| {
+                Some(x.with_cells(Cells::Numbers(x.changed(ranking(call).ok()?))).into())
+            })
             .example("rank([10, 30, 10])")
             .derivative(Derivative::Flat),
         Builtin::new("list(xs)", |call| {
@@ -215,6 +248,16 @@ fn sort_order(call: &Call) -> Result<Vec<u32>> {
     Ok(Groups::directed([(keys.cells(), call.get("descending")?)], keys.len()).order())
 }
 
+/// `order` within each group.
+fn order_in_groups(call: &Call, x: &Grouped) -> Option<Vec<f64>> {
+    let sign = if call.get("descending").ok()? { -1.0 } else { 1.0 };
+    Some(x.changed(|keys, order| {
+        order.iter_mut().zip(0..).for_each(|(cell, position)| *cell = f64::from(position));
+        let key = |position: f64| (sort_key(sign * keys[position as usize]), position as usize);
+        parallel::sort_by(order, |&a, &b| key(a).cmp(&key(b)));
+    }))
+}
+
 fn unique(call: &mut Call) -> Result<Value> {
     let firsts = match call.value("xs") {
         Value::Tensor(tensor) if tensor.axes() > 1 => {
@@ -271,13 +314,15 @@ fn which(call: &mut Call) -> Result<Tensor> {
 
 fn rank(call: &mut Call) -> Result<Vec<f64>> {
     let keys = vector(call, "xs")?;
-    call.about(
-        "xs",
-        refuse_missing(keys.cells())
-            .map_err(|error| error.hint("a missing value has no rank; leave those out first")),
-    )?;
-    let groups = Groups::of(keys.cells());
-    Ok(average_ranks(&groups.order(), |a, b| groups.codes[a] == groups.codes[b]))
+    let mut ranks = vec![0.0; keys.len()];
+    ranking(call)?(&keys.cells().sortable(), &mut ranks);
+    Ok(ranks)
+}
+
+/// What writes the ranks that a call asks for.
+fn ranking(call: &Call) -> Result<impl Fn(&[f64], &mut [f64]) + use<>> {
+    let (ties, descending) = (call.choice("ties", &TIES)?, call.get("descending")?);
+    Ok(move |keys: &[f64], places: &mut [f64]| ranks::rank(keys, ties, descending, places))
 }
 
 fn pairs(a: impl Iterator<Item = Value>, b: impl Iterator<Item = Value>) -> List {

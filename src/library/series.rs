@@ -22,7 +22,11 @@ pub fn builtins() -> Vec<Builtin> {
                 "Each value moved `k` places later, with `missing` in the places left. A negative \
                  `k` looks ahead.",
             )
-            .example("lag([3, 5, 4, 9])"),
+            .example("lag([3, 5, 4, 9])")
+            .for_all_groups(|call, x| {
+                let steps = isize::try_from(-call.get::<i64>("k").ok()?).ok()?;
+                Some(x.moved(|position, _| position.checked_add_signed(steps)).into())
+            }),
         Builtin::new("moving_average(x, window)", |call| {
             Ok(series::moving_average(Observed::with_gaps(call)?.values(), call.count("window")?))
         })

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use super::signature::{Mismatch, Parameter, Signature};
-use super::{Call, Derivative, Result, Value, gradient};
+use super::{AllGroups, Call, Derivative, Groupwise, Result, Value, gradient};
+use crate::data::table::Grouped;
 use crate::kernels::exec::interrupt;
 use crate::view::{Block, Document};
 
@@ -18,6 +19,9 @@ pub struct Builtin {
     pub is_drawing: bool,
     /// Whether `$name` in an argument is a column of the first one.
     pub reads_columns: bool,
+    /// Whether its `by` has such arguments evaluated for each group.
+    pub(super) groups_rows: bool,
+    pub(super) all_groups: AllGroups,
     pub intrinsic: Option<Intrinsic>,
     pub(super) derivative: Derivative,
     surplus_hint: Option<&'static str>,
@@ -43,6 +47,10 @@ pub enum Intrinsic {
     Keys,
     /// `transpose(a) @ b` reads `a` as it lies.
     Transpose,
+    /// Without arguments, in a column expression, it is the number of rows.
+    RowCount,
+    /// Likewise their positions.
+    RowNumber,
 }
 
 /// What a user is told about a function.
@@ -76,6 +84,8 @@ impl Builtin {
             has_effect: false,
             is_drawing: false,
             reads_columns: false,
+            groups_rows: false,
+            all_groups: AllGroups::InTurn,
             intrinsic: None,
             derivative: Derivative::Unknown,
             surplus_hint: None,
@@ -119,6 +129,26 @@ impl Builtin {
 
     pub fn reading_columns(self) -> Builtin {
         Builtin { reads_columns: true, ..self }
+    }
+
+    /// It reads columns, and one group at a time if it is given `by`.
+    pub fn grouping_rows(self) -> Builtin {
+        Builtin { groups_rows: true, ..self.reading_columns() }
+    }
+
+    /// Each cell of the result depends only on the arguments' cells in its place, so the rows of all
+    /// groups can go through one call.
+    pub fn cell_by_cell(self) -> Builtin {
+        Builtin { all_groups: AllGroups::CellByCell, ..self }
+    }
+
+    /// What the body would give for each group's part of its first argument. `None` leaves the
+    /// groups to the body, in turn, and is the answer wherever that would fail.
+    pub fn for_all_groups(
+        self,
+        rule: impl Fn(&mut Call, &Grouped) -> Option<Groupwise> + 'static,
+    ) -> Builtin {
+        Builtin { all_groups: AllGroups::Rule(Box::new(rule)), ..self }
     }
 
     pub fn intrinsic(self, intrinsic: Intrinsic) -> Builtin {
@@ -184,7 +214,11 @@ impl Builtin {
 
     fn form(&self, usage: &str) -> Form {
         let mut form = Form {
-            signature: Signature { function: self.name.into(), ..Signature::default() },
+            signature: Signature {
+                function: self.name.into(),
+                rest_may_repeat: self.groups_rows,
+                ..Signature::default()
+            },
             defaults: Vec::new(),
         };
         let own = parameters_of(usage).map(|declaration| (declaration, true));
@@ -222,6 +256,7 @@ fn parameters_of(usage: &str) -> impl Iterator<Item = &str> {
 fn literal(text: &str) -> Value {
     match text {
         "none" => Value::None,
+        "missing" => Value::MISSING,
         "true" | "false" => (text == "true").into(),
         _ if text.starts_with('"') => text.trim_matches('"').into(),
         _ if text.starts_with('[') => {

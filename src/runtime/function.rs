@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
+use super::builtin::Form;
 use super::compile::Operand;
+use super::grouped::Plan;
 use super::machine::{Frame, Outcome, Reason, Slot, Stop, store};
 use super::signature::{Mismatch, Signature};
 use super::value::release_slots;
@@ -30,6 +32,8 @@ pub(super) struct Routine {
     /// Where the function finds itself, if it is not a file's variable.
     pub own_slot: Option<usize>,
     pub body: Operand,
+    /// The body again, if it is simple enough to be worked out for all groups at once.
+    pub plan: Option<Plan>,
     /// The `$` columns, if this is a column expression. Its one parameter is then the table.
     pub columns: Option<ColumnUse>,
     pub source: Rc<Source>,
@@ -131,55 +135,67 @@ impl Machine {
 
     /// The general way, which matches the arguments to the parameters first.
     pub(super) fn call(&mut self, function: &Value, arguments: Arguments, span: Span) -> Outcome {
-        let names: Vec<&str> = arguments.iter().filter_map(|(name, ..)| name.as_deref()).collect();
-        let positional = arguments.len() - names.len();
-        let locate = |mismatch: Mismatch| {
-            mismatch.error.at(mismatch.culprit.map_or(span, |index| arguments[index].2))
-        };
         match function {
             Value::Function(closure) => {
-                let named = self.locate(
-                    closure.routine.signature.bind(positional, &names).map_err(locate),
-                    span,
-                )?;
-                self.call_closure(
-                    closure,
-                    (0..positional).map(Some).chain(named).zip(arguments),
-                    span,
-                )
+                let signature = &closure.routine.signature;
+                let (positional, named) =
+                    self.bind(&arguments, span, |count, names| signature.bind(count, names))?;
+                let places = (0..positional).map(Some).chain(named);
+                self.call_closure(closure, places.zip(arguments), span)
             }
             Value::Builtin(builtin) => {
-                let (form, named) =
-                    self.locate(builtin.bind(positional, &names).map_err(locate), span)?;
-                let form = &builtin.forms()[form];
-                let places = (0..positional)
-                    .map(|place| (place < form.signature.positional).then_some(place))
-                    .chain(named);
-                let (mut values, mut extras) = (form.defaults.clone(), Vec::new());
-                let mut spans = vec![None; values.len()];
-                for (place, argument) in places.zip(arguments) {
-                    match place {
-                        Some(place) => {
-                            (values[place], spans[place]) = (argument.1, Some(argument.2))
-                        }
-                        None => extras.push(argument),
-                    }
-                }
-                let mut call = Call {
-                    machine: self,
-                    signature: &form.signature,
-                    values: &mut values,
-                    spans: &spans,
-                    extras,
-                    span,
-                };
-                call.run(builtin)
+                self.with_call(builtin, arguments, span, |call| call.run(builtin))
             }
             other => Err(self.raise(
                 error!("{} is not a function, so it cannot be called", other.describe()),
                 span,
             )),
         }
+    }
+
+    /// The number of positional arguments, and what `bind` makes of that and the others' names.
+    fn bind<T>(
+        &mut self,
+        arguments: &Arguments,
+        span: Span,
+        bind: impl FnOnce(usize, &[&str]) -> std::result::Result<T, Mismatch>,
+    ) -> Outcome<(usize, T)> {
+        let names: Vec<&str> = arguments.iter().filter_map(|(name, ..)| name.as_deref()).collect();
+        let positional = arguments.len() - names.len();
+        let binding = bind(positional, &names).map_err(|mismatch| {
+            mismatch.error.at(mismatch.culprit.map_or(span, |index| arguments[index].2))
+        });
+        Ok((positional, self.locate(binding, span)?))
+    }
+
+    /// Hands `run` a call of a builtin, with the arguments in their places.
+    pub(super) fn with_call<T>(
+        &mut self,
+        builtin: &Builtin,
+        arguments: Arguments,
+        span: Span,
+        run: impl FnOnce(&mut Call) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let (positional, (form, named)) =
+            self.bind(&arguments, span, |count, names| builtin.bind(count, names))?;
+        let Form { signature, defaults } = &builtin.forms()[form];
+        let places = (0..positional).map(|place| (place < signature.positional).then_some(place));
+        let (mut values, mut extras) = (defaults.clone(), Vec::new());
+        let mut spans = vec![None; values.len()];
+        for (place, argument) in places.chain(named).zip(arguments) {
+            match place {
+                Some(place) => (values[place], spans[place]) = (argument.1, Some(argument.2)),
+                None => extras.push(argument),
+            }
+        }
+        run(&mut Call {
+            machine: self,
+            signature,
+            values: &mut values,
+            spans: &spans,
+            extras,
+            span,
+        })
     }
 
     fn call_closure(

@@ -17,6 +17,9 @@ pub struct Library {
     /// Each topic's functions, in the manual's order.
     pub topics: Vec<(&'static str, Vec<Rc<Builtin>>)>,
     pub modules: &'static [Module],
+    /// Whether a parameter takes the names of columns, given the function's first parameter and that
+    /// one. There `$x` is the name "x".
+    pub names_columns: Option<fn(&str, &str) -> bool>,
     values: HashMap<&'static str, Value>,
     /// For the modules alone. Their names start with `_`.
     private: Vec<Rc<Builtin>>,

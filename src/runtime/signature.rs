@@ -14,6 +14,8 @@ pub struct Signature {
     pub is_variadic: bool,
     /// Takes any further named arguments.
     pub has_rest: bool,
+    /// One name may come twice among those.
+    pub rest_may_repeat: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -74,7 +76,7 @@ impl Signature {
                 ));
             }
             if place.is_some_and(|place| place < positional.min(self.positional))
-                || names[..index].contains(&name)
+                || (place.is_some() || !self.rest_may_repeat) && names[..index].contains(&name)
             {
                 return fault(error!("`{name}` is given twice in this call of `{function}`"));
             }

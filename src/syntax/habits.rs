@@ -67,6 +67,10 @@ pub(super) fn hint_for_token(
         (_, ":") if follows_operand => "a run of numbers is written `range(1, 11)`",
         (_, "if") if follows_operand => "a choice is written `if condition { a } else { b }`",
         (_, "=") if line_has("if") || line_has("while") => "to compare, write `==`",
+        (_, "=") if line_has("$") && ["mutate", "summarize"].into_iter().any(line_has) => {
+            "a new column's name takes no `$`, as in `y = $x * 2`; to compare, write `==`"
+        }
+        (_, "=") if line_has("$") => "to compare, write `==`",
         (_, "\n") if kind(index + 1) == Some(Token::BraceOpen) => {
             "move the `{` up to the end of this line"
         }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::Table;
 use crate::data::groups::Locator;
+use crate::data::tensor::compare::true_positions;
 use crate::data::{Cells, Groups, Result, Text};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
@@ -17,10 +18,26 @@ use crate::syntax::error;
 pub enum Join {
     Inner,
     Left,
+    Right,
     Outer,
+    /// The rows of `a` that have a match, each once and with nothing added.
+    Semi,
+    Anti,
+    Cross,
 }
 
-/// `keys` pairs a column of `a` with one of `b`. The rows keep `a`'s order, then `b`'s.
+impl Join {
+    fn keeps_all_of_a(self) -> bool {
+        matches!(self, Join::Left | Join::Outer)
+    }
+
+    fn keeps_all_of_b(self) -> bool {
+        matches!(self, Join::Right | Join::Outer)
+    }
+}
+
+/// `keys` pairs a column of `a` with one of `b`. Without any, all rows match. The rows keep `a`'s
+/// order, then `b`'s.
 pub fn join(
     a: &Table,
     b: &Table,
@@ -29,12 +46,17 @@ pub fn join(
     monitor: &dyn Monitor,
 ) -> Result<Table> {
     let mut each = keys.iter().map(|(left, right)| Keys::of(a, b, left, right));
-    let first = each.next().ok_or_else(|| error!("`join` needs a column to match rows by"))??;
+    let one_key = || Ok(Keys { of_a: vec![0; a.len()], of_b: vec![0; b.len()], count: 1 });
+    let first = each.next().unwrap_or_else(one_key)?;
     let all = each.try_fold(first, |all, next| next.map(|next| all.and(next)))?;
+    if matches!(how, Join::Semi | Join::Anti) {
+        let is_kept = |code| Some((code != Cells::ABSENT) == (how == Join::Semi));
+        return Ok(a.take(&true_positions(&parallel::map_cells(&all.of_a, is_kept), true)?));
+    }
     let (from_a, from_b) = matches(all, how, a.width() + b.width(), monitor)?;
     let keeps_rows = from_a.iter().copied().eq(0..a.len() as u32);
     let mut joined = if keeps_rows { a.clone() } else { a.take(&from_a) };
-    if how == Join::Outer {
+    if how.keeps_all_of_b() {
         // The rows that only `b` has come last, and take their keys from there.
         let (of_a, _) = from_a.split_at(from_a.partition_point(|&row| row != Cells::ABSENT));
         for (left, right) in keys {
@@ -124,7 +146,7 @@ fn matches(
     } else {
         pair_up(&keys.of_a, partners, how, width, monitor)?
     };
-    if how == Join::Outer {
+    if how.keeps_all_of_b() {
         let mut is_matched = vec![false; keys.of_b.len()];
         from_b
             .iter()
@@ -150,7 +172,7 @@ fn look_up(codes: Vec<u32>, partner_of: &[u32], how: Join) -> (Vec<u32>, Vec<u32
         // Writing every row and moving on only past the kept ones avoids another.
         let partner = from_b[row];
         (from_a[kept], from_b[kept]) = (row as u32, partner);
-        kept += usize::from(partner != Cells::ABSENT || how != Join::Inner);
+        kept += usize::from(partner != Cells::ABSENT || how.keeps_all_of_a());
     }
     from_a.truncate(kept);
     from_b.truncate(kept);
@@ -165,10 +187,13 @@ fn pair_up<'b>(
     width: usize,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<u32>, Vec<u32>)> {
-    let least = usize::from(how != Join::Inner);
+    let least = usize::from(how.keeps_all_of_a());
     let count: usize = codes_a.iter().map(|&code| partners(code).len().max(least)).sum();
     crate::data::tensor::reserve(&[count, width + 1], monitor).map_err(|mut error| {
         error.message = format!("the join would have {count} rows: {}", error.message);
+        if how == Join::Cross {
+            return error;
+        }
         error.hints = vec![
             "keys that repeat in both tables multiply; make them unique in one with `distinct` or \
              `summarize`"

@@ -2,6 +2,7 @@
 
 pub mod aggregate;
 pub mod join;
+mod partition;
 pub mod stack;
 
 use std::any::Any;
@@ -10,6 +11,7 @@ use std::rc::Rc;
 
 use ndarray::{Array2, ArrayView2};
 
+pub use self::partition::{Grouped, Partition};
 use super::{Cells, Names, Result, Tensor, Text, composed};
 use crate::kernels::exec::parallel;
 use crate::syntax::{Diagnostic, error, plural};

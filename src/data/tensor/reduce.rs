@@ -8,6 +8,7 @@ use crate::data::number::{MISSING, is_gap_in_data};
 use crate::data::{Cell, Cells, Kind, Result};
 use crate::kernels::exec::parallel;
 use crate::kernels::stats::descriptive::{self, greater, lesser};
+use crate::kernels::stats::shape;
 use crate::syntax::{Diagnostic, error, plural};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +21,10 @@ pub enum Reduction {
     Quantile(f64),
     Variance,
     Deviation,
+    Mode,
+    InterquartileRange,
+    Skewness,
+    Kurtosis,
     ArgMin,
     ArgMax,
     Any,
@@ -56,6 +61,15 @@ impl Reduction {
             }
             Reduction::Variance => descriptive::variance(&known),
             Reduction::Deviation => descriptive::variance(&known).sqrt(),
+            Reduction::Mode => shape::mode(&known),
+            Reduction::InterquartileRange => {
+                let quartiles = descriptive::quantiles(&mut known.into_owned(), &[0.25, 0.75]);
+                quartiles[1] - quartiles[0]
+            }
+            Reduction::Skewness => shape::standardized_moment(&known, 3).unwrap_or(MISSING),
+            Reduction::Kurtosis => {
+                shape::standardized_moment(&known, 4).map_or(MISSING, |moment| moment - 3.0)
+            }
             Reduction::Any => known.iter().any(|&flag| flag != 0.0).into(),
             Reduction::All => known.iter().all(|&flag| flag != 0.0).into(),
         }
@@ -97,7 +111,7 @@ impl Reduction {
         matches!(self, Sum | Mean | Product | Variance | Deviation)
     }
 
-    fn fewest_values(self) -> usize {
+    pub fn fewest_values(self) -> usize {
         match self {
             Reduction::Sum | Reduction::Product | Reduction::Any | Reduction::All => 0,
             Reduction::Variance | Reduction::Deviation => 2,
@@ -106,10 +120,11 @@ impl Reduction {
     }
 
     /// The numbers that the reduction works on.
-    fn input(self, tensor: &Tensor) -> Result<Cow<'_, [f64]>> {
+    pub fn input(self, tensor: &Tensor) -> Result<Cow<'_, [f64]>> {
         use Reduction::{All, Any, ArgMax, ArgMin, Max, Min};
         match (self, &tensor.cells) {
             (Min | Max | ArgMin | ArgMax, Cells::Dates(dates)) => Ok(dates.into()),
+            (Reduction::Mode, cells) => Ok(cells.sortable()),
             (Min | Max, Cells::Texts(_)) => {
                 let (end, position) = if self == Min { ("first", 0) } else { ("last", -1) };
                 let hint =
@@ -124,9 +139,10 @@ impl Reduction {
         }
     }
 
-    /// The results for an input of some kind, as cells.
-    fn output(self, results: Vec<f64>, input: Kind) -> Cells {
-        match (self, input) {
+    /// The results for an input, as cells.
+    pub fn output(self, results: Vec<f64>, input: &Cells) -> Cells {
+        match (self, input.kind()) {
+            (Reduction::Mode, _) => input.of_sortable(results),
             (Reduction::Any | Reduction::All, _) => {
                 Cells::Bools(results.into_iter().map(|flag| Some(flag != 0.0)).collect())
             }
@@ -194,7 +210,7 @@ pub fn reduce(tensor: &Tensor, reduction: Reduction, scope: Scope) -> Result<Ten
     if !shows_gaps || !descriptive::all_finite(&results) {
         scope.refuse_gaps(tensor)?;
     }
-    Ok(Tensor { shape, cells: reduction.output(results, tensor.kind()) })
+    Ok(Tensor { shape, cells: reduction.output(results, &tensor.cells) })
 }
 
 /// Along any axis but the last, the simplest reductions need not gather their lanes.

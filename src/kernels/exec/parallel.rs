@@ -2,6 +2,8 @@
 //! calling thread, and long loops have checkpoints.
 
 use std::cmp::Ordering;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use rayon::prelude::*;
 
@@ -74,6 +76,51 @@ pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + 
         };
         (0..count).into_par_iter().with_min_len(block).map(make).collect()
     }
+}
+
+/// What fits in a word.
+pub trait Word: Copy + Send {
+    type Atomic: Default + Send + Sync;
+
+    fn store(self, cell: &Self::Atomic);
+
+    fn of(cell: Self::Atomic) -> Self;
+}
+
+impl Word for u32 {
+    type Atomic = AtomicU32;
+
+    fn store(self, cell: &AtomicU32) {
+        cell.store(self, Relaxed);
+    }
+
+    fn of(cell: AtomicU32) -> u32 {
+        cell.into_inner()
+    }
+}
+
+impl Word for f64 {
+    type Atomic = AtomicU64;
+
+    fn store(self, cell: &AtomicU64) {
+        cell.store(self.to_bits(), Relaxed);
+    }
+
+    fn of(cell: AtomicU64) -> f64 {
+        f64::from_bits(cell.into_inner())
+    }
+}
+
+/// `make` of each position, put at the place that a permutation has for it. Relaxed atomic stores
+/// are plain ones to the processor, and let all threads write to one vector.
+pub fn scatter<T: Word>(places: &[u32], make: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let cells = generate(places.len(), 1, |_| T::Atomic::default());
+    generate(places.len().div_ceil(BLOCK), BLOCK, |block| {
+        for (position, &place) in places.iter().enumerate().skip(block * BLOCK).take(BLOCK) {
+            make(position).store(&cells[place as usize]);
+        }
+    });
+    cells.into_iter().map(T::of).collect()
 }
 
 /// An unstable sort, so cells that `order` cannot tell apart must be interchangeable.

@@ -232,7 +232,8 @@ fn settle(numbers: &mut [f64], first: usize, ranks: &[usize]) {
     both(size, || settle(below, first, lower), || settle(above, middle + 1, higher));
 }
 
-fn between(below: f64, next: f64, fraction: f64) -> f64 {
+/// The number that lies a `fraction` of the way from one to the next.
+pub fn between(below: f64, next: f64, fraction: f64) -> f64 {
     if fraction == 0.0 || next == below {
         below
     } else if (next - below).is_finite() {

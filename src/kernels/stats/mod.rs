@@ -1,10 +1,14 @@
 //! Statistical groundwork: summaries, moments, distributions and random numbers.
 
+pub mod correlation;
 pub mod descriptive;
 pub mod distributions;
 pub mod moments;
 pub mod posterior;
 pub mod random;
+pub mod ranks;
+pub mod rolling;
+pub mod shape;
 pub mod smoothing;
 pub mod sort_key;
 pub mod special;

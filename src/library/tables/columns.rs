@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{named, subject};
 use crate::data::design::Rows;
-use crate::data::{Names, Table, Text};
+use crate::data::{Kind, Names, Table, Text};
 use crate::kernels::exec::interrupt;
 use crate::runtime::{Builtin, Call, FromValue, Record, Result, Value};
 use crate::syntax::{error, plural};
@@ -19,9 +19,12 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .option("columns = none", "Names for a matrix's columns; by default x0, x1, ….")
             .example(r#"table({name: ["민준", "서연"], score: [91.5, 58]})"#),
-        Builtin::new("columns(t)", |call| Ok(subject(call)?.names().to_vec()))
-            .about("The names of a table's columns.")
-            .example(r#"columns(dataset("iris"))"#),
+        Builtin::new("columns(t, kind = none)", columns)
+            .about(
+                "The names of a table's columns, or of only those of one kind: \"number\", \
+                 \"text\", \"date\" or \"bool\". A category is text.",
+            )
+            .example(r#"columns(dataset("iris"), "number")"#),
         Builtin::new("select(t, columns)", |call| named(call, &*subject(call)?, "columns"))
             .about("Only the named columns, in the order given.")
             .example(r#"select(dataset("iris"), ["species", "petal_width"])"#)
@@ -30,9 +33,13 @@ pub fn builtins() -> Vec<Builtin> {
             .about("All but the named columns.")
             .example(r#"drop(dataset("iris"), "species")"#)
             .surplus_hint("put the names in brackets: `drop(t, [\"a\", \"b\"])`"),
-        Builtin::new("rename(t, ...names)", rename)
-            .about("Gives columns other names, each written as `new = \"old\"`.")
-            .example(r#"rename(dataset("iris"), 품종 = "species")"#),
+        Builtin::new("rename(t, ...names) | rename(t, f)", rename)
+            .about(
+                "Gives columns other names, each written as `new = \"old\"`; or gives every \
+                 column the name that a function makes of its old one.",
+            )
+            .example(r#"rename(dataset("iris"), 품종 = "species")"#)
+            .reading_columns(),
     ]
 }
 
@@ -40,6 +47,14 @@ fn table(call: &mut Call) -> Result<Table> {
     match call.value("x") {
         Value::Tensor(tensor) if tensor.shape() == [0] && !call.has("columns") => {
             return Ok(Table::default());
+        }
+        Value::Tensor(tensor) if tensor.axes() == 1 && !call.has("columns") => {
+            return Err(call
+                .wrong("x", "a record of columns, a sequence of records or a matrix")
+                .hint(
+                    "to count how often each value occurs, write `count(x)`, or `crosstab` for two",
+                )
+                .hint("to make it a column, give it a name: `table({name: x})`"));
         }
         Value::Tensor(tensor) if tensor.axes() <= 2 => {
             let rows = Rows::Tensor(tensor.clone());
@@ -162,6 +177,19 @@ fn of_rows(rows: &[Rc<Record>]) -> Result<Table> {
     Table::new(names.iter().map(column).collect::<Result<Vec<_>>>()?)
 }
 
+fn columns(call: &mut Call) -> Result<Vec<Text>> {
+    let kinds = [
+        ("number", Kind::Number),
+        ("text", Kind::Text),
+        ("date", Kind::Date),
+        ("bool", Kind::Bool),
+    ];
+    let (table, kind) =
+        (subject(call)?, call.optional("kind", |call, it| call.choice(it, &kinds))?);
+    let chosen = table.iter().filter(|(_, column)| kind.is_none_or(|kind| column.kind() == kind));
+    Ok(chosen.map(|(name, _)| name.clone()).collect())
+}
+
 fn drop_columns(call: &mut Call) -> Result<Table> {
     let table = subject(call)?;
     let dropped = named(call, &table, "columns")?;
@@ -175,9 +203,12 @@ fn drop_columns(call: &mut Call) -> Result<Table> {
 
 fn rename(call: &mut Call) -> Result<Table> {
     let table = subject(call)?;
+    if call.declares("f") {
+        return rename_each(call, &table);
+    }
     let mut names: Vec<Option<Text>> = vec![None; table.width()];
-    for (new, old, span) in &call.extras {
-        let old = Text::from_value(old).ok_or_else(|| {
+    for (new, old, span) in &std::mem::take(&mut call.extras) {
+        let old = Text::from_value(old).or_else(|| call.column_name(old)).ok_or_else(|| {
             error!("the old name must be a text, as in `new = \"old\"`").at(*span)
         })?;
         let position = table.position(&old).map_err(|error| {
@@ -196,4 +227,19 @@ fn rename(call: &mut Call) -> Result<Table> {
             .zip(table.iter())
             .map(|(new, (old, column))| (new.unwrap_or_else(|| old.clone()), column.clone())),
     )
+}
+
+fn rename_each(call: &mut Call, table: &Table) -> Result<Table> {
+    let function = call.function("f").ok().filter(|function| function.column_use().is_none());
+    let function = function.ok_or_else(|| {
+        call.wrong("f", "a function of a name").hint("to rename one column, write `new = \"old\"`")
+    })?;
+    let mut renamed = Table::default();
+    for (old, column) in table.iter() {
+        let new = call.apply(&function, &[old.clone().into()])?;
+        let name = Text::from_value(&new)
+            .ok_or_else(|| error!("a name must be a text, but `{old}` became {}", new.describe()));
+        call.about("f", name.and_then(|name| renamed.add(name, column.clone())))?;
+    }
+    Ok(renamed)
 }

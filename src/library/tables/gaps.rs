@@ -3,25 +3,31 @@
 use std::rc::Rc;
 
 use super::{named_or_all, subject};
-use crate::data::tensor::compare::true_positions;
-use crate::data::tensor::reduce::Reduction;
-use crate::data::{Cell, Cells, Groups, Table, Text};
+use crate::data::table::Grouped;
+use crate::data::table::aggregate::aggregate;
+use crate::data::tensor::compare::{if_else, true_positions};
+use crate::data::tensor::reduce::{Reduction, Scope, reduce};
+use crate::data::{Cell, Cells, Column, Kind, Table, Tensor, Text};
+use crate::kernels::stats::descriptive::between;
 use crate::library::arguments::vector;
-use crate::runtime::{Builtin, Call, Result, Value};
+use crate::runtime::{Builtin, Call, Groupwise, Result, Value};
 use crate::syntax::error;
 
 #[derive(Clone, Copy)]
 enum Method {
     Figure(Reduction),
-    Mode,
     Previous,
+    Next,
+    Linear,
 }
 
-const METHODS: [(&str, Method); 4] = [
+const METHODS: [(&str, Method); 6] = [
     ("mean", Method::Figure(Reduction::Mean)),
     ("median", Method::Figure(Reduction::Quantile(0.5))),
-    ("mode", Method::Mode),
+    ("mode", Method::Figure(Reduction::Mode)),
     ("previous", Method::Previous),
+    ("next", Method::Next),
+    ("linear", Method::Linear),
 ];
 
 pub fn builtins() -> Vec<Builtin> {
@@ -33,7 +39,8 @@ pub fn builtins() -> Vec<Builtin> {
             "The rows that have no missing cell in the named columns, or in any. It takes a \
              vector too.",
         )
-        .example(r#"drop_missing(dataset("penguins"))"#),
+        .example(r#"drop_missing(dataset("penguins"))"#)
+        .for_all_groups(|call, x| (!call.has("columns")).then(|| x.known().into())),
         Builtin::new("fill_missing(t)", |call| on_table_or_vector(call, fill_missing))
             .about(
                 "Puts something in the missing cells of a table or a vector. Give either `value` \
@@ -42,13 +49,15 @@ pub fn builtins() -> Vec<Builtin> {
             .option("value = none", "One value, or a record with one for each column.")
             .option(
                 "method = none",
-                "\"mean\", \"median\", \"mode\" (of equally common values, the first in order) or \
-                 \"previous\".",
+                "\"mean\", \"median\", \"mode\" (of equally common values, the first in order); \
+                 the \"previous\" or the \"next\" value that is there; or \"linear\", for the line \
+                 between those two, by position. These three leave a gap that they cannot reach.",
             )
             .option("columns = none", "The columns to fill; by default all.")
             .example(
                 r#"fill_missing(dataset("penguins"), method = "median", columns = "body_mass")"#,
-            ),
+            )
+            .for_all_groups(fill_in_groups),
     ]
 }
 
@@ -86,7 +95,7 @@ fn fill_missing(call: &Call, table: &Table) -> Result<Table> {
     let mut filled = table.clone();
     for (name, column) in chosen.iter().filter(|(_, column)| column.cells().count_missing() > 0) {
         let cells = match (method, call.value("value")) {
-            (Some(method), _) => by_method(name, column.cells(), method)?,
+            (Some(method), _) => by_method(name, column, method)?,
             (None, Value::Record(values)) => with_value(
                 name,
                 column.cells(),
@@ -102,42 +111,77 @@ fn fill_missing(call: &Call, table: &Table) -> Result<Table> {
     Ok(filled)
 }
 
-fn by_method(name: &Text, cells: &Cells, method: Method) -> Result<Cells> {
-    let value = match (method, cells) {
-        (Method::Previous, _) => {
-            let latest = (0..cells.len()).scan(Cells::ABSENT, |latest, row| {
-                *latest = if cells.is_missing(row) { *latest } else { row as u32 };
-                Some(*latest)
-            });
-            return Ok(cells.take(&latest.collect::<Vec<_>>()));
+fn by_method(name: &Text, column: &Column, method: Method) -> Result<Cells> {
+    let cells = column.cells();
+    match method {
+        Method::Figure(_) if cells.is_blank() => {
+            Err(error!("column `{name}` has no values to fill from")
+                .hint("drop it, or fill it with a `value`"))
         }
-        _ if cells.is_blank() => {
-            return Err(error!("column `{name}` has no values to fill from")
-                .hint("drop it, or fill it with a `value`"));
+        _ if !method.suits(cells) => {
+            let lacking =
+                if let Method::Linear = method { "line between them" } else { "mean or median" };
+            Err(error!("column `{name}` holds {}s, which have no {lacking}", cells.kind())
+                .hint("name the number columns with `columns =`, or use `method = \"mode\"`"))
         }
-        (Method::Figure(reduction), Cells::Numbers(numbers)) => {
-            Cell::Number(reduction.of(numbers, true))
+        Method::Figure(reduction) => {
+            let figure =
+                reduce(column, reduction, Scope { skip_missing: true, ..Scope::default() })?;
+            with_value(name, cells, figure.cells().get(0))
         }
-        (Method::Figure(_), _) => {
-            return Err(error!(
-                "column `{name}` holds {}s, which have no mean or median",
-                cells.kind()
-            )
-            .hint("name the number columns with `columns =`, or use `method = \"mode\"`"));
+        _ => {
+            let mut keys = cells.sortable().into_owned();
+            method.fill_from_neighbors(&mut keys);
+            Ok(cells.of_sortable(keys))
         }
-        (Method::Mode, _) => {
-            let groups = Groups::of(cells);
-            let known = groups
-                .firsts
-                .iter()
-                .zip(&groups.sizes)
-                .filter(|(row, _)| !cells.is_missing(**row as usize));
-            known
-                .min_by_key(|(_, size)| std::cmp::Reverse(**size))
-                .map_or(Cell::MISSING, |(&row, _)| cells.get(row as usize))
+    }
+}
+
+fn fill_in_groups(call: &mut Call, x: &Grouped) -> Option<Groupwise> {
+    let filled = match call.optional("method", |call, name| call.choice(name, &METHODS)).ok()? {
+        _ if call.has("columns") || call.has("method") == call.has("value") => return None,
+        None => with_value(&Text::default(), x.cells(), call.get("value").ok()?).ok()?,
+        Some(method) if !method.suits(x.cells()) => return None,
+        Some(Method::Figure(reduction)) => {
+            let figures = aggregate(x, reduction, true).filter(|all| all.count_missing() == 0)?;
+            let is_known = Tensor::from(Cells::Bools(x.cells().gaps(|is_gap| Some(!is_gap))));
+            let figures = figures.take(&x.partition.codes).into();
+            if_else(&is_known, &x.column, &figures, call.monitor()).ok()?.into_cells()
         }
+        Some(method) => x.cells().of_sortable(x.changed(|keys, filled| {
+            filled.copy_from_slice(keys);
+            method.fill_from_neighbors(filled);
+        })),
     };
-    with_value(name, cells, value)
+    Some(x.with_cells(filled).into())
+}
+
+impl Method {
+    fn suits(self, cells: &Cells) -> bool {
+        let takes_any =
+            matches!(self, Method::Previous | Method::Next | Method::Figure(Reduction::Mode));
+        takes_any || cells.kind() == Kind::Number
+    }
+
+    fn fill_from_neighbors(self, keys: &mut [f64]) {
+        let mut start = 0;
+        while let Some(known) = keys[start..].iter().position(|key| key.is_nan()) {
+            start += known;
+            let length = keys[start..].iter().take_while(|key| key.is_nan()).count();
+            let (before, after) =
+                (keys[..start].last().copied(), keys.get(start + length).copied());
+            for (step, key) in (1..).zip(&mut keys[start..][..length]) {
+                *key = match (self, before, after) {
+                    (Method::Previous, Some(value), _) | (Method::Next, _, Some(value)) => value,
+                    (Method::Linear, Some(before), Some(after)) => {
+                        between(before, after, f64::from(step) / (length + 1) as f64)
+                    }
+                    _ => *key,
+                };
+            }
+            start += length;
+        }
+    }
 }
 
 fn with_value(name: &Text, cells: &Cells, value: Cell) -> Result<Cells> {

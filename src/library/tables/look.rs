@@ -2,79 +2,122 @@
 
 use std::rc::Rc;
 
+use super::expressions::outside_a_verb;
+use super::grouping::Grouping;
 use super::{groups_of, named, subject};
 use crate::data::groups::first_appearances;
-use crate::data::number::MISSING;
 use crate::data::tensor::reduce::{Reduction, known_quantiles};
-use crate::data::{Cells, Table, Tensor, Text, table};
-use crate::library::arguments::{length, take};
-use crate::runtime::{Builtin, Call, Origin, Result, Value};
+use crate::data::{Cells, Table, Tensor, Text, table, tensor};
+use crate::kernels::exec::interrupt;
+use crate::library::arguments::vector;
+use crate::runtime::{Builtin, Call, Intrinsic, Origin, Result, Value};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
-        Builtin::new("head(t, n = 6)", |call| end(call, false))
-            .about("The first rows of a table, or elements of a sequence.")
-            .example(r#"head(dataset("iris"), 3)"#),
-        Builtin::new("tail(t, n = 6)", |call| end(call, true))
-            .about("The last rows of a table, or elements of a sequence.")
-            .example(r#"tail(dataset("iris"), 3)"#),
         Builtin::new("describe(t)", describe)
             .about(
                 "A row for each column: its kind, how many cells are missing and how many are \
                  distinct, and for numbers their mean, sd and quartiles over the cells that are \
-                 there.",
+                 there. A vector counts as a column named `value`.",
+            )
+            .option(
+                "by = none",
+                "Columns whose values form groups, for a row for each group and other column.",
             )
             .example(r#"describe(dataset("penguins"))"#),
-        Builtin::new("count(t, columns)", count)
-            .about("How many rows have each combination of values, the most common first.")
-            .example(r#"count(dataset("penguins"), ["species", "island"])"#),
+        Builtin::new("count(t, columns) | count(xs) | count()", count)
+            .about(
+                "How many rows have each combination of values, or how often each `value` occurs \
+                 in a vector, the most common first.\n\n\
+                 Inside `filter`, `mutate` and `summarize`, `count()` is the number of rows in the \
+                 group.",
+            )
+            .example(r#"count(dataset("penguins"), ["species", "island"])"#)
+            .surplus_hint("put the names in brackets: `count(t, [\"a\", \"b\"])`")
+            .intrinsic(Intrinsic::RowCount),
     ]
 }
 
-fn end(call: &Call, is_tail: bool) -> Result<Value> {
-    let rows = length(call, "t")?;
-    let count = call.get::<usize>("n")?.min(rows);
-    let first = if is_tail { rows - count } else { 0 };
-    Ok(take(call.value("t"), &(first as u32..(first + count) as u32).collect::<Vec<_>>()))
+fn of_vector(call: &Call, name: &str) -> Result<Table> {
+    Table::new([("value", vector(call, name)?)])
+}
+
+/// What `describe` says of some cells.
+struct Description {
+    missing: usize,
+    distinct: usize,
+    /// The mean, sd, least, quartiles and greatest.
+    figures: [f64; 7],
+}
+
+impl Description {
+    fn of(cells: &Cells) -> Description {
+        let numbers = if let Cells::Numbers(numbers) = cells { &numbers[..] } else { &[] };
+        let [mean, sd, min, max] =
+            [Reduction::Mean, Reduction::Deviation, Reduction::Min, Reduction::Max]
+                .map(|reduction| reduction.of(numbers, true));
+        let (quartiles, missing) =
+            (known_quantiles(numbers, &[0.25, 0.5, 0.75]), cells.count_missing());
+        Description {
+            missing,
+            distinct: first_appearances(&[cells], cells.len()).len() - usize::from(missing > 0),
+            figures: [mean, sd, min, quartiles[0], quartiles[1], quartiles[2], max],
+        }
+    }
 }
 
 fn describe(call: &mut Call) -> Result<Value> {
-    let table = subject(call)?;
-    let cells = || table.columns().iter().map(|column| column.cells());
-    let figure = |reduction: Reduction| {
-        cells().map(move |cells| {
-            if let Cells::Numbers(numbers) = cells { reduction.of(numbers, true) } else { MISSING }
+    let table = match call.value("t") {
+        Value::Tensor(_) | Value::List(_) => Rc::new(of_vector(call, "t")?),
+        _ => subject(call)?,
+    };
+    let grouping = Grouping::of_argument(call, "t")?;
+    let keys = grouping.as_ref().map(Grouping::keys).unwrap_or_default();
+    let others: Vec<_> = table.iter().filter(|(name, _)| keys.find(name).is_none()).collect();
+    let groups = grouping.as_ref().map_or(1, |grouping| grouping.partition.len());
+    tensor::reserve(&[groups, others.len(), 22 + keys.width()], call.monitor())?;
+    let places = || (0..groups).flat_map(|group| others.iter().map(move |column| (group, column)));
+    let described: Vec<Description> = places()
+        .map(|(group, (_, column))| {
+            interrupt::checkpoint();
+            match grouping.as_ref().map(|grouping| grouping.partition.members()) {
+                Some(members) => Description::of(&column.cells().take(members.of(group))),
+                None => Description::of(column.cells()),
+            }
         })
-    };
-    let of_column = |cells: &Cells| {
-        let numbers = if let Cells::Numbers(numbers) = cells { &numbers[..] } else { &[] };
-        known_quantiles(numbers, &[0.25, 0.5, 0.75])
-    };
-    let quartiles: Vec<Vec<f64>> = cells().map(of_column).collect();
-    let quartile = |which: usize| quartiles.iter().map(move |column| column[which]);
-    let distinct = |cells: &Cells| {
-        first_appearances(&[cells], cells.len()).len() - usize::from(cells.count_missing() > 0)
-    };
-    let figures = table! {
-        "column" => table.names().iter().cloned(),
-        "kind" => cells().map(|cells| Text::from(cells.kind().to_string())),
-        "missing" => cells().map(Cells::count_missing),
-        "distinct" => cells().map(distinct),
-        "mean" => figure(Reduction::Mean),
-        "sd" => figure(Reduction::Deviation),
-        "min" => figure(Reduction::Min),
-        "q1" => quartile(0),
-        "median" => quartile(1),
-        "q3" => quartile(2),
-        "max" => figure(Reduction::Max),
-    };
-    Ok(Origin::MinorColumns(&["q3", "q1", "distinct", "kind"]).of_table(figures?))
+        .collect();
+    let figure = |which: usize| described.iter().map(move |each| each.figures[which]);
+    let mut result = keys.take(&places().map(|(group, _)| group as u32).collect::<Vec<_>>());
+    result.add_all(&table! {
+        "column" => places().map(|(_, (name, _))| Text::clone(name)),
+        "kind" => places().map(|(_, (_, column))| Text::from(column.kind().to_string())),
+        "missing" => described.iter().map(|each| each.missing),
+        "distinct" => described.iter().map(|each| each.distinct),
+        "mean" => figure(0),
+        "sd" => figure(1),
+        "min" => figure(2),
+        "q1" => figure(3),
+        "median" => figure(4),
+        "q3" => figure(5),
+        "max" => figure(6),
+    }?)?;
+    Ok(Origin::MinorColumns(&["q3", "q1", "distinct", "kind"]).of_table(result))
 }
 
 fn count(call: &mut Call) -> Result<Table> {
-    let table = subject(call)?;
-    let keys = named(call, &table, "columns")?;
-    let groups = groups_of(&keys, table.len());
+    let (keys, rows) = if call.declares("t") {
+        let table = subject(call)?;
+        (named(call, &table, "columns")?, table.len())
+    } else if !call.declares("xs") {
+        return Err(outside_a_verb(call));
+    } else if let Value::Table(_) = call.value("xs") {
+        return Err(call.wrong("xs", "a vector").hint(
+            "name the columns to count by, as in `count(t, \"a\")`; `len(t)` is the number of rows",
+        ));
+    } else {
+        of_vector(call, "xs").map(|values| (values.clone(), values.len()))?
+    };
+    let groups = groups_of(&keys, rows);
     let mut order: Vec<usize> = (0..groups.len()).collect();
     order.sort_by_key(|&group| std::cmp::Reverse(groups.sizes[group]));
     let mut counted =

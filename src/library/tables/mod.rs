@@ -1,15 +1,20 @@
 //! The table verbs.
 
+mod across;
 mod columns;
+mod crosstab;
 mod expressions;
 mod gaps;
+mod grouping;
 mod levels;
 mod look;
 mod reshape;
+mod rows;
 mod split;
 
 use std::rc::Rc;
 
+pub(super) use self::grouping::Grouping;
 use crate::data::{Cells, Groups, Table, Text};
 use crate::runtime::{Builtin, Call, Result};
 
@@ -17,8 +22,11 @@ pub fn builtins() -> Vec<Builtin> {
     let topics = [
         columns::builtins,
         look::builtins,
+        rows::builtins,
         expressions::builtins,
+        across::builtins,
         reshape::builtins,
+        crosstab::builtins,
         gaps::builtins,
         levels::builtins,
         split::builtins,

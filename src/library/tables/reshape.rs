@@ -4,20 +4,18 @@ use std::rc::Rc;
 
 use super::{groups_of, named, named_or_all, one_named, subject};
 use crate::data::groups::first_appearances;
-use crate::data::table::aggregate::aggregate;
 use crate::data::table::join::{self, Join};
-use crate::data::table::stack;
+use crate::data::table::{Grouped, Partition, stack};
 use crate::data::{Cell, Cells, Groups, Table, Tensor, Text, tensor};
-use crate::library::reductions::reduction_named;
-use crate::runtime::{Builtin, Call, FromValue, List, Origin, Result, Value};
-use crate::syntax::error;
+use crate::runtime::{Builtin, Call, FromValue, Groupwise, List, Origin, Result, Value};
+use crate::syntax::{error, list_names};
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("distinct(t, columns = none)", distinct)
             .about("The first row for each combination of values in the named columns, or in all.")
             .example(r#"distinct(dataset("penguins"), "island")"#),
-        Builtin::new("join(a, b, on)", join)
+        Builtin::new("join(a, b, on = none)", join)
             .about(
                 "Sets rows of `b` beside the rows of `a` that have the same keys, in `a`'s order. \
                  `on` names the key columns, or is a record `{a_name: \"b_name\"}`. A missing key \
@@ -25,7 +23,9 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .option(
                 "how = \"inner\"",
-                "\"left\" also keeps a's rows without a match, and \"outer\" those of both.",
+                "\"left\" also keeps a's rows without a match, \"right\" adds b's at the end, and \
+                 \"outer\" does both. \"semi\" gives just a's rows that have a match, and \"anti\" \
+                 those that have none. \"cross\" pairs every row with every row, and takes no `on`.",
             )
             .example(
                 "names = table({cyl: [4, 6], engine: [\"small\", \"middling\"]})\n\
@@ -70,7 +70,35 @@ fn distinct(call: &mut Call) -> Result<Table> {
     Ok(table.take(&firsts))
 }
 
+const JOINS: [(&str, Join); 7] = [
+    ("inner", Join::Inner),
+    ("left", Join::Left),
+    ("right", Join::Right),
+    ("outer", Join::Outer),
+    ("semi", Join::Semi),
+    ("anti", Join::Anti),
+    ("cross", Join::Cross),
+];
+
 fn join(call: &mut Call) -> Result<Table> {
+    let (a, b, how) = (subject(call)?, call.get::<Rc<Table>>("b")?, call.choice("how", &JOINS)?);
+    let keys = match how {
+        Join::Cross => call.refuse(&["on"], "has no use in a cross join").map(|()| Vec::new())?,
+        _ if !call.has("on") => {
+            let shared: Vec<&Text> = a.names().iter().filter(|it| b.find(it).is_some()).collect();
+            let error = error!("`join` needs `on`, to name the columns that rows are matched by");
+            return Err(match shared[..] {
+                [] => error.hint("where the names differ, write `on = {a_name: \"b_name\"}`"),
+                _ => error.hint(format!("both tables have {}", list_names(&shared))),
+            });
+        }
+        _ => key_pairs(call)?,
+    };
+    call.about("on", join::join(&a, &b, &keys, how, call.monitor()))
+}
+
+/// Each key's name in the first table and in the second.
+fn key_pairs(call: &Call) -> Result<Vec<(Text, Text)>> {
     let keys: Option<Vec<(Text, Text)>> = match call.value("on") {
         Value::Record(pairs) => pairs
             .iter()
@@ -79,15 +107,8 @@ fn join(call: &mut Call) -> Result<Table> {
         names => Vec::<Text>::from_value(names)
             .map(|names| names.into_iter().map(|name| (name.clone(), name)).collect()),
     };
-    let keys = keys
-        .filter(|keys| !keys.is_empty())
-        .ok_or_else(|| call.wrong("on", "a name, several names, or a record of names"))?;
-    let how = call
-        .choice("how", &[("inner", Join::Inner), ("left", Join::Left), ("outer", Join::Outer)])?;
-    call.about(
-        "on",
-        join::join(&*subject(call)?, &*call.get::<Rc<Table>>("b")?, &keys, how, call.monitor()),
-    )
+    keys.filter(|keys| !keys.is_empty())
+        .ok_or_else(|| call.wrong("on", "a name, several names, or a record of names"))
 }
 
 fn pivot(call: &mut Call) -> Result<Value> {
@@ -95,10 +116,8 @@ fn pivot(call: &mut Call) -> Result<Value> {
     let (keys, headings) = (named(call, &table, "rows")?, one_named(call, &table, "columns")?);
     let (down, across) = (groups_of(&keys, table.len()), Groups::of(headings));
     tensor::reserve(&[down.len(), across.len()], call.monitor())?;
-    let cells = Groups::by(
-        keys.columns().iter().map(|column| column.cells()).chain([headings]),
-        table.len(),
-    );
+    let cell_keys = keys.columns().iter().map(|column| column.cells()).chain([headings]);
+    let cells = Rc::new(Partition::new(Groups::by(cell_keys, table.len())));
     let mut values = cell_values(call, &table, &cells)?;
 
     // The fill goes after the values, so that empty cells can take it by position.
@@ -116,7 +135,7 @@ fn pivot(call: &mut Call) -> Result<Value> {
 }
 
 /// One value for each cell of the wide table that some row falls in.
-fn cell_values(call: &mut Call, table: &Table, cells: &Groups) -> Result<Cells> {
+fn cell_values(call: &mut Call, table: &Table, cells: &Rc<Partition>) -> Result<Cells> {
     let values = one_named(call, table, "values")?;
     let Some(function) = call.optional("aggregate", Call::function)? else {
         if let Some(cell) = cells.sizes.iter().position(|&size| size > 1) {
@@ -128,15 +147,15 @@ fn cell_values(call: &mut Call, table: &Table, cells: &Groups) -> Result<Cells> 
         }
         return Ok(values.take(&cells.firsts));
     };
-    if let Value::Builtin(builtin) = &function
-        && let Some((reduction, numbers)) = reduction_named(builtin.name).zip(values.numbers())
-        && let Some(results) = aggregate(&numbers, cells, reduction)
+    let column = table.column(&call.get::<Text>("values")?)?;
+    if let Some(Groupwise::Singles(results)) =
+        call.apply_to_all(&function, Grouped::new(column, cells))
     {
-        return Ok(Cells::Numbers(results));
+        return Ok(Rc::unwrap_or_clone(results).into_cells());
     }
-    let results: Value = cells
-        .members()
-        .iter()
+    let members = cells.members();
+    let results: Value = (0..cells.len())
+        .map(|cell| members.of(cell))
         .map(|rows| call.apply(&function, &[values.take(rows).into()]))
         .collect::<Result<_>>()?;
     Cells::from_value(&results).ok_or_else(|| {

@@ -3,7 +3,6 @@
 use std::mem::discriminant;
 use std::rc::Rc;
 
-use super::columns::may_name_columns;
 use super::invoke::{ArgumentCode, BoundCall, Passing, VariableCall, call_field};
 use super::scope::Known;
 use super::statement::Usage;
@@ -21,6 +20,9 @@ impl Compiler<'_> {
         span: Span,
         usage: Usage,
     ) -> Operand {
+        if let Some(code) = self.question_about_rows(callee, arguments, span) {
+            return code;
+        }
         if let Some(builtin) = self.certain_builtin(callee) {
             return self
                 .bind_builtin(builtin, arguments, span)
@@ -46,13 +48,11 @@ impl Compiler<'_> {
                 signature.bind(positional, names)
             });
         }
-        let verb = match (&known, &fallback) {
-            (Known::Nothing, Some(Value::Builtin(verb))) if verb.reads_columns => Some(&**verb),
-            _ => None,
-        };
+        let function = self.library_callee(callee);
         let spent =
             arguments.iter().filter_map(|argument| self.spent_place(&argument.value, usage));
-        let arguments = ArgumentCode { spent: spent.collect(), ..self.arguments(arguments, verb) };
+        let arguments =
+            ArgumentCode { spent: spent.collect(), ..self.arguments(arguments, function) };
         match (&callee.kind, variable) {
             (ExprKind::Name(name), Some(place)) => {
                 VariableCall { place, name: name.as_str().into(), fallback, arguments, span }
@@ -108,6 +108,13 @@ impl Compiler<'_> {
         self.resolve(callee.root().as_name()?).is_none().then_some(builtin)
     }
 
+    /// The library's function that a callee means, unless the script defines one of that name.
+    pub(super) fn library_callee(&mut self, callee: &Expr) -> Option<Value> {
+        let name = library_name(callee)?;
+        let is_own = matches!(self.file.get(&name), Some((_, Known::Function(_))));
+        self.library_value(&name).filter(|value| value.is_function() && !is_own)
+    }
+
     /// The arguments of `expr`, if it calls the builtin that has this intrinsic with `N` positional ones.
     pub(super) fn arguments_of<'t, const N: usize>(
         &mut self,
@@ -131,7 +138,7 @@ impl Compiler<'_> {
     ) -> Result<BoundCall, Operand> {
         let bound = self
             .check_arguments(arguments, span, |positional, names| builtin.bind(positional, names));
-        let code = self.arguments(arguments, Some(&*builtin).filter(|verb| verb.reads_columns));
+        let code = self.arguments(arguments, Some(Value::Builtin(builtin.clone())));
         let is_fixed = |form: usize| {
             let signature = &builtin.forms()[form].signature;
             !signature.has_rest && !signature.is_variadic
@@ -182,7 +189,8 @@ impl Compiler<'_> {
         None
     }
 
-    fn arguments(&mut self, arguments: &[Argument], verb: Option<&Builtin>) -> ArgumentCode {
+    /// `function` is the library's, if that is what is called.
+    fn arguments(&mut self, arguments: &[Argument], function: Option<Value>) -> ArgumentCode {
         let is_positional = |argument: &Argument| matches!(argument.label, Label::Positional);
         if let Some(late) = arguments
             .iter()
@@ -198,13 +206,7 @@ impl Compiler<'_> {
         let mut items = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let Argument { label, value } = argument;
-            let code = if let Some(verb) = verb
-                && may_name_columns(index, argument)
-            {
-                self.argument_of_verb(value, arguments, verb)
-            } else {
-                self.expression(value)
-            };
+            let code = self.argument(function.as_ref(), arguments, index);
             let passing = match label {
                 Label::Positional => Passing::Position,
                 Label::Named(name) => Passing::Name(name.text.as_str().into()),

@@ -1,33 +1,87 @@
 //! Column expressions: the arguments of a table verb in which `$name` is a column. Each becomes a
-//! function of the table.
+//! function of the table. Where a function takes the names of columns, `$name` is just the name.
 
 use super::expression::field;
 use super::operand::Place;
 use super::scope::FunctionScope;
 use super::{Compiler, Operand};
-use crate::data::Text;
+use crate::data::{Tensor, Text};
 use crate::runtime::columns::{ColumnUse, OuterRead, TextSlip};
+use crate::runtime::function::Arguments;
 use crate::runtime::signature::{Parameter, Signature};
-use crate::runtime::{Builtin, FromValue, Value};
+use crate::runtime::{Builtin, FromValue, Intrinsic, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label, Name};
 use crate::syntax::{Node, Span, error, spell_name};
 
 /// The hidden parameter of a column expression. No script can spell it.
-const TABLE: &str = "$";
+pub(super) const TABLE: &str = "$";
+
+/// What a `$` means in one argument of a library function.
+enum Role<'f> {
+    /// The argument only names columns.
+    Names,
+    /// A column of this verb's table.
+    OwnColumn(&'f Builtin),
+    /// What it means outside the call.
+    Outer,
+}
 
 impl Compiler<'_> {
+    pub(super) fn argument(
+        &mut self,
+        function: Option<&Value>,
+        arguments: &[Argument],
+        index: usize,
+    ) -> Operand {
+        let value = &arguments[index].value;
+        match self.role(function, arguments, index) {
+            Role::Names => self.expression(&as_names(value)),
+            Role::OwnColumn(verb) => self.argument_of_verb(verb, arguments, index),
+            Role::Outer => self.expression(value),
+        }
+    }
+
+    fn role<'f>(
+        &mut self,
+        function: Option<&'f Value>,
+        arguments: &[Argument],
+        index: usize,
+    ) -> Role<'f> {
+        let Some(function) = function else { return Role::Outer };
+        let argument = &arguments[index];
+        let parameters = parameters_for(function, argument, index);
+        let takes_names = (parameters.zip(self.machine.library.names_columns))
+            .is_some_and(|([first, own], names_columns)| names_columns(first, own));
+        // In `sample($x, 1, weights = $w)` there is no table for `$w` to be a name in.
+        if takes_names
+            && is_naming(&argument.value)
+            && (index == 0 || !self.mentions_column(&arguments[0].value))
+        {
+            return Role::Names;
+        }
+        match function {
+            Value::Builtin(verb) if verb.groups_rows && matches!(parameters, Some([_, "by"])) => {
+                Role::Outer
+            }
+            Value::Builtin(verb)
+                if verb.reads_columns && index > 0 && argument.label != Label::Spread =>
+            {
+                Role::OwnColumn(verb)
+            }
+            _ => Role::Outer,
+        }
+    }
+
     /// An argument in which `$name` is a column. In R the bare name would be, so a mistake at one
     /// gets that hint.
-    pub(super) fn argument_of_verb(
+    fn argument_of_verb(
         &mut self,
-        value: &Expr,
-        arguments: &[Argument],
         verb: &Builtin,
+        arguments: &[Argument],
+        index: usize,
     ) -> Operand {
-        let earlier = self.mistakes.len();
-        let code = if self.mentions_column(value)
-            || verb.option_names().contains(&"by") && varies_by_group(value, arguments)
-        {
+        let (earlier, value) = (self.mistakes.len(), &arguments[index].value);
+        let code = if self.mentions_column(value) || varies_by_group(verb, arguments, index) {
             self.column_expression(value, source_variable(&arguments[0].value))
         } else {
             self.expression(value)
@@ -55,21 +109,25 @@ impl Compiler<'_> {
         code
     }
 
-    /// Whether an expression has a `$` that no inner verb claims.
-    fn mentions_column(&self, expr: &Expr) -> bool {
+    /// Whether an expression has a `$` or a `count()` that no inner call claims.
+    fn mentions_column(&mut self, expr: &Expr) -> bool {
         let mut found = false;
-        Node::Expr(expr).walk(&mut |node| match node {
-            Node::Expr(Expr { kind: ExprKind::Call(callee, arguments), .. })
-                if matches!(callee.as_name().and_then(|name| self.machine.library.native(name)), Some(Value::Builtin(verb)) if verb.reads_columns) =>
-            {
-                let mut unclaimed = arguments.iter().enumerate().filter(|(index, argument)| !may_name_columns(*index, argument));
-                found |= unclaimed.any(|(_, argument)| self.mentions_column(&argument.value));
-                false
-            }
-            _ => {
-                found |= matches!(node, Node::Expr(Expr { kind: ExprKind::Column(_) | ExprKind::ColumnNamed(_), .. }));
-                !found
-            }
+        Node::Expr(expr).walk(&mut |node| {
+            let Node::Expr(expr) = node else { return !found };
+            let ExprKind::Call(callee, arguments) = &expr.kind else {
+                found |= matches!(expr.kind, ExprKind::Column(_) | ExprKind::ColumnNamed(_));
+                return !found;
+            };
+            let function = self.library_callee(callee);
+            found |= self.row_question(callee, arguments).is_some()
+                || self.mentions_column(callee)
+                || (0..arguments.len()).any(|index| {
+                    match self.role(function.as_ref(), arguments, index) {
+                        Role::Outer => self.mentions_column(&arguments[index].value),
+                        _ => false,
+                    }
+                });
+            false
         });
         found
     }
@@ -81,10 +139,7 @@ impl Compiler<'_> {
         self.column_uses.push(ColumnUse::default());
         let body = self.expression(expr);
         let mut usage = self.column_uses.pop().unwrap_or_default();
-        usage.plain_call = self
-            .call_of_one(expr)
-            .filter(|(_, argument)| matches!(argument.kind, ExprKind::Column(_)))
-            .map(|(function, _)| function);
+        self.scope().plan = self.plan(expr);
         usage.text_slips = self.text_slips(expr);
         if !usage.has_columns() {
             usage.outer_reads = self.outer_reads(expr, source);
@@ -184,42 +239,114 @@ impl Compiler<'_> {
         })
     }
 
+    /// Which of `count()` and `row_number()` a call is, if either.
+    pub(super) fn row_question(
+        &mut self,
+        callee: &Expr,
+        arguments: &[Argument],
+    ) -> Option<Intrinsic> {
+        let Value::Builtin(builtin) = self.library_callee(callee)? else { return None };
+        let is_question = |it: &Intrinsic| matches!(it, Intrinsic::RowCount | Intrinsic::RowNumber);
+        builtin.intrinsic.filter(is_question).filter(|_| arguments.is_empty())
+    }
+
+    /// `count()` or `row_number()` in a column expression. As with any library function, a variable
+    /// of that name comes first only while it holds a function.
+    pub(super) fn question_about_rows(
+        &mut self,
+        callee: &Expr,
+        arguments: &[Argument],
+        span: Span,
+    ) -> Option<Operand> {
+        let question = self.row_question(callee, arguments)?;
+        self.column_uses.last_mut()?.counts_rows = true;
+        let (table, variable) = (self.resolve(TABLE)?.read(TABLE, span), callee.as_name()?);
+        let variable = self.resolve(variable);
+        Some(Operand::code(move |machine, frame| {
+            let own = variable.and_then(|place| place.slot(&mut machine.globals, frame).clone());
+            if let Some(function) = own.filter(Value::is_function) {
+                return machine.call(&function, Arguments::new(), span);
+            }
+            let table = table.fetch(machine, frame)?;
+            let rows = machine.locate(table.elements(), span)?.len();
+            Ok(match question {
+                Intrinsic::RowCount => rows.into(),
+                _ => (0..rows).collect::<Tensor>().into(),
+            })
+        }))
+    }
+
     /// The table of the column expression that is being compiled. Outside one, that is a mistake.
     fn table(&mut self, column: &str, remedy: &str, span: Span) -> Option<Operand> {
         let table = self.resolve(TABLE).filter(|_| !self.column_uses.is_empty());
         if table.is_none() {
             let error = error!(
-                "`${column}` means a column only inside `filter`, `mutate`, `summarize` and \
-                 `sort_by`"
-            );
-            self.mistake(error.hint(format!("here, name the table too: `{remedy}`")), span);
+                "`${column}` means a column only inside `filter`, `mutate`, `summarize`, \
+                 `sort_by` and charts, or alone where a column is named"
+            )
+            .hint(format!("here, name the table too: `{remedy}`"))
+            .hint("to group or count by an expression, make a column of it first, with `mutate`");
+            self.mistake(error, span);
         }
         Some(table?.read(TABLE, span))
     }
 }
 
-/// Not the table, and not `by`.
-pub(super) fn may_name_columns(index: usize, argument: &Argument) -> bool {
-    match &argument.label {
-        Label::Positional => index > 0,
-        Label::Named(name) => index > 0 && name.text != "by",
-        Label::Spread => false,
+/// A library function's first parameter, and the one that an argument is for.
+fn parameters_for<'f>(
+    function: &'f Value,
+    argument: &Argument,
+    index: usize,
+) -> Option<[&'f str; 2]> {
+    let find = |signature: &'f Signature| {
+        let place = match &argument.label {
+            Label::Named(name) => signature.position(&name.text)?,
+            Label::Positional if index < signature.positional => index,
+            _ => return None,
+        };
+        Some([0, place].map(|place| signature.parameters[place].name.as_str()))
+    };
+    match function {
+        Value::Builtin(builtin) => builtin.forms().iter().find_map(|form| find(&form.signature)),
+        Value::Function(closure) => find(&closure.routine.signature),
+        _ => None,
     }
 }
 
+/// `$a`, `$[name]`, or a sequence with one of those.
+fn is_naming(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Sequence(items) => items.iter().any(is_naming),
+        kind => matches!(kind, ExprKind::Column(_) | ExprKind::ColumnNamed(_)),
+    }
+}
+
+/// `["a", name]` for `[$a, $[name]]`.
+fn as_names(value: &Expr) -> Expr {
+    let kind = match &value.kind {
+        ExprKind::Column(name) => ExprKind::Text(name.clone()),
+        ExprKind::ColumnNamed(name) => name.kind.clone(),
+        ExprKind::Sequence(items) => ExprKind::Sequence(items.iter().map(as_names).collect()),
+        other => other.clone(),
+    };
+    Expr { kind, span: value.span }
+}
+
 /// Whether an argument without a `$` must still be evaluated for each group, as `uniform()` must.
-fn varies_by_group(value: &Expr, arguments: &[Argument]) -> bool {
-    use ExprKind::{Bool, Missing, Name, None, Number, Text};
+fn varies_by_group(verb: &Builtin, arguments: &[Argument], index: usize) -> bool {
+    use ExprKind::{Bool, Function, Missing, Name, None, Number, Text};
     let may_group = |argument: &Argument| match &argument.label {
         Label::Named(name) => name.text == "by",
         label => *label == Label::Spread,
     };
-    let is_named = |argument: &Argument| {
-        std::ptr::eq(&argument.value, value) && matches!(argument.label, Label::Named(_))
-    };
-    arguments.iter().any(may_group)
-        && arguments.iter().any(is_named)
-        && !matches!(value.kind, Number(_) | Bool(_) | Text(_) | Name(_) | Missing | None)
+    let Argument { label, value } = &arguments[index];
+    verb.groups_rows
+        && arguments.iter().any(may_group)
+        && !matches!(label, Label::Named(name) if verb.option_names().contains(&&*name.text))
+        && !matches!(
+            value.kind,
+            Number(_) | Bool(_) | Text(_) | Name(_) | Function(_) | Missing | None
+        )
 }
 
 /// The `t` of `t |> filter(…) |> mutate(…)`.

@@ -23,6 +23,7 @@ pub fn signature(name: &str, function: &Function) -> Signature {
         positional: function.parameters.len(),
         is_variadic: false,
         has_rest: function.rest.is_some(),
+        rest_may_repeat: false,
     }
 }
 
@@ -75,6 +76,7 @@ impl Compiler<'_> {
         }
         let body = self.block(&function.body, Usage::Result);
         self.scope().reads_first_argument = reads_first_argument(function);
+        self.scope().plan = self.plan_of_body(&function.body);
         self.close(signature(name.unwrap_or("fn"), function), defaults, body, None, span)
     }
 
@@ -103,6 +105,7 @@ impl Compiler<'_> {
             captures,
             own_slot,
             body,
+            plan: scope.plan,
             columns,
             source: self.source.clone(),
             span,

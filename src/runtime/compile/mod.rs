@@ -18,6 +18,7 @@ mod module;
 mod numeric;
 mod operand;
 mod operator;
+mod plan;
 mod scope;
 mod statement;
 

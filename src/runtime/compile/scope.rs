@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::operand::{Place, unset};
 use super::{CompiledModule, Compiler, Operand};
+use crate::runtime::grouped::Plan;
 use crate::runtime::machine::Slot;
 use crate::runtime::signature::Signature;
 use crate::runtime::{Record, Value};
@@ -34,6 +35,7 @@ pub(super) struct FunctionScope {
     pub variables: Vec<(String, usize)>,
     pub slots: usize,
     pub reads_first_argument: bool,
+    pub plan: Option<Plan>,
     /// Values copied in from outside when the function is made: name, origin and slot.
     pub captures: Vec<(String, Place, usize)>,
     /// The name by which a nested function calls itself, and its slot once it does.

@@ -4,11 +4,11 @@ mod moving_average;
 mod stl;
 
 pub use self::moving_average::moving_average;
-use self::moving_average::window_means;
 use self::stl::stl;
 use super::{Error, check_length};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive::{all_finite, mean};
+use crate::kernels::stats::rolling::window_means;
 
 /// The three parts, and the working copies from which they are made.
 const BYTES_PER_VALUE: f64 = 56.0;

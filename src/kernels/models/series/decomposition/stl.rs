@@ -1,8 +1,8 @@
 //! STL, the seasonal-trend decomposition by loess (Cleveland, Cleveland, McRae and Terpenning,
 //! 1990), with the figures of R's `stl(s.window = 11)`.
 
-use super::moving_average::window_means;
 use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::stats::rolling::window_means;
 
 /// How many periods a season is smoothed over.
 const SEASONAL_WINDOW: usize = 11;
