@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, KMeans, MeanShift, estimate_bandwidth
 from sklearn.linear_model import ElasticNet, Lasso, LogisticRegression, Ridge
 from sklearn.metrics import silhouette_samples, silhouette_score
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.tree import DecisionTreeClassifier
 from statsmodels.tsa.holtwinters import ExponentialSmoothing
 from statsmodels.tsa.stattools import adfuller
@@ -100,6 +101,14 @@ def series():
     show("kernel, given weights", form.fit(0.5, 0.1, 0.2, method="least_squares").sse)
 
 
+def naive_bayes():
+    wine = dataset("wine")
+    x = wine[["alcohol", "malic_acid", "hue", "color_intensity"]]
+    m = MultinomialNB(alpha=0.5).fit(x, wine.cultivar)
+    show("naive Bayes on counts", m.predict_proba(x.iloc[[0, 100]]))
+
+
 clusterings()
+naive_bayes()
 supervised()
 series()
