@@ -9,7 +9,9 @@ use super::{Diagnostic, Token, error};
 
 /// The composed (NFC) form, in which names are compared. A Mac may write Hangul as separate jamo.
 pub fn composed(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() || is_nfc(name) {
+    // Most texts have nothing but Latin letters and whole syllables, and need no table.
+    let is_whole = |character| matches!(character, ..'\u{300}' | '가'..='힣');
+    if name.is_ascii() || name.chars().all(is_whole) || is_nfc(name) {
         Cow::Borrowed(name)
     } else {
         Cow::Owned(name.nfc().collect())

@@ -52,6 +52,18 @@ pub fn write_number(out: &mut String, number: f64) {
 /// Reads a number with its sign, currency, percent sign and grouped thousands.
 pub fn parse_spelled(text: &str, mark: Mark) -> Option<Spelled> {
     let text = text.trim();
+    if let Some(value) = parse_plain(text.as_bytes(), Some(mark)) {
+        let (is_code, is_percent, is_bracketed) = (false, false, false);
+        return Some(Spelled { value, is_code, currency: None, is_percent, is_bracketed });
+    }
+    parse_ornamented(text, mark)
+}
+
+fn parse_ornamented(text: &str, mark: Mark) -> Option<Spelled> {
+    // Every currency's name is in capitals, so only `inf` starts with a small letter.
+    if text.starts_with(|first: char| first.is_ascii_lowercase() && first != 'i') {
+        return None;
+    }
     if text.contains(|character| ('０'..='９').contains(&character)) {
         return parse_spelled(&text.chars().map(narrowed).collect::<String>(), mark);
     }
@@ -263,7 +275,7 @@ mod tests {
                 let quick =
                     [parse_plain(text.as_bytes(), mark), Some(short).filter(|n| !n.is_nan())];
                 for value in quick.into_iter().flatten() {
-                    let full = parse_spelled(text, mark.unwrap_or(Mark::Point)).expect(text);
+                    let full = parse_ornamented(text, mark.unwrap_or(Mark::Point)).expect(text);
                     assert_eq!((value.to_bits(), false), (full.value.to_bits(), full.is_code));
                 }
             }

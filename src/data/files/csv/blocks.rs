@@ -8,6 +8,7 @@ use crate::data::files::encoding::count_line_ends;
 use crate::kernels::exec::monitor::Monitor;
 
 const BLOCK_BYTES: usize = 1 << 19;
+const TAIL_BYTES: usize = 1 << 11;
 
 /// Whole records.
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct Block {
     pub span: Span,
     /// At first this counts blank records too. Once the block is read, it counts only its rows.
     pub rows: usize,
+    /// Where a record near its end starts, so that its last rows are found without the others.
+    tail: usize,
 }
 
 /// The blocks from `start` to the end. Each is scanned from a line start, in the hope that this is
@@ -62,17 +65,21 @@ pub fn after_line(text: &str, position: usize) -> usize {
 /// The records that start in `span`.
 fn scan(source: Source, span: Span) -> std::result::Result<Block, BadQuote> {
     let bytes = &source.text.as_bytes()[span.clone()];
+    let near_end = span.end.saturating_sub(TAIL_BYTES).max(span.start);
     if memchr::memchr(b'"', bytes).is_none() {
         let is_open = !matches!(bytes.last(), Some(b'\n' | b'\r'));
-        return Ok(Block { span, rows: count_line_ends(bytes) + usize::from(is_open) });
+        let rows = count_line_ends(bytes) + usize::from(is_open);
+return Ok(Block { span, rows, tail: after_line(source.text, near_end) });
     }
     let (mut records, mut cells, mut rows) = (source.records(span.start), Vec::new(), 0);
+    let mut tail = span.start;
     while records.position() < span.end {
+        tail = if records.position() < near_end { records.position() } else { tail };
         cells.clear();
         records.read(&mut cells)?;
         rows += 1;
     }
-    Ok(Block { span: span.start..records.position(), rows })
+    Ok(Block { span: span.start..records.position(), rows, tail })
 }
 
 /// Where each of the last `count` rows starts, or all the rows if there are fewer.
@@ -82,7 +89,12 @@ pub fn last_starts(source: Source, blocks: &[Block], count: usize) -> Result<Vec
         if starts.len() >= count {
             break;
         }
-        starts.extend(row_starts(source, block)?.into_iter().rev());
+        let tail = block.tail.min(block.span.end);
+        for part in [tail..block.span.end, block.span.start..tail] {
+            if starts.len() < count {
+                starts.extend(row_starts(source, part)?.into_iter().rev());
+            }
+        }
     }
     starts.truncate(count);
     starts.reverse();
@@ -93,16 +105,16 @@ pub fn last_starts(source: Source, blocks: &[Block], count: usize) -> Result<Vec
 pub fn start_of_row(source: Source, blocks: &[Block], mut row: usize) -> Option<usize> {
     for block in blocks {
         if row < block.rows {
-            return row_starts(source, block).ok()?.get(row).copied();
+            return row_starts(source, block.span.clone()).ok()?.get(row).copied();
         }
         row -= block.rows;
     }
     None
 }
 
-fn row_starts(source: Source, block: &Block) -> Result<Vec<usize>> {
+fn row_starts(source: Source, span: Span) -> Result<Vec<usize>> {
     let mut starts = Vec::new();
-    source.visit(block.span.clone(), |record| {
+    source.visit(span, |record| {
         starts.push(record.start);
         true
     })?;

@@ -1,7 +1,7 @@
 //! Finds the rows that are totals or subtotals of others. It takes a label and a true sum, so a firm
 //! that is called Total is data.
 
-use crate::data::{Cell, Cells, Groups};
+use crate::data::{Cell, Cells, Groups, Texts};
 
 const WORDS: [&str; 24] = [
     "total",
@@ -29,8 +29,13 @@ const WORDS: [&str; 24] = [
     "小计",
     "総計",
 ];
-/// A label is looked for among this many distinct texts at each end of a column.
-const SOUGHT: usize = 5000;
+/// So many distinct texts are all tried as labels.
+const FEW: usize = 256;
+const END_ROWS: usize = 32;
+/// The bytes of a label that is no more than its word.
+const SHORT: usize = 12;
+/// The distinct texts among which such a label is looked for in any case.
+const SOUGHT: usize = 10_000;
 /// A spreadsheet saves figures rounded as it shows them, but adds them up unrounded.
 const TOLERANCE: f64 = 2e-3;
 
@@ -99,6 +104,18 @@ fn amounts_of(cells: &Cells) -> Option<&[f64]> {
     (!numbers.iter().all(is_year)).then_some(numbers)
 }
 
+/// The codes of the texts that are labels, in order. Totals stand above or below their rows, so a
+/// long column without one near either end is spared the search for phrases such as "Seoul total".
+fn label_codes(texts: &Texts) -> Vec<u32> {
+    let (dictionary, rows) = (texts.dictionary(), texts.codes().len());
+    let mut ends = (0..rows.min(END_ROWS)).flat_map(|row| [row, rows - 1 - row]);
+    let is_thorough =
+        dictionary.len() <= FEW || ends.any(|row| texts.get(row).is_some_and(|x| is_label(x)));
+    let sought = (0..).zip(dictionary.iter()).take(if is_thorough { usize::MAX } else { SOUGHT });
+    let labels = sought.filter(|(_, text)| (is_thorough || text.len() <= SHORT) && is_label(text));
+    labels.map(|(code, _)| code).collect()
+}
+
 /// One text such as "Subtotal", and the rows that have it.
 struct Label {
     column: usize,
@@ -108,12 +125,7 @@ struct Label {
 impl Label {
     fn all_in(columns: &[&Cells], column: usize) -> Vec<Label> {
         let Cells::Texts(texts) = columns[column] else { return Vec::new() };
-        let count = texts.dictionary().len();
-        let ends = (0..count.min(SOUGHT)).chain(count.saturating_sub(SOUGHT).max(SOUGHT)..count);
-        let codes: Vec<u32> = ends
-            .filter(|&code| is_label(&texts.dictionary()[code]))
-            .map(|code| code as u32)
-            .collect();
+        let codes = label_codes(texts);
         let mut labels: Vec<Label> =
             codes.iter().map(|_| Label { column, rows: Vec::new() }).collect();
         for (row, code) in texts.codes().iter().enumerate().filter(|_| !codes.is_empty()) {
