@@ -14,8 +14,8 @@ use std::time::Duration;
 use mimalloc::MiMalloc;
 use sysinfo::System;
 
-use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Halt;
+use crate::kernels::exec::{interrupt, room};
 
 /// Any machine has room for this, so a short script never has to ask the system.
 const SURELY_AVAILABLE: f64 = 64e6;
@@ -87,6 +87,7 @@ pub fn reserve(bytes: f64) -> Result<(), Halt> {
 
 /// Runs `work` under the limit, and tells whether it was stopped for passing it.
 pub fn watch<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    room::set_grantor(|bytes| reserve(bytes).inspect_err(|_| stop_at_limit()).is_ok());
     HELD_AT_START.store(HELD.load(Relaxed), Relaxed);
     let result = work();
     HELD_AT_START.store(isize::MAX, Relaxed);
@@ -211,8 +212,7 @@ fn report() {
     if change < UNREPORTED || held <= ceiling {
         return;
     }
-    WAS_EXCEEDED.store(true, Relaxed);
-    interrupt::flag().store(true, Relaxed);
+    stop_at_limit();
     if let Some(end) = LAST_RESORT.get().filter(|_| held > OVERDRAFT * ceiling) {
         if !IS_ENDING.swap(true, Relaxed) {
             end();
@@ -220,6 +220,11 @@ fn report() {
         // Another thread is ending the process.
         std::thread::sleep(Duration::from_millis(100));
     }
+}
+
+fn stop_at_limit() {
+    WAS_EXCEEDED.store(true, Relaxed);
+    interrupt::flag().store(true, Relaxed);
 }
 
 fn become_frugal(ceiling: f64) {

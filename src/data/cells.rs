@@ -6,8 +6,7 @@ use std::fmt;
 use super::number::{self, MISSING};
 use super::texts::TEXT_COST;
 use super::{Result, Text, Texts, date};
-use crate::kernels::exec::interrupt;
-use crate::kernels::exec::parallel;
+use crate::kernels::exec::{interrupt, parallel, room};
 use crate::syntax::error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +92,7 @@ impl fmt::Display for Cell {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub enum Cells {
     Numbers(Vec<f64>),
     Bools(Vec<Option<bool>>),
@@ -128,26 +127,34 @@ macro_rules! rearranged {
 }
 pub(super) use rearranged;
 
+impl Clone for Cells {
+    fn clone(&self) -> Cells {
+        rearranged!(self, |cells, _| room::copy_of(cells))
+    }
+}
+
 impl Cells {
     /// The position that `take` turns into a missing cell.
     pub const ABSENT: u32 = u32::MAX;
 
     pub fn missing(kind: Kind, count: usize) -> Cells {
         match kind {
-            Kind::Number => Cells::Numbers(vec![MISSING; count]),
-            Kind::Bool => Cells::Bools(vec![None; count]),
-            Kind::Text => Cells::Texts(Texts::default().with_codes(vec![Texts::MISSING; count])),
-            Kind::Date => Cells::Dates(vec![MISSING; count]),
+            Kind::Number => Cells::Numbers(room::filled(MISSING, count)),
+            Kind::Bool => Cells::Bools(room::filled(None, count)),
+            Kind::Text => {
+                Cells::Texts(Texts::default().with_codes(room::filled(Texts::MISSING, count)))
+            }
+            Kind::Date => Cells::Dates(room::filled(MISSING, count)),
         }
     }
 
     pub fn repeated(cell: Cell, count: usize) -> Cells {
         match cell {
-            Cell::Number(number) => Cells::Numbers(vec![number; count]),
-            Cell::Bool(flag) => Cells::Bools(vec![Some(flag); count]),
-            Cell::Date(moment) => Cells::Dates(vec![moment; count]),
+            Cell::Number(number) => Cells::Numbers(room::filled(number, count)),
+            Cell::Bool(flag) => Cells::Bools(room::filled(Some(flag), count)),
+            Cell::Date(moment) => Cells::Dates(room::filled(moment, count)),
             Cell::Text(text) => {
-                Cells::Texts(Texts::from_iter([Some(text)]).with_codes(vec![0; count]))
+                Cells::Texts(Texts::from_iter([Some(text)]).with_codes(room::filled(0, count)))
             }
         }
     }
@@ -300,7 +307,7 @@ impl Cells {
     /// A copy that can be extended to `count` cells without moving.
     pub fn with_room(&self, count: usize) -> Cells {
         rearranged!(self, |cells, _| {
-            let mut copy = Vec::with_capacity(count);
+            let mut copy = room::with_capacity(count);
             copy.extend_from_slice(cells);
             copy
         })
@@ -355,9 +362,12 @@ impl Cells {
     pub fn lagged(&self, steps: i64) -> Cells {
         let kept = self.len().saturating_sub(steps.unsigned_abs() as usize);
         rearranged!(self, |cells, missing| {
-            let blanks = &vec![missing; cells.len() - kept][..];
-            if steps > 0 { [blanks, &cells[..kept]] } else { [&cells[blanks.len()..], blanks] }
-                .concat()
+            let mut lagged = room::filled(missing, cells.len());
+            match steps > 0 {
+                true => lagged[cells.len() - kept..].copy_from_slice(&cells[..kept]),
+                false => lagged[..kept].copy_from_slice(&cells[cells.len() - kept..]),
+            }
+            lagged
         })
     }
 
@@ -367,7 +377,7 @@ impl Cells {
             return self.take(starts);
         }
         rearranged!(self, |cells, _| {
-            let mut taken = Vec::with_capacity(starts.len() * length);
+            let mut taken = room::with_capacity(starts.len() * length);
             for &start in starts {
                 taken.extend_from_slice(&cells[start as usize..][..length]);
             }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::general::message;
 use crate::data::number::exact;
 use crate::data::{Cells, Tensor};
+use crate::kernels::exec::room;
 use crate::runtime::{Builtin, Call, Derivative, Record, Result, Value, record};
 use crate::syntax::{Diagnostic, error};
 
@@ -108,7 +109,7 @@ fn assert_close(call: &mut Call) -> Result<()> {
             _ => call.get::<Rc<Tensor>>(name)?,
         };
         Ok(Rc::new(
-            tensor.with_cells(Cells::Numbers(call.about(name, tensor.numbers())?.into_owned())),
+            tensor.with_cells(Cells::Numbers(room::owned(call.about(name, tensor.numbers())?))),
         ))
     };
     let (actual, expected) = (numbers("actual")?, numbers("expected")?);

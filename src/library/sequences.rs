@@ -9,7 +9,7 @@ use crate::data::table::Grouped;
 use crate::data::table::stack::stack_rows;
 use crate::data::tensor::compare::{flags, true_positions};
 use crate::data::{Cells, Groups, Table, Tensor, tensor};
-use crate::kernels::exec::{interrupt, parallel};
+use crate::kernels::exec::{interrupt, parallel, room};
 use crate::kernels::stats::ranks::{self, Ties};
 use crate::kernels::stats::sort_key::sort_key;
 use crate::runtime::{
@@ -351,7 +351,7 @@ fn enumerate(call: &mut Call) -> Result<List> {
 
 fn keys(call: &mut Call) -> Result<Value> {
     match call.value("r") {
-        Value::Record(record) => Ok(record.keys().to_vec().into()),
+        Value::Record(record) => Ok(room::collect(record.keys().iter().cloned()).into()),
         Value::Model(model) => Ok(model.field_names().into_iter().map(Value::from).collect()),
         Value::Table(_) => Err(call.wrong("r", "a record").hint("for a table, use `columns(t)`")),
         _ => Err(call.wrong("r", "a record")),

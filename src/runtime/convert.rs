@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Fitted, Record, Value};
 use crate::data::design::Rows;
 use crate::data::{Cell, Cells, Formula, Table, Tensor, Text, number};
+use crate::kernels::exec::room;
 use crate::kernels::stats::distributions::Distribution;
 use crate::view::chart::Figure;
 
@@ -51,7 +52,7 @@ conversions! {
     Rc<Tensor>, "a tensor or a single value", |value| value.clone().into_tensor().ok();
     Vec<f64>, "a vector of numbers", |value| {
         let tensor = payload!(value, Tensor).filter(|tensor| tensor.axes() == 1)?;
-        Some(tensor.cells().numbers()?.into_owned())
+        Some(room::owned(tensor.cells().numbers()?))
     };
     Vec<usize>, "a whole number from 0 up, or a sequence of them", |value| one_or_many(value);
     Vec<Text>, "a name or a sequence of names", |value| one_or_many(value);

@@ -153,6 +153,12 @@ fn no_step_goes_far_past_the_memory_limit() {
         "write_csv(table({s: full(1e4, join_text(full(1e5, \"x\"), \"\"))}), \"x.csv\")",
         "show(table(uniform([2e6, 4])), rows = 1e9)",
         "enumerate(range(5e6))",
+        "x = ones(1.1e7); cumsum(x)",
+        "x = ones(1.1e7); median(x)",
+        "x = ones(1.1e7); y = x; y[0] = 2",
+        "x = ones([1.1e6, 10]); transpose(x)",
+        "x = ones(5e6); mse(x, x)",
+        "x = ones(1.1e7); lag(x)",
     ];
     for code in greedy {
         let folder = Folder::new();

@@ -6,6 +6,7 @@ use crate::data::bands::{Bands, are_breaks, quantile_breaks};
 use crate::data::formula::{Breaks, Factor, Shape};
 use crate::data::{Cells, Result, Text, number};
 use crate::kernels::bases::{Curves, NaturalSpline, OrthogonalPolynomials};
+use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::{all_finite, extent, quantiles};
 use crate::syntax::{error, plural};
 
@@ -40,7 +41,7 @@ impl Basis {
 /// The numbers are finite.
 pub(super) fn learn_curves(factor: &Factor, shape: &Shape, numbers: &[f64]) -> Result<Curves> {
     let distinct = |functions: usize| {
-        let mut distinct = numbers.to_vec();
+        let mut distinct = room::copy_of(numbers);
         distinct.sort_unstable_by(f64::total_cmp);
         distinct.dedup();
         if distinct.len() > functions {
@@ -71,7 +72,7 @@ pub(super) fn learn_curves(factor: &Factor, shape: &Shape, numbers: &[f64]) -> R
         Shape::Spline(df) => {
             let mut distinct = distinct(*df)?;
             let evenly: Vec<f64> = (0..=*df).map(|knot| knot as f64 / *df as f64).collect();
-            let mut knots = quantiles(&mut numbers.to_vec(), &evenly);
+            let mut knots = quantiles(&mut room::copy_of(numbers), &evenly);
             // Where one value fills many rows, quantiles of the rows coincide.
             if !are_breaks(&knots) {
                 knots = quantiles(&mut distinct, &evenly);

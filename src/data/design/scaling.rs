@@ -6,6 +6,7 @@ use super::Matrix;
 use crate::data::Result;
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::parallel;
+use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::{is_negligible, unless_constant};
 use crate::syntax::error;
 
@@ -77,6 +78,7 @@ impl Scaling {
     }
 
     pub fn apply(&self, x: Matrix) -> Array2<f64> {
+        room::ask::<f64>(if x.is_view() { x.len() } else { 0 });
         let mut x = x.into_owned();
         let factors: Vec<f64> = self
             .spreads

@@ -2,6 +2,7 @@
 
 use crate::data::formula::{Factor, Function, Quantity};
 use crate::data::{Cell, Cells, Groups, Kind, Result, Text, number};
+use crate::kernels::exec::room;
 use crate::syntax::error;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,7 +71,7 @@ impl Target {
                 )
                 .hint("to predict classes, use a classifier such as `lda`, `knn` or `svm`")
             })?;
-            return Ok((target, Response::Numbers(numbers.into_owned())));
+            return Ok((target, Response::Numbers(room::owned(numbers))));
         }
         let groups = Groups::of(cells);
         let classes = cells.take(&groups.firsts);

@@ -8,6 +8,7 @@ use super::binary::{Element, Format};
 use crate::data::tensor::{self, show_shape};
 use crate::data::{Cells, Result, Tensor};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::room;
 use crate::syntax::{Diagnostic, error};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -55,6 +56,7 @@ pub fn write(tensor: &Tensor) -> Result<Vec<u8>> {
     match tensor.cells() {
         Cells::Numbers(numbers) => {
             let mut bytes = preamble("<f8", tensor.shape());
+            room::ask::<f64>(numbers.len());
             bytes.reserve(numbers.len() * 8);
             bytes.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
             Ok(bytes)
@@ -65,6 +67,7 @@ pub fn write(tensor: &Tensor) -> Result<Vec<u8>> {
         }
         Cells::Bools(flags) => {
             let mut bytes = preamble("|b1", tensor.shape());
+            room::ask::<u8>(flags.len());
             bytes.extend(flags.iter().map(|&flag| u8::from(flag == Some(true))));
             Ok(bytes)
         }

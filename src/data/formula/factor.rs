@@ -9,6 +9,7 @@ use crate::data::date::{self, DAY};
 use crate::data::tensor::arithmetic::with_arithmetic;
 use crate::data::{Cells, Kind, Result, Table, Text, Texts, number};
 use crate::kernels::bases::Fourier;
+use crate::kernels::exec::room;
 use crate::syntax::{Arithmetic, error};
 
 /// One input variable: a column, or something computed from columns.
@@ -138,8 +139,8 @@ impl Quantity {
 
     fn values(&self, table: &Table) -> Result<Vec<f64>> {
         Ok(match self {
-            Quantity::Column(name) => table.numbers(name)?.into_owned(),
-            Quantity::Constant(number) => vec![*number; table.len()],
+            Quantity::Column(name) => room::owned(table.numbers(name)?),
+            Quantity::Constant(number) => room::filled(*number, table.len()),
             Quantity::Apply(function, inner) => {
                 inner.values(table)?.into_iter().map(|x| function.apply(x)).collect()
             }

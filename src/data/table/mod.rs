@@ -14,6 +14,7 @@ use ndarray::{Array2, ArrayView2};
 pub use self::partition::{Grouped, Partition};
 use super::{Cells, Names, Result, Tensor, Text, composed};
 use crate::kernels::exec::parallel;
+use crate::kernels::exec::room;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// A tensor with one axis.
@@ -115,7 +116,7 @@ impl Table {
         matrix: ArrayView2<f64>,
     ) -> Result<Table> {
         let columns = parallel::generate(matrix.ncols(), matrix.nrows(), |column| {
-            matrix.column(column).to_vec()
+            room::collect(matrix.column(column).iter().copied())
         });
         Table::new(names.into_iter().zip(columns.into_iter().map(Tensor::from)))
     }

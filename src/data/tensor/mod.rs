@@ -16,6 +16,7 @@ pub use self::broadcast::sources;
 pub use self::select::{Selector, Slice, position, position_within};
 use super::{Cell, Cells, Kind, Result, Text, Texts};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::room;
 use crate::syntax::{error, plural};
 
 pub type Shape = SmallVec<[usize; 4]>;
@@ -224,7 +225,7 @@ impl<D: ndarray::Dimension> From<ndarray::Array<f64, D>> for Tensor {
     fn from(array: ndarray::Array<f64, D>) -> Self {
         let (shape, count) = (Shape::from(array.shape()), array.len());
         if !array.is_standard_layout() {
-            return Tensor { shape, cells: Cells::Numbers(array.iter().copied().collect()) };
+            return Tensor { shape, cells: Cells::Numbers(room::collect(array.iter().copied())) };
         }
         // A sliced array still owns the cells around it.
         let (mut numbers, offset) = array.into_raw_vec_and_offset();
@@ -236,7 +237,7 @@ impl<D: ndarray::Dimension> From<ndarray::Array<f64, D>> for Tensor {
 
 impl FromIterator<f64> for Tensor {
     fn from_iter<I: IntoIterator<Item = f64>>(numbers: I) -> Self {
-        Cells::Numbers(numbers.into_iter().collect()).into()
+        Cells::Numbers(room::collect(numbers)).into()
     }
 }
 
@@ -254,7 +255,7 @@ impl FromIterator<u32> for Tensor {
 
 impl FromIterator<bool> for Tensor {
     fn from_iter<I: IntoIterator<Item = bool>>(flags: I) -> Self {
-        Cells::Bools(flags.into_iter().map(Some).collect()).into()
+        Cells::Bools(room::collect(flags.into_iter().map(Some))).into()
     }
 }
 

@@ -7,6 +7,7 @@ use crate::data::cells::count_where;
 use crate::data::number::{MISSING, is_gap_in_data};
 use crate::data::{Cell, Cells, Kind, Result};
 use crate::kernels::exec::parallel;
+use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::{self, greater, lesser};
 use crate::kernels::stats::shape;
 use crate::syntax::{Diagnostic, error, plural};
@@ -57,7 +58,7 @@ impl Reduction {
             Reduction::ArgMax => position_of(descriptive::extent(&known).1),
             Reduction::Product => known.iter().product(),
             Reduction::Quantile(probability) => {
-                descriptive::quantile(&mut known.into_owned(), probability)
+                descriptive::quantile(&mut room::owned(known), probability)
             }
             Reduction::Variance => descriptive::variance(&known),
             Reduction::Deviation => descriptive::variance(&known).sqrt(),
@@ -239,7 +240,7 @@ pub fn quantiles(tensor: &Tensor, probabilities: &[f64], scope: Scope) -> Result
 
 /// The quantiles of the numbers that are not missing.
 pub fn known_quantiles(numbers: &[f64], probabilities: &[f64]) -> Vec<f64> {
-    match &mut known(numbers).into_owned()[..] {
+    match &mut room::owned(known(numbers))[..] {
         [] => vec![MISSING; probabilities.len()],
         known => descriptive::quantiles(known, probabilities),
     }
@@ -251,7 +252,7 @@ fn known(numbers: &[f64]) -> Cow<'_, [f64]> {
         return numbers.into();
     }
     // Writing every number and advancing on a known one avoids a branch that cannot be predicted.
-    let (mut known, mut count) = (vec![0.0; numbers.len()], 0);
+    let (mut known, mut count) = (room::filled(0.0, numbers.len()), 0);
     for &number in numbers {
         known[count] = number;
         count += usize::from(!number.is_nan());
@@ -267,7 +268,7 @@ pub fn map_lanes(
     change: &(dyn Fn(&mut [f64]) + Sync),
 ) -> Result<Tensor> {
     let lanes = with_axis_last(tensor, axis);
-    let (mut numbers, length) = (lanes.numbers()?.into_owned(), tensor.shape[axis].max(1));
+    let (mut numbers, length) = (room::owned(lanes.numbers()?), tensor.shape[axis].max(1));
     let block = parallel::BLOCK.next_multiple_of(length);
     parallel::for_blocks(&mut numbers, block, &|_, block| {
         block.chunks_mut(length).for_each(change)

@@ -6,6 +6,7 @@ use crate::data::{Kind, Result, number};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
+use crate::kernels::exec::room;
 use crate::syntax::{error, plural};
 
 pub(super) fn check_axes(kind: Kind, shape: &[usize]) -> Result<()> {
@@ -105,7 +106,7 @@ impl Tensor {
 /// Works on strips of columns, so that each cache line that is read is used whole.
 fn transposed<T: Copy + Send + Sync>(cells: &[T], rows: usize, columns: usize, blank: T) -> Vec<T> {
     const STRIP: usize = 16;
-    let mut out = vec![blank; cells.len()];
+    let mut out = room::filled(blank, cells.len());
     parallel::for_blocks(&mut out, STRIP * rows.max(1), &|first, strip| {
         let first_column = first / rows;
         for top in (0..rows).step_by(256) {
@@ -120,7 +121,7 @@ fn transposed<T: Copy + Send + Sync>(cells: &[T], rows: usize, columns: usize, b
 }
 
 fn gathered<T: Copy + Send + Sync>(cells: &[T], outer: &[u32], inner: &[u32], blank: T) -> Vec<T> {
-    let mut out = vec![blank; cells.len()];
+    let mut out = room::filled(blank, cells.len());
     parallel::for_blocks(&mut out, inner.len(), &|first, line| {
         let source = &cells[outer[first / inner.len()] as usize..];
         line.iter_mut().zip(inner).for_each(|(out, &offset)| *out = source[offset as usize]);
@@ -131,7 +132,7 @@ fn gathered<T: Copy + Send + Sync>(cells: &[T], outer: &[u32], inner: &[u32], bl
 /// The parts lie one after another in `cells`; deals out a run of each in turn.
 fn interleaved<T: Copy + Send + Sync>(cells: &[T], runs: &[usize], blank: T) -> Vec<T> {
     let width: usize = runs.iter().sum();
-    let (mut out, slices) = (vec![blank; cells.len()], cells.len() / width);
+    let (mut out, slices) = (room::filled(blank, cells.len()), cells.len() / width);
     parallel::for_blocks(&mut out, parallel::BLOCK.next_multiple_of(width), &|first, block| {
         let mut before = 0;
         for &run in runs.iter().filter(|&&run| run > 0) {

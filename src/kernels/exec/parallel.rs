@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use rayon::prelude::*;
 
-use super::interrupt;
+use super::{interrupt, room};
 
 /// Below this many arithmetic steps, waking a second thread costs more than it saves.
 const PARALLEL_WORK: usize = 1 << 19;
@@ -40,7 +40,7 @@ pub fn map_cells<A: Copy + Sync, B: Send>(cells: &[A], convert: impl Fn(A) -> B 
     if cells.len() < 2 * BLOCK {
         cells.iter().map(|&cell| convert(cell)).collect()
     } else {
-        let mut converted = Vec::with_capacity(cells.len());
+        let mut converted = room::with_capacity(cells.len());
         for round in cells.chunks(ROUND) {
             interrupt::checkpoint();
             converted.par_extend(round.par_iter().with_min_len(BLOCK).map(|&cell| convert(cell)));
@@ -66,6 +66,7 @@ pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + 
     if count.saturating_mul(cost) < 2 * BLOCK {
         (0..count).map(make).collect()
     } else {
+        room::ask::<T>(count);
         let block = BLOCK.div_ceil(cost);
         let within_block = block.next_power_of_two() - 1;
         let make = |position: usize| {

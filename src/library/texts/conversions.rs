@@ -3,6 +3,7 @@
 use crate::data::number::MISSING;
 use crate::data::parse::numbers::parse_number;
 use crate::data::{Cells, TEXT_COST, Tensor, Text, Texts, date};
+use crate::kernels::exec::room;
 use crate::kernels::exec::{interrupt, parallel};
 use crate::library::arguments::take_tensor;
 use crate::library::general::message;
@@ -92,7 +93,7 @@ fn number(call: &mut Call) -> Result<Tensor> {
     let tensor = take_tensor(call, "x")?;
     let Cells::Texts(texts) = tensor.cells() else {
         return Ok(
-            tensor.with_cells(Cells::Numbers(call.about("x", tensor.numbers())?.into_owned()))
+            tensor.with_cells(Cells::Numbers(room::owned(call.about("x", tensor.numbers())?)))
         );
     };
     let numbers = texts.map(Some(MISSING), |text| parse_number(text).or(invalid));

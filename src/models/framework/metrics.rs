@@ -7,6 +7,7 @@ use crate::data::number::MISSING;
 use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cell, Cells, Groups, Result, Table, Tensor, table};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::{average_ranks, mean, sum_of, variance};
 use crate::syntax::{error, list, plural};
 
@@ -272,8 +273,8 @@ impl Errors {
             .hint("for classes, use `accuracy` or `f1`")
         })?;
         Ok(Errors {
-            misses: actual.iter().zip(&*predicted).map(|(a, b)| a - b).collect(),
-            actual: actual.into_owned(),
+            misses: room::collect(actual.iter().zip(&*predicted).map(|(a, b)| a - b)),
+            actual: room::owned(actual),
         })
     }
 

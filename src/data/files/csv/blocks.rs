@@ -69,7 +69,7 @@ fn scan(source: Source, span: Span) -> std::result::Result<Block, BadQuote> {
     if memchr::memchr(b'"', bytes).is_none() {
         let is_open = !matches!(bytes.last(), Some(b'\n' | b'\r'));
         let rows = count_line_ends(bytes) + usize::from(is_open);
-return Ok(Block { span, rows, tail: after_line(source.text, near_end) });
+        return Ok(Block { span, rows, tail: after_line(source.text, near_end) });
     }
     let (mut records, mut cells, mut rows) = (source.records(span.start), Vec::new(), 0);
     let mut tail = span.start;

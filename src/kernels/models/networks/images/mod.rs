@@ -15,6 +15,7 @@ pub use self::convolution::{Fill, Sliding};
 pub(super) use self::pooling::Pooler;
 pub use self::pooling::{Pool, PoolKind};
 use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::exec::room;
 
 #[derive(Clone, Copy, Debug, PartialEq, derive_more::From)]
 pub enum ImageError {
@@ -90,7 +91,7 @@ pub fn conv2d_backward(
 
 pub fn pool2d(x: ArrayView4<f64>, pool: Pool) -> Result<Array4<f64>, ImageError> {
     let (pooler, shape) = prepare_pooling(x, pool)?;
-    let mut output = vec![0.0; shape.iter().product()];
+    let mut output = room::filled(0.0, shape.iter().product());
     pooler.pool(&channels_last(x), &mut output);
     Ok(channels_first(output, shape))
 }
@@ -146,6 +147,7 @@ fn checked_shape(x: ArrayView4<f64>) -> Result<[usize; 4], ImageError> {
 }
 
 fn channels_last(images: ArrayView4<f64>) -> Vec<f64> {
+    room::ask::<f64>(images.len());
     let permuted = images.permuted_axes([0, 2, 3, 1]);
     permuted.as_standard_layout().into_owned().into_raw_vec_and_offset().0
 }
@@ -153,5 +155,9 @@ fn channels_last(images: ArrayView4<f64>) -> Vec<f64> {
 fn channels_first(cells: Vec<f64>, [count, channels, height, width]: [usize; 4]) -> Array4<f64> {
     let images = Array4::from_shape_vec([count, height, width, channels], cells);
     let images = images.expect("the cells were counted").permuted_axes([0, 3, 1, 2]);
-    if images.is_standard_layout() { images } else { images.as_standard_layout().into_owned() }
+    if images.is_standard_layout() {
+        return images;
+    }
+    room::ask::<f64>(images.len());
+    images.as_standard_layout().into_owned()
 }
