@@ -10,6 +10,7 @@ mod logistic;
 mod naive_bayes;
 mod networks;
 mod pca;
+mod preparation;
 mod recommenders;
 mod regress;
 mod rules;
@@ -23,10 +24,11 @@ pub use self::framework::pictures::measures;
 use self::framework::supervised::Supervised;
 use self::networks::NeuralNetwork;
 pub use self::networks::{FILLS, POOLS};
+use self::preparation::{Preparation, Prepared};
 use self::recommenders::Recommender;
 pub use self::series::observed::{Observed, SEASONALITIES};
 pub use self::series::pictures::{correlogram, stacked_parts};
-use crate::data::Datum;
+use crate::data::{Datum, Stored};
 use crate::runtime::{Builtin, Fitted, Model, Value};
 
 /// A model's line in the registry.
@@ -45,6 +47,23 @@ const fn entry<M: Model>(
     builtins: fn() -> Vec<Builtin>,
 ) -> Entry {
     Entry { topic, name, builtins, restore: |datum| M::restore(datum).map(Value::model) }
+}
+
+impl Entry {
+    /// Its functions. If it is fitted on a table's rows, one by one, they also know of steps.
+    fn functions(&self) -> impl Iterator<Item = Builtin> {
+        (self.builtins)().into_iter().map(|builtin| {
+            let has = |parameters: &str| builtin.manual.usage.contains(parameters);
+            match self.topic {
+                SERIES | RECOMMENDERS => builtin,
+                _ if builtin.name == self.name && has("(data") => {
+                    preparation::taking_steps(builtin)
+                }
+                _ if has("m, data") || has("data, m") => preparation::unwrapping(builtin),
+                _ => builtin,
+            }
+        })
+    }
 }
 
 const SUPERVISED: &str = "Regression and classification";
@@ -103,10 +122,11 @@ pub const REGISTRY: &[Entry] = &[
 /// The shared verbs, then the models by topic.
 pub fn topics() -> Vec<(&'static str, Vec<Builtin>)> {
     let topics = REGISTRY.chunk_by(|a, b| a.topic == b.topic);
-    let models = topics.map(|entries| {
-        (entries[0].topic, entries.iter().flat_map(|entry| (entry.builtins)()).collect())
-    });
-    std::iter::once(("Using a model", framework::verbs::builtins())).chain(models).collect()
+    let models = topics
+        .map(|entries| (entries[0].topic, entries.iter().flat_map(Entry::functions).collect()));
+    let shared =
+        [("Using a model", framework::verbs::builtins()), ("Preparation", preparation::builtins())];
+    shared.into_iter().chain(models).collect()
 }
 
 pub fn store(model: &Fitted) -> Datum {
@@ -114,5 +134,9 @@ pub fn store(model: &Fitted) -> Datum {
 }
 
 pub fn restore(name: &str, parts: &Datum) -> Option<Value> {
-    (REGISTRY.iter().find(|entry| entry.name == name)?.restore)(parts)
+    match name {
+        preparation::NAME => Preparation::restore(parts).map(Value::model),
+        _ if Prepared::is_stored_in(parts) => Prepared::restore(parts).map(Value::model),
+        _ => (REGISTRY.iter().find(|entry| entry.name == name)?.restore)(parts),
+    }
 }

@@ -8,7 +8,7 @@ use crate::data::table::Grouped;
 use crate::kernels::exec::interrupt;
 use crate::view::{Block, Document};
 
-type Body = Box<dyn Fn(&mut Call) -> Result<Value>>;
+pub type Body = Box<dyn Fn(&mut Call) -> Result<Value>>;
 
 pub struct Builtin {
     pub name: &'static str,
@@ -117,6 +117,12 @@ impl Builtin {
     pub fn by_name(mut self) -> Builtin {
         self.manual.options_go_by_name = true;
         self
+    }
+
+    /// The same declaration, whose calls go through `wrapper` on their way to its body.
+    pub fn around(self, wrapper: fn(&mut Call, &Body) -> Result<Value>) -> Builtin {
+        let body = self.body;
+        Builtin { body: Box::new(move |call| wrapper(call, &body)), ..self }
     }
 
     pub fn with_effect(self) -> Builtin {

@@ -24,7 +24,7 @@ mod signature;
 mod update;
 mod value;
 
-pub use builtin::{Builtin, Intrinsic, Manual};
+pub use builtin::{Body, Builtin, Intrinsic, Manual};
 pub use call::{Call, SEED};
 pub use columns::{ColumnUse, TextSlip};
 pub use compile::formula_from_text;

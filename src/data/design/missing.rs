@@ -8,6 +8,10 @@ use crate::data::{Cells, Result, Table};
 use crate::kernels::stats::descriptive::all_finite;
 use crate::syntax::{error, list, plural};
 
+/// The hint by which the error for missing values is known.
+pub const GAPS_REMEDY: &str =
+    "remove those rows with `drop_missing`, or fill them with `fill_missing`";
+
 /// New rows, encoded.
 pub struct Encoded<'a> {
     /// The complete rows only.
@@ -69,8 +73,7 @@ pub fn refuse_gaps<'c>(columns: impl IntoIterator<Item = (String, &'c Cells)>) -
     }
     let error = error!("cannot fit on this data: {}", list(faults.into_iter()));
     Err(match with_missing.first() {
-        Some(cells) => with_origin(error, cells)
-            .hint("remove those rows with `drop_missing`, or fill them with `fill_missing`"),
+        Some(cells) => with_origin(error, cells).hint(GAPS_REMEDY),
         None => error.hint(
             "remove those rows with `filter`; `log(0)` and `1 / 0` are infinite, and `log1p` \
              allows a 0",

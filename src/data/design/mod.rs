@@ -19,13 +19,13 @@ use ndarray::{Array2, CowArray, Ix2};
 
 pub use self::basis::Basis;
 pub use self::in_place::Intake;
-pub use self::missing::{Encoded, refuse_gaps};
+pub use self::missing::{Encoded, GAPS_REMEDY, refuse_gaps};
 pub use self::offset::split_offset;
-pub use self::rows::{Rows, numbered};
+pub use self::rows::{Rows, numbered, refuse_no_rows};
 pub use self::scaling::Scaling;
 pub use self::target::{Response, Target, Task, implied_task, labelled_positive};
 use self::variable::Values;
-pub use self::variable::Variable;
+pub use self::variable::{Variable, changed_kind};
 use super::formula::{Expansion, Factor};
 use super::table::matrix_of;
 use super::{Cells, Formula, Result, Table, Text};
@@ -50,7 +50,7 @@ pub struct Recipe {
 }
 
 /// What a model remembers of its training inputs, so as to treat new ones alike.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Encoder {
     pub variables: Vec<Variable>,
     pub columns: Vec<DesignColumn>,
@@ -79,10 +79,7 @@ impl Encoder {
         recipe: Recipe,
         monitor: &dyn Monitor,
     ) -> Result<(Encoder, Matrix<'a>)> {
-        if rows.is_empty() {
-            return Err(error!("there are no rows to fit on")
-                .hint("check the steps that filtered the data"));
-        }
+        refuse_no_rows(rows)?;
         let mut encoder = Encoder {
             variables: Vec::new(),
             columns: Vec::new(),

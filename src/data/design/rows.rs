@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Matrix;
 use crate::data::{Cells, Result, Table, Tensor, Text};
 use crate::kernels::stats::descriptive::all_finite;
+use crate::syntax::error;
 
 /// Rows of inputs, as the user has them.
 #[derive(Clone)]
@@ -67,4 +68,14 @@ impl Rows {
 /// `x0`, `x1`, … or `pc1`, `pc2`, ….
 pub fn numbered(prefix: &str, numbers: impl Iterator<Item = usize>) -> Vec<Text> {
     numbers.map(|number| format!("{prefix}{number}").into()).collect()
+}
+
+pub fn refuse_no_rows(rows: &Rows) -> Result<()> {
+    match rows.is_empty() {
+        true => {
+            Err(error!("there are no rows to fit on")
+                .hint("check the steps that filtered the data"))
+        }
+        false => Ok(()),
+    }
 }

@@ -1,6 +1,7 @@
 //! One input of a model, with the basis that training fixed for it.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use super::basis::{Basis, learn_breaks, learn_curves};
@@ -10,7 +11,7 @@ use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Groups, Kind, Result, Table, Text};
 use crate::kernels::bases::Curves;
 use crate::kernels::stats::descriptive;
-use crate::syntax::{error, list};
+use crate::syntax::{Diagnostic, error, list};
 
 /// With more levels than this, and than half the rows, a text column is taken for an identifier.
 const MOST_LEVELS: usize = 50;
@@ -125,8 +126,8 @@ impl Variable {
             }
             _ => cells,
         };
-        let mut codes =
-            locate(&cells, levels).ok_or_else(|| self.changed_kind(levels.kind(), cells.kind()))?;
+        let mut codes = locate(&cells, levels)
+            .ok_or_else(|| changed_kind(&self.factor, levels.kind(), cells.kind()))?;
         for (row, code) in codes.iter_mut().enumerate() {
             if *code == Cells::ABSENT && !cells.is_missing(row) {
                 if !allow_unseen {
@@ -137,6 +138,7 @@ impl Variable {
                         cells.get(row).quoted()
                     )
                     .hint(format!("it knows {known}"))
+                    .hint("to count it among the rare levels, fit with `prepare = step.lump()`")
                     .hint(
                         "to give such rows 0 in every level's column, fit with `unseen = \
                          \"baseline\"`",
@@ -153,7 +155,7 @@ impl Variable {
             Cow::Borrowed(Cells::Numbers(numbers)) => numbers.into(),
             Cow::Owned(Cells::Numbers(numbers)) => numbers.into(),
             other if other.is_blank() => vec![MISSING; other.len()].into(),
-            other => return Err(self.changed_kind(Kind::Number, other.kind())),
+            other => return Err(changed_kind(&self.factor, Kind::Number, other.kind())),
         };
         if !descriptive::all_finite(&numbers)
             && let Some(row) = numbers.iter().position(|number| number.is_infinite())
@@ -169,11 +171,6 @@ impl Variable {
             Basis::Curves(curves) => Values::Curves(numbers, curves.clone()),
             _ => Values::Numbers(numbers),
         })
-    }
-
-    fn changed_kind(&self, before: Kind, now: Kind) -> crate::syntax::Diagnostic {
-        error!("`{}` held {before}s when the model was fitted, but holds {now}s here", self.factor)
-            .hint("convert it with `number`, `text` or `date`")
     }
 
     /// `x`, `column=level`, or one of a curve's functions, such as `spline(x, 4)_1`.
@@ -198,6 +195,11 @@ impl Variable {
             (_, level) => level.to_string(),
         }
     }
+}
+
+pub fn changed_kind(name: impl Display, before: Kind, now: Kind) -> Diagnostic {
+    error!("`{name}` held {before}s when the model was fitted, but holds {now}s here")
+        .hint("convert it with `number`, `text` or `date`")
 }
 
 impl Values<'_> {

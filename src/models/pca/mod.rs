@@ -66,21 +66,21 @@ fn fit(call: &mut Call) -> Result<Value> {
     let (encoder, x) = numbers_only(call, &rows, false)?;
     let most = x.nrows().min(x.ncols());
     let components = call.optional("components", Call::count)?.unwrap_or(most);
-    if components > most {
-        return Err(call.blame(
-            "components",
-            error!(
-                "{} and {} have {} at most",
-                plural(x.nrows(), "row"),
-                plural(x.ncols(), "column"),
-                plural(most, "component")
-            ),
-        ));
-    }
+    call.about("components", refuse_too_many(components, x.nrows(), x.ncols()))?;
     let fit = pca::fit(x.view(), Settings { components, scale }, &*call.task())
         .map_err(|error| wording::components(error, &encoder.names()))?;
     let kept = Unsaved::new(rows.clone());
     Ok(Value::model(Components { encoder, fit, rows: rows.len(), is_scaled: scale, kept }))
+}
+
+pub fn refuse_too_many(components: usize, rows: usize, columns: usize) -> Result<()> {
+    let most = rows.min(columns);
+    if components <= most {
+        return Ok(());
+    }
+    let (rows, columns) = (plural(rows, "row"), plural(columns, "column"));
+    Err(error!("{rows} and {columns} have {} at most", plural(most, "component"))
+        .hint("ask for fewer `components`"))
 }
 
 impl Components {
