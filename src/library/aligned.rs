@@ -55,8 +55,13 @@ impl Aligned {
         self.add(call, name, &tensor).map(|()| Figures(tensor))
     }
 
+    /// A bool is 1 or 0, as in arithmetic.
     pub fn numbers(&mut self, call: &Call, name: &str) -> Result<Figures> {
+        let counted = |flags: Rc<Tensor>| {
+            Some(flags.with_cells(Cells::Numbers(flags.cells().numbers()?.into_owned())).into())
+        };
         let tensor = of_kind(call, name, Kind::Number)
+            .or_else(|| counted(of_kind(call, name, Kind::Bool)?))
             .ok_or_else(|| call.wrong(name, "a number or a vector of numbers"))?;
         self.add(call, name, &tensor).map(|()| Figures(tensor))
     }

@@ -3,6 +3,9 @@
 use super::foreign::{BUILT_IN, hint_for_name};
 use super::{Source, Span, Token};
 
+/// In a formula.
+pub const DOTTED_COLUMN: &str =
+    "a column needs no table before it, and a name with a dot goes in backticks: y ~ `F.Undergrad`";
 const SEVERAL_NAMES: &str = "several names go in brackets: `for [a, b] in pairs { … }`";
 
 /// For the token at `index`, which the grammar did not expect.
@@ -90,6 +93,7 @@ pub(super) fn hint_for_token(
         (_, "as") if text(index + 1) == "." => {
             return hint_for_name(&format!("as.{}", text(index + 2)));
         }
+        (_, ".") if line_has("~") && follows_operand => DOTTED_COLUMN,
         (_, "/" | "%" | "//") if line_has("~") => {
             "a formula's terms are joined by `+`, `-`, `*` and `:`; make other columns with \
              `mutate` first"

@@ -24,6 +24,7 @@ pub(crate) use diagnostic::error;
 pub use diagnostic::{Caller, Diagnostic, list, list_names, plural, printable, spell_controls};
 pub use foreign::hint_for_name;
 pub use format::format;
+pub use habits::DOTTED_COLUMN;
 pub use highlight::{Role, highlight};
 pub use layout::{is_incomplete, opens_quote};
 pub use lexer::tokenize;

@@ -2,12 +2,22 @@
 
 use std::fs;
 
+use mls::library;
 use mls::models::REGISTRY;
+use mls::runtime::Value;
+use mls::syntax::ast::ExprKind;
+use mls::syntax::{Node, Source, parse};
 
 use crate::runner::{Folder, check_all, project, read};
 
+/// Those that take no `prepare`, since they are not fitted on a table's rows one by one.
+const WITHOUT_STEPS: &str = "arima ets tsreg apriori popular user_cf item_cf content als factorize \
+    hybrid cnn rnn lstm gru";
+
+/// The registry, and a model with every kind of step.
 pub fn models() -> Vec<(String, &'static str)> {
-    REGISTRY.iter().map(|entry| (entry.name.to_owned(), entry.name)).collect()
+    let names = REGISTRY.iter().map(|entry| entry.name).chain(["prepared"]);
+    names.map(|name| (name.to_owned(), name)).collect()
 }
 
 /// The model's own file, between the common opening and `ending`.
@@ -31,6 +41,43 @@ fn check_sample(name: &str, write: &str, open: &str) -> Result<(), String> {
 fn every_model_keeps_the_contract() {
     let checks = read(&project("tests/contract/checks.mls"));
     check_all(&models(), |model| Folder::new().run(&script(model, &checks)).succeeded().map(drop));
+}
+
+#[test]
+fn every_model_of_rows_carries_its_preparation() {
+    let library = library::standard(&[]);
+    let takes_steps = |name: &str| match library.native(name) {
+        Some(Value::Builtin(fit)) => fit.option_names().contains(&"prepare"),
+        _ => false,
+    };
+    let (with, without): (Vec<_>, Vec<_>) =
+        models().into_iter().partition(|(name, _)| takes_steps(name));
+    for (name, _) in without.iter().filter(|(name, _)| name != "prepared") {
+        assert!(WITHOUT_STEPS.split(' ').any(|known| known == name), "`{name}` takes no steps");
+    }
+    let checks = read(&project("tests/contract/prepared.mls"));
+    check_all(&with, |model| {
+        let script = with_extra_options(script(model, ""), model) + &checks;
+        Folder::new().run(&format!("extra = {{}}\n{script}")).succeeded().map(drop)
+    });
+}
+
+/// The script with `...extra` at the end of its first call of `model`.
+fn with_extra_options(mut script: String, model: &str) -> String {
+    let mut ends = Vec::new();
+    for statement in &parse(&Source::detached(&script)).unwrap() {
+        Node::Statement(statement).walk(&mut |node| {
+            if let Node::Expr(expr) = node
+                && let ExprKind::Call(callee, arguments) = &expr.kind
+                && callee.as_name() == Some(model)
+            {
+                ends.extend(arguments.last().map(|last| last.value.span.end as usize));
+            }
+            true
+        });
+    }
+    script.insert_str(ends[0], ", ...extra");
+    script
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The prompt. Neither a mistake nor Ctrl-C costs the user a variable.
 
 mod highlight;
+mod margin;
 
 use std::borrow::Cow;
 use std::cell::RefCell;
@@ -13,8 +14,10 @@ use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
 use rustyline::hint::Hinter;
 use rustyline::history::FileHistory;
-use rustyline::validate::Validator;
-use rustyline::{ColorMode, CompletionType, Config, Context, Editor, Helper};
+use rustyline::validate::{ValidationContext, ValidationResult, Validator};
+use rustyline::{
+    ColorMode, CompletionType, Config, Context, Editor, EventHandler, Helper, KeyEvent,
+};
 
 use super::assist::Cursor;
 use super::console::Console;
@@ -28,11 +31,8 @@ const HISTORY_LINES: usize = 2000;
 /// What the line editor needs to know about mls.
 struct Assistant<'s> {
     session: &'s RefCell<Session>,
-    /// The lines of the input that were entered before the one being typed.
-    above: String,
+    has_color: bool,
 }
-
-type LineEditor<'s> = Editor<Assistant<'s>, FileHistory>;
 
 pub fn run(session: Session, console: &Console) -> ExitCode {
     match converse(&RefCell::new(session), console) {
@@ -48,13 +48,16 @@ fn converse(
     session: &RefCell<Session>,
     console: &Console,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let color = if allows_color(true) { ColorMode::Enabled } else { ColorMode::Disabled };
+    // Without colour the editor would not ask how to draw the input, and so show no margin.
     let config = Config::builder()
         .max_history_size(HISTORY_LINES)?
         .completion_type(CompletionType::List)
-        .color_mode(color);
-    let mut editor = LineEditor::with_config(config.build())?;
-    editor.set_helper(Some(Assistant { session, above: String::new() }));
+        .color_mode(ColorMode::Forced);
+    let mut editor: Editor<Assistant, FileHistory> = Editor::with_config(config.build())?;
+    editor.set_helper(Some(Assistant { session, has_color: allows_color(true) }));
+    for enter in [KeyEvent::from('\r'), KeyEvent::from('\n')] {
+        editor.bind_sequence(enter, EventHandler::Conditional(Box::new(margin::Continuation)));
+    }
     // A prompt without a history is still worth having, so failures to keep one are passed over.
     let history = history_file();
     history.as_ref().inspect(|path| _ = editor.load_history(path));
@@ -66,7 +69,7 @@ fn converse(
         env!("CARGO_PKG_VERSION")
     );
     loop {
-        let input = match read_input(&mut editor) {
+        let input = match editor.readline("mls> ") {
             Ok(input) if asks_to_leave(input.trim(), &session.borrow()) => return Ok(()),
             Ok(input) => input,
             Err(ReadlineError::Interrupted) => continue,
@@ -76,28 +79,11 @@ fn converse(
         if editor.add_history_entry(input.trim_end())? {
             history.as_ref().inspect(|path| _ = editor.append_history(path));
         }
-        let session = &mut *session.borrow_mut();
+        let (session, input) = (&mut *session.borrow_mut(), margin::removed(&input));
         let errors = console
             .timed(|| guarded(|| dialogue::respond(session, "<prompt>", &input, &mut ())))
             .err();
         console.report(&errors.unwrap_or_default(), &session.machine.sources);
-    }
-}
-
-/// Lines until the input is complete. Ctrl-C drops them all.
-fn read_input(editor: &mut LineEditor) -> rustyline::Result<String> {
-    let mut input = String::new();
-    loop {
-        editor.helper_mut().into_iter().for_each(|assistant| assistant.above.clone_from(&input));
-        match editor.readline(if input.is_empty() { "mls> " } else { "...> " }) {
-            // Running it as it stands shows what is still open.
-            Err(ReadlineError::Eof) if !input.is_empty() => return Ok(input),
-            line => input += &line?,
-        }
-        if !is_incomplete(&input) {
-            return Ok(input);
-        }
-        input.push('\n');
     }
 }
 
@@ -118,11 +104,20 @@ impl Hinter for Assistant<'_> {
     type Hint = String;
 }
 
-impl Validator for Assistant<'_> {}
+impl Validator for Assistant<'_> {
+    fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
+        Ok(if is_incomplete(context.input()) {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
+    }
+}
 
 impl Highlighter for Assistant<'_> {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
-        highlight::colored(line).into()
+        margin::drawn(&if self.has_color { highlight::colored(line) } else { line.to_owned() })
+            .into()
     }
 
     fn highlight_char(&self, _: &str, _: usize, kind: CmdKind) -> bool {
@@ -139,12 +134,7 @@ impl Completer for Assistant<'_> {
         cursor: usize,
         _: &Context,
     ) -> rustyline::Result<(usize, Vec<String>)> {
-        let (input, skipped) = (format!("{}{line}", self.above), self.above.len());
-        let found =
-            Cursor::new("", &input, skipped + cursor).completions(&mut self.session.borrow_mut());
-        Ok((
-            found.start.saturating_sub(skipped),
-            found.offers.into_iter().map(|offer| offer.text).collect(),
-        ))
+        let found = Cursor::new("", line, cursor).completions(&mut self.session.borrow_mut());
+        Ok((found.start, found.offers.into_iter().map(|offer| offer.text).collect()))
     }
 }

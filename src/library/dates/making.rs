@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use jiff::tz::TimeZone;
 
-use super::dates_by_row;
+use super::{dates_by_row, stand_in};
 use crate::data::date::{self, DAY, HOUR, MINUTE, SECOND};
 use crate::data::number::{self, MISSING};
 use crate::data::parse::dates::{Conventions, Fault, parse_all, parse_dates, parse_iso};
@@ -60,11 +60,7 @@ pub fn builtin() -> Builtin {
 }
 
 fn date(call: &mut Call) -> Result<Value> {
-    let invalid = call.optional("invalid", |call, name| match call.value(name) {
-        Value::Date(moment) => Ok(moment.get()),
-        missing if missing.is_missing() => Ok(MISSING),
-        _ => Err(call.wrong(name, "`missing` or a date")),
-    })?;
+    let invalid = stand_in(call)?;
     if call.declares("year") {
         return Ok(from_parts(call, invalid)?.into());
     }

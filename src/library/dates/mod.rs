@@ -94,6 +94,7 @@ pub fn builtins() -> Vec<Builtin> {
                  vector of them. Where summer time begins, a time that never was is an error; \
                  where it ends, one that came twice is the first.",
             )
+            .option("invalid = none", "`missing` or a date, to stand in for a time that never was.")
             .example(r#"convert_zone(date("2024-07-15 09:00"), "America/New_York", "Asia/Seoul")"#),
         Builtin::new("date_range(start)", date_range)
             .about("Evenly spaced dates from `start`. Give either `stop` or `count`.")
@@ -112,6 +113,15 @@ fn map_dates(
     let mut aligned = Aligned::default();
     let dates = aligned.dates(call, "d")?;
     Ok(aligned.result(to_cells(parallel::map_cells(dates.cells(), convert))))
+}
+
+/// The option `invalid`.
+fn stand_in(call: &Call) -> Result<Option<f64>> {
+    call.optional("invalid", |call, name| match call.value(name) {
+        Value::Date(moment) => Ok(moment.get()),
+        missing if missing.is_missing() => Ok(MISSING),
+        _ => Err(call.wrong(name, "`missing` or a date")),
+    })
 }
 
 /// Each row's `moment`, or the `refusal` of the first row that has none.
@@ -185,7 +195,7 @@ fn convert_zone(call: &mut Call) -> Result<Tensor> {
     let dates = aligned.dates(call, "d")?;
     let (from, to) =
         (Zones::read(call, "from", &mut aligned)?, Zones::read(call, "to", &mut aligned)?);
-    let dates = dates.cells();
+    let (dates, invalid) = (dates.cells(), stand_in(call)?);
     let converted = |row: usize| match (from.at(row), to.at(row)) {
         (Some(from), Some(to)) => {
             date::checked(zone::clock_time(zone::instant(at(dates, row), from)?, to))
@@ -194,8 +204,12 @@ fn convert_zone(call: &mut Call) -> Result<Tensor> {
     };
     dates_by_row(
         &aligned,
-        |row| converted(row).ok(),
-        |row| converted(row).expect_err("this row has failed before"),
+        |row| converted(row).ok().or(invalid),
+        |row| {
+            converted(row)
+                .expect_err("this row has failed before")
+                .hint("`invalid = missing` lets it through")
+        },
     )
 }
 

@@ -8,7 +8,7 @@ use crate::kernels::bases::Fourier;
 use crate::kernels::stats::descriptive::all_finite;
 use crate::runtime::{FromValue, Result, Value};
 use crate::syntax::ast::{Argument, Expr, ExprKind, Label};
-use crate::syntax::{Arithmetic, Diagnostic, Operator, error};
+use crate::syntax::{Arithmetic, DOTTED_COLUMN, Diagnostic, Operator, error};
 
 /// Gives the value of an option such as a degree, or `None` while only the form is checked.
 pub type Options<'o> = &'o mut dyn FnMut(&Expr) -> Result<Option<Value>>;
@@ -204,10 +204,7 @@ fn quantity(expr: &Expr) -> Result<Quantity> {
 fn not_a_term(expr: &Expr, function: Option<&str>) -> Diagnostic {
     error!("a formula cannot compute this").at(expr.span).hint(match function {
         Some("factor" | "C") => "write `category(x)`",
-        None if matches!(expr.kind, ExprKind::Field(..)) => {
-            "a name with a dot goes in backticks, as in y ~ `F.Undergrad`, and needs no table \
-             before it"
-        }
+        None if matches!(expr.kind, ExprKind::Field(..)) => DOTTED_COLUMN,
         Some("ns" | "bs" | "s" | "cr") => "write `spline(x, df = 4)`",
         Some(name) if TERMS.iter().any(|term| term.0 == name) => {
             "this must be a whole term, around a plain column; make the inner part a column with \
