@@ -29,7 +29,8 @@ const LESSONS: &[Lesson] = lessons![
     "11-perceptron",
     "12-cnn",
     "13-recurrent",
-    "14-korean"
+    "14-korean",
+    "21-scoring"
 ];
 
 struct Lesson {

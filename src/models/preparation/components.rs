@@ -9,7 +9,7 @@ use crate::kernels::models::pca::{self, Settings};
 use crate::models::framework::wording;
 use crate::models::pca::refuse_too_many;
 use crate::runtime::Result;
-use crate::syntax::plural;
+use crate::syntax::{error, plural};
 use crate::view::figures::percent;
 
 /// Of the new columns' names.
@@ -31,6 +31,11 @@ stored!(Components { encoder, projection, explained }
 impl Components {
     pub fn learn(numbers: Table, components: usize, monitor: &dyn Monitor) -> Result<Components> {
         refuse_too_many(components, numbers.len(), numbers.width())?;
+        if let Some((name, _)) =
+            numbers.iter().find(|(_, column)| column.cells().count_missing() > 0)
+        {
+            return Err(error!("`{name}` has missing values").hint("put `step.impute()` before it"));
+        }
         let rows = Rows::Table(numbers.into());
         let (encoder, x) = Encoder::fit(&rows, None, None, Recipe::default(), monitor)?;
         let fit = pca::fit(x.view(), Settings { components, scale: true }, monitor)

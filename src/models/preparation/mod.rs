@@ -37,8 +37,8 @@ pub fn builtins() -> Vec<Builtin> {
     .about(
         "Fits a step, or a list of them in order, on the rows of `data`. `transform` then treats \
          any rows alike, and `save` keeps what was learned.\n\n\
-         To predict, give the steps to the model's own `prepare =` instead. It keeps them from the \
-         target, applies them in every verb, and has them fitted afresh in each fold of a \
+         To predict, give the steps to the model's own `prepare =` instead. It keeps them from \
+         the target, applies them in every verb, and has them fitted afresh in each fold of a \
          cross-validation.\n\n\
          Without `columns`, a step takes every column of a kind that it suits. New columns go \
          last.\n\n\

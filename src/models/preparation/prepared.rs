@@ -53,17 +53,16 @@ fn fit_prepared(call: &mut Call, fit: &Body) -> Result<Value> {
     let event = call.declares("event").then(|| Text::from_value(call.value("event"))).flatten();
     let scope = formula.as_ref().map_or_else(Scope::default, |formula| Scope::of(formula, event));
     let given = call.value(&data).clone();
-    let offer_step = |error| offering_imputation(error, &given, &scope);
     // A formula in the data's place has the model's own error.
     if steps.is_empty() || matches!(given, Value::Formula(_)) {
-        return fit(call).map_err(offer_step);
+        return fit(call).map_err(|error| offering_imputation(error, &given, &scope));
     }
     if call.declares("precomputed") && call.get("precomputed")? {
         call.refuse(&["prepare"], "works on measurements, not on distances")?;
     }
 
     let rows: Rows = call.get(&data)?;
-    let learned = Preparation::learn(&rows, &steps, &scope, &*call.task()).map_err(offer_step);
+    let learned = Preparation::learn(&rows, &steps, &scope, &*call.task());
     let (mut preparation, table) = call.about("prepare", learned)?;
     let prepared = Value::from(table);
     call.replace(&data, prepared.clone());
@@ -90,7 +89,8 @@ fn offering_imputation(error: Diagnostic, data: &Value, scope: &Scope) -> Diagno
             _ => false,
         };
     match is_mendable {
-        true => error.hint("to have the model fill its inputs, in new rows too, start `prepare =` with `step.impute()`"),
+        true => error
+            .hint("or have the model fill them, in new rows too, with `prepare = step.impute()`"),
         false => error,
     }
 }

@@ -52,7 +52,10 @@ impl Scope {
             let kind = table.column(name)?.kind();
             if has(&self.outcomes, name) {
                 return Err(error!("`{name}` is what the model predicts, so no step may have it")
-                    .hint("a row without its answer teaches nothing: leave it out with `drop_missing`")
+                    .hint(
+                        "a row without its answer teaches nothing: leave it out with \
+                         `drop_missing`",
+                    )
                     .hint(format!("to fit on another scale, write `log({name}) ~ …`")));
             }
             if let Some(own) = step.kind().filter(|&own| own != kind) {

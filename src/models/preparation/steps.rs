@@ -41,11 +41,11 @@ struct Declaration {
 const DECLARATIONS: [Declaration; 6] = [
     Declaration {
         usage: "step.impute(columns = none, method = \"median\", mark = false)",
-        about: "A step for `prepare` that fills gaps with the training rows' median, or with \
-                `method = \"mean\"` their mean. A text or bool gets its most common value. Every \
-                column learns its value, also one without gaps in training.\n\n\
-                `mark = true` adds a bool `x_missing` for each column `x` that had gaps, so that a \
-                model can learn what a gap means.",
+        about: "A step for `prepare` that fills gaps with the training rows' median, or with `method \
+             = \"mean\"` their mean. A text or bool gets its most common value. Every column \
+             learns its value, also one without gaps in training.\n\n\
+             `mark = true` adds a bool `x_missing` for each column `x` that had gaps, so that a \
+             model can learn what a gap means.",
         example: "lda(dataset(\"penguins\"), species ~ bill_length + sex, prepare = step.impute())",
         read: |settings| {
             let by_mean = settings.either("method", "mean", "median")?;
@@ -55,16 +55,15 @@ const DECLARATIONS: [Declaration; 6] = [
     Declaration {
         usage: "step.lump(columns = none, min_rows = 10)",
         about: "A step for `prepare` that makes one level \"other\" of a text's levels with fewer \
-                than `min_rows` training rows, and of any that training lacked. If training has no \
-                \"other\", an unseen level becomes the most common one. Gaps stay.",
+             than `min_rows` training rows, and of any that training lacked. If training has no \
+             \"other\", an unseen level becomes the most common one. Gaps stay.",
         example: "prepare(dataset(\"penguins\"), step.lump(\"island\", min_rows = 60))",
         read: |settings| Ok(Action::Lump { min_rows: settings.count("min_rows")? }),
     },
     Declaration {
         usage: "step.clip(columns = none, share = 0.01)",
-        about: "A step for `prepare` that holds numbers between the training rows' quantiles \
-                `share` and `1 - share`, so that a wild value cannot sway a fit or a prediction. \
-                Gaps stay.",
+        about: "A step for `prepare` that holds numbers between the training rows' quantiles `share` \
+             and `1 - share`, so that a wild value cannot sway a fit or a prediction. Gaps stay.",
         example: "regress(dataset(\"mtcars\"), mpg ~ wt + hp, prepare = step.clip(share = 0.05))",
         read: |settings| {
             let is_tail = |share: &f64| (0.0..0.5).contains(share);
@@ -75,29 +74,28 @@ const DECLARATIONS: [Declaration; 6] = [
     },
     Declaration {
         usage: "step.standardize(columns = none)",
-        about: "A step for `prepare` that takes the training mean off each number, and divides it \
-                by the training sd. A column that was constant becomes 0. Gaps stay.",
+        about: "A step for `prepare` that takes the training mean off each number, and divides it by \
+             the training sd. A column that was constant becomes 0. Gaps stay.",
         example: "regress(dataset(\"mtcars\"), mpg ~ wt + hp, prepare = step.standardize())",
         read: |_| Ok(Action::Standardize),
     },
     Declaration {
         usage: "step.pca(components, columns = none)",
         about: "A step for `prepare` that replaces number columns by their first principal \
-                components, `pc1`, `pc2`, …. It standardises them first, as `pca` does.",
+             components, `pc1`, `pc2`, …. It standardises them first, as `pca` does.",
         example: "regress(dataset(\"mtcars\"), mpg ~ . - car, prepare = step.pca(2))",
         read: |settings| Ok(Action::Pca { components: settings.count("components")? }),
     },
     Declaration {
         usage: "step.words(column, max_words = 2000, weighting = \"tfidf\", min_rows = 2)",
-        about: "A step for `prepare` that replaces a text by a column `column:word` for each of \
-                the `max_words` words that are in the most rows, and in `min_rows` at least. A \
-                word is a run of two or more letters, digits or `_`, in lower case. A gap has no \
-                words.\n\n\
-                With `weighting = \"count\"` a cell is how often the word occurs. \"tfidf\" \
-                multiplies that by 1 + log((1 + rows) / (1 + rows with the word)), and scales each \
-                row to length 1, as scikit-learn does.",
+        about: "A step for `prepare` that replaces a text by a column `column:word` for each of the \
+             `max_words` words that are in the most rows, and in `min_rows` at least. A word is a \
+             run of two or more letters, digits or `_`, in lower case. A gap has no words.\n\n\
+             With `weighting = \"count\"` a cell is how often the word occurs. \"tfidf\" \
+             multiplies that by 1 + log((1 + rows) / (1 + rows with the word)), and scales each \
+             row to length 1, as scikit-learn does.",
         example: "notes = table({note: [\"red apple\", \"green apple\", \"red wine\"]})\n\
-                  transform(prepare(notes, step.words(\"note\")), notes)",
+             transform(prepare(notes, step.words(\"note\")), notes)",
         read: |settings| {
             Ok(Action::Words(WordSettings {
                 max_words: settings.count("max_words")?,

@@ -263,6 +263,10 @@ impl Compiler<'_> {
             self.scopes.iter().flat_map(|scope| &scope.variables).map(|(name, _)| name.as_str());
         let names =
             locals.chain(self.file.slots().map(|(name, _)| name)).filter(|name| *name != "$");
-        error.suggest(name, names.chain(self.machine.library.names()))
+        // `modle` is likelier the script's own `model` than the library's `mode`.
+        match error.suggest(name, names) {
+            error if error.hints.is_empty() => error.suggest(name, self.machine.library.names()),
+            error => error,
+        }
     }
 }
