@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use super::monitor::Halt;
+use super::monitor::{Halt, Monitor};
 
 /// Sorting fewer items than this is over before anyone could stop it.
 pub const LONG_SORT: usize = 1 << 20;
@@ -41,6 +41,21 @@ pub fn checkpoint() {
     if FLAG.load(Ordering::Relaxed) && !std::thread::panicking() {
         resume_unwind(Box::new(Interrupted));
     }
+}
+
+/// For a kernel that is called where there is no host to watch it, as from a model's field.
+pub struct Stoppable;
+
+impl Monitor for Stoppable {
+    fn should_stop(&self) -> bool {
+        FLAG.load(Ordering::Relaxed)
+    }
+
+    fn memory_budget(&self) -> f64 {
+        f64::INFINITY
+    }
+
+    fn report(&self, _: usize, _: usize, _: Option<(&str, f64)>) {}
 }
 
 /// A checkpoint at every so many steps of a loop, and never in a short one.

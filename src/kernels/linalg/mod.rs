@@ -6,6 +6,7 @@
 
 pub mod cholesky;
 pub mod csr;
+pub mod gram;
 pub mod jacobi;
 mod least_squares;
 mod lu;
@@ -18,6 +19,7 @@ mod symmetric;
 #[cfg(test)]
 mod tests;
 pub mod tsqr;
+pub mod updated_cholesky;
 mod verified;
 
 use faer::Mat;

@@ -219,7 +219,8 @@ impl Moments {
     }
 }
 
-fn check_range(squares: ArrayView1<f64>, varies: impl Fn(usize) -> bool) -> Result<(), Error> {
+/// A column that `varies` cannot have squares of 0.
+pub fn check_range(squares: ArrayView1<f64>, varies: impl Fn(usize) -> bool) -> Result<(), Error> {
     let is_lost = |&column: &usize| match squares[column] {
         0.0 => varies(column),
         squares => !SAFE_SQUARES.contains(&squares),

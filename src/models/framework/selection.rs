@@ -2,7 +2,7 @@
 
 use super::supervised::Training;
 use super::word_for;
-use crate::data::design::Encoder;
+use crate::data::design::{DesignColumn, Encoder};
 use crate::data::number::MISSING;
 use crate::data::{Table, Text, table};
 use crate::kernels::models::regress::design::columns_of;
@@ -64,7 +64,7 @@ pub fn select(
     search: impl FnOnce(&Training, &[Group], Direction) -> Result<Selection>,
 ) -> Result<Option<Table>> {
     let Some(direction) = direction(call)? else { return Ok(None) };
-    let (groups, names) = groups(&training.schema.encoder);
+    let (groups, names) = groups(&training.schema.encoder, false);
     let selection = search(training, &groups, direction)?;
     keep_columns(training, &selection.columns);
     steps_table(&selection, direction, &names, criterion).map(Some)
@@ -77,8 +77,9 @@ pub fn select_by_information(
     run: impl FnOnce(&Training, &[Group], Search) -> Result<Selection>,
 ) -> Result<Option<Table>> {
     let Some(search) = asked_search(call)? else { return Ok(None) };
-    let (groups, names) = groups(&training.schema.encoder);
-    if search.strategy == Strategy::BestSubset && groups.len() > MOST_GROUPS {
+    let is_exhaustive = search.strategy == Strategy::BestSubset;
+    let (groups, names) = groups(&training.schema.encoder, is_exhaustive);
+    if is_exhaustive && groups.len() > MOST_GROUPS {
         let error = error!(
             "{} terms have too many subsets to try them all: the most is {MOST_GROUPS}",
             groups.len()
@@ -151,23 +152,26 @@ pub fn keep_columns(training: &mut Training, columns: &[usize]) {
     training.schema.encoder = training.schema.encoder.keeping(columns);
 }
 
-/// The terms, with their names. A text input's columns enter and leave together.
-fn groups(encoder: &Encoder) -> (Vec<Group>, Vec<Text>) {
-    let runs = encoder.columns.chunk_by(|a, b| a.variables() == b.variables());
-    let terms: Vec<(Vec<usize>, usize)> = runs.map(|run| (run[0].variables(), run.len())).collect();
+/// The terms, with their names. The columns of a text input or a spline enter and leave together,
+/// and with `whole_polynomials` so do the powers of a `poly`.
+fn groups(encoder: &Encoder, whole_polynomials: bool) -> (Vec<Group>, Vec<Text>) {
+    let name = |at: usize| match &encoder.variables[at].polynomial {
+        Some(polynomial) if whole_polynomials => polynomial.to_string(),
+        _ => encoder.variables[at].label(None),
+    };
+    let parts = |column: &DesignColumn| Vec::from_iter(column.variables().into_iter().map(name));
+    let columns = Vec::from_iter(encoder.columns.iter().map(parts));
+    let terms = Vec::from_iter(columns.chunk_by(PartialEq::eq).map(|run| (&run[0], run.len())));
     let mut end = 0;
-    let describe = |(variables, width): &(Vec<usize>, usize)| {
-        let is_margin = |other: &Vec<usize>| {
-            other.len() < variables.len()
-                && other.iter().all(|variable| variables.contains(variable))
+    let describe = |&(parts, width): &(&Vec<String>, usize)| {
+        let is_margin = |other: &Vec<String>| {
+            other.len() < parts.len() && other.iter().all(|part| parts.contains(part))
         };
         // Only a product has margins, so plain terms need no search.
-        let candidates = if variables.len() > 1 { 0..terms.len() } else { 0..0 };
-        let margins = candidates.filter(|&other| is_margin(&terms[other].0)).collect();
-        let names: Vec<String> =
-            variables.iter().map(|&variable| encoder.variables[variable].label(None)).collect();
+        let candidates = if parts.len() > 1 { 0..terms.len() } else { 0..0 };
+        let margins = candidates.filter(|&other| is_margin(terms[other].0)).collect();
         end += width;
-        (Group { columns: end - width..end, margins }, names.join(":").into())
+        (Group { columns: end - width..end, margins }, parts.join(":").into())
     };
     terms.iter().map(describe).unzip()
 }

@@ -1,114 +1,105 @@
-//! From a call's options to a fitted linear regression.
+//! From training data and settings to a fitted linear regression.
 
-use super::{Method, Regression};
+use std::borrow::Cow;
+
+use super::settings::{Settings, Solver};
+use super::{Method, Regression, TrainingRows};
 use crate::data::Unsaved;
 use crate::data::design::Encoder;
-use crate::data::formula::Factor;
+use crate::data::formula::{Factor, Function};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::models::regress::{self, Descent, Error, Fit, Penalty, Problem};
-use crate::kernels::optimize::stepwise::Direction;
+use crate::kernels::models::regress::{
+    self, CrossValidation, Descent, Error, Fit, Penalty, Problem,
+};
+use crate::kernels::optimize::penalty_path::Shrinkage;
 use crate::models::framework::aliasing::{Aliasing, design_error};
-use crate::models::framework::selection::{direction, select};
+use crate::models::framework::penalties::{Penalties, PenaltyPath};
+use crate::models::framework::selection::{is_backward, select_by_information};
 use crate::models::framework::supervised::Training;
 use crate::models::framework::wording;
 use crate::runtime::{Call, Result};
-use crate::syntax::{Diagnostic, error, plural};
+use crate::syntax::{Diagnostic, error};
 use crate::view::figures::significant;
 
-const DEFAULT_STEPS: usize = 1000;
+type Solution = std::result::Result<(Fit, Method), Error>;
 
-/// By default, ordinary least squares.
-#[derive(Default)]
-pub struct Settings {
-    weights: Option<Vec<f64>>,
-    solver: Solver,
-}
-
-#[derive(Clone, Copy, Default)]
-enum Solver {
-    #[default]
-    LeastSquares,
-    ElasticNet(Penalty),
-    GradientDescent(Descent),
-    ConjugateGradient {
-        iterations: Option<usize>,
-    },
-}
-
-impl Settings {
-    pub(super) fn read(call: &mut Call, rows: usize) -> Result<Self> {
-        let weights = call.optional("weights", |call, name| weights(call, name, rows))?;
-        let amount = |name| call.optional(name, Call::non_negative).map(Option::unwrap_or_default);
-        let (ridge, lasso) = (amount("ridge")?, amount("lasso")?);
-        let methods = [("ols", false), ("gd", true)];
-        let descends = call.optional("method", |call, name| call.choice(name, &methods))?;
-        let (descends, is_penalized) = (descends == Some(true), ridge + lasso > 0.0);
-        if descends && is_penalized {
-            let error = error!("gradient descent takes no penalty").hint("leave `method` out");
-            return Err(call.blame("method", error));
+impl Regression {
+    /// Follows the call's `select`, and narrows `training` to the columns that the fit keeps.
+    pub fn fit(
+        call: &Call,
+        training: &mut Training,
+        settings: Settings,
+        written: &[Factor],
+    ) -> Result<Regression> {
+        let (monitor, weights) = (&*call.task(), settings.weights.as_deref());
+        let resolution = regress::RESOLUTION;
+        let mut aliasing = Aliasing { written, weights, resolution, monitor, left_out: Vec::new() };
+        if is_backward(call)? {
+            aliasing.leave_out(training)?;
         }
-        if descends || is_penalized {
-            call.refuse(&["select"], "works only with plain least squares")?;
-        }
-        if descends {
-            return Ok(Self { weights, solver: Solver::of_descent(call)? });
-        }
-        call.refuse(&["rate", "iterations", "batch"], "is for `method = \"gd\"`")?;
-        let solver = match is_penalized {
-            true => Solver::ElasticNet(Penalty { ridge, lasso }),
-            false => Solver::LeastSquares,
+        let steps = select_by_information(call, training, |training, groups, search| {
+            let (encoder, y) = (&training.schema.encoder, less_offset(training));
+            let optional = aliasing.optional(encoder);
+            regress::select(&problem(training, &y, weights), groups, &optional, search, monitor)
+                .map_err(|error| worded(error, encoder))
+        })?;
+        let (mut fit, method) = loop {
+            let fitted = settings.solver.run(training, weights, monitor);
+            match fitted {
+                Err(Error::Design(ref error)) if aliasing.mends(error, training)? => {}
+                _ => break fitted.map_err(|error| worded(error, &training.schema.encoder))?,
+            }
         };
-        Ok(Self { weights, solver })
-    }
-
-    fn problem<'t>(&'t self, training: &'t Training) -> Problem<'t> {
-        Problem {
-            x: training.x.view(),
-            y: training.response.numbers(),
-            weights: self.weights.as_deref(),
-            intercept: training.schema.encoder.intercept,
-        }
+        let offsets = training.offset.iter().flatten();
+        fit.fitted.iter_mut().zip(offsets).for_each(|(fitted, offset)| *fitted += offset);
+        let (left_out, weights) = (Some(aliasing.left_out), settings.weights);
+        Ok(Regression {
+            coefficients: fit.coefficients.to_vec(),
+            r2: fit.r2(),
+            spans_constant: Some(fit.spans_constant),
+            line: fit.line,
+            is_weighted: weights.is_some(),
+            rows: Unsaved::new(TrainingRows {
+                fitted: fit.fitted,
+                residuals: fit.residuals,
+                weights,
+            }),
+            method,
+            steps,
+            left_out,
+        })
     }
 }
 
-fn weights(call: &Call, name: &str, rows: usize) -> Result<Vec<f64>> {
-    let are_usable = |weights: &Vec<f64>| {
-        weights.len() == rows
-            && weights.iter().all(|weight| (0.0..f64::INFINITY).contains(weight))
-            && weights.iter().any(|&weight| weight > 0.0)
-    };
-    call.get(name).ok().filter(are_usable).ok_or_else(|| {
-        call.wrong(name, &format!("{} from 0 up, not all 0,", plural(rows, "finite number")))
-    })
+/// What the terms are left to explain.
+fn less_offset<'t>(training: &'t Training) -> Cow<'t, [f64]> {
+    let y = training.response.numbers();
+    match &training.offset {
+        Some(offsets) => y.iter().zip(offsets).map(|(y, offset)| y - offset).collect(),
+        None => y.into(),
+    }
+}
+
+fn problem<'t>(training: &'t Training, y: &'t [f64], weights: Option<&'t [f64]>) -> Problem<'t> {
+    Problem { x: training.x.view(), y, weights, intercept: training.schema.encoder.intercept }
 }
 
 impl Solver {
-    fn of_descent(call: &mut Call) -> Result<Self> {
-        let rate = call.optional("rate", Call::positive)?;
-        let batch = call.optional("batch", Call::count)?;
-        let iterations = call.optional("iterations", Call::count)?;
-        let Some(rate) = rate else {
-            call.refuse(&["batch"], "needs a `rate`")?;
-            return Ok(Self::ConjugateGradient { iterations });
-        };
-        let seed = if batch.is_some() { call.random()?.seed() } else { 0 };
-        let iterations = iterations.unwrap_or(DEFAULT_STEPS);
-        Ok(Self::GradientDescent(Descent { rate, iterations, batch, seed }))
-    }
-
-    fn run(
-        self,
-        problem: &Problem,
-        monitor: &dyn Monitor,
-    ) -> std::result::Result<(Fit, Method), Error> {
-        Ok(match self {
-            Self::LeastSquares => {
-                let (fit, inference) = regress::least_squares(problem, monitor)?;
+    fn run(&self, training: &Training, weights: Option<&[f64]>, monitor: &dyn Monitor) -> Solution {
+        let y = less_offset(training);
+        let problem = &problem(training, &y, weights);
+        Ok(match *self {
+            Self::LeastSquares { is_robust } => {
+                let (fit, mut inference) = regress::least_squares(problem, monitor)?;
+                if is_robust {
+                    inference = inference.robust(problem, &fit, monitor)?;
+                }
                 (fit, Method::LeastSquares(inference.into()))
             }
-            Self::ElasticNet(penalty @ Penalty { ridge, lasso }) => (
-                regress::elastic_net(problem, penalty, monitor)?,
-                Method::Penalized { ridge, lasso },
+            Self::ElasticNet(ref penalties) => penalized(problem, penalties, training, monitor)?,
+            Self::PartialLeastSquares { components } => (
+                regress::partial_least_squares(problem, components, monitor)?,
+                Method::PartialLeastSquares { components },
             ),
             Self::GradientDescent(descent @ Descent { rate, batch, .. }) => {
                 let (fit, history) = regress::gradient_descent(problem, descent, monitor)?;
@@ -122,44 +113,32 @@ impl Solver {
     }
 }
 
-impl Regression {
-    /// Follows the call's `select`, and narrows `training` to the columns that the fit keeps.
-    pub fn fit(
-        call: &Call,
-        training: &mut Training,
-        settings: &Settings,
-        written: &[Factor],
-    ) -> Result<Regression> {
-        let (monitor, weights) = (&*call.task(), settings.weights.as_deref());
-        let resolution = regress::RESOLUTION;
-        let mut aliasing = Aliasing { written, weights, resolution, monitor, left_out: Vec::new() };
-        if direction(call)? == Some(Direction::Backward) {
-            aliasing.leave_out(training)?;
-        }
-        let steps = select(call, training, "aic", |training, groups, direction| {
-            let (encoder, problem) = (&training.schema.encoder, settings.problem(training));
-            regress::select(&problem, groups, &aliasing.optional(encoder), direction, monitor)
-                .map_err(|error| worded(error, encoder))
-        })?;
-        let (fit, method) = loop {
-            let fitted = settings.solver.run(&settings.problem(training), monitor);
-            match fitted {
-                Err(Error::Design(ref error)) if aliasing.mends(error, training)? => {}
-                _ => break fitted.map_err(|error| worded(error, &training.schema.encoder))?,
-            }
-        };
-        Ok(Regression {
-            coefficients: fit.coefficients.to_vec(),
-            r2: fit.r2(),
-            spans_constant: Some(fit.spans_constant),
-            line: fit.line,
-            rows: Unsaved::new((fit.fitted, fit.residuals)),
-            method,
-            is_weighted: weights.is_some(),
-            steps,
-            left_out: Some(aliasing.left_out),
-        })
-    }
+fn penalized(
+    problem: &Problem,
+    &Penalties { ridge, lasso, ref search }: &Penalties,
+    training: &Training,
+    monitor: &dyn Monitor,
+) -> Solution {
+    let Some(search @ (shrinkage, folds)) = search else {
+        let fit = regress::elastic_net(problem, Penalty { ridge, lasso }, monitor)?;
+        return Ok((fit, Method::Penalized { ridge, lasso, path: None }));
+    };
+    // As in `cross_validate`, the errors of a fit to `log(y)` are measured in y.
+    let (undo, offsets) =
+        (training.schema.target.transform.and_then(Function::inverse), &training.offset);
+    let turn_back = undo.map(|undo| {
+        move |row: usize, value: f64| undo(value + offsets.as_ref().map_or(0.0, |all| all[row]))
+    });
+    let validation = CrossValidation {
+        shrinkage: *shrinkage,
+        fixed: if *shrinkage == Shrinkage::Ridge { lasso } else { ridge },
+        folds,
+        turn_back: turn_back.as_ref().map(|turn_back| turn_back as _),
+    };
+    let (fit, path) = validation.run(problem, monitor)?;
+    let path = PenaltyPath::new(search, path, &training.schema.encoder.names());
+    let Penalty { ridge, lasso } = validation.penalty(path.penalty());
+    Ok((fit, Method::Penalized { ridge, lasso, path: Some(path) }))
 }
 
 fn worded(error: Error, encoder: &Encoder) -> Diagnostic {
@@ -176,6 +155,15 @@ fn worded(error: Error, encoder: &Encoder) -> Diagnostic {
                 .hint(format!("a rate of {} is stable for any batch", at_most(safe_rate)))
                 .hint(STANDARDISE)
         }
+        Error::FullLeverage { row } => error!(
+            "row {row} has leverage 1: the fit passes through it whatever its target, so robust \
+             errors cannot tell its variance"
+        )
+        .hint(
+            "it may be the only row of some level: merge that level with another, or drop the row",
+        ),
+        Error::OneFold => error!("all the rows that have any weight are in one fold")
+            .hint("use other `folds`, or give the penalty as a number"),
         Error::NotConverged => {
             error!("the fit did not converge, because some inputs are nearly the same")
                 .hint("leave some out, or use a larger `ridge`")

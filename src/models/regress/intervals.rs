@@ -21,7 +21,7 @@ pub fn half_widths(model: &Regression, rows: &Encoded, call: &Call) -> Result<Op
         call.blame("interval", error!("intervals need a plain least-squares fit"))
     })?;
     let quantile = t_quantile(0.5 + call.strict_fraction("level")? / 2.0, inference.freedom as f64);
-    let mut variances = inference.variances(rows.x.view(), call.monitor())?;
+    let mut variances = inference.variances(model.inputs(rows.x.view()), call.monitor())?;
     if is_prediction {
         let weights = if model.is_weighted { weights(rows, call)? } else { vec![1.0] };
         for (variance, weight) in variances.iter_mut().zip(weights.iter().cycle()) {

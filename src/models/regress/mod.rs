@@ -1,25 +1,32 @@
 //! Linear regression: least squares, penalties and gradient descent.
 
+mod diagnostics;
 mod fitting;
 mod intervals;
+mod settings;
 mod summary;
 mod teaching;
 
 use ndarray::ArrayView2;
 
-pub use self::fitting::Settings;
-use crate::data::design::{Encoded, Recipe, Response, Task};
+pub use self::settings::Settings;
+use crate::data::design::{Encoded, Recipe, Response, Task, split_offset};
 use crate::data::{Table, Text, Unsaved, stored, table};
+use crate::kernels::exec::interrupt::Stoppable;
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::linalg::projection::Projection;
 use crate::kernels::models::regress::Inference;
 use crate::kernels::stats::distributions::f_upper;
 use crate::models::framework::aliasing::written_factors;
+use crate::models::framework::estimates::estimates;
 use crate::models::framework::explanation::{Explanation, Row};
+use crate::models::framework::penalties::{FOLDS, PenaltyPath};
+use crate::models::framework::selection::SELECT;
 use crate::models::framework::summary::coefficient_table;
 use crate::models::framework::supervised::{Estimator, Examples, Schema, UNSEEN};
-use crate::models::framework::teaching::{Picture, usual_pictures};
+use crate::models::framework::teaching::{Panels, Picture, usual_pictures};
 use crate::runtime::{Builtin, Call, Fields, Record, Result, SEED, Value};
+use crate::syntax::plural;
 use crate::view::Document;
 use crate::view::figures::figure;
 
@@ -42,22 +49,41 @@ pub fn builtins() -> Vec<Builtin> {
              statsmodels' is 2 lower. Penalties minimise RSS / 2n + ridge * sum(b^2) / 2 + lasso \
              * sum(abs(b)) on standardised inputs, and `coef` is in the data's units. After \
              selection, p-values look better than they are.\n\n\
+             A penalty of \"cv\" tries 100 penalties, and fits all rows with the one whose \
+             cross-validated mean squared error is least. With `weights`, that mean is weighted \
+             too.\n\n\
              `explain` gives `terms`, a table of each term's contribution. The kinds of `plot` \
              are \"fit\" (the fitted line, or with more inputs actual against fitted), \
-             \"residuals\", and after gradient descent \"history\".\n\n\
-             Fields: coef, terms, left_out, coefficients, r2, fitted, residuals; for least \
-             squares also adj_r2, sigma, f, f_p_value, loglik, aic, bic and vif; history after \
-             gradient descent; steps after selection.",
+             \"residuals\" and \"terms\" (each input's effect); for least squares \
+             \"diagnostics\", after a penalty of \"cv\" \"path\", and after gradient descent \
+             \"history\".\n\n\
+             Fields: coef, terms, estimates (by name), left_out, coefficients, r2, fitted, \
+             residuals. For least squares also covariance, adj_r2, sigma, f, f_p_value, loglik, \
+             aic, bic, vif, durbin_watson, and for each row leverage, studentized and cooks. \
+             After a penalty of \"cv\", penalty and path; history after gradient descent; steps \
+             after selection.",
         )
-        .option("method = \"ols\"", "Least squares, or \"gd\" for gradient descent.")
+        .option(
+            "method = \"ols\"",
+            "Least squares; \"pls\" for partial least squares; or \"gd\" for gradient descent.",
+        )
         .option(
             "weights = none",
             "A vector with a weight for each row. A prediction interval then needs the new rows' \
              weights too.",
         )
-        .option("ridge = 0", "Shrinks the coefficients towards 0.")
-        .option("lasso = 0", "Shrinks them, and sets the least useful to exactly 0.")
-        .option("select = none", "Chooses terms by AIC: \"forward\", \"backward\" or \"stepwise\".")
+        .option(
+            "robust = false",
+            "Standard errors (HC3), tests and intervals that hold when the rows' scatter differs.",
+        )
+        .option("ridge = 0", "Shrinks the coefficients towards 0. \"cv\" chooses how much.")
+        .option("lasso = 0", "Shrinks them, and sets the least useful to exactly 0. Also \"cv\".")
+        .options(&[FOLDS])
+        .options(&SELECT)
+        .option(
+            "components = none",
+            "For \"pls\": how many combinations of the standardised inputs the fit may use.",
+        )
         .option(
             "rate = none",
             "For \"gd\": the learning rate of textbook steps from zero, on the inputs as they \
@@ -79,17 +105,23 @@ pub struct Regression {
     r2: f64,
     /// A file of 0.1.0 lacks this and `left_out`.
     spans_constant: Option<bool>,
-    /// Fitted values and residuals.
-    rows: Unsaved<(Vec<f64>, Vec<f64>)>,
+    rows: Unsaved<TrainingRows>,
     method: Method,
     is_weighted: bool,
     steps: Option<Table>,
     left_out: Option<Vec<Text>>,
 }
 
+struct TrainingRows {
+    fitted: Vec<f64>,
+    residuals: Vec<f64>,
+    weights: Option<Vec<f64>>,
+}
+
 enum Method {
     LeastSquares(Box<Inference>),
-    Penalized { ridge: f64, lasso: f64 },
+    Penalized { ridge: f64, lasso: f64, path: Option<PenaltyPath> },
+    PartialLeastSquares { components: usize },
     Descent { rate: Option<f64>, batch: Option<usize>, history: Vec<f64> },
 }
 
@@ -104,7 +136,12 @@ stored!(Regression {
     steps,
     left_out
 });
-stored!(enum Method { LeastSquares(inference), Penalized { ridge, lasso }, Descent { rate, batch, history } });
+stored!(enum Method {
+    LeastSquares(inference),
+    Penalized { ridge, lasso, path },
+    PartialLeastSquares { components },
+    Descent { rate, batch, history },
+});
 stored!(Inference {
     standard_errors,
     freedom,
@@ -116,19 +153,22 @@ stored!(Inference {
     bic,
     vif,
     spread,
-    central_leverage
-} if vif.len() == spread.centre.len());
+    central_leverage,
+    sandwich,
+    durbin_watson
+} if vif.len() == spread.centre.len()
+    && sandwich.iter().all(|sandwich| sandwich.shape() == [standard_errors.len(); 2]));
 
 fn fit(call: &mut Call) -> Result<Value> {
     let examples = Examples::read(call)?;
     let mut training = examples.prepare(
         call,
-        Recipe { drop_first_level: true, ..Recipe::default() },
+        Recipe { drop_first_level: true, offset: true, ..Recipe::default() },
         Some(Task::Regress),
     )?;
-    let settings = Settings::read(call, training.schema.rows)?;
+    let settings = Settings::read(call, &training.schema)?;
     let written = written_factors(examples.formula.as_deref());
-    let regression = Regression::fit(call, &mut training, &settings, &written)?;
+    let regression = Regression::fit(call, &mut training, settings, &written)?;
     Ok(training.into_model(regression))
 }
 
@@ -141,6 +181,11 @@ impl Regression {
     /// The line and the inference of a least-squares fit.
     pub fn least_squares(&self) -> Option<(&Projection, &Inference)> {
         Some((&self.line, self.inference()?))
+    }
+
+    /// Encoded rows without their offsets.
+    fn inputs<'x>(&self, x: ArrayView2<'x, f64>) -> ArrayView2<'x, f64> {
+        split_offset(x, self.line.centre.len()).0
     }
 
     /// Whether R² and F are measured about the mean.
@@ -195,14 +240,16 @@ impl Estimator for Regression {
         let fields = Fields::default()
             .with("coef", || self.coefficients.clone())
             .with("terms", || schema.encoder.terms())
+            .try_with("estimates", || estimates(schema.encoder.terms(), self.coefficients.clone()))
             .with("left_out", || self.left_out.clone().unwrap_or_default())
             .try_with("coefficients", || self.coefficient_table(schema))
             .with("r2", || self.r2)
-            .try_with("fitted", || Ok(self.rows.get()?.0.clone()))
-            .try_with("residuals", || Ok(self.rows.get()?.1.clone()))
+            .try_with("fitted", || Ok(self.rows.get()?.fitted.clone()))
+            .try_with("residuals", || Ok(self.rows.get()?.residuals.clone()))
             .with_some("steps", &self.steps);
         match &self.method {
             Method::LeastSquares(fit) => fields
+                .try_with("covariance", || Ok(fit.covariance(&Stoppable)?))
                 .with("adj_r2", || fit.adj_r2)
                 .with("sigma", || fit.sigma)
                 .with("f", || fit.f)
@@ -218,12 +265,14 @@ impl Estimator for Regression {
                         .zip(&fit.vif)
                         .map(|(name, &vif): (Text, _)| (name, vif.into()))
                         .collect::<Record>()
-                }),
+                })
+                .and(diagnostics::fields(self, fit, schema)),
             Method::Descent { history, .. } => fields.try_with(
                 "history",
                 || table! {"iteration" => 1..=history.len(), "mse" => history.iter().copied()},
             ),
-            Method::Penalized { .. } => fields,
+            Method::Penalized { path, .. } => fields.and(PenaltyPath::fields(path)),
+            Method::PartialLeastSquares { .. } => fields,
         }
     }
 
@@ -242,10 +291,21 @@ impl Estimator for Regression {
         [usual_pictures(schema), vec![history]].concat()
     }
 
+    fn panels(&self, _: &Schema) -> Vec<Panels<Self>> {
+        vec![
+            ("terms", teaching::draw_terms),
+            ("diagnostics", diagnostics::draw),
+            ("path", teaching::draw_path),
+        ]
+    }
+
     fn caption(&self, schema: &Schema) -> String {
         match self.method {
             Method::LeastSquares(_) => self.title(schema),
             Method::Penalized { .. } => "Penalised regression".to_owned(),
+            Method::PartialLeastSquares { components } => {
+                format!("Partial least squares with {}", plural(components, "component"))
+            }
             Method::Descent { rate: Some(rate), .. } => {
                 format!("Gradient descent at rate {}", figure(rate))
             }
@@ -254,7 +314,10 @@ impl Estimator for Regression {
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {
-        Ok(Response::Numbers(self.line.apply(x, monitor)?.column(0).to_vec()))
+        let (x, offsets) = split_offset(x, self.line.centre.len());
+        let mut fitted = self.line.apply(x, monitor)?.column(0).to_vec();
+        fitted.iter_mut().zip(offsets.iter().flatten()).for_each(|(fit, offset)| *fit += offset);
+        Ok(Response::Numbers(fitted))
     }
 
     fn margins(&self, rows: &Encoded, call: &Call) -> Result<Option<Vec<f64>>> {

@@ -1,9 +1,12 @@
 //! A linear regression's summary: its equation, its coefficients, and how well it fits.
 
 use super::{Method, Regression};
+use crate::data::Table;
 use crate::data::number::exact;
 use crate::kernels::models::regress::Inference;
 use crate::models::framework::aliasing::left_out_sentence;
+use crate::models::framework::penalties::PenaltyPath;
+use crate::models::framework::selection::heading;
 use crate::models::framework::summary::equation;
 use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
@@ -11,31 +14,59 @@ use crate::syntax::plural;
 use crate::view::Document;
 use crate::view::figures::{figure, significant};
 
+/// A longer table leaves out the terms that the lasso has set to 0.
+const MOST_WITH_ZEROS: usize = 15;
+
 type Line = (&'static str, String);
 
 pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
     let (encoder, target) = (&schema.encoder, schema.target.label());
-    let equation = equation(&target, &model.coefficients, &encoder.terms(), encoder.intercept);
+    let mut equation = equation(&target, &model.coefficients, &encoder.terms(), encoder.intercept);
+    if !equation.is_empty() {
+        let offsets = encoder.variables.iter().filter(|variable| variable.is_offset());
+        equation.extend(offsets.map(|offset| format!(" + {}", offset.factor)));
+    }
     let left_out = left_out_sentence(model.left_out.as_deref().unwrap_or_default());
     let mut page = Document::default().paragraph(left_out).paragraph(equation);
     if let Some(steps) = &model.steps {
-        page = page.table("Selection by AIC", steps);
+        page = page.table(heading(steps), steps);
     }
-    let tests = if model.inference().is_some() { ", with t tests and 95% intervals" } else { "" };
-    let page = page.table(format!("Coefficients{tests}"), &model.coefficient_table(schema)?);
+    let (heading, coefficients) = coefficients(model, schema)?;
+    let page = page.table(heading, &coefficients);
     let r2 = (if model.is_centred(schema) { "R²" } else { "Uncentred R²" }, figure(model.r2));
     Ok(page.pairs(match &model.method {
         Method::LeastSquares(inference) => {
             least_squares(r2, inference, model.f_test(inference, schema))
         }
-        Method::Penalized { ridge, lasso } => {
-            let [ridge, lasso] = [*ridge, *lasso].map(exact);
-            vec![r2, ("Penalty", format!("ridge {ridge}, lasso {lasso}, on standardised inputs"))]
+        Method::Penalized { ridge, lasso, path } => {
+            [vec![r2], PenaltyPath::lines(path, (*ridge, *lasso), "mse")].concat()
+        }
+        Method::PartialLeastSquares { components } => {
+            let components = plural(*components, "component");
+            vec![r2, ("Partial least squares", format!("{components} of the standardised inputs"))]
         }
         Method::Descent { rate, batch, history } => {
             [vec![r2], descent(*rate, *batch, history)].concat()
         }
     }))
+}
+
+/// With its heading.
+fn coefficients(model: &Regression, schema: &Schema) -> Result<(String, Table)> {
+    let table = model.coefficient_table(schema)?;
+    let kept = (0..).zip(&model.coefficients).filter(|(_, estimate)| **estimate != 0.0);
+    let kept: Vec<u32> = kept.map(|(term, _)| term).collect();
+    Ok(match &model.method {
+        Method::LeastSquares(fit) => {
+            let robust = if fit.sandwich.is_some() { " from robust (HC3) errors" } else { "" };
+            (format!("Coefficients, with t tests and 95% intervals{robust}"), table)
+        }
+        Method::Penalized { .. } if table.len() > MOST_WITH_ZEROS && kept.len() < table.len() => {
+            let zeros = table.len() - kept.len();
+            (format!("Coefficients, without the {zeros} of 0"), table.take(&kept))
+        }
+        _ => ("Coefficients".to_owned(), table),
+    })
 }
 
 fn least_squares((label, r2): Line, fit: &Inference, (tested, p_value): (usize, f64)) -> Vec<Line> {
@@ -46,7 +77,9 @@ fn least_squares((label, r2): Line, fit: &Inference, (tested, p_value): (usize, 
         (label, format!("{r2} (adjusted {adjusted})")),
         ("Residual sd", format!("{sigma} on {} of freedom", plural(fit.freedom, "degree"))),
     ];
-    lines.extend((tested > 0).then_some(("F", test)));
+    lines.extend(
+        (tested > 0).then_some((if fit.sandwich.is_some() { "Robust F" } else { "F" }, test)),
+    );
     lines.push(("Log-likelihood", format!("{loglik} (AIC {aic}, BIC {bic})")));
     lines
 }

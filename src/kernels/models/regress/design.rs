@@ -4,7 +4,6 @@
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::exec::parallel::blocks;
 use crate::kernels::linalg::cholesky::{Dependence, Precision, Whitening};
 use crate::kernels::linalg::tsqr;
 use crate::kernels::optimize::stepwise::Basis;
@@ -15,8 +14,6 @@ pub const RESOLUTION: f64 = 1e-13;
 
 /// Cholesky's method keeps ten digits when this fraction of each column's length is its own.
 pub(super) const WELL_CONDITIONED: f64 = 3e-3;
-/// The columns whose moments are taken together when only the diagonal is wanted.
-const COLUMN_BLOCK: usize = 64;
 
 /// At least one row. With an intercept the columns are centred on their means, and otherwise on 0.
 #[derive(Clone, Copy, Debug)]
@@ -78,25 +75,6 @@ impl Design<'_> {
     pub fn moments(&self, monitor: &dyn Monitor) -> Result<Moments, Error> {
         let moments = moments::overall(self.sample, monitor)?;
         Ok(if self.intercept { moments } else { moments.about_zero()? })
-    }
-
-    pub fn marginals(&self, monitor: &dyn Monitor) -> Result<Marginals, Error> {
-        let Sample { x, target, weights } = self.sample;
-        let (mut weight, mut means, mut squares) = (0.0, Vec::new(), Vec::new());
-        for block in blocks(self.sample.width(), COLUMN_BLOCK) {
-            let sample = Sample {
-                x: x.slice(s![.., block.start..block.end.min(x.ncols())]),
-                target: target.filter(|_| block.end > x.ncols()),
-                weights,
-            };
-            let part = Design { sample, intercept: self.intercept }
-                .moments(monitor)
-                .map_err(|error| error.renumbered(|column| block.start + column))?;
-            weight = part.weight;
-            means.extend(&part.means);
-            squares.extend(part.products.diag());
-        }
-        Ok(Marginals { weight, means: means.into(), squares: squares.into() })
     }
 
     /// A lower triangular factor of the cross-products, with twice the digits that they have.

@@ -8,9 +8,10 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::Error;
 use super::elastic_net::{Penalty, TOLERANCE, soft_threshold};
+use super::standardized::Columns;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::cholesky::Whitening;
-use crate::kernels::linalg::products::multiply;
+use crate::kernels::linalg::gram::gram_of_rows;
 use crate::kernels::optimize::line_search::{Armijo, Contraction, Ray, Trial};
 use crate::kernels::simd::panels::gather;
 
@@ -27,21 +28,23 @@ const DAMPING: f64 = 1e-13;
 const WEAKENING: f64 = 5.0;
 /// The slopes are differences divided by the whole ridge, so a smaller one leaves few digits.
 const LEAST_RIDGE: f64 = 1e-11;
-/// Without a lasso the dual is quadratic, and Newton's method needs no gentle start.
+/// Without a lasso, or near the optimum, the dual is quadratic, and Newton's method needs no gentle
+/// start.
 const FIRST_QUADRATIC_RIDGE: f64 = 1e-4;
 
-/// Minimises `|target - b @ inputs|² / 2` with the penalty. Each row of `inputs` is a column of the
-/// data, of a length up to 1.
+/// Minimises `|target - b @ inputs|² / 2` with the penalty. `start` is the slopes for a similar one.
 pub fn solve(
-    inputs: ArrayView2<f64>,
-    target: ArrayView1<f64>,
+    Columns { inputs, target }: &Columns,
     penalty: Penalty,
+    start: Option<ArrayView1<f64>>,
     monitor: &dyn Monitor,
 ) -> Result<Array1<f64>, Error> {
     monitor.reserve(8.0 * (inputs.len() + 4 * target.len().pow(2)) as f64)?;
-    let (mut slopes, mut residuals) = (Array1::zeros(inputs.nrows()), target.to_owned());
+    let mut slopes = start.map_or_else(|| Array1::zeros(inputs.nrows()), |start| start.to_owned());
+    let mut residuals = target - combination(inputs.view(), &slopes);
     let mut covariances = inputs.dot(&residuals);
-    let mut floor = if penalty.lasso > 0.0 { 1.0 } else { FIRST_QUADRATIC_RIDGE };
+    let mut floor =
+        if penalty.lasso > 0.0 && start.is_none() { 1.0 } else { FIRST_QUADRATIC_RIDGE };
     for _ in 0..MAX_ROUNDS {
         let ridge = penalty.ridge.max(floor);
         let added = ridge - penalty.ridge;
@@ -178,7 +181,7 @@ impl Hessian {
         let is_active = |&column: &usize| lasso == 0.0 || here.slopes[column] != 0.0;
         let active = gather(dual.inputs, &Vec::from_iter((0..here.slopes.len()).filter(is_active)));
         let short = if active.nrows() < active.ncols() { active.view() } else { active.t() };
-        let mut gram = multiply(short, short.t(), dual.monitor)?;
+        let mut gram = gram_of_rows(short, dual.monitor)?;
         gram.diag_mut().mapv_inplace(|cell| cell + ridge.max(DAMPING * cell));
         let whitening = Whitening::of_hessian(gram.view(), 0.0, dual.monitor)?;
         Ok(Self { active, ridge, whitening: whitening.ok_or(Error::NotConverged)? })

@@ -1,15 +1,20 @@
 //! The elastic net, with ridge regression and the lasso as its special cases.
 
-use ndarray::{Array1, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1};
 
-use super::design::{GramFactor, Marginals};
+use super::active_set::ActiveSet;
 use super::least_squares::evaluate;
-use super::{Error, Fit, Problem, coordinate_descent, dual_newton, through_means};
+use super::standardized::{Columns, Form, Scaling, Standardized};
+use super::{Error, Fit, Problem, dual_newton, dual_ridge, through_means};
 use crate::kernels::exec::monitor::Monitor;
 
 /// The gradient that may remain at the optimum, as a fraction of the numbers that it is the
 /// difference of.
 pub(super) const TOLERANCE: f64 = 1e-13;
+/// A lasso is reached from above, in steps of this ratio.
+const APPROACH: f64 = 0.5;
+/// With more free slopes than this for each row, the dual problem is the smaller.
+const SLOPES_PER_ROW: usize = 3;
 
 /// Neither is negative, and one is positive.
 #[derive(Clone, Copy, Debug)]
@@ -25,33 +30,66 @@ pub fn elastic_net(
     penalty: Penalty,
     monitor: &dyn Monitor,
 ) -> Result<Fit, Error> {
-    let design = problem.design();
-    let (marginals, slopes) = if design.is_wide() {
-        let GramFactor { marginals, mut vectors } = design.gram_factor(monitor)?;
-        let scales = inverse_sds(&marginals, design.counted_rows());
-        vectors /= marginals.weight.sqrt();
-        let (mut inputs, target) = vectors.view_mut().split_at(Axis(0), scales.len());
-        inputs *= &scales.view().insert_axis(Axis(1));
-        (marginals, dual_newton::solve(inputs.view(), target.row(0), penalty, monitor)? * scales)
-    } else {
-        let moments = design.moments(monitor)?;
-        let (marginals, products) = (Marginals::of(&moments), moments.products / moments.weight);
-        let scales = inverse_sds(&marginals, design.counted_rows());
-        let mut gram = &products.slice(s![..-1, ..-1]) * &scales;
-        gram *= &scales.view().insert_axis(Axis(1));
-        let covariances = &products.slice(s![-1, ..-1]) * &scales;
-        let target_sd = products[[scales.len(); 2]].sqrt();
-        let slopes = coordinate_descent::solve(gram, covariances, target_sd, penalty, monitor)?;
-        (marginals, slopes * scales)
+    if penalty.lasso == 0.0
+        && problem.design().is_wide()
+        && let Some(fit) = dual_ridge::fit(problem, penalty.ridge, monitor)?
+    {
+        return Ok(fit);
+    }
+    let Standardized { scaling, form } = Standardized::of(problem, monitor)?;
+    let slopes = match &form {
+        Form::Columns(columns) => dual_newton::solve(columns, penalty, None, monitor)?,
+        Form::Products(_) => {
+            let lassos =
+                std::iter::successors(Some(largest_lasso(&form)), |at| Some(at * APPROACH));
+            let above = lassos.take_while(|&lasso| lasso > penalty.lasso && penalty.lasso > 0.0);
+            let way = above.map(|lasso| Penalty { lasso, ..penalty }).chain([penalty]);
+            let slopes = follow(&form, &Vec::from_iter(way), monitor)?;
+            slopes.row(slopes.nrows() - 1).to_owned()
+        }
     };
-    evaluate(problem, &marginals, through_means(&marginals, slopes.view()), monitor)
+    fit_with(problem, &scaling, slopes.view(), monitor)
 }
 
-/// Of the inputs. A constant one gets 0, and so does its slope.
-fn inverse_sds(marginals: &Marginals, rows: usize) -> Array1<f64> {
-    let per_row = rows as f64 / (rows as f64 - 1.0).max(1.0) / marginals.weight;
-    let inverse_sd = |sum: f64| if sum > 0.0 { (sum * per_row).sqrt().recip() } else { 0.0 };
-    marginals.squares.slice(s![..-1]).mapv(inverse_sd)
+/// The fit that has these slopes on the standardised inputs.
+pub(super) fn fit_with(
+    problem: &Problem,
+    Scaling { marginals, factors }: &Scaling,
+    slopes: ArrayView1<f64>,
+    monitor: &dyn Monitor,
+) -> Result<Fit, Error> {
+    evaluate(problem, marginals, through_means(marginals, (factors * &slopes).view()), monitor)
+}
+
+/// The least lasso that leaves every slope at 0.
+pub(super) fn largest_lasso(form: &Form) -> f64 {
+    form.covariances().fold(0.0, |most, covariance| covariance.abs().max(most))
+}
+
+/// Penalties × inputs: the slopes at each, found from those at the one before.
+pub(super) fn follow(
+    form: &Form,
+    penalties: &[Penalty],
+    monitor: &dyn Monitor,
+) -> Result<Array2<f64>, Error> {
+    let (mut solver, inputs) = (ActiveSet::new(form, monitor), form.inputs());
+    monitor.reserve(8.0 * penalties.len() as f64 * inputs as f64)?;
+    let mut path = Array2::zeros((penalties.len(), inputs));
+    let most = match form {
+        Form::Columns(Columns { target, .. }) => SLOPES_PER_ROW * target.len() + 8,
+        Form::Products(_) => inputs,
+    };
+    for (&penalty, mut slopes) in penalties.iter().zip(path.outer_iter_mut()) {
+        let is_solved = solver.solve(penalty, most)?;
+        solver.slopes().for_each(|(input, slope)| slopes[input] = slope);
+        if let (false, Form::Columns(columns)) = (is_solved, form) {
+            let found: Array1<f64> =
+                dual_newton::solve(columns, penalty, Some(slopes.view()), monitor)?;
+            solver.restart(&found);
+            slopes.assign(&found);
+        }
+    }
+    Ok(path)
 }
 
 pub(super) fn soft_threshold(value: f64, threshold: f64) -> f64 {

@@ -5,14 +5,16 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use ndarray::{Array1, ArrayView2, aview1, s};
+use ndarray::{Array1, Array2, ArrayView2, aview1, s};
 
 use super::design::{GramFactor, Marginals, WELL_CONDITIONED};
+use super::influence::durbin_watson;
 use super::{Error, Fit, Problem, explained_fraction, through_means};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::linalg::cholesky::{Whitening, add_scaled};
 use crate::kernels::linalg::projection::{Ellipsoid, Projection, squared_distances};
+use crate::kernels::optimize::stepwise::{Information, Score};
 use crate::kernels::simd::panels::row;
 use crate::kernels::simd::{dot, vectorized};
 
@@ -43,6 +45,11 @@ pub struct Inference {
     /// measures plus `central_leverage`.
     pub spread: Ellipsoid,
     pub central_leverage: f64,
+    /// Of a robust fit: the covariance of the estimates of the orthonormal combinations of the terms.
+    /// It takes the place of `sigma` squared.
+    pub sandwich: Option<Array2<f64>>,
+    /// A file of 0.1.0 lacks it.
+    pub durbin_watson: Option<f64>,
 }
 
 pub fn least_squares(problem: &Problem, monitor: &dyn Monitor) -> Result<(Fit, Inference), Error> {
@@ -137,7 +144,7 @@ pub(super) fn evaluate(
     Fit::new(problem, marginals, line, (residuals.values, residuals.squares), monitor)
 }
 
-/// Akaike's criterion counts the variance as a parameter, as R's `AIC` does.
+/// The variance counts as a parameter, as in R's `AIC`.
 pub(super) struct Likelihood {
     rows: f64,
     log_weights: f64,
@@ -156,8 +163,8 @@ impl Likelihood {
         (self.log_weights - self.rows * ((TAU * rss / self.rows).ln() + 1.0)) / 2.0
     }
 
-    pub fn aic(&self, rss: f64, terms: usize) -> f64 {
-        2.0 * (terms + 1) as f64 - 2.0 * self.log(rss)
+    pub fn score(&self, rss: f64, terms: usize) -> Score {
+        Score { deviance: -2.0 * self.log(rss), parameters: terms + 1 }
     }
 }
 
@@ -173,6 +180,9 @@ impl Inference {
         let of_slopes = whitening.inverse_diagonal();
         let (sigma, loglik) = (variance.sqrt(), likelihood.log(fit.rss));
         let explained = if tested > 0.0 { fit.r2() * fit.tss } else { f64::NAN };
+        let criterion = |information: Information| {
+            likelihood.score(fit.rss, terms).criterion(information.price(likelihood.rows))
+        };
         Self {
             standard_errors: of_intercept
                 .iter()
@@ -184,16 +194,21 @@ impl Inference {
             adj_r2: explained_fraction(variance * (freedom as f64 + tested), fit.tss),
             f: explained / tested / variance,
             loglik,
-            aic: likelihood.aic(fit.rss, terms),
-            bic: likelihood.rows.ln() * (terms + 1) as f64 - 2.0 * loglik,
+            aic: criterion(Information::Akaike),
+            bic: criterion(Information::Bayes),
             vif: of_slopes * marginals.squares.slice(s![..-1]),
             spread: Ellipsoid { centre: fit.line.centre.clone(), whitening: whitening.matrix },
             central_leverage,
+            sandwich: None,
+            durbin_watson: Some(durbin_watson(&fit.residuals, problem.weights, fit.rss)),
         }
     }
 
     /// The variance of the line's value at each row. A new observation adds `sigma` squared.
     pub fn variances(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<f64>, Halt> {
+        if let Some(sandwich) = &self.sandwich {
+            return self.robust_variances(sandwich, x, monitor);
+        }
         let distances = squared_distances(x, std::slice::from_ref(&self.spread), monitor)?;
         Ok(distances.iter().map(|d| (self.central_leverage + d) * self.sigma.powi(2)).collect())
     }

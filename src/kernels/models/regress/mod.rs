@@ -1,22 +1,35 @@
-//! Linear regression: ordinary and weighted least squares, the elastic net, and gradient descent.
+//! Linear regression: ordinary, weighted and partial least squares, the elastic net, and gradient
+//! descent.
 
-mod coordinate_descent;
+mod active_set;
+mod covariance;
+mod cross_validation;
 pub mod design;
 mod dual_newton;
+mod dual_ridge;
 mod elastic_net;
+mod gradient;
 mod gradient_descent;
+mod influence;
 mod least_squares;
+mod marginals;
+mod partial_least_squares;
+mod spectrum;
+mod standardized;
 mod stepwise;
 #[cfg(test)]
 mod tests;
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis, array, s};
 
+pub use self::cross_validation::CrossValidation;
 pub use self::design::RESOLUTION;
 use self::design::{Design, Marginals};
 pub use self::elastic_net::{Penalty, elastic_net};
 pub use self::gradient_descent::{Descent, conjugate_gradient, gradient_descent};
+pub use self::influence::Influence;
 pub use self::least_squares::{Inference, least_squares};
+pub use self::partial_least_squares::partial_least_squares;
 pub use self::stepwise::select;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::projection::Projection;
@@ -62,6 +75,12 @@ pub enum Error {
     Diverged {
         safe_rate: f64,
     },
+    /// The fit must pass through this row, so its residual says nothing of its variance.
+    FullLeverage {
+        row: usize,
+    },
+    /// Only one fold has rows of any weight.
+    OneFold,
     NotConverged,
     Overflow,
 }

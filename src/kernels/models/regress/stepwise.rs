@@ -1,12 +1,13 @@
-//! Stepwise selection of a least-squares fit's terms by AIC, from one pass over the rows.
+//! Selection of a least-squares fit's terms by AIC or BIC, from one pass over the rows.
 
 use std::ops::Range;
 
 use super::least_squares::Likelihood;
 use super::{Error, Problem, RESOLUTION};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::optimize::stepwise::best_subset::{self, Nested, Wanted};
 use crate::kernels::optimize::stepwise::{
-    Basis, Criterion, Direction, Group, Offer, Selection, Volume, search,
+    Basis, Criterion, Direction, Group, Offer, Score, Search, Selection, Strategy, Volume, search,
 };
 
 /// An `optional` column that depends on those chosen is not counted. A group with any other such
@@ -16,60 +17,108 @@ pub fn select(
     problem: &Problem,
     groups: &[Group],
     optional: &[bool],
-    direction: Direction,
+    Search { strategy, information }: Search,
     monitor: &dyn Monitor,
 ) -> Result<Selection, Error> {
     let design = problem.design();
     let factor = design.gram_factor(monitor)?;
-    if direction == Direction::Backward {
+    if strategy == Strategy::Greedy(Direction::Backward) {
         design.check_rows()?;
         factor.whiten_inputs(monitor)?;
     }
-    // Each step's reflections add rounding of their own.
-    let resolution = 5.0 * RESOLUTION;
-    let mut model = Akaike {
-        basis: factor.basis(resolution).with_optional(optional),
+    let judge = Judge {
         likelihood: Likelihood::new(problem),
+        price: information.price(design.counted_rows() as f64),
         rows: design.counted_rows(),
         intercepts: usize::from(problem.intercept),
+        optional,
         monitor,
     };
-    search(&mut model, groups, direction, monitor)
+    // Each step's reflections add rounding of their own.
+    let basis = factor.basis(5.0 * RESOLUTION);
+    if let Strategy::Greedy(direction) = strategy {
+        let mut model = Choice { basis: basis.with_optional(optional), judge: &judge };
+        return search(&mut model, groups, direction, monitor);
+    }
+    // The way down to a sound subset may lead through ones whose columns depend on each other.
+    let mut full =
+        Choice { basis: basis.with_optional(&vec![true; problem.x.ncols()]), judge: &judge };
+    full.change(&Vec::from_iter(groups.iter().flat_map(|group| group.columns.clone())), true)?;
+    best_subset::search(full, groups, judge.price, Wanted::EverySize, monitor)
 }
 
-struct Akaike<'a> {
-    basis: Basis,
+struct Judge<'a> {
     likelihood: Likelihood,
+    price: f64,
     rows: usize,
     intercepts: usize,
+    optional: &'a [bool],
     monitor: &'a dyn Monitor,
 }
 
-impl Akaike<'_> {
-    fn of(&self, volume: Volume) -> f64 {
+impl Judge<'_> {
+    fn score(&self, volume: Volume) -> Score {
         let rss = volume.unexplained.max(f64::MIN_POSITIVE);
-        self.likelihood.aic(rss, volume.columns + self.intercepts)
+        self.likelihood.score(rss, volume.columns + self.intercepts)
+    }
+
+    fn leaves_a_spare_row(&self, volume: Volume) -> bool {
+        volume.columns + self.intercepts < self.rows
     }
 }
 
-impl Criterion for Akaike<'_> {
+/// Some of the columns.
+struct Choice<'a> {
+    basis: Basis,
+    judge: &'a Judge<'a>,
+}
+
+impl Criterion for Choice<'_> {
     type Error = Error;
 
     fn value(&self) -> f64 {
-        self.of(self.basis.volume())
+        self.judge.score(self.basis.volume()).criterion(self.judge.price)
     }
 
     fn consider(&self, columns: Range<usize>, enters: bool) -> Result<Option<Offer>, Error> {
         let after = self.basis.volume_after(columns, enters);
-        let after = after.filter(|after| after.columns + self.intercepts < self.rows);
-        Ok(after.and_then(|after| Offer::if_lower(self.of(after), self.value())))
+        let after = after.filter(|&after| self.judge.leaves_a_spare_row(after));
+        let value = after.map(|after| self.judge.score(after).criterion(self.judge.price));
+        Ok(value.and_then(|value| Offer::if_lower(value, self.value())))
     }
 
     fn change(&mut self, columns: &[usize], enters: bool) -> Result<(), Error> {
         for &column in columns {
-            self.monitor.check()?;
+            self.judge.monitor.check()?;
             self.basis.change(column, enters);
         }
         Ok(())
+    }
+}
+
+impl Nested for Choice<'_> {
+    type Error = Error;
+
+    fn cost(&self) -> usize {
+        8 * self.basis.volume().columns.pow(2)
+    }
+
+    fn bound(&self) -> Option<Score> {
+        Some(self.judge.score(self.basis.volume()))
+    }
+
+    fn is_sound(&self) -> bool {
+        let (judge, volume) = (self.judge, self.basis.volume());
+        (volume.columns == 0 || judge.leaves_a_spare_row(volume))
+            && self.basis.aliased().iter().all(|&column| judge.optional.get(column) == Some(&true))
+    }
+
+    fn without(&self, columns: &[usize]) -> Result<Self, Error> {
+        let mut smaller = Choice { basis: self.basis.clone(), judge: self.judge };
+        for &column in columns.iter().rev() {
+            self.judge.monitor.check()?;
+            smaller.basis.discard(column);
+        }
+        Ok(smaller)
     }
 }

@@ -7,7 +7,7 @@ use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, waves};
 use crate::kernels::linalg::cholesky::Dependence;
-use crate::kernels::optimize::stepwise::Direction;
+use crate::kernels::optimize::stepwise::{Direction, Search};
 
 /// Three inputs, a target, and weights of which some are 0.
 fn example() -> (Array2<f64>, Vec<f64>, Vec<f64>) {
@@ -230,7 +230,8 @@ fn wide_fits_need_memory_for_little_more_than_their_data() {
     }
     let descent = Descent { rate: 1e-4, iterations: 3, batch: None, seed: 0 };
     gradient_descent(&problem, descent, &monitor).unwrap();
-    select(&problem, &single_columns(200), &[], Direction::Forward, &monitor).unwrap();
+    select(&problem, &single_columns(200), &[], Search::by_aic(Direction::Forward), &monitor)
+        .unwrap();
 }
 
 #[test]
@@ -310,8 +311,14 @@ fn selection_matches_step_and_passes_over_a_repeated_column() {
     let (x, y, _) = example();
     let repeated = Array2::from_shape_fn((40, 4), |(row, column)| x[[row, column % 3]]);
     for (x, direction) in [(&x, Direction::Backward), (&repeated, Direction::Stepwise)] {
-        let found =
-            select(&plain(x, &y), &single_columns(x.ncols()), &[], direction, &Unwatched).unwrap();
+        let found = select(
+            &plain(x, &y),
+            &single_columns(x.ncols()),
+            &[],
+            Search::by_aic(direction),
+            &Unwatched,
+        )
+        .unwrap();
         assert_eq!(found.columns, [0, 1]);
         assert_close(&[found.steps.last().unwrap().value], &[94.652694159], 1e-10);
     }

@@ -106,6 +106,17 @@ impl Basis {
         }
     }
 
+    /// Takes a column out for good, so that nothing more is spent on it.
+    pub fn discard(&mut self, column: usize) {
+        self.columns[column].vector = Vec::new();
+        self.remove(column);
+    }
+
+    /// The optional columns that have entered, but add nothing to the others.
+    pub fn aliased(&self) -> &[usize] {
+        &self.aliased
+    }
+
     fn remove(&mut self, column: usize) {
         self.aliased.retain(|&aliased| aliased != column);
         if let Some(place) = self.chosen.iter().position(|&chosen| chosen == column) {
@@ -146,7 +157,7 @@ impl Basis {
         let mut normal = Vec::from_iter(tail[..=last].iter().map(|cell| cell / length));
         normal[0] += normal[0].signum();
         for Column { vector, .. } in &mut self.columns {
-            let part = &mut vector[pivot..=pivot + last];
+            let Some(part) = vector.get_mut(pivot..=pivot + last) else { continue };
             let along: f64 = part.iter().zip(&normal).map(|(a, b)| a * b).sum();
             add_scaled(part, -along / normal[0].abs(), &normal);
         }

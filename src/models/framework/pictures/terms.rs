@@ -10,14 +10,14 @@ use ndarray::{Array1, Array2, Axis as Dimension};
 
 use super::Shown;
 use super::ruler::Ruler;
-use crate::data::design::{Encoder, Rows};
-use crate::data::{Cells, Table, Tensor, Text};
+use crate::data::design::{Encoder, Rows, split_offset};
+use crate::data::{Cells, Groups, Table, Tensor, Text};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive::{extent, variance};
 use crate::kernels::stats::distributions::{normal_quantile, t_quantile};
 use crate::runtime::Result;
 use crate::syntax::{error, plural};
-use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Stroke};
+use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale, Stroke};
 
 const MOST_PANELS: usize = 9;
 const CURVE_POINTS: usize = 200;
@@ -55,15 +55,12 @@ pub fn terms(
         inputs.truncate(MOST_PANELS);
         inputs.sort_by_key(|(position, _)| *position);
     }
-    let mut charts = Vec::new();
-    for (_, (name, columns)) in inputs {
-        if let Some(ruler) = Ruler::of(name.clone(), &shown.inputs, shown.encoder) {
-            charts.push(predictor.panel(shown, name, &ruler, &columns, monitor)?);
-        }
-    }
+    let panels =
+        inputs.iter().map(|(_, (name, columns))| predictor.panel(shown, name, columns, monitor));
+    let mut charts = panels.collect::<Result<Vec<_>>>()?;
     let drawn = charts.len();
     let Some(first) = charts.first_mut() else {
-        return Err(error!("this model has no input whose effect can be drawn"));
+        return Err(error!("this model has no inputs, so there are no effects to draw"));
     };
     let bands = if predictor.covariance.is_some() { ", with 95% intervals" } else { "" };
     first.notes.push(format!("Effects are measured from the mean of the rows{bands}."));
@@ -111,30 +108,24 @@ impl Predictor<'_> {
         &self,
         shown: &Shown,
         name: &Text,
-        ruler: &Ruler,
         columns: &[usize],
         monitor: &dyn Monitor,
     ) -> Result<Chart> {
-        let x = match &ruler.levels {
-            Some(levels) => (0..levels.len()).map(|level| level as f64).collect(),
-            None => {
-                let (low, high) = extent(&ruler.places);
-                Array1::linspace(low, high, CURVE_POINTS).to_vec()
-            }
-        };
+        let Stops { axis, x, values } = Stops::along(name, shown)?;
+        let are_levels = matches!(axis.scale, Scale::Categories(_));
         let means = columns.iter().map(|&column| shown.x.column(column).mean().unwrap_or(0.0));
-        let moves = mean_designs(shown, (name, &ruler.cells(&x)), columns, monitor)?
-            - Array1::from_iter(means);
+        let moves =
+            mean_designs(shown, (name, &values), columns, monitor)? - Array1::from_iter(means);
         let places = self.places(shown, columns);
         let effects = moves.dot(&self.slopes(&places));
-        let mut chart = Chart::new(ruler.axis.clone(), Axis::linear("effect"))
+        let mut chart = Chart::new(axis, Axis::linear("effect"))
             .with(Layer::new(Mark::Horizontal(0.0), Paint::Muted));
         if let Some(covariance) = &self.covariance {
             let own = covariance.select(Dimension(0), &places).select(Dimension(1), &places);
             let errors = (moves.dot(&own) * &moves).sum_axis(Dimension(1)).abs().sqrt();
             let reach = self.freedom.map_or(normal_quantile(0.975), |df| t_quantile(0.975, df));
             let [lower, upper] = [-reach, reach].map(|side| (&errors * side + &effects).to_vec());
-            let mark = if ruler.levels.is_some() {
+            let mark = if are_levels {
                 let ends = (0..x.len()).map(|at| [x[at], lower[at], x[at], upper[at]]).collect();
                 Mark::Segments { ends, stroke: Stroke::Solid }
             } else {
@@ -142,8 +133,37 @@ impl Predictor<'_> {
             };
             chart = chart.with(Layer::new(mark, Paint::Series(0)));
         }
-        let layer = if ruler.levels.is_some() { Layer::points } else { Layer::line };
+        let layer = if are_levels { Layer::points } else { Layer::line };
         Ok(chart.with(layer(x, effects.to_vec()).painted(Paint::Series(0))))
+    }
+}
+
+/// The values of an input at which its effect is drawn, and their places on an axis.
+struct Stops {
+    axis: Axis,
+    x: Vec<f64>,
+    values: Cells,
+}
+
+impl Stops {
+    fn along(name: &Text, shown: &Shown) -> Result<Stops> {
+        if let Some(ruler) = Ruler::of(name.clone(), &shown.inputs, shown.encoder) {
+            let (low, high) = extent(&ruler.places);
+            let count = ruler.levels.as_ref().map_or(CURVE_POINTS, Cells::len);
+            let x = Array1::linspace(low, high, count).to_vec();
+            return Ok(Stops { values: ruler.cells(&x), x, axis: ruler.axis });
+        }
+        // A term such as `cut` may have no level between the values that the rows have.
+        let cells = shown.inputs.column(name)?.cells();
+        let distinct = Groups::of(cells).firsts;
+        let count = distinct.len().min(CURVE_POINTS);
+        let evenly = |at: usize| distinct[at * (distinct.len() - 1) / (count - 1).max(1)];
+        let values = cells.take(&Vec::from_iter((0..count).map(evenly)));
+        let (scale, x) = match &values {
+            Cells::Dates(dates) => (Scale::Dates, dates.clone()),
+            other => (Scale::Linear, other.numbers().unwrap_or_default().into_owned()),
+        };
+        Ok(Stops { axis: Axis::new(name.as_str(), scale), x, values })
     }
 }
 
@@ -166,12 +186,13 @@ fn mean_designs(
     table.set(input.clone(), Tensor::from(values.take(&of_values)).into())?;
     let table = Rows::Table(table.into());
     let encoded = encoder.encode(&table, monitor)?;
+    let x = split_offset(encoded.x.view(), columns.len()).0;
     let mut sums = Array2::zeros((values.len(), columns.len()));
     let mut counts = Array2::<f64>::zeros((values.len(), 1));
     for (pair, &value) in of_values.iter().enumerate() {
         let place = encoded.places.as_ref().map_or(pair as u32, |places| places[pair]);
         if place != Cells::ABSENT {
-            sums.row_mut(value as usize).scaled_add(1.0, &encoded.x.row(place as usize));
+            sums.row_mut(value as usize).scaled_add(1.0, &x.row(place as usize));
             counts[[value as usize, 0]] += 1.0;
         }
     }

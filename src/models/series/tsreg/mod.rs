@@ -15,6 +15,7 @@ use crate::data::design::{Recipe, Task};
 use crate::data::formula::{Factor, Part, Step};
 use crate::data::{Formula, Kind, Names, Table, Text, Unsaved, stored};
 use crate::models::framework::forecast::Horizon;
+use crate::models::framework::selection::SELECT;
 use crate::models::framework::supervised::{Estimator, Examples, Supervised, UNSEEN};
 use crate::models::regress::{Regression, Settings};
 use crate::runtime::{Builtin, Call, Fields, Model, Result, Value, Verb};
@@ -49,7 +50,7 @@ pub fn builtins() -> Vec<Builtin> {
             "The name of the column that dates the rows; by default the only one of dates. \
              Without any, the rows are taken as evenly spaced.",
         )
-        .option("select = none", "Chooses terms by AIC: \"forward\", \"backward\" or \"stepwise\".")
+        .options(&SELECT)
         .options(&[UNSEEN])
         .example(
             "m = tsreg(dataset(\"airpassengers\"), log(passengers) ~ elapsed(date) + \
@@ -105,7 +106,7 @@ fn fit(call: &mut Call) -> Result<Value> {
             .hint("use fewer terms, shorter lags or more rows"));
     }
     let written: Vec<Factor> = formula.added_factors().map(as_column).collect();
-    let estimator = Regression::fit(call, &mut training, &Settings::default(), &written)?;
+    let estimator = Regression::fit(call, &mut training, Settings::default(), &written)?;
 
     let lagged = columns_of(factors().filter(|factor| Lag::of(factor).is_some()));
     let recent = lags::rows_from(&table.select(&lagged)?, table.len() - lags::reach(&lags));
