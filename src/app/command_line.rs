@@ -17,6 +17,7 @@ pub enum Action {
     Doc {
         name: Option<String>,
         as_markdown: bool,
+        shows_source: bool,
     },
     Report(report::Request),
     Learn(Option<String>),
@@ -74,7 +75,11 @@ pub fn parse() -> (Action, Options) {
     let mut words = words(inner);
     let action = match (name, matches.get_one::<String>("code")) {
         ("check", _) => Action::Check(words.into_iter().map(script).collect()),
-        ("doc", _) => Action::Doc { name: words.pop(), as_markdown: inner.get_flag("markdown") },
+        ("doc", _) => Action::Doc {
+            name: words.pop(),
+            as_markdown: inner.get_flag("markdown"),
+            shows_source: inner.get_flag("source"),
+        },
         ("report", _) => Action::Report(report::Request {
             script: script(words.remove(0)),
             arguments: words,
@@ -176,6 +181,13 @@ fn command() -> Command {
                         .long("markdown")
                         .action(ArgAction::SetTrue)
                         .help("Write it as Markdown"),
+                )
+                .arg(
+                    Arg::new("source")
+                        .long("source")
+                        .action(ArgAction::SetTrue)
+                        .requires("words")
+                        .help("Show its code, if it is written in mls, as the tests are"),
                 ),
         )
         .subcommand(

@@ -91,8 +91,9 @@ fn perform(action: Action, options: &Options) -> ExitCode {
                 scripts.iter().filter_map(|script| check(script).err()).flatten().collect();
             if mistakes.is_empty() { Ok(()) } else { Err((mistakes, 1)) }
         }
-        Action::Doc { name, as_markdown } => {
+        Action::Doc { name, as_markdown, shows_source } => {
             let page = match name {
+                Some(name) if *shows_source => library::source_of(&session.machine.library, name),
                 Some(name) => library::manual_of(&mut session.machine, name, None),
                 None => Ok(library::index(&session.machine.library)),
             };

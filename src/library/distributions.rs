@@ -48,8 +48,8 @@ const FAMILIES: [(&str, &str, &str); 13] = [
     ),
     (
         "dist.gamma(shape, rate = 1)",
-        "The wait for `shape` events that come at this `rate`; `shape` need not be whole. The mean \
-         is shape / rate.",
+        "The wait for `shape` events that come at this `rate`; `shape` need not be whole. The \
+         mean is shape / rate.",
         "mean(dist.gamma(3, rate = 2))",
     ),
     (

@@ -23,6 +23,7 @@ mod running;
 mod sampling;
 mod sequences;
 mod series;
+mod significance;
 mod smoothing;
 mod storage;
 mod tables;
@@ -30,7 +31,7 @@ mod tensors;
 mod texts;
 mod validation;
 
-pub use self::help::{index, manual_of, topics};
+pub use self::help::{index, manual_of, source_of, topics};
 use crate::models;
 use crate::runtime::{Builtin, Library, Module};
 
@@ -43,8 +44,20 @@ macro_rules! modules {
 /// `arguments` becomes the script's `args`.
 pub fn standard(arguments: &[String]) -> Library {
     let mut library = Library::default();
-    library.modules =
-        modules!["clustering", "forecasting", "preparation", "practice", "validation"];
+    library.modules = modules![
+        "clustering",
+        "forecasting",
+        "preparation",
+        "practice",
+        "validation",
+        "significance",
+        "means",
+        "ranks",
+        "correlation",
+        "counts",
+        "shapes",
+        "resampling"
+    ];
     library.names_columns = Some(arguments::names_columns);
     library.add_topic("General", general::builtins());
     library.add_topic("Checks", checks::builtins());
@@ -65,11 +78,13 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Tables", tables::builtins());
     library.add_topic("Plots", plots::builtins());
     library.add_topic("Smoothing", smoothing::builtins());
+    library.add_topic(significance::TOPIC, significance::builtins());
     library.add_topic("Metrics", metrics::builtins());
     library.add_topic("Looking at a series", series::builtins());
     for (topic, builtins) in models::topics() {
         library.add_topic(topic, builtins);
     }
+    library.add_private(significance::private_builtins());
     library.add_private(validation::builtins());
     library.add_constant("pi", std::f64::consts::PI.into());
     library.add_constant("inf", f64::INFINITY.into());

@@ -86,8 +86,8 @@ const REDUCTIONS: [(&str, Reduction, &str, &str); 16] = [
     (
         "skewness(x)",
         Reduction::Skewness,
-        "How lopsided the numbers are: above 0 for a long tail to the right. It is the plain ratio \
-         of moments, as in SciPy, and `missing` if all are equal.",
+        "How lopsided the numbers are: above 0 for a long tail to the right. It is the plain \
+         ratio of moments, as in SciPy, and `missing` if all are equal.",
         "skewness([1, 2, 2, 3, 12])",
     ),
     (

@@ -55,6 +55,14 @@ impl<'a> Encoded<'a> {
 
 /// An error that names every column with missing or infinite values.
 pub fn refuse_gaps<'c>(columns: impl IntoIterator<Item = (String, &'c Cells)>) -> Result<()> {
+    refuse_gaps_to("fit on", columns)
+}
+
+/// The same, for data that one would `act` on in another way.
+pub fn refuse_gaps_to<'c>(
+    act: &str,
+    columns: impl IntoIterator<Item = (String, &'c Cells)>,
+) -> Result<()> {
     let (mut faults, mut with_missing) = (Vec::new(), Vec::new());
     for (name, cells) in columns {
         let infinite = match cells {
@@ -71,7 +79,7 @@ pub fn refuse_gaps<'c>(columns: impl IntoIterator<Item = (String, &'c Cells)>) -
     if faults.is_empty() {
         return Ok(());
     }
-    let error = error!("cannot fit on this data: {}", list(faults.into_iter()));
+    let error = error!("cannot {act} this data: {}", list(faults.into_iter()));
     Err(match with_missing.first() {
         Some(cells) => with_origin(error, cells).hint(GAPS_REMEDY),
         None => error.hint(

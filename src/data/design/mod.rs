@@ -19,7 +19,7 @@ use ndarray::{Array2, CowArray, Ix2};
 
 pub use self::basis::Basis;
 pub use self::in_place::Intake;
-pub use self::missing::{Encoded, GAPS_REMEDY, refuse_gaps};
+pub use self::missing::{Encoded, GAPS_REMEDY, refuse_gaps, refuse_gaps_to};
 pub use self::offset::split_offset;
 pub use self::rows::{Rows, numbered, refuse_no_rows};
 pub use self::scaling::Scaling;

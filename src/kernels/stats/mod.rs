@@ -9,6 +9,7 @@ pub mod random;
 pub mod ranks;
 pub mod rolling;
 pub mod shape;
+pub mod significance;
 pub mod smoothing;
 pub mod sort_key;
 pub mod special;
