@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::{Call, Record, Result, Value};
-use crate::data::{Stored, Table};
+use crate::data::{Stored, Table, Text};
 use crate::view::Document;
 use crate::view::chart::Figure;
 
@@ -28,8 +28,8 @@ pub enum Origin {
     Finding(Box<dyn Finding>),
     /// The columns to leave out first, where the page is too narrow for all.
     MinorColumns(&'static [&'static str]),
-    /// Its first so many columns label the rows.
-    RowLabels(usize),
+    /// Its first so many columns label the rows. A crosstab also knows whose values head the others.
+    RowLabels(usize, Option<Text>),
     /// What it was worked out from, for a library function that carries on from there.
     Evidence(Box<dyn std::any::Any>),
 }

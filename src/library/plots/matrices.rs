@@ -81,7 +81,7 @@ fn labelled(table: &Table, origin: Option<&Origin>) -> Result<(Array2<f64>, Axis
     let is_word = |name: &String| parse_number(name).is_none();
     let heads_numbers = names.len() > 1 && is_word(&names[0]) && !names[1..].iter().any(is_word);
     let labels = match (origin, table.columns().first()) {
-        (Some(Origin::RowLabels(count)), _) => *count,
+        (Some(Origin::RowLabels(count, _)), _) => *count,
         (_, Some(first)) => usize::from(heads_numbers || first.kind() != Kind::Number),
         _ => 0,
     };

@@ -224,7 +224,7 @@ impl Counts {
     /// Its first column labels the rows. If those are numbers, only its origin can tell that.
     fn of_crosstab(table: &Table, origin: Option<&Origin>) -> Result<Counts> {
         let is_labelled = match origin {
-            Some(Origin::RowLabels(count)) => *count == 1,
+            Some(Origin::RowLabels(count, _)) => *count == 1,
             _ => table
                 .columns()
                 .first()
@@ -241,17 +241,25 @@ impl Counts {
             .hint("to count the rows of data, name two columns, as in `(data, \"a\", \"b\")`")
             .hint(
                 "if the labels are numbers, make them a `category`; if there are none, pass \
-                     `tensor(t)`",
+                 `tensor(t)`",
             ));
         }
         refuse_gaps_to(
             "test",
             table.iter().map(|(name, column)| (name.to_string(), column.cells())),
         )?;
+        let across = match origin {
+            Some(Origin::RowLabels(_, Some(across))) if names.contains(&"missing".into()) => {
+                return Err(error!("cannot test this data: `{across}` has missing values")
+                    .hint("remove those rows with `drop_missing`"));
+            }
+            Some(Origin::RowLabels(_, Some(across))) => across.clone(),
+            _ => "column".into(),
+        };
         let counts = Counts {
             cells: table.select(&names[1..])?.matrix()?,
             rows: Classes::of(&names[0], table.columns()[0].cells()),
-            columns: Classes { name: "column".into(), labels: names[1..].to_vec() },
+            columns: Classes { name: across, labels: names[1..].to_vec() },
         };
         match counts.has_totals() {
             true => Err(error!("this table has totals, which would count every row again")

@@ -53,12 +53,12 @@ fn of_numbers() -> Vec<Builtin> {
             samples::wilcoxon_test,
         )
         .about(
-            "What `t_test` asks, but of ranks, so that outliers and skew do no harm: the \
-                 signed rank test of one sample or of pairs, and the rank sum (Mann–Whitney) test \
-                 of two samples. `statistic` is R's V or W.\n\n\
-                 It is exact when each sample has under 50 values, without ties or zeros. \
-                 Otherwise zeros are dropped, and the normal approximation is corrected for ties \
-                 and for continuity.",
+            "What `t_test` asks, but of ranks, so that outliers and skew do no harm: the signed \
+             rank test of one sample or of pairs, and the rank sum (Mann–Whitney) test of two \
+             samples. `statistic` is R's V or W.\n\n\
+             It is exact when each sample has under 50 values, without ties or zeros. Otherwise \
+             zeros are dropped, and the normal approximation is corrected for ties and for \
+             continuity.",
         )
         .options(&[
             ("median = 0", "The median, or the shift of `x` from `y`, under the null hypothesis."),
@@ -127,16 +127,16 @@ fn of_numbers() -> Vec<Builtin> {
             samples::permutation_test,
         )
         .about(
-            "Tests whether two samples come from one distribution, by dealing their values \
-                 out anew many times. `statistic` is `f(x, y)`, by default the difference of the \
-                 means.\n\n\
-                 A tail is the share of the deals, the observed one among them, that are at least \
-                 as extreme. The two-sided p-value is twice the smaller tail.",
+            "Tests whether two samples come from one distribution, by dealing their values out \
+             anew many times. `statistic` is `f(x, y)`, by default the difference of the \
+             means.\n\n\
+             A tail is the share of the deals, the observed one among them, that are at least as \
+             extreme. The two-sided p-value is twice the smaller tail.",
         )
         .options(&[("times = 9999", "How many times to shuffle."), ALTERNATIVE, SEED])
         .example(
-            "permutation_test(dataset(\"mtcars\"), mpg ~ am, fn(a, b) => median(a) - \
-                 median(b), times = 999)",
+            "permutation_test(dataset(\"mtcars\"), mpg ~ am, fn(a, b) => median(a) - median(b), \
+             times = 999)",
         ),
     ]
 }
@@ -163,17 +163,17 @@ fn of_counts() -> Vec<Builtin> {
             counts::chi_square_test,
         )
         .about(
-            "Tests whether two columns of classes, named `a` and `b`, are independent. \
-                 `counts` may be their `crosstab` or a matrix instead. Of a vector of counts, or \
-                 the `count` of one column, it tests the fit to the shares `p`.\n\n\
-                 `effect_size` is Cramér's V. `expected` and Pearson's `residuals` are tensors, \
-                 with a row for each class of `a`.",
+            "Tests whether two columns of classes, named `a` and `b`, are independent. `counts` \
+             may be their `crosstab` or a matrix instead. Of a vector of counts, or the `count` \
+             of one column, it tests the fit to the shares `p`.\n\n\
+             `effect_size` is Cramér's V. `expected` and Pearson's `residuals` are tensors, with \
+             a row for each class of `a`.",
         )
         .options(&[
             (
                 "p = none",
-                "For one vector of counts: each class's share, adding up to 1. By default \
-                     they are equal.",
+                "For one vector of counts: each class's share, adding up to 1. By default they \
+                 are equal.",
             ),
             (
                 "correct = true",

@@ -140,7 +140,7 @@ impl Sample {
                 )
                 .hint(
                     "to part numbers by it, write `(data, y ~ group)`; to test how often its \
-                         values occur, use `chi_square_test`",
+                     values occur, use `chi_square_test`",
                 ));
             }
         };
@@ -209,8 +209,8 @@ impl Samples {
             Value::Formula(_) if is_paired => Err(call
                 .blame("paired", error!("a formula does not say which rows belong together"))
                 .hint(
-                    "give the pairs as two vectors in matching order; `pivot` lays them side \
-                         by side",
+                    "give the pairs as two vectors in matching order; `pivot` lays them side by \
+                     side",
                 )),
             Value::Number(_) => Err(call.wrong(second, "a vector").hint(format!(
                 "the value to test against goes by name, as in `{} = …`",

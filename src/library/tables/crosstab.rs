@@ -74,7 +74,8 @@ fn crosstab(call: &mut Call) -> Result<Value> {
         let cells = column.slice(s![..height + usize::from(has_totals)]).to_vec();
         wide.add(name, Rc::new(cells.into()))?;
     }
-    Ok(Origin::RowLabels(keys.width()).of_table(wide))
+    let heading = call.get::<Vec<Text>>("columns").ok().and_then(|mut names| names.pop());
+    Ok(Origin::RowLabels(keys.width(), heading).of_table(wide))
 }
 
 fn with_total(labels: &Cells) -> Cells {

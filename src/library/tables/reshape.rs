@@ -131,7 +131,7 @@ fn pivot(call: &mut Call) -> Result<Value> {
     for (&row, positions) in across.firsts.iter().zip(positions) {
         wide.add(headings.get(row as usize).to_text(), Rc::new(values.take(&positions).into()))?;
     }
-    Ok(Origin::RowLabels(keys.width()).of_table(wide))
+    Ok(Origin::RowLabels(keys.width(), None).of_table(wide))
 }
 
 /// One value for each cell of the wide table that some row falls in.

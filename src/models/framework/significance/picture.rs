@@ -54,13 +54,17 @@ pub(super) fn tail_chart(result: &TestResult) -> Chart {
         }
         Law::Draws { values, .. } => histogram(name, values, region),
     };
-    let observed = format!("observed {name} = {}", significant(*value, 4));
+    let observed = format!("observed: {}", significant(*value, 4));
     let chart = match value.is_finite() {
         true => chart.with(Layer::new(Mark::Vertical(*value), Paint::Ink).labelled(observed)),
-        false => chart.noted(format!("Not drawn: the {observed}.")),
+        false => chart.noted(format!("Not drawn: the observed {name}, which is infinite.")),
     };
+    let is_sketch =
+        matches!(&result.law, Law::Lattice { values, .. } if values[1] - values[0] != 1.0);
+    let roughly = if is_sketch { "roughly " } else { "" };
     chart.titled(result.title.as_str()).noted(format!(
-        "How {name} varies if the null hypothesis is true. The shaded share is the p-value, {}.",
+        "How {name} varies if the null hypothesis is true. The shaded share is {roughly}the \
+         p-value, {}.",
         page::p_value(result)
     ))
 }
