@@ -3,7 +3,8 @@
 
 mod clustering;
 mod discriminant;
-pub mod ensemble;
+mod ensemble;
+mod forest;
 pub(crate) mod framework;
 mod knn;
 mod logistic;
@@ -86,6 +87,7 @@ pub const REGISTRY: &[Entry] = &[
     entry::<Supervised<svm::SupportVectors>>(SUPERVISED, "svm", svm::builtins),
     entry::<Supervised<knn::NearestNeighbors>>(SUPERVISED, "knn", knn::builtins),
     entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),
+    entry::<Supervised<forest::Forest>>(SUPERVISED, "forest", forest::builtins),
     entry::<pca::Components>(SUPERVISED, "pca", pca::builtins),
     entry::<series::arima::ArimaModel>(SERIES, "arima", series::arima::builtins),
     entry::<series::ets::Smoothing>(SERIES, "ets", series::ets::builtins),

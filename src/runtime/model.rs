@@ -21,6 +21,7 @@ pub enum Verb {
     Forecast,
     Recommend,
     Explain,
+    Contributions,
     Plot,
 }
 

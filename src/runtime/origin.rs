@@ -25,6 +25,8 @@ pub enum Origin {
     Page(Document),
     /// What `plot` draws of it.
     Drawing(Box<Draw>),
+    /// A page, and what `plot` draws of it.
+    Illustrated(Document, Figure),
     Finding(Box<dyn Finding>),
     /// The columns to leave out first, where the page is too narrow for all.
     MinorColumns(&'static [&'static str]),

@@ -23,6 +23,12 @@ impl Encoder {
         self.one_hot_runs().map(<[_]>::len).collect()
     }
 
+    /// The variable whose level codes a column of that encoding holds, if it does.
+    pub fn coded(&self, column: &DesignColumn) -> Option<usize> {
+        let [(variable, None)] = column.parts[..] else { return None };
+        self.variables[variable].levels().map(|_| variable)
+    }
+
     fn merged(&self, run: &[DesignColumn]) -> DesignColumn {
         match self.text_behind(&run[0]) {
             Some(variable) => DesignColumn {

@@ -3,8 +3,10 @@
 use ndarray::Axis;
 
 use super::Matrix;
+use crate::data::table::matrix_of;
 use crate::data::tensor::reduce::with_origin;
 use crate::data::{Cells, Result, Table};
+use crate::kernels::models::ensemble::Inputs;
 use crate::kernels::stats::descriptive::all_finite;
 use crate::syntax::{error, list, plural};
 
@@ -34,6 +36,13 @@ impl<'a> Encoded<'a> {
             }
         }
         Encoded { x: x.select(Axis(0), &kept).into(), places: Some(places) }
+    }
+
+    /// A copy of rows that were read in place. None is passed over.
+    pub fn with_gaps(inputs: &Inputs) -> Encoded<'a> {
+        let read =
+            |input: usize, first, cells: &mut [f64]| inputs.columns[input].read(first, cells);
+        Encoded { x: matrix_of(inputs.rows, inputs.columns.len(), &read).into(), places: None }
     }
 
     pub fn first_incomplete(&self) -> Option<usize> {

@@ -4,6 +4,7 @@
 pub mod clustering;
 pub mod discriminant;
 pub mod ensemble;
+pub mod forest;
 pub mod glm;
 pub mod logistic;
 pub mod naive_bayes;

@@ -5,6 +5,7 @@ pub mod descriptive;
 pub mod distributions;
 pub mod moments;
 pub mod posterior;
+pub mod quadrature;
 pub mod random;
 pub mod ranks;
 pub mod rolling;

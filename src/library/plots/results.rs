@@ -49,6 +49,10 @@ fn plot(call: &mut Call) -> Result<Figure> {
             call.refuse(&["kind", "data"], "applies only to a model")?;
             Ok(finding.figure())
         }
+        (_, Some(Origin::Illustrated(_, figure))) => {
+            call.refuse(&["kind", "data"], "applies only to a model")?;
+            Ok(figure.clone())
+        }
         (_, Some(Origin::Drawing(draw))) => {
             call.refuse(&["kind", "data"], "applies only to a model")?;
             draw(&subject, call)

@@ -1,13 +1,14 @@
 //! Each input's share of the splits' gain, as a field, a table and a picture.
 
+use super::pictures::bars;
 use crate::data::{Text, table};
 use crate::models::framework::supervised::Schema;
 use crate::runtime::{Record, Result};
 use crate::view::Document;
-use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale};
+use crate::view::chart::{Axis, Chart, Paint};
 
 /// A summary or a picture has at most this many inputs.
-pub const MOST_SHOWN: usize = 20;
+const MOST_SHOWN: usize = 20;
 
 pub struct Shares(Vec<(Text, f64)>);
 
@@ -45,16 +46,4 @@ impl Shares {
             _ => format!(": the first {MOST_SHOWN} of {count}"),
         }
     }
-}
-
-/// Named bars that lie along `x` between their two ends, the first at the top.
-pub fn bars(spans: Vec<(String, [f64; 2])>, x: Axis, paint: Paint) -> Chart {
-    const HALF_HEIGHT: f64 = 0.4;
-    let (names, ends): (Vec<String>, Vec<[f64; 2]>) = spans.into_iter().unzip();
-    let rectangles = ends.iter().enumerate().map(|(place, &[from, to])| {
-        [from, place as f64 - HALF_HEIGHT, to, place as f64 + HALF_HEIGHT]
-    });
-    let y = Axis { scale: Scale::Categories(names), ..Axis::default() };
-    Chart::new(x, y.between(ends.len() as f64 - 0.5, -0.5))
-        .with(Layer::new(Mark::Rectangles(rectangles.collect()), paint))
 }

@@ -23,6 +23,11 @@ pub enum Link {
 }
 
 impl Link {
+    /// For trees whose leaves hold the means of their rows: one number, or the shares of classes.
+    pub fn of_means(outputs: usize) -> Link {
+        if outputs == 1 { Link::Identity } else { Link::Shares }
+    }
+
     /// How many there are for so many `classes`, which is 0 for numbers, if it suits them at all.
     pub fn outputs(self, classes: usize) -> Option<usize> {
         match (self, classes) {

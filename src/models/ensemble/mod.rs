@@ -1,24 +1,31 @@
 //! What `forest` and `boost` have in common: reading a raw table, predicting, explaining, drawing
-//! and saving. Each supplies a `Method`, which makes it an `Estimator`.
+//! and saving. Each supplies a `Method`, which makes it an `Estimator`. `tree` shares the
+//! contributions and the importance.
 
+mod contributions;
+mod explanation;
 mod importance;
 mod link;
+mod pictures;
 mod storage;
 
 use ndarray::{Array2, ArrayView2};
 
+pub use self::contributions::{Score, asked_class};
+pub use self::importance::Shares;
 pub use self::link::Link;
 use crate::data::Stored;
 use crate::data::design::{Recipe, Response};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::ensemble::{Ensemble, Inputs};
 use crate::models::framework::explanation::{Explanation, Row};
-use crate::models::framework::inputs::require_inputs;
+use crate::models::framework::inputs::{NewRows, require_inputs};
+use crate::models::framework::pictures::refuse_data;
 use crate::models::framework::supervised::{
-    Estimator, Examples, InPlace, Schema, Supervised, Training,
+    Answer, Estimator, Examples, InPlace, Schema, Supervised, Training,
 };
 use crate::models::framework::teaching::{Picture, usual_pictures};
-use crate::runtime::{Call, Fields, Result, Verb};
+use crate::runtime::{Call, Fields, Result, Value, Verb};
 use crate::view::Document;
 use crate::view::chart::Chart;
 
@@ -64,6 +71,7 @@ impl<M: Method> InPlace for M {
 
 impl<M: Method> Estimator for M {
     const NAME: &'static str = <M as Method>::NAME;
+    const CONTRIBUTIONS: Option<Answer<Self>> = Some(contributions);
 
     fn suits(&self, schema: &Schema) -> bool {
         let (ensemble, (inputs, classes)) = (self.ensemble(), schema.sizes());
@@ -75,12 +83,12 @@ impl<M: Method> Estimator for M {
     }
 
     fn summary(&self, schema: &Schema) -> Result<Document> {
-        let shares = importance::Shares::new(schema, &self.ensemble().importance);
+        let shares = Shares::new(schema, &self.ensemble().importance);
         Ok(Method::summary(self, schema)?.then(shares.summary()?))
     }
 
     fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {
-        let shares = || importance::Shares::new(schema, &self.ensemble().importance).record();
+        let shares = || Shares::new(schema, &self.ensemble().importance).record();
         Method::fields(self, schema).with("importance", shares)
     }
 
@@ -100,8 +108,14 @@ impl<M: Method> Estimator for M {
         self.probabilities(&Inputs::of_matrix(x), monitor)
     }
 
-    fn explain(&self, _: &Schema, _: &Row, _: &Response, _: &dyn Monitor) -> Result<Explanation> {
-        Ok(Explanation::default())
+    fn explain(
+        &self,
+        schema: &Schema,
+        row: &Row,
+        response: &Response,
+        monitor: &dyn Monitor,
+    ) -> Result<Explanation> {
+        explanation::explain((self.ensemble(), self.link()), schema, (row, response), monitor)
     }
 
     fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
@@ -110,13 +124,22 @@ impl<M: Method> Estimator for M {
     }
 }
 
+fn contributions<M: Method>(model: &Supervised<M>, call: &Call) -> Result<Value> {
+    let Supervised { schema, estimator } = model;
+    let class = asked_class(call, schema)?;
+    let new = NewRows::read(call, "data", &schema.encoder)?;
+    let inputs = call.about("data", schema.encoder.read_in_place(&new.rows, call.monitor()))?;
+    let score = Score { schema, ensemble: estimator.ensemble(), link: estimator.link(), class };
+    score.table(call, (&schema.encoder.columns, &inputs), None)
+}
+
 fn draw_importance<M: Method>(model: &Supervised<M>, call: &Call) -> Result<Chart> {
-    crate::models::framework::pictures::refuse_data(call)?;
-    let shares = importance::Shares::new(&model.schema, &model.estimator.ensemble().importance);
+    refuse_data(call)?;
+    let shares = Shares::new(&model.schema, &model.estimator.ensemble().importance);
     Ok(shares.chart(&model.caption()))
 }
 
 fn draw_history<M: Method>(model: &Supervised<M>, call: &Call) -> Result<Chart> {
-    crate::models::framework::pictures::refuse_data(call)?;
+    refuse_data(call)?;
     model.estimator.history(&model.schema)
 }

@@ -67,6 +67,16 @@ pub fn evaluate(
     };
     let data = call.either("data", "x");
     call.about(data, check_pair(&actual, &predicted))?;
+    let outcomes = outcomes((target, positive), (actual, predicted), evidence);
+    call.about(data, outcomes.evaluation(call.monitor()))
+}
+
+/// `positive` is one of two classes.
+pub fn outcomes(
+    (target, positive): (&Target, Option<usize>),
+    (actual, predicted): (Cells, Cells),
+    evidence: Option<Evidence>,
+) -> Outcomes {
     let classification = target.classes.as_ref().map(|classes| Classification {
         positive: positive.map(|place| classes.get(place)),
         scores: positive.zip(evidence.as_ref()).map(
@@ -82,8 +92,7 @@ pub fn evaluate(
         },
     });
     let are_amounts = classification.is_none();
-    let outcomes = Outcomes { actual, predicted, classification, are_amounts };
-    call.about(data, outcomes.evaluation(call.monitor()))
+    Outcomes { actual, predicted, classification, are_amounts }
 }
 
 /// The classes that the call's `threshold` makes of two, where `evidence` is each row's probability

@@ -40,10 +40,14 @@ pub fn asked_task(call: &Call) -> Result<Option<Task>> {
     })
 }
 
+pub type Answer<E> = fn(&Supervised<E>, &Call) -> Result<Value>;
+
 /// What is particular to one supervised model. It sees only encoded, complete rows.
 pub trait Estimator: Stored + Sized + 'static {
     const NAME: &'static str;
     const VERB_OPTIONS: &'static [&'static str] = &["threshold", "positive"];
+    /// What carries out that verb, for a model of trees.
+    const CONTRIBUTIONS: Option<Answer<Self>> = None;
 
     /// Whether a loaded one has the inputs and classes of the schema that was saved with it.
     fn suits(&self, schema: &Schema) -> bool;
@@ -320,7 +324,9 @@ impl<E: Estimator> Model for Supervised<E> {
 
     fn verbs(&self) -> Vec<Verb> {
         let always = [Verb::Evaluate, Verb::Explain, Verb::Plot];
-        [&[Verb::Predict], self.estimator.matrix_verbs(&self.schema), &always].concat()
+        let own = E::CONTRIBUTIONS.map(|_| Verb::Contributions);
+        [&[Verb::Predict], self.estimator.matrix_verbs(&self.schema), &always, own.as_slice()]
+            .concat()
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
@@ -333,6 +339,7 @@ impl<E: Estimator> Model for Supervised<E> {
             Verb::Evaluate => self.evaluate(call),
             Verb::Explain => self.explain(call),
             Verb::Plot => self.plot(call),
+            Verb::Contributions if let Some(answer) = E::CONTRIBUTIONS => answer(self, call),
             _ => self.tabulate(verb, call),
         }
     }

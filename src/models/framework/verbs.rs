@@ -59,6 +59,15 @@ pub fn builtins() -> Vec<Builtin> {
                  `apriori` take no row, and a recommender takes a record with a user and an item. \
                  Of a test's result, it gives the arithmetic of the p-value.")
             .example("cars = dataset(\"mtcars\")\nexplain(regress(cars, mpg ~ wt + hp), cars[0])"),
+        verb("contributions(m, data, class = none)", Verb::Contributions, &[])
+            .about("For `tree`, `forest` and `boost`: a table with `base`, the mean over the \
+                 training rows, and a column for what each input adds to it. These are exact SHAP \
+                 values, so each row adds up to the model's answer: the number on the scale of \
+                 the fit, a tree's or forest's probability, or boosting's log odds (of three \
+                 classes or more, its score before softmax). `class` is the positive one by \
+                 default, and must be given for three or more. `plot` shows which inputs matter, \
+                 and which way.")
+            .example("cars = dataset(\"mtcars\")\ncontributions(forest(cars, mpg ~ wt + hp), cars[0:3])"),
         verb("forecast(m, steps)", Verb::Forecast, &[
             LEVEL,
             ("inputs = none", "A table of the outside inputs at the future steps, if the model has any."),

@@ -115,7 +115,7 @@ pub fn of_shrinkage(
         "prior" => prior,
         "score" => score,
     };
-    Explanation { page, parts }
+    Explanation { page, parts, picture: None }
 }
 
 /// A summary's sentence on shrinkage, if there is any.
@@ -185,7 +185,7 @@ impl Recommender {
 
 impl Derivation {
     pub fn new(page: Document, parts: Record, result: f64) -> Derivation {
-        Derivation { steps: Explanation { page, parts }, result }
+        Derivation { steps: Explanation { page, parts, picture: None }, result }
     }
 
     /// Where the method has nothing to go by.

@@ -64,20 +64,23 @@ fn shown_values(values: &[f64], thresholds: &[String]) -> Vec<Text> {
 
 fn leaf(model: &DecisionTree, schema: &Schema, node: usize) -> Result<Explanation> {
     let (rows, values) = (model.fit.nodes[node].rows, model.fit.values.row(node).to_vec());
+    let is_weighted = model.fit.weights.is_some();
     if !model.classifies {
         let (rows, target, mean) =
             (plural(rows, "training row"), schema.target.label(), figure(model.shown_mean(node)));
-        let sentence = format!("Over the {rows} in this leaf, the mean of {target} is {mean}.");
+        let kind = if is_weighted { "weighted mean" } else { "mean" };
+        let sentence = format!("Over the {rows} in this leaf, the {kind} of {target} is {mean}.");
         return Ok(Explanation::default().paragraph(sentence).part("mean", values[0]));
     }
-    let names = schema.target.class_names();
-    let counts = values.iter().map(|proportion| (proportion * rows as f64).round());
-    let leaf = table! {"class" => names.clone(), "rows" => counts, "share" => values.clone()}?;
+    let (names, unit) = (schema.target.class_names(), if is_weighted { "weight" } else { "rows" });
+    let amounts = values.iter().map(|proportion| proportion * model.fit.weight(node));
+    let amounts = amounts.map(|amount| if is_weighted { amount } else { amount.round() });
+    let leaf = table! {"class" => names.clone(), unit => amounts, "share" => values.clone()}?;
     Ok(Explanation::default()
         .step(
             "The training rows in the leaf",
-            Abridged::by_rank(&leaf, &values).adding(&["rows", "share"]).block(),
+            Abridged::by_rank(&leaf, &values).adding(&[unit, "share"]).block(),
         )
-        .paragraph(highest_wins(&names, &values, model.winner(node), "most rows"))
+        .paragraph(highest_wins(&names, &values, model.winner(node), &format!("most {unit}")))
         .part("leaf", leaf))
 }

@@ -6,21 +6,33 @@ mod rules;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
+use super::ensemble::{Link, Score, Shares, asked_class};
 use crate::data::design::{Recipe, Response};
-use crate::data::{Text, stored};
+use crate::data::stored;
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::models::tree::{self, Features, Node, Settings, Split, Tree};
+use crate::kernels::models::ensemble::Inputs;
+use crate::kernels::models::tree::{
+    self, Features, Node, Outcomes, Pruning, Settings, Split, Tree,
+};
 use crate::kernels::simd::panels::row;
 use crate::kernels::stats::descriptive::argmax;
 use crate::models::framework::explanation::{Explanation, Row};
-use crate::models::framework::inputs::require_inputs;
-use crate::models::framework::supervised::{Estimator, Examples, Schema, TASK, UNSEEN};
+use crate::models::framework::inputs::{NewRows, require_inputs};
+use crate::models::framework::pictures::refuse_data;
+use crate::models::framework::supervised::{
+    Answer, Estimator, Examples, Schema, Supervised, TASK, Training, UNSEEN,
+};
 use crate::models::framework::teaching::{Picture, usual_pictures};
-use crate::runtime::{Builtin, Call, Fields, Record, Result, Value, Verb};
+use crate::models::framework::weights::{CLASS_WEIGHTS, WEIGHTS, combined_weights};
+use crate::runtime::{Builtin, Call, Fields, Result, SEED, Value, Verb};
 use crate::view::Document;
+use crate::view::chart::Chart;
 
 /// Predicting from level codes starts with a pass over the tree, which fewer rows do not repay.
 const FEWEST_CODED_ROWS: usize = 64;
+
+pub const DEPTH: (&str, &str) = ("depth = none", "The most questions on any path.");
+pub const MIN_LEAF: (&str, &str) = ("min_leaf = 1", "The fewest training rows in a leaf.");
 
 pub fn builtins() -> Vec<Builtin> {
     let tree = Builtin::new("tree(data, formula) | tree(x, y)", fit)
@@ -29,18 +41,22 @@ pub fn builtins() -> Vec<Builtin> {
              you want rules that a person can follow, or when inputs act together in steps.\n\n\
              The summary shows the rules; each leaf has its prediction and its training rows. \
              Importance is an input's share of the impurity that the splits removed. Without \
-             `depth` or `min_leaf` a tree grows until it fits every training row, which seldom \
-             predicts well.\n\n\
-             It is CART, by Gini impurity or squared error, grown as in scikit-learn: there is no \
-             pruning, as R's rpart has, and a text input is asked about one level at a time.\n\n\
+             `prune`, `depth` or `min_leaf` a tree grows until it fits every training row, which \
+             seldom predicts well.\n\n\
+             It is CART, by Gini impurity or squared error, grown and pruned as in scikit-learn. \
+             A text input is asked about one level at a time.\n\n\
              `explain` gives the `path` of a row, and then the classes in its `leaf` or their \
-             `mean`. The kinds of `plot` are \"tree\", and \"regions\" for classes or \"fit\" and \
-             \"residuals\" for numbers.\n\n\
-             Fields: leaves (a count), importance, classes.",
+             `mean`. The kinds of `plot` are \"tree\", \"importance\", and \"regions\" for \
+             classes or \"fit\" and \"residuals\" for numbers.\n\n\
+             Fields: leaves (a count), prune (the cost that was used), importance, classes.",
         )
-        .option("depth = none", "The most questions on any path.")
-        .option("min_leaf = 1", "The fewest training rows in a leaf.")
-        .options(&[TASK, UNSEEN])
+        .options(&[DEPTH, MIN_LEAF])
+        .option(
+            "prune = 0",
+            "A cost for each leaf, in mean impurity, as scikit-learn's `ccp_alpha`: splits that \
+             do not repay it are undone. \"cv\" takes the cost with the least error over 10 folds.",
+        )
+        .options(&[WEIGHTS, CLASS_WEIGHTS, TASK, UNSEEN, SEED])
         .example("tree(dataset(\"iris\"), species ~ ., depth = 2)");
     vec![tree]
 }
@@ -50,31 +66,75 @@ pub struct DecisionTree {
     classifies: bool,
     /// As `Encoder::level_code_widths` gives them, if any input has levels. A saved tree may lack them.
     feature_widths: Option<Vec<usize>>,
+    /// The cost of a leaf, if it was pruned.
+    prune: Option<f64>,
 }
 
-stored!(DecisionTree { fit, classifies, feature_widths } if fit.is_well_formed());
-stored!(Tree { nodes, values, importance, margins });
+stored!(DecisionTree { fit, classifies, feature_widths, prune } if fit.is_well_formed());
+stored!(Tree { nodes, values, importance, margins, weights });
 stored!(Node { rows, impurity, split });
 stored!(Split { column, threshold, left });
 
 fn fit(call: &mut Call) -> Result<Value> {
+    let pruning = pruning(call)?;
     let examples = Examples::read(call)?;
     let training =
         examples.prepare(call, Recipe { level_codes: true, ..Recipe::default() }, None)?;
     require_inputs(call, &training.schema.encoder)?;
-    let settings =
-        Settings { depth: call.optional("depth", Call::count)?, min_leaf: call.count("min_leaf")? };
+    let (settings, weights) = (limits(call)?, combined_weights(call, &training)?);
     let feature_widths = training.schema.encoder.level_code_widths();
     let features = Features::new(training.x.view(), feature_widths.iter().copied());
-    let fit = match &training.response {
-        Response::Classes(_) => {
-            tree::classify(&features, training.classes(), settings, &*call.task())?
-        }
-        Response::Numbers(numbers) => tree::regress(&features, numbers, settings, &*call.task())?,
-    };
-    let classifies = training.schema.classifies();
+    let (fit, cost) = tree::fit(
+        &features,
+        outcomes(&training),
+        weights.as_deref(),
+        settings,
+        pruning,
+        &*call.task(),
+    )?;
+    let (classifies, prune) = (training.schema.classifies(), (cost > 0.0).then_some(cost));
     let feature_widths = feature_widths.iter().any(|&width| width > 1).then_some(feature_widths);
-    Ok(training.into_model(DecisionTree { fit, classifies, feature_widths }))
+    Ok(training.into_model(DecisionTree { fit, classifies, feature_widths, prune }))
+}
+
+/// Only folds draw on the script's random numbers.
+fn pruning(call: &mut Call) -> Result<Pruning> {
+    if matches!(call.value("prune"), Value::Text(word) if word.as_str() == "cv") {
+        return Ok(Pruning::CrossValidated(call.random()?));
+    }
+    call.optional("seed", Call::get::<usize>)?;
+    match call.optional("prune", Call::non_negative) {
+        Ok(cost) => Ok(Pruning::Cost(cost.unwrap_or(0.0))),
+        Err(_) => Err(call.wrong("prune", "a number from 0 up, or \"cv\",")),
+    }
+}
+
+/// The options `DEPTH` and `MIN_LEAF`.
+pub fn limits(call: &Call) -> Result<Settings> {
+    Ok(Settings { depth: call.optional("depth", Call::count)?, min_leaf: call.count("min_leaf")? })
+}
+
+pub fn outcomes<'t>(training: &'t Training) -> Outcomes<'t> {
+    match &training.response {
+        Response::Classes(_) => Outcomes::Classes(training.classes()),
+        Response::Numbers(numbers) => Outcomes::Numbers(numbers),
+    }
+}
+
+fn contributions(model: &Supervised<DecisionTree>, call: &Call) -> Result<Value> {
+    let Supervised { schema, estimator } = model;
+    let (class, encoder) = (asked_class(call, schema)?, &schema.encoder);
+    let new = NewRows::read(call, "data", encoder)?;
+    let encoded = call.about("data", encoder.by_level_codes().encode(&new.rows, call.monitor()))?;
+    let ensemble =
+        &estimator.fit.as_ensemble(&Features::new(encoded.x.view(), encoder.level_code_widths()));
+    let score = Score { schema, ensemble, link: Link::of_means(ensemble.outputs()), class };
+    score.table(call, (&encoder.by_inputs(), &Inputs::of_matrix(encoded.x.view())), Some(&encoded))
+}
+
+fn draw_importance(model: &Supervised<DecisionTree>, call: &Call) -> Result<Chart> {
+    refuse_data(call)?;
+    Ok(model.estimator.importance(&model.schema).chart(&model.caption()))
 }
 
 impl DecisionTree {
@@ -93,13 +153,14 @@ impl DecisionTree {
         Ok(self.fit.locate(&features, monitor)?)
     }
 
-    fn importance(&self, schema: &Schema) -> Vec<(Text, f64)> {
-        schema.encoder.names().into_iter().zip(self.fit.importance.iter().copied()).collect()
+    fn importance(&self, schema: &Schema) -> Shares {
+        Shares::new(schema, &self.fit.importance)
     }
 }
 
 impl Estimator for DecisionTree {
     const NAME: &'static str = "tree";
+    const CONTRIBUTIONS: Option<Answer<Self>> = Some(contributions);
 
     fn suits(&self, schema: &Schema) -> bool {
         let (inputs, classes) = schema.sizes();
@@ -120,12 +181,10 @@ impl Estimator for DecisionTree {
     }
 
     fn fields<'m>(&'m self, schema: &'m Schema) -> Fields<'m> {
-        Fields::default().with("leaves", || self.fit.leaves()).with("importance", || {
-            self.importance(schema)
-                .into_iter()
-                .map(|(name, proportion)| (name, proportion.into()))
-                .collect::<Record>()
-        })
+        Fields::default()
+            .with("leaves", || self.fit.leaves())
+            .with("prune", || self.prune.unwrap_or(0.0))
+            .with("importance", || self.importance(schema).record())
     }
 
     fn explain(
@@ -139,8 +198,8 @@ impl Estimator for DecisionTree {
     }
 
     fn pictures(&self, schema: &Schema) -> Vec<Picture<Self>> {
-        let diagram: Picture<Self> = ("tree", picture::diagram);
-        [vec![diagram], usual_pictures(schema)].concat()
+        let own: [Picture<Self>; 2] = [("tree", picture::diagram), ("importance", draw_importance)];
+        own.into_iter().chain(usual_pictures(schema)).collect()
     }
 
     fn predict(&self, x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Response> {

@@ -2,20 +2,18 @@
 
 use super::DecisionTree;
 use crate::data::design::Response;
-use crate::data::table;
 use crate::kernels::models::tree::Split;
 use crate::kernels::stats::descriptive::is_negligible;
 use crate::models::framework::supervised::Schema;
 use crate::runtime::Result;
 use crate::syntax::plural;
 use crate::view::Document;
-use crate::view::figures::{faithful, literal, percent, significant};
+use crate::view::figures::{faithful, figure, literal, percent, significant};
 
 /// The rules stop at the depth that keeps them to this many lines.
 const MOST_RULES: usize = 64;
 /// The rules stop at this depth in any case, since each level is indented further.
 const DEEPEST_RULE: usize = 12;
-const MOST_INPUTS_LISTED: usize = 20;
 /// A threshold of up to this many digits comes from recorded figures, and is shown in full.
 const RECORDED_DIGITS: i32 = 10;
 
@@ -30,22 +28,19 @@ pub fn summary(tree: &DecisionTree, schema: &Schema) -> Result<Document> {
         if levels == 0 { tree.ending(0, schema) } else { String::new() }
     )];
     tree.write_rules(0, ("", levels), schema, &mut lines);
-    let mut used = tree.importance(schema);
-    used.retain(|(_, proportion)| *proportion > 0.0);
-    used.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let listed = match used.len() {
-        ..=MOST_INPUTS_LISTED => "Inputs used".to_owned(),
-        count => format!("Inputs used: the first {MOST_INPUTS_LISTED} of {count}"),
-    };
-    used.truncate(MOST_INPUTS_LISTED);
-    let importance = table! {"input" => used.iter().map(|(name, _)| name.clone()), "importance" => used.iter().map(|(_, proportion)| *proportion)}?;
     let leaves = tree.fit.leaves();
     let heading = format!(
         "Rules: {leaves} {}, depth {}",
         if leaves == 1 { "leaf" } else { "leaves" },
         widths.len() - 1
     );
-    Ok(Document::default().heading(heading).verbatim(lines.join("\n")).table(listed, &importance))
+    let weighted = tree.fit.weights.as_ref().map(|_| "Means and shares are weighted.".to_owned());
+    let pruned = tree.prune.map(|cost| format!("It was pruned at {} for each leaf.", figure(cost)));
+    Ok(Document::default()
+        .paragraph(Vec::from_iter(weighted.into_iter().chain(pruned)).join(" "))
+        .heading(heading)
+        .verbatim(lines.join("\n"))
+        .then(tree.importance(schema).summary()?))
 }
 
 /// What holds for the rows that go left, and for those that go right.

@@ -46,7 +46,7 @@ impl Value {
             return Block::Verbatim(cell.to_string()).into();
         }
         match self.origin() {
-            Some(Origin::Page(page)) => return page.clone(),
+            Some(Origin::Page(page) | Origin::Illustrated(page, _)) => return page.clone(),
             Some(Origin::Finding(finding)) => return finding.page(),
             _ => {}
         }

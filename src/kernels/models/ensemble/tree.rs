@@ -3,6 +3,8 @@
 //! The root is node 0, and each split adds two nodes at the end. So children always follow their
 //! parent, and a tree that was built through `Tree::split` can have no cycle.
 
+use super::GAP;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree {
     pub(super) nodes: Vec<Node>,
@@ -180,13 +182,30 @@ impl Tree {
     #[inline(always)]
     pub(super) fn goes_right(&self, node: Node, value: f64) -> bool {
         match self.levels(node) {
-            // Rounding serves the made-up rows of a picture, which lie between levels.
-            Some(levels) => {
-                let is_listed = !value.is_nan() & levels.contains((value + 0.5) as u32);
-                is_listed != node.sends_gaps_right()
-            }
-            None => (value > node.number()) | (value.is_nan() & node.sends_gaps_right()),
+            Some(levels) => levels.contains(level_of(value)) != node.sends_gaps_right(),
+            None => node.is_exceeded_by(value),
         }
+    }
+
+    /// Calls `visit` with each cell, and whether the value beside it goes right.
+    #[inline(always)]
+    pub(super) fn for_answers<T>(
+        &self,
+        node: Node,
+        values: &[f64],
+        cells: &mut [T],
+        visit: impl Fn(&mut T, bool),
+    ) {
+        let pairs = cells.iter_mut().zip(values);
+        // Apart, the loop over a threshold is vectorised.
+        match self.levels(node) {
+            Some(_) => pairs.for_each(|(cell, &value)| visit(cell, self.goes_right(node, value))),
+            None => pairs.for_each(|(cell, &value)| visit(cell, node.is_exceeded_by(value))),
+        }
+    }
+
+    pub(super) fn splits(&self) -> impl Iterator<Item = Node> {
+        self.nodes.iter().copied().filter(|node| node.left > 0)
     }
 
     /// Those that a split asks about, unless it has a threshold.
@@ -227,6 +246,18 @@ impl Node {
     pub fn sends_gaps_right(self) -> bool {
         self.tag & MISSING_RIGHT != 0
     }
+
+    /// Whether a value goes right of a threshold.
+    #[inline(always)]
+    fn is_exceeded_by(self, value: f64) -> bool {
+        (value > self.number()) | (value.is_nan() & self.sends_gaps_right())
+    }
+}
+
+/// The code that a value stands for. Rounding serves a picture's made-up rows, between the levels.
+#[inline(always)]
+pub(super) fn level_of(value: f64) -> u32 {
+    if value.is_nan() { GAP } else { (value + 0.5) as u32 }
 }
 
 impl LevelSet {

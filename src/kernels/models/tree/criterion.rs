@@ -1,15 +1,9 @@
 //! Split criteria, Gini impurity and squared error: a node's impurity, and the gain of each split.
 
+use super::ranks::Entry;
+use super::sides::Sides;
 use crate::kernels::exec::interrupt;
-use crate::kernels::stats::descriptive::{extent, is_negligible};
 use crate::kernels::stats::moments::Classes;
-
-/// A row in a column's sorted order. Equal numbers have equal ranks.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Entry {
-    pub row: u32,
-    pub rank: u32,
-}
 
 /// The entries between two chances to stop.
 pub const STRETCH: usize = 1 << 16;
@@ -31,6 +25,14 @@ pub trait Criterion: Sync {
     /// The output that a row adds to, and how much. A node's values are the means of these.
     fn outcome(&self, row: usize) -> (usize, f64);
 
+    fn weight(&self, _row: usize) -> f64 {
+        1.0
+    }
+
+    fn total_weight(&self, entries: &[Entry]) -> f64 {
+        entries.len() as f64
+    }
+
     /// What to take from the outcomes in a node with these `values`, so that their sums lose no digits.
     fn origin(&self, values: &[f64]) -> f64;
 
@@ -38,7 +40,7 @@ pub trait Criterion: Sync {
     fn summarize(&self, entries: &[Entry], values: &mut [f64]) -> f64;
 
     /// For a node with these `values`: a function that moves a row to the left side, and gives the
-    /// fall in impurity times rows if the node were split after it.
+    /// fall in impurity times weight if the node were split after it.
     fn sweep(&self, entries: &[Entry], values: &[f64]) -> impl FnMut(u32) -> f64;
 }
 
@@ -82,21 +84,8 @@ impl Criterion for Gini<'_> {
     }
 }
 
-pub struct SquaredError {
-    /// In units that keep their squares in range.
-    numbers: Vec<f64>,
-    pub unit: f64,
-}
-
-impl SquaredError {
-    pub fn new(y: &[f64]) -> Self {
-        let (low, high) = extent(y);
-        let unit = high.max(-low).log2().floor().clamp(-1000.0, 1000.0).exp2();
-        let is_constant = is_negligible(high - low, high);
-        let scaled = |&number: &f64| if is_constant { y[0] / unit } else { number / unit };
-        Self { numbers: y.iter().map(scaled).collect(), unit }
-    }
-}
+/// Of numbers whose squares are in range.
+pub struct SquaredError(pub Vec<f64>);
 
 impl Criterion for SquaredError {
     fn outputs(&self) -> usize {
@@ -104,7 +93,7 @@ impl Criterion for SquaredError {
     }
 
     fn outcome(&self, row: usize) -> (usize, f64) {
-        (0, self.numbers[row])
+        (0, self.0[row])
     }
 
     fn origin(&self, mean: &[f64]) -> f64 {
@@ -112,8 +101,8 @@ impl Criterion for SquaredError {
     }
 
     fn summarize(&self, entries: &[Entry], mean: &mut [f64]) -> f64 {
-        let numbers = rows_of(entries).map(|row| self.numbers[row]);
-        let (first, rows) = (self.numbers[entries[0].row as usize], entries.len() as f64);
+        let numbers = rows_of(entries).map(|row| self.0[row]);
+        let (first, rows) = (self.0[entries[0].row as usize], entries.len() as f64);
         mean[0] = first + numbers.clone().map(|number| number - first).sum::<f64>() / rows;
         numbers.map(|number| (number - mean[0]).powi(2)).sum::<f64>() / rows
     }
@@ -121,12 +110,75 @@ impl Criterion for SquaredError {
     /// Far from the origin the mean is too coarse to tell equal splits from unequal ones, so what the
     /// deviations from it add up to is taken out as well.
     fn sweep(&self, entries: &[Entry], mean: &[f64]) -> impl FnMut(u32) -> f64 {
-        let deviation = move |row: u32| self.numbers[row as usize] - mean[0];
+        let deviation = move |row: u32| self.0[row as usize] - mean[0];
         let (mut sum, mut left, rows) = (0.0, 0.0, entries.len() as f64);
         let rest = rows_of(entries).map(|row| deviation(row as u32)).sum::<f64>() / rows;
         move |row| {
             (sum, left) = (sum + (deviation(row) - rest), left + 1.0);
             sum * sum * rows / (left * (rows - left))
+        }
+    }
+}
+
+/// Either criterion, with a weight above 0 for each row that it is asked about.
+pub struct Weighted<'a, C>(pub C, pub &'a [f64]);
+
+impl<C: Criterion> Weighted<'_, C> {
+    /// A row's output, and its weighted outcome from `origin`.
+    fn amount(&self, row: usize, origin: f64) -> (usize, f64) {
+        let (output, outcome) = self.outcome(row);
+        (output, self.weight(row) * (outcome - origin))
+    }
+
+    fn add_up(&self, entries: &[Entry], origin: f64, totals: &mut [f64]) {
+        let amounts = rows_of(entries).map(|row| self.amount(row, origin));
+        amounts.for_each(|(output, amount)| totals[output] += amount);
+    }
+}
+
+impl<C: Criterion> Criterion for Weighted<'_, C> {
+    fn outputs(&self) -> usize {
+        self.0.outputs()
+    }
+
+    fn outcome(&self, row: usize) -> (usize, f64) {
+        self.0.outcome(row)
+    }
+
+    fn weight(&self, row: usize) -> f64 {
+        self.1[row]
+    }
+
+    fn total_weight(&self, entries: &[Entry]) -> f64 {
+        rows_of(entries).map(|row| self.weight(row)).sum()
+    }
+
+    fn origin(&self, values: &[f64]) -> f64 {
+        self.0.origin(values)
+    }
+
+    fn summarize(&self, entries: &[Entry], values: &mut [f64]) -> f64 {
+        let origin = self.origin(&[self.outcome(entries[0].row as usize).1]);
+        let weight = self.total_weight(entries);
+        self.add_up(entries, origin, values);
+        values.iter_mut().for_each(|value| *value = origin + *value / weight);
+        let [mean] = *values else {
+            return values.iter().map(|proportion| proportion * (1.0 - proportion)).sum();
+        };
+        let square = |row| self.weight(row) * (self.outcome(row).1 - mean).powi(2);
+        rows_of(entries).map(square).sum::<f64>() / weight
+    }
+
+    fn sweep(&self, entries: &[Entry], values: &[f64]) -> impl FnMut(u32) -> f64 {
+        let (origin, mut totals) = (self.origin(values), vec![0.0; values.len()]);
+        self.add_up(entries, origin, &mut totals);
+        let sums = vec![[0.0; 2]; values.len()];
+        let mut sides =
+            Sides::new(sums, totals.into_iter().enumerate(), self.total_weight(entries));
+        move |row| {
+            let (output, amount) = self.amount(row as usize, origin);
+            sides.move_left(output, self.weight(row as usize), amount);
+            sides.gain()
         }
     }
 }

@@ -36,6 +36,12 @@ impl<'a> Features<'a> {
         self.starts.partition_point(|&start| start <= column) - 1
     }
 
+    /// The level that a column stands for, unless it is a number's.
+    pub fn level_of(&self, column: usize) -> Option<usize> {
+        let feature = self.feature_of(column);
+        self.is_categorical(feature).then(|| column - self.starts[feature])
+    }
+
     /// A numeric feature's column, or that of the row's level.
     pub fn column_of(&self, feature: usize, row: usize) -> usize {
         let level = if self.is_categorical(feature) { self.x[[row, feature]] as usize } else { 0 };

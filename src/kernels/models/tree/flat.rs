@@ -7,6 +7,7 @@ use super::Features;
 use super::level_lookup::LevelLookup;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
+use crate::kernels::models::ensemble::{self, Ensemble, Question, Side};
 
 /// The rows in one job of a prediction.
 const BLOCK: usize = 1024;
@@ -22,6 +23,8 @@ pub struct Tree {
     /// For each node, the distance from its threshold to the nearest of its training rows; 0 for a
     /// leaf. A saved tree may lack them.
     pub margins: Option<Vec<f64>>,
+    /// For each node, the weight of its training rows, unless each weighed 1.
+    pub weights: Option<Vec<f64>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +56,10 @@ impl Tree {
         self.nodes.len().div_ceil(2)
     }
 
+    pub fn weight(&self, node: usize) -> f64 {
+        self.weights.as_ref().map_or(self.nodes[node].rows as f64, |weights| weights[node])
+    }
+
     /// Whether it can be walked safely: every node but the root is the child of exactly one earlier
     /// node, and all the parts agree in size.
     pub fn is_well_formed(&self) -> bool {
@@ -62,7 +69,7 @@ impl Tree {
         lefts.sort_unstable();
         nodes.len() % 2 == 1
             && self.values.nrows() == nodes.len()
-            && self.margins.as_ref().is_none_or(|margins| margins.len() == nodes.len())
+            && self.margins.iter().chain(&self.weights).all(|each| each.len() == nodes.len())
             && lefts.into_iter().eq((1..nodes.len()).step_by(2))
             && splits().all(|(at, split)| split.left > at && split.column < self.importance.len())
     }
@@ -87,6 +94,36 @@ impl Tree {
             let split = self.nodes[node].split?;
             Some(split.child(row[split.column]))
         })
+    }
+
+    /// The same tree as an ensemble of one, in which a categorical feature is one input.
+    pub fn as_ensemble(&self, features: &Features) -> Ensemble {
+        let (mut tree, mut places) =
+            (ensemble::Tree::new(self.weight(0)), vec![0; self.nodes.len()]);
+        let mut gains = vec![0.0; features.x.ncols()];
+        for (column, share) in self.importance.iter().enumerate() {
+            gains[features.feature_of(column)] += share;
+        }
+        for (at, node) in self.nodes.iter().enumerate() {
+            let Some(Split { column, threshold, left }) = node.split else {
+                let values = self.values.row(at).into_iter().copied().enumerate();
+                tree.set_values(places[at], values.filter(|&(_, value)| value != 0.0));
+                continue;
+            };
+            let question = match features.level_of(column) {
+                Some(level) => Question::Levels([level as u32].into_iter().collect()),
+                None => Question::Threshold(threshold),
+            };
+            let split = ensemble::Split {
+                input: features.feature_of(column),
+                question,
+                missing: Side::Left,
+            };
+            places[left] =
+                tree.split(places[at], split, [self.weight(left), self.weight(left + 1)]);
+            places[left + 1] = places[left] + 1;
+        }
+        Ensemble::new(vec![0.0; self.values.ncols()], vec![tree], &gains)
     }
 
     /// Each row's leaf.

@@ -5,34 +5,36 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 
-use super::criterion::{Criterion, Entry, STRETCH, rows_of};
+use super::criterion::{Criterion, STRETCH, rows_of};
 use super::levels::{LevelQueue, LevelSums};
+use super::ranks::{Entry, presorted};
 use super::{Features, Node, Settings, Split, Tree};
-use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::exec::parallel::{self, blocks, par_map};
-use crate::kernels::stats::descriptive::is_negligible;
-use crate::kernels::stats::sort_key::sort_key;
+use crate::kernels::exec::parallel::{blocks, par_map};
+use crate::kernels::models::ensemble::shares;
 
 /// Gains that differ by a smaller fraction of the node's impurity are equal but for rounding.
 const TIE: f64 = 1e-12;
 /// The arithmetic steps that one entry costs, roughly.
 const ENTRY_WORK: usize = 16;
+/// A weight kept up by subtraction is measured again once it has fallen to this fraction.
+const LEAST_WEIGHT: f64 = 1e-5;
 /// An impurity kept up by subtraction is measured again once it has fallen to this fraction.
 const MOST_CANCELLATION: f64 = 1.0 / 16.0;
 
 pub fn grow<C: Criterion>(
     features: &Features,
     criterion: &C,
+    rows: &[u32],
     settings: Settings,
     monitor: &dyn Monitor,
 ) -> Result<Tree, Halt> {
     let x = features.x;
     monitor.reserve(8.0 * x.len() as f64)?;
     let orders = par_map(x.columns().into_iter(), 4 * ENTRY_WORK * x.len(), |feature| {
-        monitor.check().map(|()| presorted(feature))
+        monitor.check().map(|()| presorted(feature, rows))
     })?;
     let mut grower = Grower {
         features,
@@ -42,44 +44,26 @@ pub fn grow<C: Criterion>(
         goes_left: vec![false; x.nrows()],
         nodes: Vec::new(),
         margins: Vec::new(),
+        weights: Vec::new(),
         values: Vec::new(),
         gains: vec![0.0; features.columns()],
         monitor,
     };
-    let all = Vec::from_iter((0..x.nrows() as u32).map(|row| Entry { row, rank: 0 }));
+    let all = Vec::from_iter(rows.iter().map(|&row| Entry { row, rank: 0 }));
     grower.add_nodes(1)?;
     let mut frontier = Vec::from_iter(grower.summarize(0, &all, 0, 0));
     while !frontier.is_empty() {
-        monitor.advance(x.nrows() - rows_in(&frontier), x.nrows())?;
+        monitor.advance(rows.len() - rows_in(&frontier), rows.len())?;
         frontier = grower.advance(&frontier)?;
     }
-    let total = grower.gains.iter().sum::<f64>().max(f64::MIN_POSITIVE);
     let values = Array2::from_shape_vec((grower.nodes.len(), criterion.outputs()), grower.values);
     Ok(Tree {
         nodes: grower.nodes,
         values: values.expect("every node has its values"),
-        importance: grower.gains.iter().map(|gain| gain / total).collect(),
+        importance: shares(&grower.gains),
         margins: Some(grower.margins),
+        weights: Some(grower.weights),
     })
-}
-
-fn presorted(feature: ArrayView1<f64>) -> Vec<Entry> {
-    let keyed = interrupt::steps(feature.len()).map(|row| (sort_key(feature[row]), row as u32));
-    let mut keyed = Vec::from_iter(keyed);
-    if keyed.len() < interrupt::LONG_SORT {
-        keyed.sort_unstable_by_key(|&(key, _)| key);
-    } else {
-        // This sort can be stopped. Rows break its ties, so that the threads do not.
-        parallel::sort_by(&mut keyed, Ord::cmp);
-    }
-    let [low, high] = [0, keyed.len() - 1].map(|at| feature[keyed[at].1 as usize]);
-    let varies = !is_negligible(high - low, high);
-    let (mut rank, mut last) = (0, keyed[0].0);
-    let entry = |&(key, row): &(u64, u32)| {
-        rank += u32::from(std::mem::replace(&mut last, key) != key && varies);
-        Entry { row, rank }
-    };
-    keyed.iter().map(entry).collect()
 }
 
 struct Grower<'a, 'x, C> {
@@ -91,6 +75,7 @@ struct Grower<'a, 'x, C> {
     goes_left: Vec<bool>,
     nodes: Vec<Node>,
     margins: Vec<f64>,
+    weights: Vec<f64>,
     values: Vec<f64>,
     /// What each column's splits have removed.
     gains: Vec<f64>,
@@ -210,12 +195,13 @@ impl<C: Criterion> Grower<'_, '_, C> {
         let entries = &mut order[open.range.clone()];
         let sums = LevelSums::new(self.criterion, entries, &self.values[self.values_of(open.node)]);
         let sd = self.nodes[open.node].impurity.sqrt();
-        let mut queue = LevelQueue::new(sums, TIE * sd * entries.len() as f64);
+        let mut queue = LevelQueue::new(sums, TIE * sd * self.weights[open.node]);
         self.send(entries, true);
 
         let (mut node, mut rows, mut depth) = (open.node, entries.len(), open.depth);
         let mut scatter = self.scatter(node);
         while scatter > MOST_CANCELLATION * self.scatter(open.node)
+            && queue.weight() > LEAST_WEIGHT * self.weights[open.node]
             && self.may_split(rows, depth)
             && let Some((right, gain)) = queue.pop(self.settings.min_leaf, TIE * scatter)
         {
@@ -225,7 +211,8 @@ impl<C: Criterion> Grower<'_, '_, C> {
             self.send(level, false);
             self.summarize(node + 1, level, 0, depth);
             scatter -= gain + self.scatter(node + 1);
-            self.nodes[node] = Node { rows, impurity: scatter / rows as f64, split: None };
+            self.weights[node] = queue.weight();
+            self.nodes[node] = Node { rows, impurity: scatter / queue.weight(), split: None };
             let values = self.values_of(node);
             self.values[values].iter_mut().zip(queue.values()).for_each(|(cell, new)| *cell = new);
         }
@@ -261,6 +248,7 @@ impl<C: Criterion> Grower<'_, '_, C> {
         self.monitor.reserve(8.0 * nodes as f64 * outputs as f64)?;
         self.nodes.resize(nodes, Node { rows: 0, impurity: 0.0, split: None });
         self.margins.resize(nodes, 0.0);
+        self.weights.resize(nodes, 0.0);
         self.values.resize(nodes * outputs, 0.0);
         self.monitor.check()
     }
@@ -278,6 +266,7 @@ impl<C: Criterion> Grower<'_, '_, C> {
         values.fill(0.0);
         let impurity = self.criterion.summarize(entries, values);
         self.nodes[node] = Node { rows, impurity, split: None };
+        self.weights[node] = self.criterion.total_weight(entries);
         let is_open = impurity > 0.0 && self.may_split(rows, depth);
         is_open.then_some(OpenNode { node, range: start..start + rows, depth })
     }
@@ -295,9 +284,9 @@ impl<C: Criterion> Grower<'_, '_, C> {
         node * self.criterion.outputs()..(node + 1) * self.criterion.outputs()
     }
 
-    /// Impurity times rows, the unit of gains.
+    /// Impurity times weight, the unit of gains.
     fn scatter(&self, node: usize) -> f64 {
-        self.nodes[node].impurity * self.nodes[node].rows as f64
+        self.nodes[node].impurity * self.weights[node]
     }
 
     fn tie(&self, open: &OpenNode) -> f64 {

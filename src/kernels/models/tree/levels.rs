@@ -5,7 +5,9 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::criterion::{Criterion, Entry, rows_of};
+use super::criterion::{Criterion, rows_of};
+use super::ranks::Entry;
+use super::sides::LEAST_REST;
 use crate::kernels::exec::interrupt;
 
 /// The levels that a node's rows have, and what their outcomes add up to.
@@ -15,14 +17,17 @@ pub struct LevelSums {
     terms: Vec<(usize, f64)>,
     /// What outcomes are measured from.
     origin: f64,
-    /// Over the levels that are left: the rows, the sum for each output, and its squared length.
+    /// Over the levels that are left: the rows, their weight, the sum for each output, and its
+    /// squared length.
     rows: usize,
+    weight: f64,
     totals: Vec<f64>,
     squared_total: f64,
 }
 
 struct Level {
     entries: Range<usize>,
+    weight: f64,
     terms: Range<usize>,
 }
 
@@ -42,14 +47,16 @@ impl LevelSums {
                     places[output] = terms.len();
                     terms.push((output, 0.0));
                 }
-                terms[places[output]].1 += outcome - origin;
+                terms[places[output]].1 += criterion.weight(row) * (outcome - origin);
             });
             let start = levels.last().map_or(0, |level| level.entries.end);
-            levels.push(Level { entries: start..start + run.len(), terms: first..terms.len() });
+            let (entries, weight) = (start..start + run.len(), criterion.total_weight(run));
+            levels.push(Level { entries, weight, terms: first..terms.len() });
         }
         terms.iter().for_each(|&(output, sum)| totals[output] += sum);
         let squared_total = totals.iter().map(|total| total * total).sum();
-        Self { levels, terms, origin, rows: entries.len(), totals, squared_total }
+        let weight = levels.iter().map(|level| level.weight).sum();
+        Self { levels, terms, origin, rows: entries.len(), weight, totals, squared_total }
     }
 
     /// Each level that may be split off, in order: its entries, and the gain.
@@ -59,7 +66,7 @@ impl LevelSums {
         })
     }
 
-    /// The fall in impurity times rows, unless a side would have too few rows.
+    /// The fall in impurity times weight, unless a side would have too few rows.
     fn gain(&self, level: usize, min_leaf: usize) -> Option<f64> {
         let size = self.size(level);
         if size.min(self.rows - size) < min_leaf {
@@ -69,13 +76,18 @@ impl LevelSums {
         for &(output, sum) in self.terms(level) {
             (own, cross) = (own + sum * sum, cross + sum * self.totals[output]);
         }
-        let (part, whole) = (size as f64, self.rows as f64);
+        let (part, whole) = (self.levels[level].weight, self.weight);
         let gap = own * whole / part - 2.0 * cross + self.squared_total * part / whole;
-        Some(gap / (whole - part))
+        Some(gap / (whole - part).max(LEAST_REST * whole))
     }
 
     fn size(&self, level: usize) -> usize {
         self.levels[level].entries.len()
+    }
+
+    /// Its rows and their weight.
+    fn bulk(&self, level: usize) -> (usize, f64) {
+        (self.size(level), self.levels[level].weight)
     }
 
     fn terms(&self, level: usize) -> &[(usize, f64)] {
@@ -84,6 +96,7 @@ impl LevelSums {
 
     fn remove(&mut self, level: usize) {
         self.rows -= self.size(level);
+        self.weight -= self.levels[level].weight;
         for &(output, sum) in &self.terms[self.levels[level].terms.clone()] {
             let total = &mut self.totals[output];
             self.squared_total -= sum * (2.0 * *total - sum);
@@ -109,12 +122,12 @@ impl LevelQueue {
         for level in &sums.levels {
             sums.terms[level.terms.clone()].sort_unstable_by_key(|&(output, _)| output);
         }
-        let key = |level: usize| (sums.size(level), sums.terms(level));
+        let key = |level: usize| (sums.bulk(level), sums.terms(level));
         let mut order = Vec::from_iter(0..sums.levels.len());
         order.sort_by(|&a, &b| key(a).partial_cmp(&key(b)).expect("the sums are finite"));
         let are_alike = |&a: &usize, &b: &usize| {
             let mut pairs = sums.terms(a).iter().zip(sums.terms(b));
-            sums.size(a) == sums.size(b)
+            sums.bulk(a) == sums.bulk(b)
                 && pairs.all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() <= tolerance)
         };
         let mut lanes: Vec<VecDeque<Vec<usize>>> = Vec::new();
@@ -122,7 +135,7 @@ impl LevelQueue {
             group.sort_unstable_by(|a, b| b.cmp(a));
             match lanes.last_mut() {
                 Some(lane)
-                    if sums.totals.len() == 1 && sums.size(lane[0][0]) == sums.size(group[0]) =>
+                    if sums.totals.len() == 1 && sums.bulk(lane[0][0]) == sums.bulk(group[0]) =>
                 {
                     lane.push_back(group);
                 }
@@ -156,9 +169,13 @@ impl LevelQueue {
         Some((self.sums.levels[level].entries.clone(), gain))
     }
 
+    /// Of the rows that are left.
+    pub fn weight(&self) -> f64 {
+        self.sums.weight.max(f64::MIN_POSITIVE)
+    }
+
     /// The mean outcomes of the rows that are left.
     pub fn values(&self) -> impl Iterator<Item = f64> {
-        let LevelSums { totals, origin, rows, .. } = &self.sums;
-        totals.iter().map(move |total| origin + total / *rows as f64)
+        self.sums.totals.iter().map(|total| self.sums.origin + total / self.weight())
     }
 }

@@ -1,6 +1,7 @@
 //! Classification and regression trees, by Breiman's CART.
 //!
-//! `flat` is the stored form and its predictor. `grower` makes one, by any split `criterion`.
+//! `flat` is a tree with all that its rules show. `grower` makes one by any split `criterion`, and
+//! `pruning` cuts it back. A forest's trees are grown with the same `ranks`, `sides` and `outcomes`.
 
 mod criterion;
 mod features;
@@ -8,14 +9,20 @@ mod flat;
 mod grower;
 mod level_lookup;
 mod levels;
+pub mod outcomes;
+mod pruning;
+pub mod ranks;
+pub mod sides;
 #[cfg(test)]
 mod tests;
 
-use self::criterion::{Gini, SquaredError};
+use self::criterion::{Criterion, Gini, SquaredError, Weighted};
 pub use self::features::Features;
 pub use self::flat::{Node, Split, Tree};
+pub use self::outcomes::Outcomes;
+use self::outcomes::{Scaled, counted_rows};
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::stats::moments::Classes;
+use crate::kernels::stats::random::Random;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -25,29 +32,81 @@ pub struct Settings {
     pub min_leaf: usize,
 }
 
-/// There is at least one row, and fewer than 2^32. Of equally good splits, the earlier column and
-/// then the lower threshold is taken.
-pub fn classify(
-    features: &Features,
-    classes: Classes,
-    settings: Settings,
-    monitor: &dyn Monitor,
-) -> Result<Tree, Halt> {
-    grower::grow(features, &Gini(classes), settings, monitor)
+pub enum Pruning {
+    /// What a leaf costs, in mean impurity.
+    Cost(f64),
+    /// The cost that does best on folds drawn from this stream.
+    CrossValidated(Random),
 }
 
-/// As `classify`.
-pub fn regress(
+/// A tree, and the cost at which it was pruned.
+///
+/// There are fewer than 2^32 rows, and at least one has a weight above 0. Of equally good splits,
+/// the earlier column and then the lower threshold is taken.
+pub fn fit(
     features: &Features,
-    y: &[f64],
+    outcomes: Outcomes,
+    weights: Option<&[f64]>,
     settings: Settings,
+    pruning: Pruning,
     monitor: &dyn Monitor,
-) -> Result<Tree, Halt> {
-    let criterion = SquaredError::new(y);
-    let mut tree = grower::grow(features, &criterion, settings, monitor)?;
-    tree.values *= criterion.unit;
-    tree.nodes
-        .iter_mut()
-        .for_each(|node| node.impurity = node.impurity * criterion.unit * criterion.unit);
-    Ok(tree)
+) -> Result<(Tree, f64), Halt> {
+    let weights = weights.map(Scaled::weights);
+    let rows = counted_rows(features.x.nrows(), weights.as_ref());
+    let job = Job { features, rows, weights, settings, monitor };
+    match outcomes {
+        Outcomes::Classes(classes) => job.run(Gini(classes), 1.0, pruning),
+        Outcomes::Numbers(y) => {
+            let Scaled { numbers, unit } = Scaled::targets(y, &job.rows);
+            job.run(SquaredError(numbers), unit, pruning)
+        }
+    }
+}
+
+struct Job<'a, 'x> {
+    features: &'a Features<'x>,
+    rows: Vec<u32>,
+    weights: Option<Scaled>,
+    settings: Settings,
+    monitor: &'a dyn Monitor,
+}
+
+impl Job<'_, '_> {
+    /// The criterion measures the target in this `unit`.
+    fn run(
+        &self,
+        criterion: impl Criterion,
+        unit: f64,
+        pruning: Pruning,
+    ) -> Result<(Tree, f64), Halt> {
+        let (mut tree, cost) = match &self.weights {
+            Some(weights) => self.grow(&Weighted(criterion, &weights.numbers), unit, pruning)?,
+            None => self.grow(&criterion, unit, pruning)?,
+        };
+        tree.values *= unit;
+        tree.nodes.iter_mut().for_each(|node| node.impurity = node.impurity * unit * unit);
+        tree.weights = tree.weights.zip(self.weights.as_ref()).map(|(own, Scaled { unit, .. })| {
+            own.into_iter().map(|weight| weight * unit).collect()
+        });
+        Ok((tree, cost))
+    }
+
+    fn grow(
+        &self,
+        criterion: &impl Criterion,
+        unit: f64,
+        pruning: Pruning,
+    ) -> Result<(Tree, f64), Halt> {
+        let Job { features, rows, settings, monitor, .. } = self;
+        let full = grower::grow(features, criterion, rows, *settings, *monitor)?;
+        let (scaled_cost, cost) = match pruning {
+            Pruning::Cost(cost) => (cost / unit / unit, cost),
+            Pruning::CrossValidated(mut random) => {
+                let (data, plan) = ((*features, criterion), (&rows[..], *settings));
+                let cost = pruning::cross_validated_cost(&full, data, plan, &mut random, *monitor)?;
+                (cost, cost * unit * unit)
+            }
+        };
+        Ok((pruning::pruned(full, scaled_cost), cost))
+    }
 }

@@ -4,9 +4,17 @@ use super::*;
 use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal};
-use crate::kernels::stats::random::Random;
+use crate::kernels::stats::moments::Classes;
 
 const FULL: Settings = Settings { depth: None, min_leaf: 1 };
+
+fn classify(x: &Features, y: Classes, limits: Settings, on: &dyn Monitor) -> Result<Tree, Halt> {
+    Ok(fit(x, Outcomes::Classes(y), None, limits, Pruning::Cost(0.0), on)?.0)
+}
+
+fn regress(x: &Features, y: &[f64], limits: Settings, on: &dyn Monitor) -> Result<Tree, Halt> {
+    Ok(fit(x, Outcomes::Numbers(y), None, limits, Pruning::Cost(0.0), on)?.0)
+}
 
 /// With a 0/1 column for each class, this is Gini's index times the rows.
 fn squared_error(targets: &Array2<f64>, rows: &[usize]) -> f64 {
@@ -188,4 +196,69 @@ fn many_levels_need_no_room_for_one_hot_columns() {
     let x = Array2::from_shape_fn((40_000, 1), |(row, _)| (row % levels) as f64);
     let tree = regress(&Features::new(x.view(), [levels]), &y, FULL, &Strict::with_budget(1e6));
     assert_eq!(tree.unwrap().leaves(), levels);
+}
+
+/// Two numbers and a text of 12 levels, three classes, and a number to predict.
+fn mixed_rows(rows: usize, random: &mut Random) -> (Array2<f64>, Vec<u32>, Vec<f64>) {
+    let x = Array2::from_shape_simple_fn((rows, 3), || random.below(12) as f64);
+    let y = Vec::from_iter(x.outer_iter().map(|x| x[0] / 4.0 + x[2] % 3.0 + random.normal()));
+    (x, y.iter().map(|&y| (y as u32 / 2).min(2)).collect(), y)
+}
+
+#[test]
+fn a_whole_weight_is_the_row_so_many_times() {
+    for seed in 0..20 {
+        let mut random = Random::new(seed);
+        let (mut x, codes, y) = mixed_rows(90, &mut random);
+        if seed % 2 == 0 {
+            x.slice_mut(ndarray::s![.., ..2]).fill(1.0);
+        }
+        let weights = Vec::from_iter((0..90).map(|_| random.below(4) as f64));
+        let copies = Vec::from_iter((0..90).flat_map(|row| vec![row; weights[row] as usize]));
+        let grow = |rows: &[usize], weights: Option<&[f64]>| {
+            let (x, (codes, y)): (_, (Vec<u32>, Vec<f64>)) =
+                (x.select(Axis(0), rows), rows.iter().map(|&row| (codes[row], y[row])).unzip());
+            let features = Features::new(x.view(), [1, 1, 12]);
+            [Outcomes::Classes(Classes { codes: &codes, count: 3 }), Outcomes::Numbers(&y)].map(
+                |outcomes| {
+                    fit(&features, outcomes, weights, FULL, Pruning::Cost(0.003), &Unwatched)
+                        .unwrap()
+                        .0
+                },
+            )
+        };
+        let weighted = grow(&Vec::from_iter(0..90), Some(&weights));
+        for (found, expected) in weighted.iter().zip(&grow(&copies, None)) {
+            let questions =
+                |tree| Vec::from_iter(outline(tree).0.into_iter().map(|(_, asked)| asked));
+            assert_eq!(questions(found), questions(expected), "seed {seed}");
+            assert_close(&outline(found).1, &outline(expected).1, 1e-10);
+            assert_eq!(found.weight(0), expected.weight(0));
+        }
+    }
+}
+
+#[test]
+fn pruning_leaves_the_cheapest_of_all_subtrees() {
+    fn own_cost(tree: &Tree, node: usize, cost: f64) -> f64 {
+        tree.nodes[node].impurity * tree.weight(node) / tree.weight(0) + cost
+    }
+    fn least_cost(tree: &Tree, node: usize, cost: f64) -> f64 {
+        let of_children = |split: Split| {
+            least_cost(tree, split.left, cost) + least_cost(tree, split.left + 1, cost)
+        };
+        own_cost(tree, node, cost).min(tree.nodes[node].split.map_or(f64::INFINITY, of_children))
+    }
+    let (x, _, y) = mixed_rows(300, &mut Random::new(1));
+    let features = Features::new(x.view(), [1, 1, 12]);
+    let full = regress(&features, &y, FULL, &Unwatched).unwrap();
+    for cost in (0..24).map(|step| 1e-4 * 1.5f64.powi(step)) {
+        let (tree, _) =
+            fit(&features, Outcomes::Numbers(&y), None, FULL, Pruning::Cost(cost), &Unwatched)
+                .unwrap();
+        let leaves = (0..tree.nodes.len()).filter(|&node| tree.nodes[node].split.is_none());
+        let found: f64 = leaves.map(|leaf| own_cost(&tree, leaf, cost)).sum();
+        assert!(tree.is_well_formed());
+        assert_close(&[found], &[least_cost(&full, 0, cost)], 1e-12);
+    }
 }

@@ -13,6 +13,7 @@ pub use self::sum::{Abridged, Sum, Sums, leading};
 use crate::data::design::{Response, Target};
 use crate::data::formula::Function;
 use crate::runtime::{Origin, Record, Value, record};
+use crate::view::chart::Chart;
 use crate::view::figures::{self, figure};
 use crate::view::{Block, Document};
 
@@ -21,6 +22,8 @@ use crate::view::{Block, Document};
 pub struct Explanation {
     pub page: Document,
     pub parts: Record,
+    /// What `plot` draws of it.
+    pub picture: Option<Chart>,
 }
 
 impl Explanation {
@@ -45,6 +48,10 @@ impl Explanation {
         Explanation { page: self.page.heading(heading).with(block), ..self }
     }
 
+    pub fn pictured(self, chart: Chart) -> Explanation {
+        Explanation { picture: Some(chart), ..self }
+    }
+
     /// A field of the record.
     pub fn part(mut self, name: &str, value: impl Into<Value>) -> Explanation {
         self.parts.set(name.into(), value.into());
@@ -53,7 +60,11 @@ impl Explanation {
 
     pub fn then(mut self, rest: Explanation) -> Explanation {
         rest.parts.iter().for_each(|(name, part)| self.parts.set(name.clone(), part.clone()));
-        Explanation { page: self.page.then(rest.page), ..self }
+        Explanation {
+            page: self.page.then(rest.page),
+            picture: rest.picture.or(self.picture),
+            ..self
+        }
     }
 
     /// Ends with the model's `response` for the row, turned back if the target was transformed.
@@ -76,8 +87,12 @@ impl Explanation {
     /// A record that starts with `prediction`, and shows as the page.
     pub fn into_value(self, prediction: impl Into<Value>) -> Value {
         let parts = record! {"prediction" => prediction.into()};
-        let Explanation { page, parts } = Explanation { parts, ..Default::default() }.then(self);
-        Origin::Page(page).of_record(parts)
+        let Explanation { page, parts, picture } =
+            Explanation { parts, ..Default::default() }.then(self);
+        match picture {
+            Some(chart) => Origin::Illustrated(page, chart.into()).of_record(parts),
+            None => Origin::Page(page).of_record(parts),
+        }
     }
 }
 

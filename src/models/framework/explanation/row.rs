@@ -3,10 +3,10 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::{Abridged, Explanation};
-use crate::data::design::{Encoder, Rows};
+use crate::data::design::{Encoded, Encoder, Intake, Rows};
 use crate::data::formula::Factor;
 use crate::data::groups::locate;
-use crate::data::{Cells, Table, Tensor, Text, table};
+use crate::data::{Cell, Cells, Table, Tensor, Text, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::models::framework::inputs::NewRows;
 use crate::models::framework::wording;
@@ -44,15 +44,18 @@ impl Row {
 
     /// The last of some rows. Those above it supply its lags.
     pub fn last_of(rows: &Rows, encoder: &Encoder, monitor: &dyn Monitor) -> Result<Row> {
-        let unscaled = Encoder { scaling: None, ..encoder.clone() };
-        let encoded = unscaled.encode(rows, monitor)?;
+        let takes_gaps = encoder.intake == Intake::InPlace;
+        let encoded = match takes_gaps {
+            true => Encoded::with_gaps(&encoder.read_in_place(rows, monitor)?),
+            false => Encoder { scaling: None, ..encoder.clone() }.encode(rows, monitor)?,
+        };
         let (table, last) = (encoder.named(rows)?, [rows.len() as u32 - 1]);
         let variables = encoder.variables.iter();
         let given = variables.map(|variable| Ok(variable.factor.values(&table)?.take(&last)));
         let given = given.collect::<Result<Vec<Cells>>>()?;
         let gaps = encoder.variables.iter().zip(&given).filter(|(_, cell)| cell.is_missing(0));
         let gaps: Vec<String> = gaps.map(|(variable, _)| variable.label(None)).collect();
-        if !gaps.is_empty() {
+        if !gaps.is_empty() && !takes_gaps {
             return Err(error!("this row has no value for {}", list_names(&gaps))
                 .hint("an incomplete row has no prediction to explain; fill in what it lacks"));
         }
@@ -68,6 +71,11 @@ impl Row {
     /// For a kernel's routines, which take many rows.
     pub fn matrix(&self) -> ArrayView2<'_, f64> {
         self.x.view()
+    }
+
+    /// One of the encoder's variables, as the user has it.
+    pub fn given(&self, variable: usize) -> Cell {
+        self.given[variable].get(0)
     }
 
     /// Encoded and scaled.
@@ -118,6 +126,11 @@ impl Row {
         });
         let codings = variables().enumerate().filter_map(|(index, (variable, cell))| {
             let (name, level) = (&variable.factor, level_of(cell, variable.levels()?));
+            if encoder.intake == Intake::InPlace {
+                let is_unseen = level.is_none() && !cell.is_missing(0);
+                return is_unseen
+                    .then(|| format!("The model never saw this {name}, so it counts as missing."));
+            }
             let is_coded =
                 encoder.columns.iter().any(|column| column.parts.contains(&(index, level)));
             Some(match level {

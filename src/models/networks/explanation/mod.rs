@@ -31,7 +31,7 @@ pub fn explain(model: &NeuralNetwork, call: &Call) -> Result<Value> {
     let (mut parts, tokens) = (Vec::new(), pass.tokens(&model.inputs));
     for (position, trace) in pass.traces.iter().enumerate() {
         call.monitor().check()?;
-        let Explanation { page, parts: own } =
+        let Explanation { page, parts: own, .. } =
             layer_steps(model, &pass, position, tokens.as_deref())?;
         let heading = format!(
             "Layer {position}: {} ({} → {})",
