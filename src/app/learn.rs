@@ -30,7 +30,9 @@ const LESSONS: &[Lesson] = lessons![
     "12-cnn",
     "13-recurrent",
     "14-korean",
-    "21-scoring"
+    "15-report",
+    "21-scoring",
+    "22-components",
 ];
 
 struct Lesson {

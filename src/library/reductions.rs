@@ -14,7 +14,7 @@ use crate::data::tensor::reduce::{Reduction, Scope, map_lanes, quantiles, reduce
 use crate::data::{Cells, Tensor};
 use crate::kernels::geometry::distances::pairwise;
 use crate::kernels::stats::descriptive::all_finite;
-use crate::models::METRICS;
+use crate::models::{METRICS, refuse_flat_rows};
 use crate::runtime::{
     Builtin, Call, Derivative, Groupwise, Pullback, Record, Result, Value, chain,
 };
@@ -146,7 +146,8 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .option(
                 "metric = \"euclidean\"",
-                "Or \"manhattan\", or \"cosine\" for 1 minus the cosine.",
+                "Or \"manhattan\", \"cosine\" for 1 minus the cosine, or \"correlation\" for 1 \
+                 minus the two rows' correlation.",
             )
             .example("distances([[0, 0], [3, 4]])"),
     ];
@@ -302,5 +303,8 @@ fn distances(call: &mut Call) -> Result<Array2<f64>> {
         .hint("a vector counts as one column; make one point a row with `[v]`"));
     }
     crate::data::tensor::reserve(&[a.nrows(), b.nrows()], call.monitor())?;
-    Ok(pairwise(a.view(), b.view(), call.choice("metric", &METRICS)?, &*call.task())?)
+    let metric = call.choice("metric", &METRICS)?;
+    call.about("a", refuse_flat_rows(a.view(), metric))?;
+    call.about("b", refuse_flat_rows(b.view(), metric))?;
+    Ok(pairwise(a.view(), b.view(), metric, &*call.task())?)
 }

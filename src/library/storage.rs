@@ -15,6 +15,8 @@ pub fn builtins() -> Vec<Builtin> {
                  A model keeps training rows only where it needs them to predict, as `knn` and \
                  `svm` do. So a regression's `fitted` and `residuals` are not saved.",
             )
+            .option("width = none", "For a plot: the picture's width in pixels.")
+            .option("height = none", "Its height. With only one of the two, it keeps its shape.")
             .example("save(regress(dataset(\"mtcars\"), mpg ~ wt), \"model.mlsd\")")
             .with_effect(),
         Builtin::new("load(path)", |call| {
@@ -28,8 +30,11 @@ pub fn builtins() -> Vec<Builtin> {
 fn save(call: &mut Call) -> Result<()> {
     match call.value("value") {
         Value::Plot(figure) => plots::save(call, figure),
-        value => write(call, &["mlsd"], |monitor| {
-            saved::write(&call.about("value", to_datum(value, true, monitor))?)
-        }),
+        value => {
+            call.refuse(&["width", "height"], "applies only to a plot")?;
+            write(call, &["mlsd"], |monitor| {
+                saved::write(&call.about("value", to_datum(value, true, monitor))?)
+            })
+        }
     }
 }

@@ -21,6 +21,7 @@ mod tree;
 
 use self::clustering::{Clustering, agglomerative, dbscan, kmeans, meanshift};
 pub use self::framework::METRICS;
+pub use self::framework::inputs::refuse_flat_rows;
 pub use self::framework::pictures::measures;
 use self::framework::supervised::Supervised;
 use self::networks::NeuralNetwork;

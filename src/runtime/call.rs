@@ -80,6 +80,10 @@ impl Call<'_> {
         &self.signature.parameters[0].name
     }
 
+    pub fn parameters(&self) -> Vec<Text> {
+        self.signature.parameters.iter().map(|parameter| Text::from(&*parameter.name)).collect()
+    }
+
     /// Whether it is anything but `none`.
     pub fn has(&self, name: &str) -> bool {
         !self.value(name).is_none()

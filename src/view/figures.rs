@@ -37,6 +37,25 @@ pub fn aligned(numbers: &[f64]) -> Vec<String> {
     numbers.iter().map(show).collect()
 }
 
+/// For a chart: with as many decimals as give the largest value about three digits.
+pub fn brief(values: &[f64]) -> Vec<String> {
+    let finite = || values.iter().filter(|value| value.is_finite());
+    let largest = finite().fold(0.0, |largest, value| value.abs().max(largest));
+    let is_whole = finite().all(|value| value.fract() == 0.0);
+    let decimals = if is_whole {
+        0
+    } else {
+        (2.0 - (largest * 0.999).log10().floor().max(0.0)).max(0.0) as usize
+    };
+    let write = |&value: &f64| match value {
+        _ if !value.is_finite() => String::new(),
+        _ if !(0.1..1e9).contains(&largest) => significant(value, 2),
+        _ if value.abs() < 0.5 / 10_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
+        _ => format!("{value:.decimals$}"),
+    };
+    values.iter().map(|value| write(value).replace('-', "−")).collect()
+}
+
 /// Cells as a column shows them.
 pub fn column(cells: &Cells) -> Vec<String> {
     match cells {
@@ -59,4 +78,14 @@ pub fn label(cell: &Cell) -> String {
         Cell::Number(number) => significant(*number, 14),
         other => other.to_string(),
     }
+}
+
+/// Cells as words beside what they stand for. A missing one has none.
+pub fn labels(cells: &Cells) -> Vec<String> {
+    let words = |row: usize| match cells.get(row) {
+        _ if cells.is_missing(row) => String::new(),
+        Cell::Number(number) => figure(number),
+        other => other.to_string(),
+    };
+    (0..cells.len()).map(words).collect()
 }

@@ -1,7 +1,9 @@
 //! Pictures: what their files hold, and seeded properties of ticks and of any figure.
 
 use mls::kernels::stats::random::Random;
-use mls::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Ramp, Scale, Stroke};
+use mls::view::chart::{
+    Axis, Chart, Figure, Layer, Mark, Marker, Paint, Ramp, Scale, Sizes, Stroke,
+};
 use mls::view::terminal::Page;
 use mls::view::{Block, Document};
 use resvg::usvg::roxmltree;
@@ -58,13 +60,14 @@ fn any_layer(random: &mut Random) -> Layer {
         (pick(random, &[Stroke::Solid, Stroke::Dashed, Stroke::Arrow]), texts(random, count));
     let paints = [
         Paint::Next,
+        Paint::Same,
         Paint::Muted,
         Paint::Series(37),
         Paint::Groups { codes: (0..count as u32).collect(), names: texts[..count / 2].to_vec() },
         Paint::Amounts { values: z.clone(), ramp: pick(random, &[Ramp::Rising, Ramp::Diverging]) },
         Paint::Pixels(vec![[9, 99, 199]; count]),
     ];
-    let mark = match random.below(11) {
+    let mark = match random.below(12) {
         0 => {
             Mark::Points { x, y, marker: pick(random, &[Marker::Dot, Marker::Ring, Marker::Cross]) }
         }
@@ -77,9 +80,19 @@ fn any_layer(random: &mut Random) -> Layer {
         7 => Mark::Labels { x, y, texts },
         8 => Mark::Boxes { x, y, texts },
         9 => Mark::Cells { extent: corners[0], columns: count.div_ceil(2), texts },
+        10 => {
+            let [is_lying, is_inside] = [(); 2].map(|()| random.below(2) == 0);
+            Mark::BarLabels { bars: corners, texts, is_lying, is_inside }
+        }
         _ => Mark::Contours { x, y, heights: numbers(random, count * count), levels: z, stroke },
     };
-    Layer::new(mark, pick(random, &paints)).labelled(pick(random, &TEXTS))
+    let sizes = (random.below(3) == 0).then(|| Sizes {
+        values: numbers(random, count),
+        extent: pick(random, &[(0.0, 3.0), (1.0, 1.0), (f64::MIN, f64::MAX)]),
+        label: pick(random, &TEXTS).to_owned(),
+    });
+    let layer = Layer::new(mark, pick(random, &paints)).labelled(pick(random, &TEXTS));
+    Layer { sizes, is_stepped: random.below(3) == 0, ..layer }
 }
 
 fn any_axis(random: &mut Random) -> Axis {
@@ -104,7 +117,8 @@ fn any_figure(random: &mut Random) -> Figure {
         Chart { layers, has_equal_units: random.below(4) == 0, ..chart }
     };
     let charts = (0..count).map(chart).collect();
-    Figure::tiled(charts, random.below(4))
+    let facet = (random.below(3) == 0).then(|| pick(random, &TEXTS).to_owned());
+    Figure { facet, ..Figure::tiled(charts, random.below(4)) }
 }
 
 fn in_terminal(figure: Figure, page: Page) -> String {
@@ -115,7 +129,8 @@ fn in_terminal(figure: Figure, page: Page) -> String {
 fn any_figure_is_valid_svg_and_fits_the_terminal() {
     for seed in 0..600 {
         let figure = any_figure(&mut Random::new(seed));
-        let svg = figure.svg();
+        let side = |factor: usize| Some(1 + factor * seed as usize % 2000);
+        let svg = if seed % 4 == 0 { figure.svg_of_size(side(7), side(31)) } else { figure.svg() };
         let document =
             roxmltree::Document::parse(&svg).unwrap_or_else(|cause| panic!("seed {seed}: {cause}"));
         for attribute in document

@@ -1,5 +1,5 @@
-//! Euclidean, Manhattan and cosine distances between rows. They come from the differences of the
-//! cells, so they are accurate however far from the origin.
+//! Euclidean, Manhattan, cosine and correlation distances between rows. They come from the
+//! differences of the cells, so they are accurate however far from the origin.
 
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
@@ -30,6 +30,8 @@ pub enum Metric {
     Manhattan,
     /// One minus the cosine of the angle. A row of zeros is at 1 from every other kind of row.
     Cosine,
+    /// The same for rows less their own means, which is one minus their correlation.
+    Correlation,
 }
 
 /// The distance from each row of `a` to each row of `b`, which has as many columns.
@@ -84,7 +86,7 @@ impl Metric {
     /// The rows on which keys are taken. The cosine distance is half the squared distance between
     /// directions; one more column gives the rows of zeros a direction of their own.
     pub fn embed(self, rows: ArrayView2<'_, f64>) -> CowArray<'_, f64, Ix2> {
-        if self != Self::Cosine {
+        if matches!(self, Self::Euclidean | Self::Manhattan) {
             let standard = rows.is_standard_layout();
             return if standard {
                 rows.into()
@@ -94,12 +96,24 @@ impl Metric {
         }
         let mut directions = Array2::zeros((rows.nrows(), rows.ncols() + 1));
         for (row, mut direction) in rows.rows().into_iter().zip(directions.rows_mut()) {
-            let largest = row.fold(0.0, |largest, cell| cell.abs().max(largest));
+            // Measured from its first cell, a constant row is exactly a row of zeros.
+            let origin =
+                row.first().filter(|_| self == Self::Correlation).map_or(0.0, |cell| cell / 2.0);
+            let offset =
+                |cell: &f64| if self == Self::Correlation { cell / 2.0 - origin } else { *cell };
+            let largest = row.fold(0.0, |largest, cell| offset(cell).abs().max(largest));
             if largest == 0.0 {
                 direction[row.len()] = 1.0;
                 continue;
             }
-            direction.iter_mut().zip(row).for_each(|(scaled, cell)| *scaled = cell / largest);
+            direction
+                .iter_mut()
+                .zip(row)
+                .for_each(|(scaled, cell)| *scaled = offset(cell) / largest);
+            if self == Self::Correlation {
+                let mean = direction.sum() / row.len() as f64;
+                direction.iter_mut().take(row.len()).for_each(|cell| *cell -= mean);
+            }
             direction /= direction.fold(0.0, |sum, cell| sum + cell * cell).sqrt();
         }
         directions.into()
@@ -153,7 +167,7 @@ impl Metric {
         match self {
             Self::Euclidean => key.sqrt(),
             Self::Manhattan => key,
-            Self::Cosine => (key / 2.0).min(2.0),
+            Self::Cosine | Self::Correlation => (key / 2.0).min(2.0),
         }
     }
 }
@@ -197,19 +211,39 @@ pub fn inclusive_radius(radius: f64, rows: ArrayView2<f64>) -> f64 {
     (radius + error.min(MOST_WIDENING * radius)).min(f64::MAX)
 }
 
-/// Whether a matrix is square, symmetric and not negative, with a diagonal of zeros. Two rows are
-/// too few to tell, and zeros and ones alone are more likely indicators or a graph's edges.
+/// Whether a matrix is surely one of distances. Two rows are too few to tell, and zeros and ones alone
+/// are more likely indicators or a graph's edges.
 pub fn is_distance_matrix(x: ArrayView2<f64>) -> bool {
-    if !x.is_square() || x.nrows() < 3 || x.iter().all(|&cell| cell == 0.0 || cell == 1.0) {
-        return false;
+    x.nrows() >= 3
+        && flaw_as_distances(x).is_none()
+        && !x.iter().all(|&cell| cell == 0.0 || cell == 1.0)
+}
+
+/// What keeps a matrix from being one of distances, with the row and column at fault.
+pub enum Flaw {
+    NotSquare,
+    Diagonal(usize),
+    Negative(usize, usize),
+    Asymmetric(usize, usize),
+}
+
+/// The first that is more than rounding.
+pub fn flaw_as_distances(x: ArrayView2<f64>) -> Option<Flaw> {
+    if !x.is_square() {
+        return Some(Flaw::NotSquare);
     }
     // The root of a rounding error, as in `sqrt(1 - cor(x))`, is about 1e-8.
     let tolerance = 1e-7 * x.fold(0.0, |largest, &cell| cell.max(largest));
-    (0..x.nrows()).all(|at| {
+    (0..x.nrows()).find_map(|at| {
         interrupt::checkpoint();
-        let mut mirrored = x.row(at).into_iter().zip(x.column(at)).take(at);
-        x[[at, at]].abs() <= tolerance
-            && mirrored.all(|(&a, &b)| a >= -tolerance && (a - b).abs() <= tolerance)
+        let mut mirrored = x.row(at).into_iter().zip(x.column(at)).take(at).enumerate();
+        let diagonal = (x[[at, at]].abs() > tolerance).then_some(Flaw::Diagonal(at));
+        diagonal.or_else(|| {
+            mirrored.find_map(|(other, (&a, &b))| match a < -tolerance {
+                true => Some(Flaw::Negative(at, other)),
+                false => ((a - b).abs() > tolerance).then_some(Flaw::Asymmetric(at, other)),
+            })
+        })
     })
 }
 

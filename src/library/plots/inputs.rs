@@ -2,16 +2,12 @@
 
 use std::rc::Rc;
 
-use crate::data::{Cells, Groups, Kind, Table, Tensor, Text, number};
+use super::variables::{Coloring, Variable};
+use crate::data::{Kind, Table, Text};
 use crate::library::arguments::{text_option, vector};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names, plural};
-use crate::view::chart::{Axis, COLOR_NAMES, Layer, Mark, Paint, Ramp, Scale, named_color};
-use crate::view::figures::label;
-
-const MOST_GROUPS: usize = 1000;
-/// Up to this many whole numbers are taken for the codes of groups, such as a clustering's labels.
-const MOST_CODES: usize = 12;
+use crate::view::chart::{COLOR_NAMES, Layer, Mark, Paint, named_color};
 
 pub struct Inputs<'a, 'm> {
     pub call: &'a Call<'m>,
@@ -19,20 +15,6 @@ pub struct Inputs<'a, 'm> {
     /// Each role that was given, and the parameter that holds it.
     roles: Vec<(&'static str, &'static str)>,
     rows: Option<usize>,
-}
-
-/// One column of a plot's data.
-#[derive(Clone)]
-pub struct Variable {
-    /// Empty for a bare vector.
-    pub name: String,
-    parameter: &'static str,
-    column: Rc<Tensor>,
-}
-
-pub enum Coloring {
-    Plain(Paint),
-    By(Variable),
 }
 
 impl<'a, 'm> Inputs<'a, 'm> {
@@ -61,13 +43,19 @@ impl<'a, 'm> Inputs<'a, 'm> {
                 call.blame("data", error!("this table has no rows, so there is nothing to draw"))
             );
         }
-        Ok(Inputs { call, table, roles: pairs, rows })
+        Ok(Inputs { call, table, roles: pairs, rows }.with_roles(&["facet"]))
     }
 
-    /// Adds a role that can be given only by name.
-    pub fn with_role(mut self, role: &'static str) -> Self {
-        self.roles.extend(self.call.has(role).then_some((role, role)));
+    /// Adds roles that can be given only by name.
+    pub fn with_roles(mut self, roles: &[&'static str]) -> Self {
+        let given = roles.iter().filter(|role| self.call.has_declared(role));
+        self.roles.extend(given.map(|&role| (role, role)));
         self
+    }
+
+    /// For data that is neither a table nor a vector.
+    pub fn expect_rows(&mut self, count: usize) {
+        self.rows = Some(count);
     }
 
     pub fn parameter(&self, role: &str) -> Option<&'static str> {
@@ -83,7 +71,14 @@ impl<'a, 'm> Inputs<'a, 'm> {
         let column = vector(call, parameter).map_err(|_| {
             let expected =
                 if self.table.is_some() { "a column's name or a vector" } else { "a vector" };
-            wrong(call, parameter, role, expected)
+            let error = wrong(call, parameter, role, expected);
+            // The bare name of a column such as `year` or `count` is that of a function too.
+            match (&self.table, call.written(parameter)) {
+                (Some(table), Some(name)) if table.find(name).is_some() => {
+                    error.hint(format!("for the table's column, write `${name}`"))
+                }
+                _ => error,
+            }
         })?;
         let rows = *self.rows.get_or_insert(column.len());
         if column.len() != rows {
@@ -98,6 +93,18 @@ impl<'a, 'm> Inputs<'a, 'm> {
             );
         }
         Ok(Some(Variable::new("", parameter, column)))
+    }
+
+    /// A lone variable is drawn against its positions, and a table of just two numbers needs no names.
+    pub fn coordinates(&mut self) -> Result<(Variable, Variable)> {
+        match (self.variable("x")?, self.variable("y")?) {
+            (Some(x), Some(y)) => Ok((x, y)),
+            (Some(y), None) | (None, Some(y)) => Ok((Variable::counting(y.len()), y)),
+            (None, None) => match &self.number_columns()[..] {
+                [x, y] => Ok((x.clone(), y.clone())),
+                _ => Err(self.unnamed("\"x\", \"y\"")),
+            },
+        }
     }
 
     /// The table's columns of numbers.
@@ -142,7 +149,7 @@ pub fn wrong(call: &Call, parameter: &str, role: &str, expected: &str) -> Diagno
 }
 
 /// `data`, if it is a table or a matrix.
-fn table(call: &Call) -> Result<Option<Rc<Table>>> {
+pub fn table(call: &Call) -> Result<Option<Rc<Table>>> {
     if !call.declares("data") {
         return Ok(None);
     }
@@ -159,14 +166,17 @@ fn table(call: &Call) -> Result<Option<Rc<Table>>> {
 /// The colour that an argument names. It might also have named one of `columns`.
 pub fn color(call: &Call, parameter: &str, columns: &[Text]) -> Result<Paint> {
     let name: Text = call.get(parameter)?;
-    named_color(&name).map(Paint::Exact).ok_or_else(|| {
+    call.about(parameter, color_called(&name, columns)).map(Paint::Exact)
+}
+
+pub fn color_called(name: &str, columns: &[Text]) -> Result<[u8; 3]> {
+    named_color(name).ok_or_else(|| {
         let colors = COLOR_NAMES.map(|(name, _)| name);
         let what =
             if columns.is_empty() { "not a colour" } else { "neither a column nor a colour" };
-        let error = error!("`{name}` is {what}")
-            .suggest(&name, columns.iter().map(Text::as_str).chain(colors))
-            .hint(format!("the colours are {}, or any `\"#rrggbb\"`", list_names(&colors)));
-        call.blame(parameter, error)
+        error!("`{name}` is {what}")
+            .suggest(name, columns.iter().map(Text::as_str).chain(colors))
+            .hint(format!("the colours are {}, or any `\"#rrggbb\"`", list_names(&colors)))
     })
 }
 
@@ -175,165 +185,5 @@ pub fn layer(call: &Call, mark: Mark, paint: Paint, name: &str) -> Result<Layer>
     let label = text_option(call, "label")?
         .or_else(|| Some(name.to_owned()))
         .filter(|label| !label.is_empty());
-    Ok(Layer { mark, paint, label })
-}
-
-impl Variable {
-    pub fn new(name: &str, parameter: &'static str, column: Rc<Tensor>) -> Variable {
-        Variable { name: name.to_owned(), parameter, column }
-    }
-
-    /// 0, 1, 2, …, for values that came without an x.
-    pub fn counting(count: usize) -> Variable {
-        let places = Cells::Numbers((0..count).map(|place| place as f64).collect());
-        Variable::new("", "data", Rc::new(places.into()))
-    }
-
-    pub fn cells(&self) -> &Cells {
-        self.column.cells()
-    }
-
-    pub fn len(&self) -> usize {
-        self.column.len()
-    }
-
-    pub fn take(&self, rows: &[u32]) -> Variable {
-        Variable::new(&self.name, self.parameter, Rc::new(self.cells().take(rows).into()))
-    }
-
-    pub fn blame(&self, call: &Call, error: Diagnostic) -> Diagnostic {
-        call.blame(self.parameter, error)
-    }
-
-    /// As a message calls it.
-    pub fn subject(&self) -> String {
-        if self.name.is_empty() { "this vector".to_owned() } else { format!("`{}`", self.name) }
-    }
-
-    pub fn numbers(&self, call: &Call) -> Result<Vec<f64>> {
-        self.cells().numbers().map(Vec::from).ok_or_else(|| {
-            let (name, subject, kind) = (call.name(), self.subject(), self.cells().kind());
-            self.blame(call, error!("`{name}` needs numbers here, but {subject} holds {kind}s"))
-        })
-    }
-
-    /// Where each row lies on an axis that suits its kind.
-    pub fn positions(&self) -> (Vec<f64>, Axis) {
-        let (positions, scale) = match self.cells() {
-            Cells::Dates(dates) => (dates.clone(), Scale::Dates),
-            Cells::Numbers(numbers) => (numbers.clone(), number_scale(numbers)),
-            cells => {
-                let (codes, mut names) = self.groups();
-                names.truncate(names.len() - usize::from(cells.count_missing() > 0));
-                let position =
-                    |code: u32| if (code as usize) < names.len() { code.into() } else { f64::NAN };
-                (codes.into_iter().map(position).collect(), Scale::Categories(names))
-            }
-        };
-        (positions, Axis::new(&self.name, scale))
-    }
-
-    /// Each row's group and the groups' names, in order. Missing cells are the last group.
-    pub fn groups(&self) -> (Vec<u32>, Vec<String>) {
-        let groups = Groups::of(self.cells());
-        (groups.codes, self.cells().take(&groups.firsts).iter().map(|cell| label(&cell)).collect())
-    }
-
-    /// Groups that are few enough to have a colour each.
-    pub fn color_groups(&self, call: &Call) -> Result<(Vec<u32>, Vec<String>)> {
-        let (codes, names) = self.groups();
-        if names.len() > MOST_GROUPS {
-            let error = error!(
-                "{} has {} different values, too many to have a colour each",
-                self.subject(),
-                names.len()
-            );
-            return Err(self.blame(
-                call,
-                error.hint("colour by a column with fewer, or make classes of numbers with `cut`"),
-            ));
-        }
-        Ok((codes, names))
-    }
-
-    fn is_drawable(&self, row: usize) -> bool {
-        match self.cells() {
-            Cells::Numbers(numbers) => numbers[row].is_finite(),
-            cells => !cells.is_missing(row),
-        }
-    }
-}
-
-pub fn number_scale(numbers: &[f64]) -> Scale {
-    let is_whole =
-        numbers.iter().all(|&number| !number.is_finite() || number::whole(number).is_some());
-    if is_whole { Scale::Whole } else { Scale::Linear }
-}
-
-/// Values on both sides of 0 are coloured away from it.
-pub fn amounts(values: Vec<f64>) -> Paint {
-    let is_signed =
-        values.iter().any(|&value| value < 0.0) && values.iter().any(|&value| value > 0.0);
-    Paint::Amounts { values, ramp: if is_signed { Ramp::Diverging } else { Ramp::Rising } }
-}
-
-impl Coloring {
-    pub fn name(&self) -> &str {
-        match self {
-            Coloring::Plain(_) => "",
-            Coloring::By(variable) => &variable.name,
-        }
-    }
-
-    pub fn take(self, rows: &[u32]) -> Coloring {
-        match self {
-            Coloring::By(variable) => Coloring::By(variable.take(rows)),
-            plain => plain,
-        }
-    }
-
-    /// Any variable makes groups.
-    pub fn grouped(&self, call: &Call) -> Result<Paint> {
-        match self {
-            Coloring::Plain(paint) => Ok(paint.clone()),
-            Coloring::By(variable) => {
-                variable.color_groups(call).map(|(codes, names)| Paint::Groups { codes, names })
-            }
-        }
-    }
-
-    /// Numbers are amounts, unless they look like the codes of groups.
-    pub fn graded(&self, call: &Call) -> Result<Paint> {
-        if let Coloring::By(variable) = self
-            && let cells @ Cells::Numbers(numbers) = variable.cells()
-            && (number_scale(numbers) != Scale::Whole || Groups::of(cells).len() > MOST_CODES)
-        {
-            return Ok(amounts(numbers.clone()));
-        }
-        self.grouped(call)
-    }
-}
-
-/// The rows in which all these variables have a finite value, and a note on the others.
-pub fn complete_rows<'v>(
-    call: &Call,
-    variables: impl IntoIterator<Item = &'v Variable>,
-) -> Result<(Vec<u32>, Vec<String>)> {
-    let variables: Vec<&Variable> = variables.into_iter().collect();
-    let count = variables.first().map_or(0, |variable| variable.len());
-    let is_complete =
-        |&row: &u32| variables.iter().all(|variable| variable.is_drawable(row as usize));
-    let rows: Vec<u32> = (0..count as u32).filter(is_complete).collect();
-    if rows.is_empty() {
-        return Err(error!(
-            "`{}` has nothing to draw: every row has a missing or infinite value",
-            call.name()
-        ));
-    }
-    let note = format!(
-        "Not drawn: {} with a missing or infinite value.",
-        plural(count - rows.len(), "row")
-    );
-    let notes = Vec::from_iter((rows.len() < count).then_some(note));
-    Ok((rows, notes))
+    Ok(Layer { label, ..Layer::new(mark, paint) })
 }

@@ -2,8 +2,9 @@
 
 use ndarray::Array2;
 
-use super::inputs::{amounts, color, layer};
+use super::inputs::{color, layer};
 use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
+use super::variables::amounts;
 use crate::data::parse::numbers::parse_number;
 use crate::data::{Kind, Table};
 use crate::kernels::stats::descriptive::{all_finite, extent};

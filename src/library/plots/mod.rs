@@ -1,15 +1,23 @@
 //! Charts of data, and the usual picture of a model or a result.
 
 mod bars;
-mod distributions;
+mod bins;
+mod boxplots;
+mod curves;
+mod expressions;
+mod facets;
 mod guides;
+mod histograms;
 mod inputs;
+mod lines;
 mod matrices;
 mod options;
 mod output;
 mod points;
 mod quantiles;
 mod results;
+mod trends;
+mod variables;
 
 pub(super) use self::output::save;
 use crate::runtime::Builtin;
@@ -17,8 +25,10 @@ use crate::runtime::Builtin;
 pub fn builtins() -> Vec<Builtin> {
     let plots = [
         points::builtins(),
+        lines::builtins(),
         bars::builtins(),
-        distributions::builtins(),
+        histograms::builtins(),
+        boxplots::builtins(),
         quantiles::builtins(),
         matrices::builtins(),
         guides::builtins(),

@@ -10,13 +10,15 @@ use crate::syntax::error;
 use crate::view::chart::{Chart, Figure, Scale};
 
 const MOST_TILES: usize = 400;
+/// Of a saved picture, in pixels.
+const LONGEST_SIDE: usize = 10_000;
 
 pub fn builtins() -> Vec<Builtin> {
     vec![
         plotting("grid(plots, columns = none)", &[TITLE], grid)
             .about(
                 "A list of plots as tiles of one picture, row by row. By default there are about \
-                 as many columns as rows.",
+                 as many columns as rows. Of one plot with facets, it sets their columns.",
             )
             .example(
                 "cars = dataset(\"mtcars\")\n\
@@ -49,26 +51,19 @@ fn grid(call: &mut Call) -> Result<Figure> {
             error!("`grid` tiles at most {MOST_TILES} charts, and these are {count}"),
         ));
     }
-    let charts: Vec<Chart> = plots.iter().flat_map(|plot| tiles(plot)).collect();
+    let columns = call.optional("columns", Call::count)?;
+    if let [plot] = &plots[..]
+        && plot.facet.is_some()
+    {
+        return Ok(Figure { columns: columns.unwrap_or(plot.columns), ..Figure::clone(plot) });
+    }
+    let charts: Vec<Chart> = plots.iter().flat_map(|plot| plot.tiles()).collect();
     let is_gallery = charts.iter().all(|chart| chart.x.scale == Scale::Hidden && chart.has_cells());
     let usual = match charts.len() {
-        count if is_gallery => count.div_ceil(count.div_ceil(10)),
-        count @ ..=3 => count,
-        count => (count as f64).sqrt().ceil() as usize,
+        count @ 1.. if is_gallery => count.div_ceil(count.div_ceil(10)),
+        count => Figure::usual_columns(count),
     };
-    Ok(Figure::tiled(charts, call.optional("columns", Call::count)?.unwrap_or(usual)))
-}
-
-/// A plot's charts, of which the first takes over its title.
-fn tiles(plot: &Figure) -> Vec<Chart> {
-    let mut charts: Vec<Chart> =
-        plot.charts.iter().filter(|chart| !chart.layers.is_empty()).cloned().collect();
-    if let (Some(title), Some(first)) = (&plot.title, charts.first_mut()) {
-        first.title = Some(
-            first.title.as_ref().map_or_else(|| title.clone(), |own| format!("{title}: {own}")),
-        );
-    }
-    charts
+    Ok(Figure::tiled(charts, columns.unwrap_or(usual)))
 }
 
 fn view(call: &mut Call) -> Result<()> {
@@ -79,9 +74,16 @@ fn view(call: &mut Call) -> Result<()> {
 /// `save`, for a plot.
 pub fn save(call: &Call, figure: &Figure) -> Result<()> {
     let is_svg = call.get::<Text>("path")?.to_lowercase().ends_with(".svg");
-    write(
-        call,
-        &["png", "svg"],
-        |_| if is_svg { Ok(figure.svg().into_bytes()) } else { figure.png() },
-    )
+    let side = |call: &Call, name: &str| {
+        let side = call.count(name).ok().filter(|&pixels| pixels <= LONGEST_SIDE);
+        side.ok_or_else(|| {
+            call.wrong(name, &format!("a whole number of pixels from 1 to {LONGEST_SIDE}"))
+        })
+    };
+    let (width, height) = (call.optional("width", side)?, call.optional("height", side)?);
+    write(call, &["png", "svg"], |monitor| match (is_svg, width.or(height)) {
+        (true, _) => Ok(figure.svg_of_size(width, height).into_bytes()),
+        (false, None) => figure.png(),
+        (false, Some(_)) => figure.png_of_size(width, height, monitor),
+    })
 }

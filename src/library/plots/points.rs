@@ -1,46 +1,45 @@
-//! Plots with a point for each row: `scatter`, `line` and `pairs`.
+//! Plots with a point for each row: `scatter` and `pairs`.
 
-use super::inputs::{Coloring, Inputs, Variable, complete_rows, layer};
-use super::options::{LABEL, NAMES, SCALES, TITLE, plotting};
-use crate::data::{Kind, Text};
-use crate::runtime::{Builtin, Call, Result, Value};
-use crate::syntax::{error, plural};
-use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Stroke};
+use super::facets::Facets;
+use super::inputs::{Inputs, layer};
+use super::options::{COLORS, GROUPS, LABEL, NAMES, SCALES, TITLE, charting};
+use super::trends::Trends;
+use super::variables::{Coloring, Variable, complete_rows};
+use crate::kernels::stats::descriptive::extent;
+use crate::runtime::{Builtin, Call, Result};
+use crate::syntax::error;
+use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Sizes};
 
 const MOST_PAIRED: usize = 16;
 
 pub fn builtins() -> Vec<Builtin> {
-    let dashed = &[("dashed = false", "Whether the line is dashed.")];
+    let own = &[
+        ("size = none", "A column or a vector of numbers. A larger one has a larger point."),
+        (
+            "labels = none",
+            "A column or a vector with words to stand beside each point. A missing one has none.",
+        ),
+        (
+            "trend = none",
+            "\"line\" for the line of least squares, or \"smooth\" for the curve of `smooth`, \
+             with its 95% confidence band. Each group gets its own.",
+        ),
+    ];
     vec![
-        plotting(
+        charting(
             "scatter(data, x = none, y = none, color = none) | scatter(x, y, color = none)",
-            &[TITLE, NAMES, LABEL, SCALES],
+            &[own, GROUPS, TITLE, NAMES, LABEL, SCALES],
             scatter,
         )
         .about(
-            "A point for each row. `x` and `y` are columns of `data`, by name, or vectors.\n\n\
+            "A point for each row. `x` and `y` are columns of `data`, by name or as expressions \
+             such as `log($mpg)`, or vectors. The formula `y ~ x` stands for both.\n\n\
              `color` is a column, a vector, or a colour's name. Texts, bools and up to 12 \
              different whole numbers make groups, each with its own colour and shape; other \
              numbers get a colour bar. `a + b` overlays two plots.",
         )
         .example(r#"scatter(dataset("mtcars"), "wt", "mpg", color = "cyl")"#),
-        plotting(
-            "line(data, x = none, y = none, color = none) | line(x, y, color = none) | line(y, \
-             color = none)",
-            &[TITLE, NAMES, LABEL, dashed, SCALES],
-            line,
-        )
-        .about(
-            "A line through the rows, in their order. A missing value breaks it. Without `x`, the \
-             values are drawn against 0, 1, 2, …\n\n\
-             `y` may name several columns, for a line each. `color` is a column or a vector, for \
-             a line for each of its values, or a colour's name.",
-        )
-        .example(
-            "x = linspace(0, 2 * pi, 100)\n\
-             line(x, sin(x), label = \"sin\") + line(x, cos(x), label = \"cos\")",
-        ),
-        plotting("pairs(data, color = none)", &[TITLE, LABEL], pairs)
+        charting("pairs(data, color = none)", &[COLORS, TITLE, LABEL], pairs)
             .about(
                 "A scatter plot for each pair of a table's number columns. `color` is as in \
                  `scatter`.",
@@ -49,77 +48,41 @@ pub fn builtins() -> Vec<Builtin> {
     ]
 }
 
-fn scatter(call: &mut Call) -> Result<Chart> {
-    let mut inputs = Inputs::new(call, &["x", "y", "color"])?;
-    let (x, y) = coordinates(&mut inputs)?;
-    let coloring = inputs.coloring()?;
-    complete_rows(call, [&x, &y])?;
-    let ((x, across), (y, up)) = (x.positions(), y.positions());
-    let mark = Mark::Points { x, y, marker: Marker::Dot };
-    Ok(Chart::new(across, up).with(layer(call, mark, coloring.graded(call)?, coloring.name())?))
+fn scatter(call: &mut Call) -> Result<Figure> {
+    let mut inputs = Inputs::new(call, &["x", "y", "color"])?.with_roles(&["size", "labels"]);
+    let ((x, y), coloring) = (inputs.coordinates()?, inputs.coloring()?);
+    let (size, facets) = (inputs.variable("size")?, Facets::read(&mut inputs, x.len())?);
+    complete_rows(call, [&x, &y].into_iter().chain(&size))?;
+    let ((mut x, across), (y, up)) = (x.positions(), y.positions());
+    let sizes = size.map(|size| sizes(call, size)).transpose()?;
+    // A point without a size cannot be drawn, and is counted with those that have no place.
+    for (x, size) in x.iter_mut().zip(sizes.iter().flat_map(|sizes| &sizes.values)) {
+        *x = if size.is_finite() { *x } else { *size };
+    }
+    let paint = coloring.graded(call)?;
+    let labels = inputs.variable("labels")?.map(|labels| {
+        let ink = if matches!(paint, Paint::Groups { .. }) { paint.clone() } else { Paint::Ink };
+        Layer::new(Mark::Labels { x: x.clone(), y: y.clone(), texts: labels.texts() }, ink)
+    });
+    let points = layer(call, Mark::Points { x, y, marker: Marker::Dot }, paint, coloring.name())?;
+    let mut chart = Chart::new(across, up).with(Layer { sizes, ..points });
+    chart.layers.extend(labels);
+    let trends = Trends::read(call, &chart)?;
+    let mut figure = facets.split(chart)?;
+    if let Some(trends) = trends {
+        figure.charts.iter_mut().for_each(|chart| trends.add_to(chart));
+    }
+    Ok(figure)
 }
 
-/// A lone variable is drawn against its positions, and a table of just two numbers needs no names.
-fn coordinates(inputs: &mut Inputs) -> Result<(Variable, Variable)> {
-    match (inputs.variable("x")?, inputs.variable("y")?) {
-        (Some(x), Some(y)) => Ok((x, y)),
-        (Some(y), None) | (None, Some(y)) => Ok((Variable::counting(y.len()), y)),
-        (None, None) => match &inputs.number_columns()[..] {
-            [x, y] => Ok((x.clone(), y.clone())),
-            _ => Err(inputs.unnamed("\"x\", \"y\"")),
-        },
-    }
-}
-
-fn line(call: &mut Call) -> Result<Chart> {
-    let stroke = if call.get("dashed")? { Stroke::Dashed } else { Stroke::Solid };
-    let mut inputs = Inputs::new(call, &["x", "y", "color"])?;
-    if let Some(columns) = named_columns(&inputs)? {
-        call.refuse(&["color", "label"], "does not apply to several columns, as each has its own")?;
-        let x = inputs.variable("x")?.unwrap_or_else(|| Variable::counting(columns[0].len()));
-        return lines(call, &x, &columns, stroke);
-    }
-    let (x, y) = coordinates(&mut inputs)?;
-    let coloring = inputs.coloring()?;
-    complete_rows(call, [&x, &y])?;
-    let ((x, across), (y, up)) = (x.positions(), y.positions());
-    let notes = Vec::from_iter(gaps(&x, &y, ""));
-    let layer = layer(call, Mark::Line { x, y, stroke }, coloring.grouped(call)?, coloring.name())?;
-    Ok(Chart { notes, ..Chart::new(across, up).with(layer) })
-}
-
-/// The columns that `y` lists, if it is a list of names rather than a value for each row.
-fn named_columns(inputs: &Inputs) -> Result<Option<Vec<Variable>>> {
-    let call = inputs.call;
-    let (Some(table), Value::Tensor(tensor)) = (&inputs.table, call.value("y")) else {
-        return Ok(None);
-    };
-    if tensor.kind() != Kind::Text || tensor.is_empty() {
-        return Ok(None);
-    }
-    let column =
-        |name: &Text| Ok(Variable::new(name, "y", call.about("y", table.column(name))?.clone()));
-    match call.get::<Vec<Text>>("y").and_then(|names| names.iter().map(column).collect()) {
-        Err(_) if tensor.len() == table.len() => Ok(None),
-        columns => columns.map(Some),
-    }
-}
-
-fn lines(call: &Call, x: &Variable, columns: &[Variable], stroke: Stroke) -> Result<Chart> {
-    let (x, across) = x.positions();
-    let mut chart = Chart::new(across, Axis::default());
-    for column in columns {
-        let y = column.numbers(call)?;
-        chart.notes.extend(gaps(&x, &y, &format!(" of {}", column.name)));
-        let line = Layer::new(Mark::Line { x: x.clone(), y, stroke }, Paint::Next);
-        chart.layers.push(line.labelled(&column.name));
-    }
-    Ok(chart)
-}
-
-fn gaps(x: &[f64], y: &[f64], of: &str) -> Option<String> {
-    let count = x.iter().zip(y).filter(|(x, y)| x.is_nan() || y.is_nan()).count();
-    (count > 0).then(|| format!("Not drawn: {}{of} with a missing value.", plural(count, "point")))
+fn sizes(call: &Call, size: Variable) -> Result<Sizes> {
+    let values = size.numbers(call)?;
+    let extent = extent(&Vec::from_iter(values.iter().copied().filter(|value| value.is_finite())));
+    Ok(Sizes {
+        values,
+        extent,
+        label: if size.name.is_empty() { "size".to_owned() } else { size.name },
+    })
 }
 
 /// The triangle below the diagonal, as the other half would only mirror it.

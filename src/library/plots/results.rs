@@ -2,19 +2,22 @@
 
 use std::rc::Rc;
 
-use super::options::{NAMES, SCALES, TITLE, plotting};
+use super::options::{COLORS, NAMES, SCALES, TITLE, plotting};
 use crate::models::framework::significance::density_chart;
 use crate::runtime::{Builtin, Call, FromValue, Origin, Result, Value, Verb};
 use crate::syntax::error;
 use crate::view::chart::Figure;
 
 pub fn builtins() -> Vec<Builtin> {
-    let data = &[(
-        "data = none",
-        "For a model: the rows to draw, in place of those that it was fitted on.",
-    )];
+    let own = &[
+        ("data = none", "For a model: the rows to draw, in place of those that it was fitted on."),
+        (
+            "labels = none",
+            "For a biplot, a dendrogram or a picture of clusters: a vector with each row's name.",
+        ),
+    ];
     vec![
-        plotting("plot(x, kind = none)", &[data, TITLE, NAMES, SCALES], plot)
+        plotting("plot(x, kind = none)", &[own, COLORS, TITLE, NAMES, SCALES], plot)
             .about(
                 "The textbook picture of a model, a distribution, or a result such as a test, a \
                  forecast, an `acf` or a `tune`. `kind` names another picture of a model; its \
@@ -35,6 +38,9 @@ pub fn builtins() -> Vec<Builtin> {
 
 fn plot(call: &mut Call) -> Result<Figure> {
     let subject = call.value("x").clone();
+    if !matches!(&subject, Value::Model(model) if model.verb_options().contains(&"labels")) {
+        call.refuse(&["labels"], "applies only to the pictures of `pca` and of clusterings")?;
+    }
     match (&subject, subject.origin()) {
         (Value::Model(model), _) => figure_of(model.answer(Verb::Plot, call)?),
         (Value::Plot(figure), _) => {

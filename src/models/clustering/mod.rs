@@ -14,6 +14,7 @@ use ndarray::{Array2, ArrayView2};
 use crate::data::design::{Encoder, Matrix, Rows};
 use crate::data::{Cells, Datum, Stored, Table, Unsaved};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::geometry::dissimilarities::Measure;
 use crate::kernels::geometry::distances::is_distance_matrix;
 use crate::kernels::stats::descriptive::is_negligible;
 use crate::models::framework::explanation::{Explanation, Row};
@@ -47,8 +48,15 @@ pub trait Method: Stored + Sized + 'static {
     const NAME: &'static str;
     const TITLE: &'static str;
     const PLACES_NEW_ROWS: bool = true;
+
     /// The default first.
-    const PICTURES: &[Picture<Self>] = &[("clusters", picture::clusters)];
+    fn pictures(&self) -> &'static [Picture<Self>] {
+        &[("clusters", picture::clusters)]
+    }
+
+    fn measure(&self) -> Measure {
+        Measure::EUCLIDEAN
+    }
 
     /// Whether a loaded one measures rows of this many inputs.
     fn suits(&self, inputs: usize) -> bool {
@@ -88,7 +96,10 @@ fn measurements<'r>(call: &Call, rows: &'r Rows) -> Result<(Encoder, Matrix<'r>)
             "this is a matrix of distances, and `{}` would take its columns for measurements",
             call.name()
         )
-        .hint("pass the rows that the distances were measured on, with a column for each input");
+        .hint("pass the rows that the distances were measured on, with a column for each input")
+        .hint(
+            "or cluster them with `agglomerative(d, k, linkage = \"average\", precomputed = true)`",
+        );
         return Err(call.blame(call.first(), error));
     }
     numbers_only(call, rows, call.get("scale")?)
@@ -181,13 +192,13 @@ impl<M: Method> Model for Clustering<M> {
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
-        &[]
+        &["labels"]
     }
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {
         match verb {
             Verb::Explain => M::explain(self, call),
-            Verb::Plot => Ok(chosen_kind(call, M::PICTURES)?(self, call)?.into()),
+            Verb::Plot => Ok(chosen_kind(call, self.method.pictures())?(self, call)?.into()),
             _ => self.predict(call),
         }
     }

@@ -8,7 +8,7 @@ use super::{Clustering, Labels, Method};
 use crate::data::design::Rows;
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::stats::descriptive::extent;
-use crate::models::framework::pictures::Plane;
+use crate::models::framework::pictures::{Plane, complete_only, row_names};
 use crate::models::framework::wording;
 use crate::runtime::{Call, Result};
 use crate::syntax::{error, plural};
@@ -23,6 +23,8 @@ pub struct ProjectedRows {
     pub x: Array2<f64>,
     pub plane: Plane,
     places: [Vec<f64>; 2],
+    /// Where some rows are incomplete, each row's place in `x`.
+    kept: Option<Vec<u32>>,
     clusters: usize,
     has_equal_units: bool,
 }
@@ -41,6 +43,11 @@ pub fn clusters<M: Method>(model: &Clustering<M>, call: &Call) -> Result<Figure>
     if let Some(centers) = model.method.centers() {
         chart = chart
             .with(crosses(projected.place_centers(centers, call.monitor())?).labelled("centre"));
+    }
+    if let Some(names) = row_names(call, rows.len())? {
+        let (x, y) = (0..labels.len()).map(|row| projected.place(row, &labels)).unzip();
+        let texts = complete_only(names, projected.kept.as_deref());
+        chart.layers.push(Layer::new(Mark::Labels { x, y, texts }, Paint::Muted));
     }
     if let incomplete @ 1.. = rows.len() - labels.len() {
         chart =
@@ -69,7 +76,8 @@ impl ProjectedRows {
         monitor: &dyn Monitor,
     ) -> Result<ProjectedRows> {
         let Clustering { encoder, method, .. } = model;
-        let x = encoder.encode(rows, monitor)?.x.into_owned();
+        let encoded = encoder.encode(rows, monitor)?;
+        let (x, kept) = (encoded.x.into_owned(), encoded.places);
         if x.is_empty() {
             return Err(error!("there is no complete row to draw"));
         }
@@ -80,12 +88,24 @@ impl ProjectedRows {
             places.each_ref().map(|places| extent(places)).map(|(low, high)| high - low);
         let shows_distances = encoder.scaling.is_none() || !plane.note.is_empty();
         let has_equal_units = shows_distances && FILLING_SHAPES.contains(&(height / width));
-        Ok(ProjectedRows { x, plane, places, clusters: method.sizes().len(), has_equal_units })
+        Ok(ProjectedRows {
+            x,
+            plane,
+            places,
+            kept,
+            clusters: method.sizes().len(),
+            has_equal_units,
+        })
     }
 
     /// One input leaves the height free, so each cluster gets a lane.
     fn has_lanes(&self) -> bool {
         self.x.ncols() == 1
+    }
+
+    fn place(&self, row: usize, labels: &Labels) -> (f64, f64) {
+        let lane = labels[row].unwrap_or(self.clusters) as f64;
+        (self.places[0][row], if self.has_lanes() { lane } else { self.places[1][row] })
     }
 
     /// `labels` has one for each row.
@@ -101,14 +121,7 @@ impl ProjectedRows {
         }
         let points = |is_noise: bool| {
             let rows = (0..labels.len()).filter(|&row| labels[row].is_none() == is_noise);
-            let lane = |row: usize| labels[row].unwrap_or(self.clusters) as f64;
-            let place = |row| {
-                (
-                    self.places[0][row],
-                    if self.has_lanes() { lane(row) } else { self.places[1][row] },
-                )
-            };
-            let (x, y) = rows.map(place).unzip();
+            let (x, y) = rows.map(|row| self.place(row, labels)).unzip();
             Layer::points(x, y)
         };
         let paint = by_cluster(labels.iter().copied().filter(Option::is_some), self.clusters);

@@ -8,6 +8,7 @@ use super::{Clustering, Labels, Method, NOISE, measurements};
 use crate::data::design::{Matrix, Rows};
 use crate::data::number::MISSING;
 use crate::data::{Cell, Cells, Groups};
+use crate::kernels::geometry::dissimilarities::Measure;
 use crate::kernels::geometry::neighbors;
 use crate::kernels::models::clustering::silhouette::{self, Error};
 use crate::runtime::{Builtin, Call, Fitted, FromValue, Origin, Result, Value, record};
@@ -43,7 +44,7 @@ pub fn builtin() -> Builtin {
 
 fn score(call: &mut Call) -> Result<Value> {
     let rows: Rows = call.get("data")?;
-    let (x, labels) = match call.value("m") {
+    let (x, labels, measure) = match call.value("m") {
         Value::Model(model) => {
             call.refuse(&["scale"], "is settled by the model")?;
             let placed = placed_by::<KMeansModel>(call, model, &rows)
@@ -52,10 +53,12 @@ fn score(call: &mut Call) -> Result<Value> {
                 .or_else(|| placed_by::<AgglomerativeModel>(call, model, &rows));
             call.about("data", placed.ok_or_else(|| call.wrong("m", EXPECTED))?)?
         }
-        _ => (measurements(call, &rows)?.1, plain_labels(call, rows.len())?),
+        _ => (measurements(call, &rows)?.1, plain_labels(call, rows.len())?, Measure::EUCLIDEAN),
     };
     let found =
-        silhouette::score(x.view(), &labels, &*call.task()).map_err(|error| match error {
+        silhouette::score(x.view(), &labels, measure, &*call.task()).map_err(
+            |error| {
+                match error {
             Error::TooFewClusters { clusters } => call.blame(
                 "m",
                 error!(
@@ -65,7 +68,9 @@ fn score(call: &mut Call) -> Result<Value> {
             ),
             Error::OutOfRange => neighbors::Error::OutOfRange.into(),
             Error::Halted(halt) => halt.into(),
-        })?;
+        }
+            },
+        )?;
     let values: Vec<f64> = found.values.iter().map(|value| value.unwrap_or(MISSING)).collect();
     let names = Cells::from_value(call.value("m"));
     let scores = record! {"mean" => found.mean, "values" => values.clone()};
@@ -105,12 +110,12 @@ fn chart(values: &[f64], mean: f64, labels: &Labels, names: Option<&Cells>) -> C
         )
 }
 
-/// The rows in the model's space and its labels for them, if it is a clustering by `M`.
+/// The rows in the model's space, its labels for them and its distance, if it is a clustering by `M`.
 fn placed_by<'r, M: Method>(
     call: &Call,
     model: &Fitted,
     rows: &'r Rows,
-) -> Option<Result<(Matrix<'r>, Labels)>> {
+) -> Option<Result<(Matrix<'r>, Labels, Measure)>> {
     model.downcast::<Clustering<M>>().map(|Clustering { encoder, method, .. }| {
         let encoded = encoder.encode(rows, call.monitor())?;
         if let Some(row) = encoded.first_incomplete() {
@@ -120,7 +125,7 @@ fn placed_by<'r, M: Method>(
             .hint("remove such rows with `drop_missing` or `filter`"));
         }
         let labels = method.assign(encoded.x.view(), &*call.task())?;
-        Ok((encoded.x, labels))
+        Ok((encoded.x, labels, method.measure()))
     })
 }
 

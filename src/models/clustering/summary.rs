@@ -4,6 +4,7 @@ use ndarray::{ArrayView2, Axis};
 
 use super::{Clustering, Method, label_cells, without_noise};
 use crate::data::{Table, table};
+use crate::kernels::geometry::dissimilarities::Measure;
 use crate::models::framework::explanation::leading;
 use crate::runtime::Result;
 use crate::syntax::plural;
@@ -15,13 +16,17 @@ const MOST_INPUTS: usize = 16;
 pub fn of<M: Method>(model: &Clustering<M>) -> Result<Document> {
     let Clustering { encoder, method, .. } = model;
     let (rows, sizes) = (method.labels().len(), method.sizes());
+    let basis = match method.measure() {
+        Measure::Precomputed => ", from the distances between them.".to_owned(),
+        Measure::By(_) => {
+            format!(" with {}. {}", plural(encoder.columns.len(), "input"), encoder.preparation())
+        }
+    };
     let mut page = Document::titled(M::TITLE)
         .paragraph(format!(
-            "Found {} among {} with {}. {}",
+            "Found {} among {}{basis}",
             plural(sizes.len(), "cluster"),
-            plural(rows, "row"),
-            plural(encoder.columns.len(), "input"),
-            encoder.preparation()
+            plural(rows, "row")
         ))
         .pairs(method.facts());
     let shown = leading(&Vec::from_iter(sizes.iter().map(|&size| size as f64)), MOST_CLUSTERS);

@@ -2,8 +2,11 @@
 
 use std::rc::Rc;
 
+use ndarray::{ArrayView1, ArrayView2};
+
 use crate::data::design::{Encoder, Matrix, Recipe, Rows};
 use crate::data::{Cells, Kind, Tensor};
+use crate::kernels::geometry::distances::Metric;
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::error;
 
@@ -95,5 +98,17 @@ pub fn require_inputs(call: &Call, encoder: &Encoder) -> Result<()> {
         Err(error!("`{}` needs at least one input column", call.name()))
     } else {
         Ok(())
+    }
+}
+
+/// A row whose values are all equal has no correlation with any other.
+pub fn refuse_flat_rows(x: ArrayView2<f64>, metric: Metric) -> Result<()> {
+    let is_flat = |row: ArrayView1<f64>| row.iter().all(|&cell| cell == row[0]);
+    match (metric == Metric::Correlation).then(|| x.rows().into_iter().position(is_flat)) {
+        Some(Some(row)) => Err(error!(
+            "row {row} has the same value in every column, so it has no correlation with another"
+        )
+        .hint("leave that row out, or choose another `metric`")),
+        _ => Ok(()),
     }
 }

@@ -25,10 +25,11 @@ use crate::data::stored;
 use crate::kernels::geometry::distances::Metric;
 use crate::kernels::linalg::projection::{Ellipsoid, Projection};
 
-pub const METRICS: [(&str, Metric); 3] = [
+pub const METRICS: [(&str, Metric); 4] = [
     ("euclidean", Metric::Euclidean),
     ("manhattan", Metric::Manhattan),
     ("cosine", Metric::Cosine),
+    ("correlation", Metric::Correlation),
 ];
 
 stored!(
@@ -36,6 +37,7 @@ stored!(
         Euclidean,
         Manhattan,
         Cosine,
+        Correlation,
     }
 );
 stored!(Projection { centre, weights, offsets } if weights.dim() == (offsets.len(), centre.len()));

@@ -82,6 +82,11 @@ fn distance_step(
             |a, b| a * b + 0.0,
             "cosine distance is 1 less that sum over the lengths of both rows",
         ),
+        Metric::Correlation => (
+            "product",
+            |a, b| a * b + 0.0,
+            "correlation distance is 1 less the correlation of those two columns",
+        ),
     };
     let parts: Vec<f64> = row.cells().iter().zip(&other).map(|(&a, &b)| part(a, b)).collect();
     let table: Table = table! {"input" => schema.encoder.names(), "this_row" => row.cells().to_vec(), "neighbor" => other, name => parts.clone()}?;

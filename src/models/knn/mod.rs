@@ -52,7 +52,7 @@ pub fn builtins() -> Vec<Builtin> {
             "Or \"1/d\", \"1/d^2\", \"1/(1+d)\" or \"1/(1+d^2)\", so that nearer rows count more. \
              Under the first two, rows at distance 0 take all the weight.",
         )
-        .option("metric = \"euclidean\"", "Or \"manhattan\" or \"cosine\".")
+        .option("metric = \"euclidean\"", "Or \"manhattan\", \"cosine\" or \"correlation\".")
         .options(&[SCALE, TASK, UNSEEN])
         .example(
             "m = knn(dataset(\"iris\"), species ~ petal_length + petal_width)\n\

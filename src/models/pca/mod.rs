@@ -148,7 +148,7 @@ impl Model for Components {
     }
 
     fn verb_options(&self) -> &'static [&'static str] {
-        &[]
+        &["labels"]
     }
 
     fn answer(&self, verb: Verb, call: &mut Call) -> Result<Value> {

@@ -1,13 +1,10 @@
 //! The biplot and the scree plot.
 
-use ndarray::Array2;
-
 use super::Components;
-use crate::data::design::Rows;
 use crate::kernels::stats::descriptive::extent;
 use crate::models::framework::explanation::leading;
 use crate::models::framework::inputs::NewRows;
-use crate::models::framework::pictures::strewn;
+use crate::models::framework::pictures::{complete_only, row_names, strewn};
 use crate::runtime::{Call, Result};
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Scale, Stroke};
 use crate::view::figures::{percent, significant};
@@ -37,16 +34,24 @@ pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
     let (mut chart, mut reach) = (Chart::new(axis(0), axis(1)), None);
     chart.has_equal_units = explained.len() > 1;
     if let Some(rows) = &rows {
-        let scores = scores(model, rows, call)?;
+        let encoded = call.about("data", model.encoder.encode(rows, call.monitor()))?;
+        let scores = model.fit.projection.leading(2).apply(encoded.x.view(), call.monitor())?;
         reach = Some(extent(&scores.iter().map(|score| score.abs()).collect::<Vec<_>>()).1);
         let up = if scores.ncols() > 1 {
             scores.column(1).to_vec()
         } else {
             strewn(&vec![0.0; scores.nrows()], 1)
         };
-        chart = chart.with(
-            Layer::points(scores.column(0).to_vec(), up).painted(Paint::Muted).labelled("row"),
-        );
+        let (x, y) = (scores.column(0).to_vec(), up);
+        chart
+            .layers
+            .push(Layer::points(x.clone(), y.clone()).painted(Paint::Muted).labelled("row"));
+        if let Some(names) = row_names(call, rows.len())? {
+            let texts = complete_only(names, encoded.places.as_deref());
+            chart.layers.push(Layer::new(Mark::Labels { x, y, texts }, Paint::Muted));
+        }
+    } else {
+        call.refuse(&["labels"], "names rows, which a loaded model draws only if given `data`")?;
     }
     let inputs = model.encoder.columns.len();
     let cut = if inputs > MOST_ARROWS {
@@ -57,12 +62,6 @@ pub fn biplot(model: &Components, call: &Call) -> Result<Chart> {
     let title = if rows.is_some() { "Biplot" } else { "Loadings" };
     chart.layers.extend(arrows(model, reach.filter(|reach| *reach > 0.0)));
     Ok(chart.titled(format!("{title}{cut}")))
-}
-
-/// On the first two components at most.
-fn scores(model: &Components, rows: &Rows, call: &Call) -> Result<Array2<f64>> {
-    let encoded = call.about("data", model.encoder.encode(rows, call.monitor()))?;
-    Ok(model.fit.projection.leading(2).apply(encoded.x.view(), call.monitor())?)
 }
 
 /// Stretched to suit rows that `reach` so far from the origin.
@@ -85,12 +84,12 @@ fn arrows(model: &Components, reach: Option<f64>) -> [Layer; 2] {
     [
         Layer::new(Mark::Segments { ends, stroke: Stroke::Arrow }, Paint::Series(0))
             .labelled(label),
-        Layer::new(Mark::Labels { x, y, texts }, Paint::Ink),
+        Layer::new(Mark::Labels { x, y, texts }, Paint::Series(0)),
     ]
 }
 
 pub fn scree(model: &Components, call: &Call) -> Result<Chart> {
-    call.refuse(&["data"], "has no bearing on the components' variances")?;
+    call.refuse(&["data", "labels"], "has no bearing on the components' variances")?;
     let numbers = || (1..=model.fit.explained.len()).map(|number| number as f64);
     let bars = numbers().zip(&model.fit.explained).map(|(number, fraction)| {
         [number - BAR_HALF_WIDTH, 0.0, number + BAR_HALF_WIDTH, 100.0 * fraction]

@@ -56,6 +56,8 @@ impl Tone {
     pub const MUTED: Tone = Tone { role: Role::Muted, color: rgb(0x959ba3) };
     pub const GRID: Tone = Tone { role: Role::Muted, color: rgb(0xe9ebee) };
     pub const BLANK: Tone = Tone { role: Role::Blank, color: rgb(0xd4d4d4) };
+    /// The series that differ in more than lightness.
+    pub const DISTINCT: usize = PALETTE.len();
 
     /// Past the palette's end its colours come back lighter, and then darker.
     pub fn series(index: usize) -> Tone {

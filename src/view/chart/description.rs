@@ -1,12 +1,19 @@
 //! What a picture shows, in the data's units. Nothing here knows a size, a font or a format.
 
+use std::fmt;
+use std::rc::Rc;
+
 #[derive(Clone, Debug, Default)]
 pub struct Figure {
     /// Above all the charts.
     pub title: Option<String>,
     /// Row by row.
     pub charts: Vec<Chart>,
+    /// Facets may leave this at 0, for what suits the picture's shape.
     pub columns: usize,
+    /// Makes the charts facets, which share their axes and their legend. Their titles are values of
+    /// this variable, which is empty if those speak for themselves.
+    pub facet: Option<String>,
 }
 
 /// One pair of axes. Later layers lie on top.
@@ -20,6 +27,8 @@ pub struct Chart {
     pub has_equal_units: bool,
     /// Sentences in small print below the figure, such as what was left out.
     pub notes: Vec<String>,
+    /// For the groups and the labelled layers of these names, in place of the palette's.
+    pub colors: Vec<(String, [u8; 3])>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +37,17 @@ pub struct Axis {
     pub scale: Scale,
     /// By default, what the layers cover. From high to low, it turns the axis round.
     pub range: Option<(f64, f64)>,
+    pub format: Option<TickFormat>,
+}
+
+/// Gives a tick's label, unless it cannot write that value.
+#[derive(Clone)]
+pub struct TickFormat(pub Rc<dyn Fn(f64) -> Option<String>>);
+
+impl fmt::Debug for TickFormat {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("TickFormat")
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,6 +71,19 @@ pub struct Layer {
     pub paint: Paint,
     /// Its entry in the legend, or the heading of its groups or its colour bar.
     pub label: Option<String>,
+    /// Of points.
+    pub sizes: Option<Sizes>,
+    /// Whether a line keeps each height until the next x.
+    pub is_stepped: bool,
+}
+
+/// A value for each point, which its area shows.
+#[derive(Clone, Debug)]
+pub struct Sizes {
+    pub values: Vec<f64>,
+    /// The values of the smallest point and of the largest.
+    pub extent: (f64, f64),
+    pub label: String,
 }
 
 /// The vectors of one mark are equally long. An item with a missing position is not drawn.
@@ -89,6 +122,14 @@ pub enum Mark {
         x: Vec<f64>,
         y: Vec<f64>,
         texts: Vec<String>,
+    },
+    /// Words at the ends of bars, each from its foot to its tip, `[x0, y0, x1, y1]`, or else in their
+    /// middles. The paint is the bars'.
+    BarLabels {
+        bars: Vec<[f64; 4]>,
+        texts: Vec<String>,
+        is_lying: bool,
+        is_inside: bool,
     },
     /// Lines of text centred in tinted boxes, such as a tree's nodes. The figure grows to fit them.
     Boxes {
@@ -136,6 +177,8 @@ pub enum Stroke {
 pub enum Paint {
     /// The first colour of the palette that the chart has not used yet.
     Next,
+    /// The latest colour of the layers below, or else that of the next layer to take one.
+    Same,
     /// This colour of the palette, so that several layers can share one.
     Series(usize),
     /// As dark as text.
@@ -167,7 +210,7 @@ pub enum Ramp {
 
 impl Figure {
     pub fn tiled(charts: Vec<Chart>, columns: usize) -> Figure {
-        Figure { title: None, charts, columns }
+        Figure { charts, columns, ..Figure::default() }
     }
 
     pub fn titled(self, title: impl Into<String>) -> Figure {
@@ -208,7 +251,8 @@ impl Chart {
 impl Axis {
     /// An empty label is none.
     pub fn new(label: impl Into<String>, scale: Scale) -> Axis {
-        Axis { label: Some(label.into()).filter(|label| !label.is_empty()), scale, range: None }
+        let label = Some(label.into()).filter(|label| !label.is_empty());
+        Axis { label, scale, ..Axis::default() }
     }
 
     pub fn linear(label: impl Into<String>) -> Axis {
@@ -226,7 +270,7 @@ impl Axis {
 
 impl Layer {
     pub fn new(mark: Mark, paint: Paint) -> Layer {
-        Layer { mark, paint, label: None }
+        Layer { mark, paint, label: None, sizes: None, is_stepped: false }
     }
 
     pub fn points(x: Vec<f64>, y: Vec<f64>) -> Layer {

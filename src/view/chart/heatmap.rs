@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::{Axis, Chart, Layer, Mark, Paint, Ramp};
-use crate::view::figures::significant;
+use crate::view::figures::brief;
 
 /// A larger matrix has no room for its values as text.
 const MOST_WRITTEN: (usize, usize) = (16, 11);
@@ -35,25 +35,6 @@ pub fn image(pixels: Vec<[u8; 3]>, columns: usize) -> Chart {
 /// A cell at each whole position from 0, with its value if there is room.
 pub fn matrix_cells(values: &[f64], (rows, columns): (usize, usize)) -> Mark {
     let has_room = rows <= MOST_WRITTEN.0 && columns <= MOST_WRITTEN.1;
-    let texts = if has_room { written(values) } else { Vec::new() };
+    let texts = if has_room { brief(values) } else { Vec::new() };
     Mark::Cells { extent: [-0.5, -0.5, columns as f64 - 0.5, rows as f64 - 0.5], columns, texts }
-}
-
-/// With as many decimals as give the largest value about three digits.
-fn written(values: &[f64]) -> Vec<String> {
-    let finite = || values.iter().filter(|value| value.is_finite());
-    let largest = finite().fold(0.0, |largest, value| value.abs().max(largest));
-    let is_whole = finite().all(|value| value.fract() == 0.0);
-    let decimals = if is_whole {
-        0
-    } else {
-        (2.0 - (largest * 0.999).log10().floor().max(0.0)).max(0.0) as usize
-    };
-    let write = |&value: &f64| match value {
-        _ if !value.is_finite() => String::new(),
-        _ if !(0.1..1e9).contains(&largest) => significant(value, 2),
-        _ if value.abs() < 0.5 / 10_f64.powi(decimals as i32) => format!("{:.decimals$}", 0.0),
-        _ => format!("{value:.decimals$}"),
-    };
-    values.iter().map(|value| write(value).replace('-', "−")).collect()
 }

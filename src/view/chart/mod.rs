@@ -3,6 +3,7 @@
 
 mod color;
 mod description;
+mod facets;
 mod heatmap;
 mod layout;
 mod medium;
@@ -12,12 +13,16 @@ mod render;
 mod scene;
 
 pub use self::color::{COLOR_NAMES, named_color};
-pub use self::description::{Axis, Chart, Figure, Layer, Mark, Marker, Paint, Ramp, Scale, Stroke};
+pub use self::description::{
+    Axis, Chart, Figure, Layer, Mark, Marker, Paint, Ramp, Scale, Sizes, Stroke, TickFormat,
+};
+pub use self::facets::picked;
 pub use self::heatmap::{heatmap, image, matrix_cells};
 pub use self::layout::round_numbers;
 use self::medium::Medium;
 use super::terminal::Page;
 use crate::data::Result;
+use crate::kernels::exec::monitor::Monitor;
 
 impl Figure {
     /// One `<svg>` element without ids or style sheets, so that a page can hold any number of them.
@@ -27,7 +32,24 @@ impl Figure {
 
     /// Fails if no font has one of its characters.
     pub fn png(&self) -> Result<Vec<u8>> {
-        render::png(self.svg())
+        render::png(self.svg(), render::SHARP)
+    }
+
+    /// Laid out for so many pixels. A side that is not given keeps its usual ratio to the other.
+    pub fn svg_of_size(&self, width: Option<usize>, height: Option<usize>) -> String {
+        render::svg(&layout::scene_of_size(self, width, height))
+    }
+
+    pub fn png_of_size(
+        &self,
+        width: Option<usize>,
+        height: Option<usize>,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<u8>> {
+        let scene = layout::scene_of_size(self, width, height);
+        // Four bytes as it is drawn, and three as it is packed.
+        monitor.reserve(7.0 * scene.frame.unwrap_or_default().iter().product::<f64>())?;
+        render::png(render::svg(&scene), render::EXACT)
     }
 
     pub(super) fn lines(&self, page: Page) -> Vec<String> {

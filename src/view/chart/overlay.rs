@@ -1,35 +1,80 @@
 //! `a + b`: two charts on one pair of axes.
 
+use std::borrow::Cow;
+
 use indexmap::IndexSet;
 
 use super::positions::Direction;
-use super::{Axis, Chart, Figure, Mark, Paint, Scale};
+use super::{Axis, Chart, Figure, Paint, Scale};
 use crate::data::Result;
 use crate::syntax::{error, plural};
 
 impl Figure {
-    /// Titles and labels are this figure's, and the other's where it has none.
+    /// Titles and labels are this figure's, and the other's where it has none. Facets meet those of
+    /// the same value, and a single chart meets them all.
     pub fn overlaid(&self, other: &Figure) -> Result<Figure> {
-        let ([below], [above]) = (&self.charts[..], &other.charts[..]) else {
-            let charts = plural(self.charts.len().max(other.charts.len()), "chart");
+        let is_tiled = |figure: &&Figure| figure.facet.is_none() && figure.charts.len() != 1;
+        if let Some(tiled) = [self, other].into_iter().find(is_tiled) {
+            let charts = plural(tiled.charts.len(), "chart");
             return Err(error!("`+` overlays single charts, but one of these plots has {charts}")
                 .hint("overlay the charts first, and then tile them with `grid`"));
+        }
+        let title = self.heading().or(other.heading()).cloned();
+        let faceted = || [self, other].into_iter().filter(|figure| figure.facet.is_some());
+        if faceted().next().is_none() {
+            return Ok(
+                Chart { title, ..overlaid(&self.charts[0], other.charts[0].clone())? }.into()
+            );
+        }
+        let values: IndexSet<&Option<String>> =
+            faceted().flat_map(|figure| &figure.charts).map(|chart| &chart.title).collect();
+        let panel = |value: &Option<String>| {
+            let chart = overlaid(&self.panel(value), other.panel(value).into_owned())?;
+            Ok(Chart { title: value.clone(), ..chart })
         };
-        let mut above = above.clone();
-        let x = joined_axis(below, &mut above, Direction::X)?;
-        let y = joined_axis(below, &mut above, Direction::Y)?;
-        unify_groups(below, &mut above);
-        let titles = [&self.title, &below.title, &other.title, &above.title];
-        let chart = Chart {
-            title: titles.into_iter().flatten().next().cloned(),
-            x,
-            y,
-            layers: below.layers.iter().cloned().chain(above.layers).collect(),
-            has_equal_units: below.has_equal_units || above.has_equal_units,
-            notes: [below.notes.clone(), above.notes].concat(),
-        };
-        Ok(chart.into())
+        let mut charts = values.into_iter().map(panel).collect::<Result<Vec<_>>>()?;
+        // A facet that only one side has may have kept that side's scales.
+        let joined = overlaid(&self.charts[0], other.charts[0].clone())?;
+        for chart in &mut charts {
+            (chart.x, chart.y) = (joined.x.clone(), joined.y.clone());
+        }
+        let variable =
+            faceted().filter_map(|figure| figure.facet.clone()).find(|name| !name.is_empty());
+        let columns = faceted().map(|figure| figure.columns).max().unwrap_or(0);
+        Ok(Figure { title, columns, ..Figure::faceted(variable.unwrap_or_default(), charts) })
     }
+
+    /// The title of a figure that has facets or a single chart.
+    fn heading(&self) -> Option<&String> {
+        self.title.as_ref().or(self.charts[0].title.as_ref().filter(|_| self.facet.is_none()))
+    }
+
+    /// What it adds to the facet for this value. Where that is nothing it still has its layers, so
+    /// that those above them get the same colours as elsewhere.
+    fn panel(&self, value: &Option<String>) -> Cow<'_, Chart> {
+        let own = self.charts.iter().find(|chart| self.facet.is_none() || chart.title == *value);
+        own.map(Cow::Borrowed).unwrap_or_else(|| {
+            let Chart { x, y, layers, colors, .. } = &self.charts[0];
+            let layers = layers.iter().map(|layer| layer.part(&[])).collect();
+            Cow::Owned(Chart { layers, colors: colors.clone(), ..Chart::new(x.clone(), y.clone()) })
+        })
+    }
+}
+
+/// Without a title.
+fn overlaid(below: &Chart, mut above: Chart) -> Result<Chart> {
+    let x = joined_axis(below, &mut above, Direction::X)?;
+    let y = joined_axis(below, &mut above, Direction::Y)?;
+    unify_groups(below, &mut above);
+    Ok(Chart {
+        title: None,
+        x,
+        y,
+        layers: below.layers.iter().cloned().chain(above.layers).collect(),
+        has_equal_units: below.has_equal_units || above.has_equal_units,
+        notes: [below.notes.clone(), above.notes].concat(),
+        colors: [below.colors.clone(), above.colors].concat(),
+    })
 }
 
 fn joined_axis(below: &Chart, above: &mut Chart, direction: Direction) -> Result<Axis> {
@@ -72,6 +117,7 @@ fn joined_axis(below: &Chart, above: &mut Chart, direction: Direction) -> Result
         label: first.label.clone().or(second.label),
         scale,
         range: first.range.or(second.range),
+        format: first.format.clone().or(second.format),
     })
 }
 
@@ -88,11 +134,11 @@ impl Scale {
     }
 }
 
-/// Whether it has only guides that run along this axis, and so fit any scale.
+/// Whether it has nothing on this axis, as a guide along it has not, and so fits any scale.
 fn is_idle(chart: &Chart, direction: Direction) -> bool {
-    chart.marks().all(|mark| {
-        direction.pick(matches!(mark, Mark::Horizontal(_)), matches!(mark, Mark::Vertical(_)))
-    })
+    let mut is_idle = true;
+    chart.marks().for_each(|mark| mark.each_position(direction, |_| is_idle = false));
+    is_idle
 }
 
 /// Renumbers groups, so that one name has one colour and a new name has a new one.

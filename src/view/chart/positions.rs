@@ -26,7 +26,9 @@ macro_rules! visit_positions {
             | Mark::Contours { x, y, .. } => $direction.pick(x, y).$iter().for_each($visit),
             Mark::Band { x, .. } if $direction == Direction::X => x.$iter().for_each($visit),
             Mark::Band { lower, upper, .. } => lower.$iter().chain(upper).for_each($visit),
-            Mark::Rectangles(ends) | Mark::Segments { ends, .. } => {
+            Mark::Rectangles(ends)
+            | Mark::Segments { ends, .. }
+            | Mark::BarLabels { bars: ends, .. } => {
                 ends.$iter().flatten().skip(first).step_by(2).for_each($visit)
             }
             Mark::Cells { extent, .. } => extent.$iter().skip(first).step_by(2).for_each($visit),

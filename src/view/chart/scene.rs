@@ -7,6 +7,8 @@ use super::medium::Font;
 pub struct Scene {
     pub width: f64,
     pub height: f64,
+    /// The width and the height of a picture that it is scaled to fill.
+    pub frame: Option<[f64; 2]>,
     /// What it shows, for someone who cannot see it.
     pub summary: String,
     /// Later ones lie on top.
@@ -83,6 +85,9 @@ pub enum Symbol {
     Wedge,
     Plus,
     Star,
+    /// Lesser circles, for a medium that cannot heed a radius.
+    Middling,
+    Small,
     /// The smallest dot that the medium has.
     Speck,
     Ring,

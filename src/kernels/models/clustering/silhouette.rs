@@ -2,6 +2,7 @@
 //!
 //! A panel of rows meets one cluster after another and keeps two means a row, so no distance is stored.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fearless_simd::f64x8;
@@ -11,6 +12,7 @@ use ndarray::ArrayView2;
 
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
+use crate::kernels::geometry::dissimilarities::{Dissimilarities, Measure};
 use crate::kernels::geometry::distances::squares_in_range;
 use crate::kernels::simd::panels::{Halves, Panels, Strip, WIDTH, fold_columns, gather};
 use crate::kernels::simd::vectorized;
@@ -37,6 +39,7 @@ pub enum Error {
 pub fn score(
     x: ArrayView2<f64>,
     labels: &[Option<usize>],
+    measure: Measure,
     monitor: &dyn Monitor,
 ) -> Result<Silhouette, Error> {
     let mut order: Vec<usize> = (0..labels.len()).filter(|&at| labels[at].is_some()).collect();
@@ -45,7 +48,24 @@ pub fn score(
     if sizes.len() < 2 {
         return Err(Error::TooFewClusters { clusters: sizes.len() });
     }
-    let points = gather(x, &order);
+    let scores = match measure {
+        Measure::EUCLIDEAN => by_panels(x, &order, sizes, monitor)?,
+        _ if !measure.suits(x) => return Err(Error::OutOfRange),
+        _ => by_lines(&Dissimilarities::new(x, measure), &order, &sizes, monitor)?,
+    };
+    let mut values = vec![None; labels.len()];
+    order.iter().zip(&scores).for_each(|(&position, &score)| values[position] = Some(score));
+    Ok(Silhouette { mean: scores.iter().sum::<f64>() / order.len() as f64, values })
+}
+
+/// The scores of the rows in `order`, which lists clusters of these sizes one after another.
+fn by_panels(
+    x: ArrayView2<f64>,
+    order: &[usize],
+    sizes: Vec<usize>,
+    monitor: &dyn Monitor,
+) -> Result<Vec<f64>, Error> {
+    let points = gather(x, order);
     if !squares_in_range(points.view()) {
         return Err(Error::OutOfRange);
     }
@@ -57,10 +77,56 @@ pub fn score(
         monitor.advance(done.fetch_add(places.len(), Ordering::Relaxed), count)?;
         Ok::<_, Halt>(vectorized!(simd => clusters.score_panel(simd, places.start, places.len())))
     })?;
-    let scores = scores.concat();
-    let mut values = vec![None; labels.len()];
-    order.iter().zip(&scores).for_each(|(&position, &score)| values[position] = Some(score));
-    Ok(Silhouette { mean: scores.iter().sum::<f64>() / count as f64, values })
+    Ok(scores.concat())
+}
+
+/// The same for any distances.
+fn by_lines(
+    distances: &Dissimilarities,
+    order: &[usize],
+    sizes: &[usize],
+    monitor: &dyn Monitor,
+) -> Result<Vec<f64>, Halt> {
+    let (count, done) = (order.len(), AtomicUsize::new(0));
+    par_map(0..count, count.saturating_mul(count), |place| {
+        monitor.advance(done.fetch_add(1, Ordering::Relaxed), count)?;
+        let line = distances.line(order[place])?;
+        let mut all = order.iter().map(|&other| line[other / WIDTH].0[other % WIDTH]);
+        let (mut means, mut start) = (MeanDistances::NONE, 0);
+        for &size in sizes {
+            means.meet(all.by_ref().take(size).sum(), start..start + size, place);
+            start += size;
+        }
+        Ok(means.score())
+    })
+}
+
+/// From one row to the rest of its cluster, if there is any, and to the nearest other cluster.
+#[derive(Clone, Copy)]
+struct MeanDistances {
+    within: Option<f64>,
+    between: f64,
+}
+
+impl MeanDistances {
+    const NONE: MeanDistances = MeanDistances { within: None, between: f64::INFINITY };
+
+    /// `sum` is that of the distances from the row at `place` to the cluster at `members`.
+    #[inline(always)]
+    fn meet(&mut self, sum: f64, members: Range<usize>, place: usize) {
+        if !members.contains(&place) {
+            self.between = self.between.min(sum / members.len() as f64);
+        } else if members.len() > 1 {
+            self.within = Some(sum / (members.len() - 1) as f64);
+        }
+    }
+
+    fn score(&self) -> f64 {
+        match (self.within, self.between) {
+            (Some(own), next) if own != next => (next - own) / own.max(next),
+            _ => 0.0,
+        }
+    }
 }
 
 /// The rows, cluster after cluster.
@@ -76,25 +142,16 @@ impl Clusters<'_> {
     fn score_panel<S: Simd>(&self, simd: S, first: usize, count: usize) -> Vec<f64> {
         let rows = self.cells[first * self.columns..].chunks_exact(self.columns).take(count);
         let panels = Panels::new(rows, self.columns);
-        let (mut within, mut between) = ([None; WIDTH], [f64::INFINITY; WIDTH]);
-        let mut start = 0;
+        let (mut means, mut start) = ([MeanDistances::NONE; WIDTH], 0);
         for &size in &self.sizes {
             let members = &self.cells[start * self.columns..][..size * self.columns];
             let Strip(sums) = distance_sums(simd, panels.panel(0), members);
             for (lane, sum) in sums.into_iter().enumerate() {
-                if !(start..start + size).contains(&(first + lane)) {
-                    between[lane] = between[lane].min(sum / size as f64);
-                } else if size > 1 {
-                    within[lane] = Some(sum / (size - 1) as f64);
-                }
+                means[lane].meet(sum, start..start + size, first + lane);
             }
             start += size;
         }
-        let score = |lane: usize| match (within[lane], between[lane]) {
-            (Some(own), next) if own != next => (next - own) / own.max(next),
-            _ => 0.0,
-        };
-        (0..count).map(score).collect()
+        means[..count].iter().map(MeanDistances::score).collect()
     }
 }
 
@@ -142,6 +199,14 @@ mod tests {
     use crate::kernels::fixtures::{assert_close, normal};
     use crate::kernels::geometry::distances::{Metric, pairwise};
 
+    fn score(
+        x: ArrayView2<f64>,
+        labels: &[Option<usize>],
+        monitor: &dyn Monitor,
+    ) -> Result<Silhouette, Error> {
+        super::score(x, labels, Measure::EUCLIDEAN, monitor)
+    }
+
     /// Figures from scikit-learn's `silhouette_samples` without the noise row.
     #[test]
     fn leaves_out_noise_and_scores_a_lone_row_zero() {
@@ -166,6 +231,8 @@ mod tests {
         }));
         let run = || score(x.view(), &labels, &Unwatched).unwrap();
         assert_close(run().values.iter().flatten(), &expected, 1e-12);
+        let given = super::score(distances.view(), &labels, Measure::Precomputed, &Unwatched);
+        assert_close(given.unwrap().values.iter().flatten(), &expected, 1e-12);
         assert_eq!(on_threads(1, run), on_threads(2, run));
     }
 

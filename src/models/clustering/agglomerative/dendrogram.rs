@@ -1,12 +1,15 @@
 //! The tree of merges, with each fork at its height.
 
 use super::{AgglomerativeModel, LINKAGES};
+use crate::data::design::Rows;
+use crate::kernels::geometry::dissimilarities::Measure;
 use crate::kernels::models::clustering::agglomerative::Agglomerative;
 use crate::models::clustering::Clustering;
 use crate::models::clustering::picture::by_cluster;
+use crate::models::framework::pictures::row_names;
 use crate::models::framework::word_for;
 use crate::runtime::{Call, Result};
-use crate::syntax::plural;
+use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Scale, Stroke};
 
 /// With more rows than this, the tree is drawn only down to `BRANCHES_DRAWN` branches.
@@ -16,10 +19,25 @@ const MOST_LEAVES_NAMED: usize = 30;
 
 pub fn draw(model: &Clustering<AgglomerativeModel>, call: &Call) -> Result<Figure> {
     call.refuse(&["data"], "does not apply to a dendrogram, which shows the fit's own merges")?;
-    Ok(chart(&model.method.fit, word_for(&LINKAGES, &model.method.linkage)).into())
+    let rows = model.method.fit.labels.len();
+    let mut names = row_names(call, rows)?;
+    if rows > MOST_ROWS_DRAWN && names.is_some() {
+        let error = error!("a dendrogram names up to {MOST_ROWS_DRAWN} rows, and this has {rows}")
+            .hint("leave out `labels` to see its main branches, or cluster a sample");
+        return Err(call.blame("labels", error));
+    }
+    // A table of distances has a column for each row.
+    if let (Some(Measure::Precomputed), Ok(Rows::Table(table)), ..=MOST_ROWS_DRAWN) =
+        (model.method.measure, model.rows.get(), rows)
+    {
+        names.get_or_insert_with(|| table.names().iter().map(ToString::to_string).collect());
+    }
+    Ok(chart(&model.method, names).into())
 }
 
-fn chart(fit: &Agglomerative, linkage: &str) -> Chart {
+/// With names for the rows it lies on its side, where those can be read however many they are.
+fn chart(model: &AgglomerativeModel, names: Option<Vec<String>>) -> Chart {
+    let fit = &model.fit;
     let (rows, clusters) = (fit.labels.len(), fit.sizes.len());
     let count = if rows <= MOST_ROWS_DRAWN { rows } else { BRANCHES_DRAWN };
     let first_drawn = rows - count;
@@ -43,20 +61,29 @@ fn chart(fit: &Agglomerative, linkage: &str) -> Chart {
         feet[rows + index] = [left.midpoint(right), top];
     }
 
+    let heights = Axis::linear(format!("height ({} linkage)", word_for(&LINKAGES, &model.linkage)));
+    let (chart, guide): (_, fn(f64) -> Mark) = if let Some(names) = names {
+        ends.iter_mut().for_each(|ends| *ends = [ends[1], ends[0], ends[3], ends[2]]);
+        let names = Scale::Categories(leaves.iter().map(|&row| names[row].clone()).collect());
+        (
+            Chart::new(heights, Axis::new("", names).between(count as f64 - 0.5, -0.5)),
+            Mark::Vertical,
+        )
+    } else {
+        (Chart::new(leaf_axis(fit, &leaves), heights), Mark::Horizontal)
+    };
     let forks = Layer::new(
         Mark::Segments { ends, stroke: Stroke::Solid },
         by_cluster(codes.into_iter(), clusters),
     );
-    let chart =
-        Chart::new(leaf_axis(fit, &leaves), Axis::linear(format!("height ({linkage} linkage)")))
-            .titled(format!("Dendrogram of {}", plural(rows, "row")))
-            .with(forks.labelled("cluster"));
-    match cut_height(fit) {
-        Some(height) => {
-            chart.with(Layer::new(Mark::Horizontal(height), Paint::Ink).labelled("the cut"))
-        }
-        None => chart,
-    }
+    let mut chart = chart
+        .titled(format!("Dendrogram of {}", plural(rows, "row")))
+        .with(forks.labelled("cluster"));
+    let cut = model.height.filter(|_| clusters > 1).or_else(|| cut_height(fit));
+    chart
+        .layers
+        .extend(cut.map(|height| Layer::new(guide(height), Paint::Ink).labelled("the cut")));
+    chart
 }
 
 /// From left to right, the nodes that are left when the merges from `first_drawn` on are undone.

@@ -1,6 +1,6 @@
 //! How a training row came to its cluster: the merges that it took part in.
 
-use super::{AgglomerativeModel, LINKAGES};
+use super::{AgglomerativeModel, LINKAGES, measure};
 use crate::data::{Table, Text, table};
 use crate::kernels::models::clustering::agglomerative::Linkage;
 use crate::models::clustering::Clustering;
@@ -95,9 +95,12 @@ impl AgglomerativeModel {
             Linkage::Complete => "the distance between their farthest rows",
             Linkage::Average => "the mean distance between their rows",
         };
+        let distance = self.measure.map_or(String::new(), |measure| {
+            format!(" These are {} distances.", measure::name(measure))
+        });
         format!(
             "Every row starts alone, and the two nearest groups merge until {} left. With {} \
-             linkage, two groups merge at a height that is {height}{}.",
+             linkage, two groups merge at a height that is {height}{}.{distance}",
             match self.fit.sizes.len() {
                 1 => "one is".to_owned(),
                 clusters => format!("{clusters} are"),

@@ -1,22 +1,25 @@
-//! Agglomerative clustering: a tree of merges, cut into k clusters.
+//! Agglomerative clustering: a tree of merges, cut into k clusters or at a height.
 
 mod dendrogram;
 mod explanation;
+mod measure;
 
 use ndarray::ArrayView2;
 
-use super::{Clustering, Labels, Method, Picture, measurements, picture, without_noise};
+use super::{Clustering, Labels, Method, Picture, picture, without_noise};
 use crate::data::design::Rows;
 use crate::data::{Datum, Stored, stored, table};
 use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::geometry::dissimilarities::Measure;
 use crate::kernels::models::clustering::agglomerative::{
-    self, Agglomerative, Error, Linkage, Merge, Settings,
+    self, Agglomerative, Cut, Error, Linkage, Merge, Settings,
 };
 use crate::models::framework::inputs::SCALE;
 use crate::models::framework::word_for;
 use crate::runtime::{Builtin, Call, Fields, Result, Value};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::Document;
+use crate::view::figures::figure;
 
 const LINKAGES: [(&str, Linkage); 4] = [
     ("ward", Linkage::Ward),
@@ -30,11 +33,12 @@ const MERGES_BELOW_CUT: usize = 4;
 const MOST_MERGES_LISTED: usize = 20;
 
 pub fn builtins() -> Vec<Builtin> {
-    let agglomerative = Builtin::new("agglomerative(data, k)", fit)
+    let agglomerative = Builtin::new("agglomerative(data, k = none)", fit)
         .about(
             "Hierarchical clustering: every row starts alone, and the two nearest clusters merge \
-             until one is left. The labels are those of the moment with k clusters. Use it to see \
-             how groups nest; it has no random start, and cannot place new rows.\n\n\
+             until one is left. The labels are those of the moment with k clusters, or of a \
+             `height`. Use it to see how groups nest; it has no random start, and cannot place \
+             new rows.\n\n\
              The summary lists the last merges. A height is the distance between the two clusters \
              that merged, and a great rise in it means that they were well apart: stop before \
              that merge.\n\n\
@@ -43,7 +47,7 @@ pub fn builtins() -> Vec<Builtin> {
              tie.\n\n\
              `explain(m, row)` follows a training row, or the row at a position, through its \
              merges up to the cut. `plot(m)` draws the rows by cluster; the kind \"dendrogram\" \
-             draws the merges, and of over 200 rows the last of them.\n\n\
+             draws the merges, and of over 200 rows the last of them. Both take `labels`.\n\n\
              Fields: labels, sizes, heights (lowest first), merges (a table `left right height \
              size`, in which, of n rows, a number below n is a row and n + i is merge i), inputs.",
         )
@@ -53,7 +57,20 @@ pub fn builtins() -> Vec<Builtin> {
              brings, or by their nearest rows (\"single\"), their farthest (\"complete\") or all \
              of them (\"average\").",
         )
-        .options(&[SCALE])
+        .options(&[
+            SCALE,
+            ("height = none", "In place of `k`: make the merges up to and at this height."),
+            (
+                "metric = \"euclidean\"",
+                "Or another of `distances`, measured after `scale`. Ward's linkage allows no \
+                 other.",
+            ),
+            (
+                "precomputed = false",
+                "Whether `data` is a square matrix of the distances between the rows, which is \
+                 never scaled. Ward's linkage cannot use one.",
+            ),
+        ])
         .example("agglomerative(drop(dataset(\"iris\"), \"species\"), 3)");
     vec![agglomerative]
 }
@@ -63,9 +80,13 @@ pub struct AgglomerativeModel {
     linkage: Linkage,
     /// Of the training rows, the only ones that the labels fit.
     fingerprint: u32,
+    /// Unless it is the Euclidean distance.
+    measure: Option<Measure>,
+    /// Of the cut, if that is how it was given.
+    height: Option<f64>,
 }
 
-stored!(AgglomerativeModel { fit, linkage, fingerprint });
+stored!(AgglomerativeModel { fit, linkage, fingerprint, measure, height });
 stored!(Agglomerative { labels, sizes, merges }
     if sizes.len() <= labels.len() && is_a_hierarchy(merges, labels.len()));
 stored!(
@@ -101,24 +122,46 @@ impl Stored for Merge {
 }
 
 fn fit(call: &mut Call) -> Result<Value> {
-    let (rows, k) = (call.get::<Rows>("data")?, call.count("k")?);
-    let linkage = call.choice("linkage", &LINKAGES)?;
-    let (encoder, x) = measurements(call, &rows)?;
-    if k > rows.len() {
-        let error = error!("{} cannot make {k} clusters", plural(rows.len(), "row"));
-        return Err(call.blame("k", error.hint(format!("choose a `k` of {} at most", rows.len()))));
-    }
-    let fit =
-        agglomerative::fit(x.view(), &Settings { k, linkage }, &*call.task()).map_err(|error| {
-            match error {
-                Error::Halted(Halt::OutOfMemory { .. }) => Diagnostic::from(error).hint(
+    let (rows, linkage) = (call.get::<Rows>("data")?, call.choice("linkage", &LINKAGES)?);
+    let measure = measure::read(call, linkage)?;
+    let (encoder, x) = measure::encode(call, &rows, measure)?;
+    let cut = cut(call, rows.len())?;
+    let fit = agglomerative::fit(x.view(), &Settings { cut, linkage, measure }, &*call.task())
+        .map_err(|error| match error {
+            Error::Halted(Halt::OutOfMemory { .. }) if measure != Measure::Precomputed => {
+                Diagnostic::from(error).hint(
                     "the linkages \"ward\" and \"single\" need no room for every pair of rows",
-                ),
-                _ => error.into(),
+                )
             }
+            _ => error.into(),
         })?;
-    let method = AgglomerativeModel { fit, linkage, fingerprint: fingerprint(x.view()) };
+    let method = AgglomerativeModel {
+        fit,
+        linkage,
+        fingerprint: fingerprint(x.view()),
+        measure: Some(measure).filter(|&measure| measure != Measure::EUCLIDEAN),
+        height: if let Cut::Height(height) = cut { Some(height) } else { None },
+    };
     Ok(Clustering::fitted(&rows, encoder, method))
+}
+
+fn cut(call: &Call, rows: usize) -> Result<Cut> {
+    match (call.optional("k", Call::count)?, call.optional("height", Call::non_negative)?) {
+        (Some(k), None) if k > rows => {
+            let error = error!("{} cannot make {k} clusters", plural(rows, "row"));
+            Err(call.blame("k", error.hint(format!("choose a `k` of {rows} at most"))))
+        }
+        (Some(k), None) => Ok(Cut::Clusters(k)),
+        (None, Some(height)) => Ok(Cut::Height(height)),
+        (k, _) => {
+            let given = if k.is_some() { "both" } else { "neither" };
+            Err(error!("`agglomerative` cuts its tree by `k` or by `height`, but got {given}")
+                .hint(
+                    "give one: a number of clusters, or a height read from `plot(m, \
+                     \"dendrogram\")`",
+                ))
+        }
+    }
 }
 
 /// A hash of the cells in order. It is saved, so it must not depend on the run or the version.
@@ -134,8 +177,22 @@ impl Method for AgglomerativeModel {
     const NAME: &'static str = "agglomerative";
     const TITLE: &'static str = "Agglomerative clustering";
     const PLACES_NEW_ROWS: bool = false;
-    const PICTURES: &[Picture<AgglomerativeModel>] =
-        &[("clusters", picture::clusters), ("dendrogram", dendrogram::draw)];
+
+    fn pictures(&self) -> &'static [Picture<Self>] {
+        match self.measure() {
+            // Distances alone give the rows no place on a chart.
+            Measure::Precomputed => &[("dendrogram", dendrogram::draw)],
+            _ => &[("clusters", picture::clusters), ("dendrogram", dendrogram::draw)],
+        }
+    }
+
+    fn measure(&self) -> Measure {
+        self.measure.unwrap_or(Measure::EUCLIDEAN)
+    }
+
+    fn suits(&self, inputs: usize) -> bool {
+        self.measure() != Measure::Precomputed || inputs == self.fit.labels.len()
+    }
 
     fn labels(&self) -> Labels {
         without_noise(&self.fit.labels)
@@ -146,7 +203,10 @@ impl Method for AgglomerativeModel {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        vec![("Linkage", word_for(&LINKAGES, &self.linkage).to_owned())]
+        let mut facts = vec![("Linkage", word_for(&LINKAGES, &self.linkage).to_owned())];
+        facts.extend(self.measure.map(|measure| ("Distance", measure::name(measure).to_owned())));
+        facts.extend(self.height.map(|height| ("Cut at height", figure(height))));
+        facts
     }
 
     fn details(&self) -> Result<Document> {

@@ -173,8 +173,10 @@ impl KMeansModel {
 impl Method for KMeansModel {
     const NAME: &'static str = "kmeans";
     const TITLE: &'static str = "k-means clustering";
-    const PICTURES: &[Picture<KMeansModel>] =
-        &[("clusters", picture::clusters), ("steps", steps::draw)];
+
+    fn pictures(&self) -> &'static [Picture<Self>] {
+        &[("clusters", picture::clusters), ("steps", steps::draw)]
+    }
 
     fn labels(&self) -> Labels {
         without_noise(&self.fit.labels)

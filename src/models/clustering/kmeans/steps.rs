@@ -17,7 +17,10 @@ use crate::view::figures::significant;
 const MOST_CHARTS: usize = 6;
 
 pub fn draw(model: &Clustering<KMeansModel>, call: &Call) -> Result<Figure> {
-    call.refuse(&["data"], "does not apply to the steps, which are those of the training rows")?;
+    call.refuse(
+        &["data", "labels"],
+        "does not apply to the steps, which are those of the training rows",
+    )?;
     let (Ok(rows), Ok(start)) = (model.rows.get(), model.method.start.get()) else {
         return Err(error!(
             "the steps need the rows and the first centres, and a saved model keeps neither"

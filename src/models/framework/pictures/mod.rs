@@ -18,7 +18,10 @@ pub use self::regions::Mesh;
 pub use self::ruler::strewn;
 pub use self::shown::{Shown, keep};
 pub use self::terms::{Predictor, terms};
+use crate::data::Cells;
 use crate::runtime::{Call, Result};
+use crate::syntax::{error, plural};
+use crate::view::figures::labels;
 
 /// What the call's `kind` stands for; by default the first.
 pub fn chosen_kind<T: Copy>(call: &Call, kinds: &[(&str, T)]) -> Result<T> {
@@ -28,4 +31,23 @@ pub fn chosen_kind<T: Copy>(call: &Call, kinds: &[(&str, T)]) -> Result<T> {
 /// For a picture of the model itself.
 pub fn refuse_data(call: &Call) -> Result<()> {
     call.refuse(&["data"], "does not apply to this picture, which shows no rows")
+}
+
+/// The call's `labels`, which name each of so many rows.
+pub fn row_names(call: &Call, rows: usize) -> Result<Option<Vec<String>>> {
+    let Some(names) = call.optional("labels", Call::get::<Cells>)? else { return Ok(None) };
+    if names.len() != rows {
+        let error =
+            error!("`labels` has {} for {}", plural(names.len(), "name"), plural(rows, "row"));
+        return Err(call
+            .blame("labels", error.hint("give a vector such as `t.name`, with one for each row")));
+    }
+    Ok(Some(labels(&names)))
+}
+
+/// Those of the rows that have a place among the complete ones, as `Encoded` gives the places.
+pub fn complete_only(mut names: Vec<String>, places: Option<&[u32]>) -> Vec<String> {
+    let mut places = places.into_iter().flatten();
+    names.retain(|_| places.next() != Some(&Cells::ABSENT));
+    names
 }

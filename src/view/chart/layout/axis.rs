@@ -3,7 +3,7 @@
 use super::scale::{Domain, Projection};
 use super::ticks::{Room, Tick, ticks};
 use crate::view::chart::color::Tone;
-use crate::view::chart::medium::{COLUMN, Font, Medium, ROW};
+use crate::view::chart::medium::{COLUMN, Font, Medium, ROW, legible};
 use crate::view::chart::scene::{Anchor, Edge, Pen, Rect, Shape, Words, point};
 use crate::view::chart::{Axis, Scale};
 
@@ -49,7 +49,7 @@ impl Ruler {
         match &axis.scale {
             Scale::Hidden => {}
             Scale::Categories(names) => ruler.name_categories(names, domain, length, depth),
-            scale => ruler.graduate(scale, domain, length),
+            _ => ruler.graduate(axis, domain, length),
         }
         ruler
     }
@@ -57,10 +57,18 @@ impl Ruler {
     /// For an axis whose neighbour already says it all.
     pub fn without_words(mut self) -> Ruler {
         self.ticks.iter_mut().for_each(|tick| tick.label.clear());
+        self.without_name()
+    }
+
+    pub fn without_name(self) -> Ruler {
         Ruler { name: Vec::new(), ..self }
     }
 
-    fn graduate(&mut self, scale: &Scale, domain: Domain, length: f64) {
+    pub fn is_slanted(&self) -> bool {
+        self.is_slanted
+    }
+
+    fn graduate(&mut self, axis: &Axis, domain: Domain, length: f64) {
         let (medium, is_lying) = (self.medium, self.edge == Edge::Bottom);
         let of_label = |label: &str| match is_lying {
             true => {
@@ -71,12 +79,14 @@ impl Ruler {
         };
         let spacing = if is_lying { medium.pick(62.0, 72.0) } else { medium.pick(44.0, 40.0) };
         let spacing = f64::min(spacing, length / 4.0);
-        self.ticks = ticks(scale, domain, &Room { length, spacing, of_label: &of_label });
+        self.ticks = ticks(axis, domain, &Room { length, spacing, of_label: &of_label });
         self.has_grid = true;
-        if !is_lying {
-            for tick in &mut self.ticks {
-                tick.label = tick.label.lines().rev().collect::<Vec<_>>().join(" ");
+        for tick in &mut self.ticks {
+            let mut lines: Vec<String> = tick.label.lines().map(legible).collect();
+            if !is_lying {
+                lines.reverse();
             }
+            tick.label = lines.join(if is_lying { "\n" } else { " " });
         }
     }
 

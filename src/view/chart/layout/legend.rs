@@ -1,6 +1,7 @@
 //! Legends and colour bars. Both stand outside the axes, so they never cover data.
 
 use super::axis::Ruler;
+use super::bubbles::Bubble;
 use super::paint::{Gradient, Painted};
 use super::scale::{Domain, Projection};
 use crate::view::chart::color::Tone;
@@ -8,7 +9,7 @@ use crate::view::chart::medium::{COLUMN, Font, Medium};
 use crate::view::chart::scene::{
     Anchor, Edge, Growth, Pen, Point, Rect, Shape, Symbol, Words, point,
 };
-use crate::view::chart::{Axis, Mark, Paint, Scale, Stroke};
+use crate::view::chart::{Axis, Mark, Paint, Stroke};
 
 const MOST_ENTRIES: usize = 30;
 
@@ -31,31 +32,50 @@ enum Key {
     Bar,
     Line(Pen),
     Symbol(Symbol),
+    Bubble(Bubble),
 }
 
 impl Legend {
-    pub fn of(layers: &[Painted], medium: Medium) -> Legend {
+    /// For the layers of one chart, or of each facet.
+    pub fn of(charts: &[&[Painted]], medium: Medium) -> Legend {
         let mut legend = Legend::default();
-        let is_marked = marks_lines(layers, medium);
+        let is_marked = charts.iter().any(|layers| marks_lines(layers, medium));
+        let layers = || charts.iter().copied().flatten();
         // What needs no heading comes first, so that it does not seem to stand under one.
         let (grouped, plain): (Vec<_>, Vec<_>) =
-            layers.iter().partition(|painted| matches!(painted.layer.paint, Paint::Groups { .. }));
+            layers().partition(|painted| matches!(painted.layer.paint, Paint::Groups { .. }));
         for painted in plain.into_iter().filter(|painted| !painted.is_graded()) {
             if let Some(label) = &painted.layer.label {
                 legend.add(label, keys(painted, painted.tone(0), is_marked));
             }
         }
-        for painted in grouped.iter().filter(|painted| needs_key(painted)) {
-            legend.add_groups(painted, is_marked);
+        let mut waiting: Vec<&Painted> =
+            grouped.into_iter().filter(|painted| needs_key(painted)).collect();
+        while let Some(&first) = waiting.first() {
+            let alike: Vec<_> =
+                waiting.extract_if(.., |other| have_one_key(first, other)).collect();
+            legend.add_groups(&alike, is_marked);
+        }
+        for sizes in layers().filter_map(|painted| painted.sizes(medium)) {
+            legend.add(&format!("{}:", sizes.label), Vec::new());
+            for (text, bubble) in sizes.samples(medium) {
+                let entry = Entry { text, keys: vec![(Key::Bubble(bubble), Tone::SOFT)] };
+                legend.entries.extend((!legend.entries.contains(&entry)).then_some(entry));
+            }
         }
         legend
     }
 
-    fn add_groups(&mut self, painted: &Painted, is_marked: bool) {
-        let Paint::Groups { codes, names } = &painted.layer.paint else { return };
+    /// The layers all have the same groups.
+    fn add_groups(&mut self, layers: &[&Painted], is_marked: bool) {
+        let painted = layers[0];
+        let Paint::Groups { names, .. } = &painted.layer.paint else { return };
         let mut is_used = vec![false; names.len()];
-        for &code in codes.iter().filter(|&&code| (code as usize) < names.len()) {
-            is_used[code as usize] = true;
+        for other in layers {
+            let Paint::Groups { codes, .. } = &other.layer.paint else { continue };
+            for &code in codes.iter().filter(|&&code| (code as usize) < names.len()) {
+                is_used[code as usize] = true;
+            }
         }
         let used: Vec<usize> = (0..names.len()).filter(|&code| is_used[code]).collect();
         if let Some(label) = &painted.layer.label {
@@ -86,10 +106,11 @@ impl Legend {
         {
             Some(entry) => {
                 let has_symbol = entry.keys.iter().any(|(key, _)| matches!(key, Key::Symbol(_)));
-                entry.keys.extend(
-                    keys.into_iter()
-                        .filter(|(key, _)| !(has_symbol && matches!(key, Key::Symbol(_)))),
-                );
+                let is_new = |key: &(Key, Tone)| {
+                    !(entry.keys.contains(key) || has_symbol && matches!(key.0, Key::Symbol(_)))
+                };
+                let new: Vec<_> = keys.into_iter().filter(is_new).collect();
+                entry.keys.extend(new);
             }
             None => self.entries.push(Entry { text: text.to_owned(), keys }),
         }
@@ -105,7 +126,13 @@ impl Legend {
 
     /// Sets the entries in rows from `corner`, and gives the height that they take.
     pub fn draw(&self, corner: Point, width: f64, medium: Medium, shapes: &mut Vec<Shape>) -> f64 {
-        let (line, space) = (medium.pick(19.0, medium.line_height(Font::Small)), 2.0 * COLUMN);
+        let has_bubbles = self
+            .entries
+            .iter()
+            .flat_map(|entry| &entry.keys)
+            .any(|(key, _)| matches!(key, Key::Bubble(_)));
+        let usual = if has_bubbles { 25.0 } else { 19.0 };
+        let (line, space) = (medium.pick(usual, medium.line_height(Font::Small)), 2.0 * COLUMN);
         let (mut x, mut rows) = (0.0, 0.0);
         let measure = |entry: &Entry| {
             let key_width = entry.keys.iter().map(|(key, _)| key.width(medium)).fold(0.0, f64::max);
@@ -149,7 +176,20 @@ pub fn marks_lines(layers: &[Painted], medium: Medium) -> bool {
 
 /// Words say for themselves what they are.
 fn needs_key(painted: &Painted) -> bool {
-    !matches!(painted.layer.mark, Mark::Labels { .. })
+    !matches!(painted.layer.mark, Mark::Labels { .. } | Mark::BarLabels { .. })
+}
+
+/// Whether two layers draw the same groups in the same way, as those of two facets do.
+fn have_one_key(a: &Painted, b: &Painted) -> bool {
+    let [of_a, of_b] = [a, b].map(|painted| {
+        let names = match &painted.layer.paint {
+            Paint::Groups { names, .. } => &names[..],
+            _ => &[],
+        };
+        let look = keys(painted, Tone::INK, false);
+        (look, &painted.layer.label, names)
+    });
+    of_a == of_b
 }
 
 fn keys(painted: &Painted, tone: Tone, is_marked: bool) -> Vec<(Key, Tone)> {
@@ -166,7 +206,7 @@ fn keys(painted: &Painted, tone: Tone, is_marked: bool) -> Vec<(Key, Tone)> {
         | Mark::Contours { stroke, .. } => vec![line(stroke)],
         Mark::Horizontal(_) | Mark::Vertical(_) => vec![Key::Line(Pen::Dashed)],
         Mark::Band { .. } => vec![Key::Band],
-        Mark::Rectangles(_) | Mark::Labels { .. } => vec![Key::Bar],
+        Mark::Rectangles(_) | Mark::Labels { .. } | Mark::BarLabels { .. } => vec![Key::Bar],
         Mark::Cells { .. } | Mark::Boxes { .. } => vec![Key::Ground],
     };
     keys.into_iter().map(|key| (key, tone)).collect()
@@ -176,6 +216,7 @@ impl Key {
     fn width(self, medium: Medium) -> f64 {
         match self {
             Key::Symbol(_) => medium.pick(12.0, COLUMN),
+            Key::Bubble(bubble) => medium.pick(2.0 * bubble.radius, COLUMN),
             Key::Bar => medium.pick(12.0, 2.0 * COLUMN),
             _ => medium.pick(20.0, 3.0 * COLUMN),
         }
@@ -198,6 +239,7 @@ impl Key {
                 tone,
                 pen,
             },
+            Key::Bubble(bubble) => bubble.shape(vec![center], tone),
             Key::Symbol(symbol) => {
                 Shape::Symbols { points: vec![center], symbol, tone, radius: 3.6, opacity: 1.0 }
             }
@@ -214,7 +256,7 @@ pub struct ColorBar {
 
 impl ColorBar {
     pub fn new(gradient: &Gradient, height: f64, medium: Medium) -> ColorBar {
-        let axis = Axis { label: gradient.label.clone(), scale: Scale::Linear, range: None };
+        let axis = Axis { label: gradient.label.clone(), ..Axis::default() };
         let domain = Domain::linear(gradient.low, gradient.high);
         let ruler = Ruler::new(&axis, domain, Edge::Right, height, 8.0 * COLUMN, medium);
         ColorBar { gradient: gradient.clone(), ruler, height, medium }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::bubbles::SIZES_OMITTED;
 use super::legend::marks_lines;
 use super::paint::Painted;
 use super::scale::Projection;
@@ -33,11 +34,19 @@ impl Plot<'_> {
     pub fn draw(&mut self, layers: &[Painted]) {
         let is_marked = marks_lines(layers, self.medium);
         let area = self.area;
-        for painted in layers {
+        // A see-through area would only muddy bars, so it lies behind them.
+        let mut order: Vec<&Painted> = layers.iter().collect();
+        if self.chart.marks().any(|mark| matches!(mark, Mark::Rectangles(_))) {
+            order.sort_by_key(|painted| !matches!(painted.layer.mark, Mark::Band { .. }));
+        }
+        for &painted in &order {
             interrupt::checkpoint();
             match &painted.layer.mark {
                 Mark::Points { x, y, .. } => self.points(painted, x, y),
-                Mark::Line { x, y, stroke } => self.line(painted, x, y, *stroke, is_marked),
+                Mark::Line { x, y, stroke } => {
+                    let is_marked = is_marked && !has_own_points(painted, layers);
+                    self.line(painted, x, y, *stroke, is_marked)
+                }
                 Mark::Band { x, lower, upper } => self.band(painted, x, lower, upper),
                 Mark::Rectangles(corners) => self.rectangles(painted, corners),
                 Mark::Segments { ends, stroke } => {
@@ -71,13 +80,21 @@ impl Plot<'_> {
                         self.stroke(runs, painted.tone(item), *stroke, Pen::Thin);
                     }
                 }
-                Mark::Labels { .. } => {}
+                Mark::Labels { .. } | Mark::BarLabels { .. } => {}
             }
         }
-        // Labels come last, as they must give way to everything else.
-        for painted in layers {
-            if let Mark::Labels { x, y, texts } = &painted.layer.mark {
-                self.labels(painted, x, y, texts);
+        // Labels come last, as they must give way to everything else; and the many to the few.
+        order.sort_by_key(|painted| match &painted.layer.mark {
+            Mark::Labels { texts, .. } => texts.len(),
+            _ => 0,
+        });
+        for painted in order {
+            match &painted.layer.mark {
+                Mark::Labels { x, y, texts } => self.labels(painted, x, y, texts),
+                Mark::BarLabels { bars, texts, is_lying, is_inside } => {
+                    self.bar_labels(painted, bars, texts, *is_lying, *is_inside)
+                }
+                _ => {}
             }
         }
     }
@@ -92,7 +109,7 @@ impl Plot<'_> {
         }
     }
 
-    fn budget(&self) -> usize {
+    pub fn budget(&self) -> usize {
         (self.area.width() * self.area.height() / AREA_PER_ITEM).min(16_000.0) as usize
     }
 
@@ -107,17 +124,26 @@ impl Plot<'_> {
     }
 
     fn points(&mut self, painted: &Painted, x: &[f64], y: &[f64]) {
-        let mut outside = 0;
-        let mut batches = painted.batches(x.iter().zip(y).map(|(&x, &y)| {
-            let at = self.at(x, y);
-            outside += usize::from(at.is_finite() && !self.area.contains(at));
-            self.area.contains(at).then_some(at)
-        }));
+        let places = x.iter().zip(y).map(|(&x, &y)| self.at(x, y));
+        let outside =
+            places.clone().filter(|&at| at.is_finite() && !self.area.contains(at)).count();
         interrupt::checkpoint();
         self.note_unplaced(x, y);
         let missing = x.iter().zip(y).filter(|(x, y)| x.is_nan() || y.is_nan()).count();
         self.note_omitted(missing, "point", "with a missing value");
         self.note_omitted(outside, "point", "beyond the axes");
+        let places = x
+            .iter()
+            .zip(y)
+            .map(|(&x, &y)| Some(self.at(x, y)).filter(|&at| self.area.contains(at)));
+        if let Some(sizes) = painted.sizes(self.medium) {
+            let sized = places.zip(&sizes.values).map(|(at, &value)| Some((at?, value)));
+            return self.bubbles(sizes, painted.batches(sized));
+        }
+        let mut batches = painted.batches(places);
+        if painted.layer.sizes.is_some() {
+            self.notes.push(SIZES_OMITTED.to_owned());
+        }
         if !painted.is_graded() {
             // A small group lies on top, where a large one cannot hide it.
             batches.sort_by_key(|(tone, points)| (*tone != Tone::MUTED, Reverse(points.len())));
@@ -158,6 +184,7 @@ impl Plot<'_> {
         let batches = painted.batches(points.map(Some));
         let most = (self.budget() / batches.len().max(1)).clamp(24, 5000);
         for (turn, (tone, points)) in batches.into_iter().enumerate() {
+            let points = if painted.layer.is_stepped { stepped(&points) } else { points };
             let runs = thinning::lines(self.runs(points.into_iter()), most);
             let vertices: usize = runs.iter().map(Vec::len).sum();
             let pen = if vertices as f64 > self.area.width() { Pen::Thin } else { Pen::Solid };
@@ -233,6 +260,15 @@ impl Plot<'_> {
         }
     }
 
+    /// In a terminal, a thin lying bar takes one line, and never two by an accident of rounding.
+    fn in_one_row(&self, bar: Rect) -> Rect {
+        let is_lying = matches!(self.chart.y.scale, Scale::Categories(_));
+        match self.medium.is_terminal() && is_lying && bar.height() < 1.5 * ROW {
+            true => Rect::new(bar.left, (bar.center().y / ROW).floor() * ROW, bar.width(), ROW),
+            false => bar,
+        }
+    }
+
     fn rectangles(&mut self, painted: &Painted, corners: &[[f64; 4]]) {
         let is_below = |&[x0, y0, x1, y1]: &[f64; 4]| {
             self.x.is_below_log(x0.max(x1)) || self.y.is_below_log(y0.max(y1))
@@ -242,7 +278,8 @@ impl Plot<'_> {
             let [a, b] =
                 [(x0, y0), (x1, y1)].map(|(x, y)| point(self.x.edge_at(x), self.y.edge_at(y)));
             let is_seen = a.is_finite() && b.is_finite() && Rect::between(a, b).overlaps(self.area);
-            is_seen.then(|| Rect::between(self.area.nearest(a), self.area.nearest(b)))
+            is_seen
+                .then(|| self.in_one_row(Rect::between(self.area.nearest(a), self.area.nearest(b))))
         }));
         self.note_omitted(below, "bar", "at or below 0, which a log axis cannot show");
         let all_start_at_0 = |axis: usize| corners.iter().all(|corners| corners[axis] == 0.0);
@@ -252,8 +289,8 @@ impl Plot<'_> {
             _ if all_start_at_0(0) => Growth::Right,
             _ => Growth::Stacked,
         };
-        let is_sheer =
-            self.chart.marks().filter(|mark| matches!(mark, Mark::Rectangles(_))).count() > 1;
+        let has_bars = |mark: &&Mark| matches!(mark, Mark::Rectangles(bars) if !bars.is_empty());
+        let is_sheer = self.chart.marks().filter(has_bars).count() > 1;
         for (tone, rects) in batches {
             self.shapes.push(Shape::Bars {
                 rects: thinning::bars(rects, 1000),
@@ -263,6 +300,20 @@ impl Plot<'_> {
             });
         }
     }
+}
+
+/// Whether a line's groups also have points, which symbols along it would be taken for.
+fn has_own_points(line: &Painted, layers: &[Painted]) -> bool {
+    let is_points = |painted: &&Painted| matches!(painted.layer.mark, Mark::Points { .. });
+    let groups = &line.group_tones;
+    !groups.is_empty()
+        && layers.iter().filter(is_points).any(|points| points.group_tones == *groups)
+}
+
+/// With a corner before each point, at the height of the one before.
+fn stepped(points: &[Point]) -> Vec<Point> {
+    let steps = points.windows(2).flat_map(|pair| [point(pair[1].x, pair[0].y), pair[1]]);
+    points.first().copied().into_iter().chain(steps).collect()
 }
 
 /// A point that stands for many is darker.

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::scale::Domain;
 use crate::kernels::exec::interrupt;
-use crate::view::chart::color::{Role, Tone, WHITE, named_color};
+use crate::view::chart::color::{Rgb, Role, Tone, WHITE, named_color};
 use crate::view::chart::medium::Medium;
 use crate::view::chart::scene::Symbol;
 use crate::view::chart::{Chart, Layer, Mark, Marker, Paint, Ramp};
@@ -76,6 +76,60 @@ impl Gradient {
     }
 }
 
+/// What the charts of a figure have in common, so that one name has one colour in all.
+pub struct Palette<'a> {
+    /// Of all the charts, if there are several.
+    groups: IndexSet<&'a str>,
+    fixed: Vec<&'a (String, Rgb)>,
+}
+
+impl<'a> Palette<'a> {
+    pub fn of(charts: &'a [Chart]) -> Palette<'a> {
+        let layers = charts.iter().filter(|_| charts.len() > 1).flat_map(|chart| &chart.layers);
+        let names = layers.flat_map(|layer| match &layer.paint {
+            Paint::Groups { names, .. } => &names[..],
+            _ => &[],
+        });
+        let fixed: IndexSet<_> = charts.iter().flat_map(|chart| &chart.colors).collect();
+        Palette { groups: names.map(String::as_str).collect(), fixed: fixed.into_iter().collect() }
+    }
+
+    /// A chart's own choice comes before another's.
+    fn fixed_color(&self, chart: &Chart, name: &str) -> Option<Rgb> {
+        let mut choices = chart.colors.iter().chain(self.fixed.iter().copied());
+        choices.find(|(known, _)| known == name).map(|&(_, color)| color)
+    }
+
+    fn is_reserved(&self, index: usize) -> bool {
+        index < Tone::DISTINCT
+            && self.fixed.iter().any(|(_, color)| *color == Tone::series(index).color)
+    }
+
+    /// Groups that are all named after colours get those. Others go by their place among all groups.
+    fn group_tones(&self, chart: &Chart, names: &[String]) -> Vec<Tone> {
+        let named: Option<Vec<_>> = names.iter().map(|name| named_color(name)).collect();
+        let tone = |code: usize| {
+            let place = self.groups.get_index_of(&*names[code]).unwrap_or(code);
+            let own = self.fixed_color(chart, &names[code]);
+            let color = own.or(named.as_ref().map(|colors| colors[code])).or_else(|| {
+                let free = (0..).filter(|&index| !self.is_reserved(index)).nth(place)?;
+                Some(Tone::series(free).color)
+            });
+            recolored(Tone::series(place), color)
+        };
+        (0..names.len()).map(tone).collect()
+    }
+}
+
+fn recolored(tone: Tone, color: Option<Rgb>) -> Tone {
+    match color {
+        // White would vanish into the page.
+        Some(WHITE) => Tone { color: Tone::BLANK.color, ..tone },
+        Some(color) => Tone { color, ..tone },
+        None => tone,
+    }
+}
+
 /// A layer with its paint settled.
 pub struct Painted<'a> {
     pub layer: &'a Layer,
@@ -89,46 +143,58 @@ pub struct Painted<'a> {
 }
 
 impl<'a> Painted<'a> {
-    /// `groups` are those of all the figure's charts, if it has several.
+    /// `family` is the chart and its fellow facets, whose points all get the same symbols.
     pub fn all(
         chart: &'a Chart,
+        family: &[Chart],
         gradients: &[Gradient],
-        groups: &IndexSet<&str>,
+        palette: &Palette,
         medium: Medium,
     ) -> Vec<Painted<'a>> {
         let is_taken = |index: usize| {
             chart.layers.iter().any(|layer| match &layer.paint {
                 Paint::Series(series) => *series == index,
-                Paint::Groups { names, .. } => index < names.len().max(groups.len()),
+                Paint::Groups { names, .. } => index < names.len().max(palette.groups.len()),
                 Paint::Exact(color) => *color == Tone::series(index).color,
                 _ => false,
             })
         };
-        let mut free = (0..).filter(|&index| !is_taken(index));
+        let mut free =
+            (0..).filter(|&index| !is_taken(index) && !palette.is_reserved(index)).peekable();
+        let mut latest = None;
         let groups_of_points =
             chart.layers.iter().filter_map(|layer| match (&layer.mark, &layer.paint) {
                 (Mark::Points { .. }, Paint::Groups { names, .. }) => Some(names.len()),
                 _ => None,
             });
         let mut shapes = (groups_of_points.max().unwrap_or(0)..).map(Symbol::of_series);
-        let paint = |layer: &'a Layer| {
+        let paint = |(place, layer): (usize, &'a Layer)| {
+            let fixed = layer.label.as_ref().and_then(|label| palette.fixed_color(chart, label));
             let tone = match layer.paint {
-                Paint::Next => Tone::series(free.next().unwrap_or(0)),
+                Paint::Next => recolored(Tone::series(free.next().unwrap_or(0)), fixed),
+                Paint::Same => latest.unwrap_or_else(|| Tone::series(*free.peek().unwrap_or(&0))),
                 Paint::Series(index) => Tone::series(index),
                 Paint::Ink => Tone::INK,
                 Paint::Exact(color) => Tone::exact(color),
                 _ => Tone::MUTED,
             };
+            if matches!(layer.paint, Paint::Next | Paint::Series(_) | Paint::Exact(_)) {
+                latest = Some(tone);
+            }
+            let crowd = most_points(family, place);
             let is_grouped = matches!(layer.paint, Paint::Groups { .. });
             let is_keyed = layer.label.is_some() || matches!(layer.paint, Paint::Amounts { .. });
             let symbol = match &layer.mark {
                 Mark::Points { marker: Marker::Ring, .. } => Some(Symbol::Ring),
                 Mark::Points { marker: Marker::Cross, .. } => Some(Symbol::Cross),
-                Mark::Points { x, .. } if x.len() > CROWD && !medium.is_terminal() => {
+                Mark::Points { .. } if layer.sizes.is_some() && medium.has_color() => {
+                    Some(Symbol::Circle)
+                }
+                Mark::Points { .. } if crowd > CROWD && !medium.is_terminal() => {
                     Some(Symbol::Circle)
                 }
                 Mark::Points { .. } if is_grouped => None,
-                Mark::Points { x, .. } if medium.is_terminal() && x.len() > 100 && !is_keyed => {
+                Mark::Points { .. } if medium.is_terminal() && crowd > 100 && !is_keyed => {
                     Some(Symbol::Speck)
                 }
                 Mark::Points { .. } => shapes.next(),
@@ -136,12 +202,12 @@ impl<'a> Painted<'a> {
             };
             let gradient = gradients.iter().find(|gradient| gradient.serves(layer)).cloned();
             let group_tones = match &layer.paint {
-                Paint::Groups { names, .. } => group_tones(names, groups),
+                Paint::Groups { names, .. } => palette.group_tones(chart, names),
                 _ => Vec::new(),
             };
             Painted { layer, tone, group_tones, gradient, symbol }
         };
-        chart.layers.iter().map(paint).collect()
+        chart.layers.iter().enumerate().map(paint).collect()
     }
 
     pub fn tone(&self, item: usize) -> Tone {
@@ -182,17 +248,12 @@ impl<'a> Painted<'a> {
     }
 }
 
-/// Groups that are all named after colours get those. Others go by their place among `all`.
-fn group_tones(names: &[String], all: &IndexSet<&str>) -> Vec<Tone> {
-    let named: Option<Vec<_>> = names.iter().map(|name| named_color(name)).collect();
-    let tone = |code: usize| {
-        let series = Tone::series(all.get_index_of(&*names[code]).unwrap_or(code));
-        match named.as_ref().map(|colors| colors[code]) {
-            // White would vanish into the page.
-            Some(WHITE) => Tone { color: Tone::BLANK.color, ..series },
-            Some(color) => Tone { color, ..series },
-            None => series,
-        }
-    };
-    (0..names.len()).map(tone).collect()
+/// In the layer at this place of any of the charts.
+fn most_points(charts: &[Chart], place: usize) -> usize {
+    let counts =
+        charts.iter().map(|chart| match chart.layers.get(place).map(|layer| &layer.mark) {
+            Some(Mark::Points { x, .. }) => x.len(),
+            _ => 0,
+        });
+    counts.max().unwrap_or(0)
 }

@@ -1,33 +1,60 @@
 //! One chart of a figure: the size of its axes, and the room that it needs around them.
 
-use indexmap::IndexSet;
-
 use super::axis::Ruler;
+use super::boxes::{Need, room_for_boxes};
 use super::legend::{ColorBar, Legend};
 use super::marks::Plot;
-use super::paint::{Gradient, Painted};
+use super::paint::{Gradient, Painted, Palette};
 use super::scale::{Domain, Projection};
-use super::words::{Need, room_for_boxes};
 use super::write_lines;
 use crate::view::chart::medium::{COLUMN, Font, Medium, ROW};
-use crate::view::chart::positions::Direction;
 use crate::view::chart::scene::{Edge, Point, Rect, Shape, point};
 use crate::view::chart::{Chart, Mark, Scale};
 
 /// Beyond this many categories a chart grows no taller, and only some are named.
 const MOST_ROWS: usize = 60;
+/// The same for a drawing of lines, such as a dendrogram, in which a row means nothing without its name.
+const MOST_LEAVES: usize = 200;
+/// A category grows no taller for bars that are thinner than this share of it.
+const THINNEST_BAR: f64 = 0.07;
+
+/// What a figure settles for one of its charts.
+pub struct Setting<'a, 's> {
+    pub title: Option<String>,
+    /// All facets, if it is one.
+    pub facets: Option<&'a [Chart]>,
+    pub domains: [Domain; 2],
+    /// If the colour bars are the figure's.
+    pub gradients: Option<&'s [Gradient]>,
+    pub palette: &'s Palette<'a>,
+}
+
+/// The room that a figure offers a chart.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    /// Of the axes.
+    pub width: f64,
+    pub height: f64,
+    /// Whether the height holds, whatever the contents would like.
+    pub is_firm: bool,
+    /// For names on the y axis.
+    pub names: f64,
+}
 
 /// A chart with its colours and domains settled.
 pub struct Panel<'a> {
     pub chart: &'a Chart,
-    pub title: Option<&'a str>,
+    pub title: Option<String>,
     pub legend: Legend,
     /// Those that need a bar beside this chart.
     pub gradients: Vec<Gradient>,
     pub domains: [Domain; 2],
     /// For x and y, whether a neighbour's labels serve for this chart too.
     pub shares_labels: [bool; 2],
-    layers: Vec<Painted<'a>>,
+    pub layers: Vec<Painted<'a>>,
+    /// The charts whose axes are as long as its own: all facets, or itself.
+    family: &'a [Chart],
+    is_facet: bool,
     boxes: Option<[Need; 2]>,
     medium: Medium,
 }
@@ -52,37 +79,47 @@ pub struct Margins {
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(
-        chart: &'a Chart,
-        shared: Option<&[Gradient]>,
-        groups: &IndexSet<&str>,
-        medium: Medium,
-    ) -> Panel<'a> {
+    pub fn new(chart: &'a Chart, setting: Setting<'a, '_>, medium: Medium) -> Panel<'a> {
+        let Setting { title, facets, domains, gradients: shared, palette } = setting;
         let gradients =
             if shared.is_some() { Vec::new() } else { Gradient::all(chart.layers.iter()) };
-        let layers = Painted::all(chart, shared.unwrap_or(&gradients), groups, medium);
-        let domains = [Direction::X, Direction::Y].map(|direction| Domain::of(chart, direction));
+        let family = facets.unwrap_or(std::slice::from_ref(chart));
+        let layers = Painted::all(chart, family, shared.unwrap_or(&gradients), palette, medium);
         Panel {
             chart,
-            title: chart.title.as_deref(),
-            legend: Legend::of(&layers, medium),
+            title,
+            legend: if facets.is_some() {
+                Legend::default()
+            } else {
+                Legend::of(&[&layers], medium)
+            },
             gradients,
             domains,
             shares_labels: [false; 2],
             layers,
+            family,
+            is_facet: facets.is_some(),
             boxes: room_for_boxes(chart, domains, medium),
             medium,
         }
     }
 
-    /// With axes of about this size, in a tile that is `tile` wide.
-    pub fn fit(&self, width: f64, height: f64, tile: f64) -> Fit {
+    /// With axes of about the size offered.
+    pub fn fit(&self, offer: Offer) -> Fit {
         let medium = self.medium;
-        let ([width, height], domains) = self.shaped(width, height);
+        let ([width, height], domains) = self.shaped(offer);
         let (width, height) = (medium.snap_width(width), medium.snap_height(height));
-        let ruler = |index: usize, axis, edge, length| {
-            let ruler = Ruler::new(axis, domains[index], edge, length, 0.36 * tile, medium);
-            if self.shares_labels[index] { ruler.without_words() } else { ruler }
+        let ruler = |index: usize, axis, edge, length| match Ruler::new(
+            axis,
+            domains[index],
+            edge,
+            length,
+            offer.names,
+            medium,
+        ) {
+            ruler if self.shares_labels[index] => ruler.without_words(),
+            ruler if self.is_facet => ruler.without_name(),
+            ruler => ruler,
         };
         let (x, y) = (
             ruler(0, &self.chart.x, Edge::Bottom, width),
@@ -91,6 +128,9 @@ impl<'a> Panel<'a> {
         let bars: Vec<_> =
             self.gradients.iter().map(|gradient| ColorBar::new(gradient, height, medium)).collect();
         let (before, after) = x.overhang(domains[0], width);
+        // Slanted names can pass beneath the facet to the left.
+        let before =
+            if self.is_facet && self.shares_labels[1] && x.is_slanted() { 0.0 } else { before };
         let whole = |width: f64| medium.pick(width.ceil(), (width / COLUMN).ceil() * COLUMN);
         let margins = Margins {
             left: whole(y.depth().max(before)),
@@ -103,26 +143,44 @@ impl<'a> Panel<'a> {
     }
 
     /// The size that the contents ask for, and the domains that then fill it.
-    fn shaped(&self, width: f64, height: f64) -> ([f64; 2], [Domain; 2]) {
+    fn shaped(&self, Offer { width, height, is_firm, .. }: Offer) -> ([f64; 2], [Domain; 2]) {
         if let Some([across, up]) = self.boxes {
             let width = (across.length + COLUMN).max(width.min(1.5 * across.length));
             return ([width, up.length + ROW / 2.0], self.domains);
         }
         if self.chart.has_equal_units {
-            return self.with_equal_units(width, height * self.medium.pick(1.15, 1.25));
+            let stretch = if is_firm { 1.0 } else { self.medium.pick(1.15, 1.25) };
+            return self.with_equal_units(width, height * stretch);
         }
-        let Scale::Categories(names) = &self.chart.y.scale else {
-            return ([width, height], self.domains);
-        };
-        let rows = names.len().clamp(1, MOST_ROWS) as f64;
-        let is_bars = self.chart.marks().any(|mark| matches!(mark, Mark::Rectangles(_)));
-        let row = match self.medium {
-            Medium::Picture => (height / rows).clamp(17.0, if is_bars { 44.0 } else { 110.0 }),
+        match &self.chart.y.scale {
+            Scale::Categories(names) if !is_firm => {
+                ([width, self.height_for_names(names.len(), height)], self.domains)
+            }
+            _ => ([width, height], self.domains),
+        }
+    }
+
+    fn height_for_names(&self, count: usize, usual: f64) -> f64 {
+        let marks = || self.family.iter().flat_map(Chart::marks);
+        let is_drawing =
+            marks().all(|mark| matches!(mark, Mark::Segments { .. } | Mark::Vertical(_)));
+        let rows = count.clamp(1, if is_drawing { MOST_LEAVES } else { MOST_ROWS }) as f64;
+        let bars = marks()
+            .flat_map(|mark| if let Mark::Rectangles(bars) = mark { &bars[..] } else { &[] });
+        let thinnest =
+            bars.map(|[_, y0, _, y1]| (y1 - y0).abs().max(THINNEST_BAR)).reduce(f64::min);
+        rows * match (self.medium, thinnest) {
+            // Bars side by side would hide each other in one line.
+            (_, Some(share @ ..0.5)) => self.medium.pick(
+                (usual / rows).clamp(9.0 / share, 24.0 / share),
+                ROW / share + ROW / 2.0 / rows,
+            ),
+            (Medium::Picture, Some(_)) => (usual / rows).clamp(17.0, 44.0),
+            (Medium::Picture, None) => (usual / rows).clamp(17.0, 110.0),
             // An odd number of lines has a middle one for the name.
-            Medium::Terminal(_) if height / rows >= 3.0 * ROW && !is_bars => 3.0 * ROW,
-            Medium::Terminal(_) => ROW,
-        };
-        ([width, rows * row], self.domains)
+            (Medium::Terminal(_), None) if usual / rows >= 3.0 * ROW => 3.0 * ROW,
+            (Medium::Terminal(_), _) => ROW,
+        }
     }
 
     /// The axis with room to spare shows more if it may, and is shortened otherwise.
@@ -141,7 +199,7 @@ impl<'a> Panel<'a> {
 
     /// Writes the title and the legend from `corner` down, and gives their height.
     pub fn head(&self, corner: Point, width: f64, shapes: &mut Vec<Shape>) -> f64 {
-        let title = self.title.unwrap_or_default();
+        let title = self.title.as_deref().unwrap_or_default();
         let height = write_lines(title, Font::Subtitle, corner, width, self.medium, shapes);
         height + self.legend.draw(point(corner.x, corner.y + height), width, self.medium, shapes)
     }

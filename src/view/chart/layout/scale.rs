@@ -27,9 +27,10 @@ impl Domain {
         Domain { start, end, is_log: false, is_fixed: true, is_daily: false }.opened(&Scale::Linear)
     }
 
-    pub fn of(chart: &Chart, direction: Direction) -> Domain {
-        let axis = chart.axis(direction);
-        let is_daily = axis.scale == Scale::Dates && has_whole_days(chart, direction);
+    /// The one for all these charts, of which there is at least one.
+    pub fn of(charts: &[Chart], direction: Direction) -> Domain {
+        let axis = charts[0].axis(direction);
+        let is_daily = axis.scale == Scale::Dates && has_whole_days(charts, direction);
         let unit =
             Domain { is_log: axis.scale == Scale::Log, is_daily, ..Domain::linear(0.0, 1.0) };
         let range = axis.range.map(|(start, end)| (unit.warp(start), unit.warp(end)));
@@ -38,17 +39,18 @@ impl Domain {
                 Domain { start, end, ..unit }.opened(&axis.scale)
             }
             (_, Scale::Categories(names)) => Domain::linear(-0.5, names.len().max(1) as f64 - 0.5),
-            _ => unit.covering(chart, direction),
+            _ => unit.covering(charts, direction),
         }
     }
 
     /// The layers' extent, with a margin except at the foot of bars and the edge of a grid.
-    fn covering(self, chart: &Chart, direction: Direction) -> Domain {
+    fn covering(self, charts: &[Chart], direction: Direction) -> Domain {
         let (mut low, mut high, mut walls) = (f64::INFINITY, f64::NEG_INFINITY, Vec::new());
+        let marks = || charts.iter().flat_map(Chart::marks);
         // Boxes get the room that they need in pixels.
-        let has_boxes = chart.marks().any(|mark| matches!(mark, Mark::Boxes { .. }));
+        let has_boxes = marks().any(|mark| matches!(mark, Mark::Boxes { .. }));
         let mut margins = [if has_boxes { 0.0 } else { 0.04 }; 2];
-        for mark in chart.marks() {
+        for mark in marks() {
             mark.each_position(direction, |&position| {
                 if position.is_finite() && (position > 0.0 || !self.is_log) {
                     (low, high) = (low.min(position), high.max(position));
@@ -61,6 +63,12 @@ impl Domain {
                 Mark::Rectangles(_) if self.is_log => margins[0] = 0.12,
                 Mark::Rectangles(_) => walls.push(0.0),
                 Mark::Labels { .. } if !has_boxes => margins = [0.09; 2],
+                Mark::BarLabels { is_lying, is_inside: false, .. }
+                    if *is_lying == (direction == Direction::X) =>
+                {
+                    let is_small = charts.len() > 1;
+                    margins = [direction.pick(0.13, 0.09) * if is_small { 2.0 } else { 1.0 }; 2]
+                }
                 _ => {}
             }
         }
@@ -71,8 +79,8 @@ impl Domain {
         let (start, end) =
             if is_bars_only { (0.0, 1.0) } else { (self.warp(low), self.warp(high)) };
         let margin = |edge, fraction| if walls.contains(&edge) { 0.0 } else { fraction };
-        Domain { start, end, is_fixed: chart.has_cells(), ..self }
-            .opened(&chart.axis(direction).scale)
+        Domain { start, end, is_fixed: charts.iter().any(Chart::has_cells), ..self }
+            .opened(&charts[0].axis(direction).scale)
             .widened(margin(low, margins[0]), margin(high, margins[1]))
     }
 
@@ -127,12 +135,19 @@ impl Domain {
     }
 }
 
+/// The ends of an axis that holds all these charts, unless its categories settle those.
+pub fn shared_range(charts: &[Chart], direction: Direction) -> Option<(f64, f64)> {
+    let has_names = matches!(charts.first()?.axis(direction).scale, Scale::Categories(_));
+    (!has_names).then(|| Domain::of(charts, direction).bounds())
+}
+
 /// Whether it has positions, and all are midnights or the sides of bars about as wide as a day.
-fn has_whole_days(chart: &Chart, direction: Direction) -> bool {
+fn has_whole_days(charts: &[Chart], direction: Direction) -> bool {
     let mut are_whole = None;
     let mut note = |is_whole: bool| are_whole = Some(is_whole && are_whole != Some(false));
-    for mark in chart.marks() {
+    for mark in charts.iter().flat_map(Chart::marks) {
         match mark {
+            Mark::BarLabels { .. } => {}
             Mark::Rectangles(bars) => bars.iter().for_each(|[x0, y0, x1, y1]| {
                 note(direction.pick(x1 - x0, y1 - y0).abs() >= DAY / 2.0)
             }),

@@ -2,7 +2,7 @@
 
 use super::scale::Domain;
 use crate::data::date::{self, DAY};
-use crate::view::chart::Scale;
+use crate::view::chart::{Axis, Scale, TickFormat};
 
 /// No axis gets more than this.
 const MOST: f64 = 40.0;
@@ -21,9 +21,9 @@ pub struct Room<'a> {
     pub of_label: &'a dyn Fn(&str) -> f64,
 }
 
-pub fn ticks(scale: &Scale, domain: Domain, room: &Room) -> Vec<Tick> {
+pub fn ticks(axis: &Axis, domain: Domain, room: &Room) -> Vec<Tick> {
     let (low, high) = domain.bounds();
-    let choices = match scale {
+    let mut choices = match axis.scale {
         Scale::Dates if date::to_civil(low).or(date::to_civil(high)).is_some() => {
             dates(low, high, if domain.is_daily && high - low >= DAY { DAY } else { 0.0 })
         }
@@ -31,6 +31,9 @@ pub fn ticks(scale: &Scale, domain: Domain, room: &Room) -> Vec<Tick> {
         Scale::Whole if high.floor() >= low => linear(low, high, 0),
         _ => linear(low, high, i32::MIN),
     };
+    if let Some(format) = &axis.format {
+        choices = formatted(choices, format);
+    }
     let is_clear = |pair: &[Tick]| {
         let distance = (domain.fraction(pair[1].value) - domain.fraction(pair[0].value)).abs();
         distance * room.length
@@ -57,11 +60,29 @@ pub fn ticks(scale: &Scale, domain: Domain, room: &Room) -> Vec<Tick> {
     chosen
 }
 
+/// Without the choices that are too fine for the format to tell their ticks apart, unless all are.
+fn formatted(mut choices: Vec<Vec<Tick>>, TickFormat(write): &TickFormat) -> Vec<Vec<Tick>> {
+    for ticks in &mut choices {
+        let relabel = |tick: &Tick| Some(Tick { value: tick.value, label: write(tick.value)? });
+        *ticks = ticks.iter().filter_map(relabel).collect();
+    }
+    let is_fit = |ticks: &Vec<Tick>| {
+        !ticks.is_empty() && ticks.windows(2).all(|pair| pair[0].label != pair[1].label)
+    };
+    if choices.iter().any(is_fit) {
+        choices.retain(is_fit);
+    }
+    choices
+}
+
 /// At most `most` evenly spaced round numbers from `low` to `high`.
 pub fn round_numbers(low: f64, high: f64, most: usize) -> Vec<f64> {
+    round_ticks(low, high, most).iter().map(|tick| tick.value).collect()
+}
+
+pub fn round_ticks(low: f64, high: f64, most: usize) -> Vec<Tick> {
     let (low, high) = Domain::linear(low, high).bounds();
-    let choice = linear(low, high, i32::MIN).into_iter().find(|ticks| ticks.len() <= most);
-    choice.unwrap_or_default().iter().map(|tick| tick.value).collect()
+    linear(low, high, i32::MIN).into_iter().find(|ticks| ticks.len() <= most).unwrap_or_default()
 }
 
 /// Steps of 1, 2 and 5 times a power of ten, from fine to coarse.

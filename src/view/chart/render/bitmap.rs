@@ -10,9 +10,16 @@ use crate::data::Result;
 use crate::kernels::exec::interrupt;
 use crate::syntax::error;
 
-/// Image pixels for each of the picture's, so that it stays sharp on slides and on paper.
-const ZOOM: f32 = 2.0;
-const MOST_PIXELS: f32 = 24e6;
+/// Image pixels for each of the picture's, and the most that there may be in all.
+#[derive(Clone, Copy)]
+pub struct Resolution {
+    zoom: f32,
+    most_pixels: f32,
+}
+
+/// Stays sharp on slides and on paper.
+pub const SHARP: Resolution = Resolution { zoom: 2.0, most_pixels: 24e6 };
+pub const EXACT: Resolution = Resolution { zoom: 1.0, most_pixels: f32::INFINITY };
 /// Tried before other fonts. Japanese and Chinese faces have Hangul too, but shaped less well.
 const KOREAN_FAMILIES: [&str; 5] =
     ["Noto Sans CJK KR", "Noto Sans KR", "Apple SD Gothic Neo", "Malgun Gothic", "NanumGothic"];
@@ -60,11 +67,11 @@ fn system_fonts() -> Database {
     Database::new()
 }
 
-pub fn png(svg: String) -> Result<Vec<u8>> {
-    interrupt::abandonable(true, move || rasterize(&svg))
+pub fn png(svg: String, resolution: Resolution) -> Result<Vec<u8>> {
+    interrupt::abandonable(true, move || rasterize(&svg, resolution))
 }
 
-fn rasterize(svg: &str) -> Result<Vec<u8>> {
+fn rasterize(svg: &str, resolution: Resolution) -> Result<Vec<u8>> {
     let mut tree = parse(svg, BUILT_IN.clone())?;
     if missing_character(tree.root()).is_some() {
         tree = parse(svg, ALL.clone())?;
@@ -81,7 +88,7 @@ fn rasterize(svg: &str) -> Result<Vec<u8>> {
         ));
     }
     let (width, height) = (tree.size().width(), tree.size().height());
-    let zoom = ZOOM.min((MOST_PIXELS / (width * height)).sqrt());
+    let zoom = resolution.zoom.min((resolution.most_pixels / (width * height)).sqrt());
     let mut pixmap = Pixmap::new((zoom * width).ceil() as u32, (zoom * height).ceil() as u32)
         .ok_or_else(|| error!("this plot is too large for a PNG").hint("save it as `.svg`"))?;
     pixmap.fill(Color::WHITE);

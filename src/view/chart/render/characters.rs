@@ -136,6 +136,8 @@ impl Screen {
             (_, Role::Level(level)) if !self.has_color => shade(level),
             (Symbol::Speck, _) => return self.dot(at, tone),
             (Symbol::Circle, _) => '●',
+            (Symbol::Middling, _) => '•',
+            (Symbol::Small, _) => '·',
             (Symbol::Triangle, _) => '▲',
             (Symbol::Square, _) => '■',
             (Symbol::Diamond, _) => '◆',

@@ -21,14 +21,19 @@ const MOST_DRAWN_CELLS: usize = 150;
 const TICK: f64 = 4.0;
 
 pub fn svg(scene: &Scene) -> String {
-    let (width, height, summary) =
-        (scene.width.ceil(), scene.height.ceil(), escape(&scene.summary));
+    let (own, summary) = ([scene.width.ceil(), scene.height.ceil()], escape(&scene.summary));
+    // A scene of another shape than its frame stands in the middle.
+    let [width, height] = scene.frame.unwrap_or(own);
+    let zoom = f64::min(width / own[0], height / own[1]);
+    let view = Rect::around(point(own[0] / 2.0, own[1] / 2.0), width / zoom, height / zoom);
+    let [left, top, across, down] = [view.left, view.top, view.width(), view.height()].map(Short);
     let shapes: String = scene.shapes.iter().map(element).collect();
     format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {width} {height}\" \
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"{left} {top} {across} {down}\" \
          width=\"{width}\" height=\"{height}\" role=\"img\" aria-label=\"{summary}\" \
          style=\"max-width:100%;height:auto\" font-family=\"{FONTS}\" stroke-linejoin=\"round\">\n\
-         <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n{shapes}</svg>\n"
+         <rect {} fill=\"#fff\"/>\n{shapes}</svg>\n",
+        frame(view)
     )
 }
 
@@ -102,7 +107,9 @@ fn symbols(points: &[Point], symbol: Symbol, tone: Tone, radius: f64, opacity: f
         path(stamped(&steps), format!("fill=\"{color}\" fill-opacity=\"{opacity}\""))
     };
     match symbol {
-        Symbol::Circle => stroked("h.01", &color, 2.0 * radius, opacity),
+        Symbol::Circle | Symbol::Middling | Symbol::Small => {
+            stroked("h.01", &color, 2.0 * radius, opacity)
+        }
         Symbol::Speck => stroked("h.01", &color, 1.5 * radius, opacity),
         Symbol::Triangle => filled(3, 0.0, &[1.35]),
         Symbol::Wedge => filled(3, 0.5, &[1.35]),

@@ -1,4 +1,4 @@
-//! Complete and average linkage, by Lance–Williams updates of a lazily filled distance matrix.
+//! Linkages that need only the distances, by Lance–Williams updates of a lazily filled distance matrix.
 //!
 //! A row of the data is measured only when the chain first reaches it, and a merge frees a line of
 //! the matrix. A line learns of other clusters' merges only when it is next needed, by replaying
@@ -6,22 +6,22 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use ndarray::ArrayView2;
 
 use super::nn_chain::{Clusters, Nearest};
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::exec::parallel::par_map;
-use crate::kernels::geometry::distances::Metric;
-use crate::kernels::simd::panels::{Panels, Strip, WIDTH, at_most, lanes_of, row};
+use crate::kernels::geometry::dissimilarities::Dissimilarities;
+use crate::kernels::simd::panels::{Strip, WIDTH, at_most, lanes_of};
 use crate::kernels::simd::vectorized;
-
-/// Panels that one job measures.
-const BLOCK: usize = 64;
 
 /// A merged cluster's distance to a third, from the distances and the sizes of its two parts.
 pub trait LanceWilliams: Fn([f64; 2], [f64; 2]) -> f64 {}
 
 impl<F: Fn([f64; 2], [f64; 2]) -> f64> LanceWilliams for F {}
+
+#[inline(always)]
+pub fn single([a, b]: [f64; 2], _sizes: [f64; 2]) -> f64 {
+    if a < b { a } else { b }
+}
 
 #[inline(always)]
 pub fn complete([a, b]: [f64; 2], _sizes: [f64; 2]) -> f64 {
@@ -34,8 +34,7 @@ pub fn average([a, b]: [f64; 2], [m, n]: [f64; 2]) -> f64 {
 }
 
 pub struct DistanceMatrix<'a, B> {
-    x: ArrayView2<'a, f64>,
-    panels: Panels,
+    source: Dissimilarities<'a>,
     /// By cluster; none before it is measured, or once it is merged away.
     lines: Vec<Option<Line>>,
     held: usize,
@@ -77,28 +76,24 @@ impl Line {
 }
 
 impl<'a, B: LanceWilliams> DistanceMatrix<'a, B> {
-    pub fn new(x: ArrayView2<'a, f64>, update: B, monitor: &dyn Monitor) -> Result<Self, Halt> {
-        let count = x.nrows();
+    pub fn new(
+        source: Dissimilarities<'a>,
+        update: B,
+        monitor: &dyn Monitor,
+    ) -> Result<Self, Halt> {
+        let count = source.rows();
         // If the rows merge in pairs there are this many lines. Better to be refused now than then.
         reserve(count / 2, count, monitor)?;
         let (lines, sizes) = ((0..count).map(|_| None).collect(), vec![1.0; count]);
-        Ok(Self { x, panels: Panels::of(x), lines, held: 0, sizes, merges: Vec::new(), update })
+        Ok(Self { source, lines, held: 0, sizes, merges: Vec::new(), update })
     }
 
     /// A row's distances to all rows.
     fn measure(&self, position: usize, monitor: &dyn Monitor) -> Result<Line, Halt> {
-        let (panels, point) = (&self.panels, row(self.x, position));
-        reserve(self.held + 1, panels.rows(), monitor)?;
-        let mut line = Line { distances: vec![Strip::default(); panels.count()], known: 0 };
-        par_map(
-            line.distances.chunks_mut(BLOCK).enumerate(),
-            2 * self.x.len(),
-            |(block, strips)| {
-                vectorized!(simd => fill(simd, strips, panels, block * BLOCK, point));
-                Ok::<_, Halt>(())
-            },
-        )?;
-        for unreachable in (panels.rows()..panels.count() * WIDTH).chain([position]) {
+        let count = self.source.rows();
+        reserve(self.held + 1, count, monitor)?;
+        let mut line = Line { distances: self.source.line(position)?, known: 0 };
+        for unreachable in (count..count.next_multiple_of(WIDTH)).chain([position]) {
             *line.to(unreachable) = f64::INFINITY;
         }
         Ok(line)
@@ -138,18 +133,11 @@ impl<B: LanceWilliams> Clusters for DistanceMatrix<'_, B> {
         });
         let sizes = [self.sizes[early], self.sizes[late]];
         vectorized!(simd => merge_lines(simd, &mut kept, &gone, sizes, &self.update));
+        (*kept.to(early), *kept.to(late)) = (f64::INFINITY, f64::INFINITY);
         (self.sizes[early], self.sizes[late]) = (0.0, sizes[0] + sizes[1]);
         self.merges.push(Merge { early, late, sizes });
         self.lines[late] = Some(kept);
         self.held -= 1;
-    }
-}
-
-#[simd]
-fn fill<S: Simd>(simd: S, strips: &mut [Strip<f64>], panels: &Panels, first: usize, point: &[f64]) {
-    for (index, strip) in (first..).zip(strips) {
-        let [low, high] = Metric::Euclidean.keys(simd, panels.panel(index), point);
-        *strip = Strip::from_halves([low.sqrt(), high.sqrt()]);
     }
 }
 

@@ -13,32 +13,34 @@ use crate::kernels::simd::vectorized;
 
 /// Each row is linked to the one taken before it. That need not be its nearest in the tree, but at
 /// the height of the link the two are already in one cluster.
-pub fn links(x: ArrayView2<f64>, monitor: &dyn Monitor) -> Result<Vec<Link>, Halt> {
+pub fn links(x: ArrayView2<f64>, metric: Metric, monitor: &dyn Monitor) -> Result<Vec<Link>, Halt> {
+    let points = metric.embed(x);
+    let x = points.view();
     let mut outside = ActiveSet::new(x, f64::INFINITY);
     let (mut links, mut latest) = (Vec::with_capacity(x.nrows()), 0);
     for done in 0..x.nrows() - 1 {
         monitor.advance(done, x.nrows() - 1)?;
         outside.remove(latest, x);
-        let (square, place) = vectorized!(simd => relax(simd, &mut outside, row(x, latest)));
+        let (key, place) = vectorized!(simd => relax(simd, metric, &mut outside, row(x, latest)));
         let next = outside.rows[place].expect("a row is left at a finite distance");
-        links.push(Link { rows: [latest, next], height: square.sqrt() });
+        links.push(Link { rows: [latest, next], height: metric.distance(key) });
         latest = next;
     }
     Ok(links)
 }
 
-/// Lowers each row's squared distance to the tree, which `point` has joined. Returns the least.
+/// Lowers each row's key to the tree, which `point` has joined. Returns the least.
 #[simd]
-fn relax<S: Simd>(simd: S, outside: &mut ActiveSet, point: &[f64]) -> (f64, usize) {
+fn relax<S: Simd>(simd: S, metric: Metric, outside: &mut ActiveSet, point: &[f64]) -> (f64, usize) {
     let mut nearest = (f64::INFINITY, 0);
     for (index, known) in outside.numbers.iter_mut().enumerate() {
-        let new = Metric::Euclidean.keys(simd, outside.panels.panel(index), point);
+        let new = metric.keys(simd, outside.panels.panel(index), point);
         let old = known.load(simd);
-        let squares = [new[0].min(old[0]), new[1].min(old[1])];
-        *known = Strip::from_halves(squares);
-        if squares[0].min(squares[1]).simd_lt(nearest.0).any_true() {
-            let (square, lane) = least(squares);
-            nearest = (square, index * WIDTH + lane);
+        let keys = [new[0].min(old[0]), new[1].min(old[1])];
+        *known = Strip::from_halves(keys);
+        if keys[0].min(keys[1]).simd_lt(nearest.0).any_true() {
+            let (key, lane) = least(keys);
+            nearest = (key, index * WIDTH + lane);
         }
     }
     nearest

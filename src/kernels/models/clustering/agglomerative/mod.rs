@@ -11,13 +11,16 @@ mod ward;
 
 use ndarray::ArrayView2;
 
-use self::lance_williams::DistanceMatrix;
+use self::lance_williams::{DistanceMatrix, LanceWilliams};
 use self::ward::Centroids;
 use super::labels::Numbering;
 use super::union_find::UnionFind;
-use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::geometry::distances::squares_in_range;
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::geometry::dissimilarities::{Dissimilarities, Measure};
 pub use crate::kernels::geometry::neighbors::Error;
+
+/// Of a height, the share by which rounding may have raised a merge that is at it.
+const ROUNDING: f64 = 1e-12;
 
 /// How far apart two clusters are. Only `Complete` and `Average` need room for all pairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,14 +37,24 @@ pub enum Linkage {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// From 1 to the number of rows.
-    pub k: usize,
+    pub cut: Cut,
+    /// `Ward` only with Euclidean distances.
     pub linkage: Linkage,
+    pub measure: Measure,
+}
+
+/// Where the merging stops.
+#[derive(Clone, Copy, Debug)]
+pub enum Cut {
+    /// From 1 to the number of rows.
+    Clusters(usize),
+    /// Merges at this height are still made.
+    Height(f64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agglomerative {
-    /// The clusters before the last `k - 1` merges, numbered by first appearance.
+    /// The clusters at the cut, numbered by first appearance.
     pub labels: Vec<usize>,
     pub sizes: Vec<usize>,
     /// One fewer than the rows, lowest first.
@@ -70,33 +83,43 @@ pub fn fit(
     settings: &Settings,
     monitor: &dyn Monitor,
 ) -> Result<Agglomerative, Error> {
-    if !squares_in_range(x) {
+    let Settings { cut, linkage, measure } = *settings;
+    if !measure.suits(x) {
         return Err(Error::OutOfRange);
     }
     let count = x.nrows();
-    let mut links = match settings.linkage {
-        Linkage::Single => minimum_spanning_tree::links(x, monitor),
-        Linkage::Ward => nn_chain::links(Centroids::new(x), count, monitor),
-        Linkage::Complete => nn_chain::links(
-            DistanceMatrix::new(x, lance_williams::complete, monitor)?,
-            count,
-            monitor,
-        ),
-        Linkage::Average => nn_chain::links(
-            DistanceMatrix::new(x, lance_williams::average, monitor)?,
-            count,
-            monitor,
-        ),
+    let mut links = match (linkage, measure) {
+        (Linkage::Ward, _) => nn_chain::links(Centroids::new(x), count, monitor),
+        (Linkage::Single, Measure::By(metric)) => minimum_spanning_tree::links(x, metric, monitor),
+        (Linkage::Single, _) => by_updates(x, measure, lance_williams::single, monitor),
+        (Linkage::Complete, _) => by_updates(x, measure, lance_williams::complete, monitor),
+        (Linkage::Average, _) => by_updates(x, measure, lance_williams::average, monitor),
     }?;
     links.sort_by(|a, b| a.height.total_cmp(&b.height));
 
+    let made = match cut {
+        Cut::Clusters(k) => count - k,
+        Cut::Height(height) => {
+            links.partition_point(|link| link.height <= height * (1.0 + ROUNDING))
+        }
+    };
     let sets = UnionFind::new(count);
-    for link in &links[..count - settings.k] {
+    for link in &links[..made] {
         sets.union(link.rows[0], link.rows[1]);
     }
     let mut numbering = Numbering::new(count);
     let labels = (0..count).map(|position| numbering.label(sets.find(position))).collect();
     Ok(Agglomerative { labels, sizes: numbering.sizes, merges: dendrogram(&links) })
+}
+
+fn by_updates(
+    x: ArrayView2<f64>,
+    measure: Measure,
+    update: impl LanceWilliams,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Link>, Halt> {
+    let matrix = DistanceMatrix::new(Dissimilarities::new(x, measure), update, monitor)?;
+    nn_chain::links(matrix, x.nrows(), monitor)
 }
 
 impl Agglomerative {

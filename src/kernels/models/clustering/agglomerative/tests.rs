@@ -8,8 +8,12 @@ use crate::kernels::geometry::distances::{Metric, pairwise};
 const LINKAGES: [Linkage; 4] =
     [Linkage::Ward, Linkage::Single, Linkage::Complete, Linkage::Average];
 
+fn euclidean(k: usize, linkage: Linkage) -> Settings {
+    Settings { cut: Cut::Clusters(k), linkage, measure: Measure::EUCLIDEAN }
+}
+
 fn cluster(x: &Array2<f64>, k: usize, linkage: Linkage) -> Agglomerative {
-    fit(x.view(), &Settings { k, linkage }, &Unwatched).unwrap()
+    fit(x.view(), &euclidean(k, linkage), &Unwatched).unwrap()
 }
 
 fn heights(model: &Agglomerative) -> Vec<f64> {
@@ -61,6 +65,20 @@ fn matches_scipy() {
 }
 
 #[test]
+fn any_metric_gives_the_tree_of_its_own_matrix() {
+    let x = normal(90, 4, 5);
+    for metric in [Metric::Euclidean, Metric::Manhattan, Metric::Cosine, Metric::Correlation] {
+        let distances = pairwise(x.view(), x.view(), metric, &Unwatched).unwrap();
+        for &linkage in &LINKAGES[1..] {
+            let tree = |x: &Array2<f64>, measure| {
+                fit(x.view(), &Settings { measure, ..euclidean(3, linkage) }, &Unwatched).unwrap()
+            };
+            assert_eq!(tree(&x, Measure::By(metric)), tree(&distances, Measure::Precomputed));
+        }
+    }
+}
+
+#[test]
 fn ties_still_give_exactly_k_clusters() {
     let ladder = Array2::from_shape_fn((40, 1), |(at, _)| at as f64);
     for x in [ladder, Array2::ones((40, 2)), array![[3.0]]] {
@@ -83,7 +101,7 @@ fn an_offset_changes_nothing() {
 fn gives_up_when_it_must() {
     let x = normal(100, 2, 4);
     for linkage in LINKAGES {
-        let settings = Settings { k: 2, linkage };
+        let settings = euclidean(2, linkage);
         assert_eq!(fit(x.view(), &settings, &Strict::STOPPED), Err(Halt::Interrupted.into()));
         assert_eq!(fit((&x * 1e200).view(), &settings, &Unwatched), Err(Error::OutOfRange));
         let is_lean = matches!(linkage, Linkage::Ward | Linkage::Single);
