@@ -108,14 +108,24 @@ pub fn bars(rects: Vec<Rect>, most: usize) -> Vec<Rect> {
     merged
 }
 
-/// One slice for each column of pixels, as tall as all of that column's.
+/// One slice for each column of pixels, as tall as all of that column's. Beside a gap, the column's
+/// own outermost slice is kept too, so that a step does not become a slope.
 pub fn slices(slices: &[[Point; 2]]) -> Vec<[Point; 2]> {
     let merge = |column: &[[Point; 2]]| {
         let rects = column.iter().map(|&[a, b]| Rect::between(a, b));
         let rect = rects.reduce(Rect::union)?;
         Some([point(rect.left, rect.top), point(rect.left, rect.bottom)])
     };
-    slices.chunk_by(|a, b| a[0].x as i32 == b[0].x as i32).filter_map(merge).collect()
+    let pixel = |slice: &[Point; 2]| slice[0].x as i32;
+    let mut kept = Vec::new();
+    for run in slices.chunk_by(|a, b| pixel(a).abs_diff(pixel(b)) <= 1) {
+        let columns = run.chunk_by(|a, b| pixel(a) == pixel(b)).filter_map(merge);
+        match run {
+            [first, .., last] => kept.extend([*first].into_iter().chain(columns).chain([*last])),
+            _ => kept.extend(columns),
+        }
+    }
+    kept
 }
 
 fn square(at: Point, size: f64) -> (i32, i32) {
