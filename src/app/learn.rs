@@ -31,6 +31,7 @@ const LESSONS: &[Lesson] = lessons![
     "13-recurrent",
     "14-korean",
     "15-report",
+    "18-glm",
     "21-scoring",
     "22-components",
 ];

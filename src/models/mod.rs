@@ -6,6 +6,7 @@ mod discriminant;
 mod ensemble;
 mod forest;
 pub(crate) mod framework;
+mod glm;
 mod knn;
 mod logistic;
 mod naive_bayes;
@@ -16,6 +17,7 @@ mod recommenders;
 mod regress;
 mod rules;
 mod series;
+mod survival;
 mod svm;
 mod tree;
 
@@ -69,6 +71,7 @@ impl Entry {
 }
 
 const SUPERVISED: &str = "Regression and classification";
+const SURVIVAL: &str = "Survival";
 const SERIES: &str = "Time series";
 const CLUSTERING: &str = "Clustering";
 const RECOMMENDERS: &str = "Recommenders";
@@ -78,6 +81,7 @@ const NETWORKS: &str = "Neural networks";
 pub const REGISTRY: &[Entry] = &[
     entry::<Supervised<regress::Regression>>(SUPERVISED, "regress", regress::builtins),
     entry::<Supervised<logistic::LogisticRegression>>(SUPERVISED, "logistic", logistic::builtins),
+    entry::<Supervised<glm::LogLinear>>(SUPERVISED, "glm", glm::builtins),
     entry::<Supervised<discriminant::Linear>>(SUPERVISED, "lda", discriminant::linear_builtins),
     entry::<Supervised<discriminant::Quadratic>>(
         SUPERVISED,
@@ -90,6 +94,8 @@ pub const REGISTRY: &[Entry] = &[
     entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),
     entry::<Supervised<forest::Forest>>(SUPERVISED, "forest", forest::builtins),
     entry::<pca::Components>(SUPERVISED, "pca", pca::builtins),
+    entry::<survival::KaplanMeier>(SURVIVAL, "kaplan_meier", survival::kaplan_meier::builtins),
+    entry::<survival::CoxModel>(SURVIVAL, "cox", survival::cox::builtins),
     entry::<series::arima::ArimaModel>(SERIES, "arima", series::arima::builtins),
     entry::<series::ets::Smoothing>(SERIES, "ets", series::ets::builtins),
     entry::<series::tsreg::TimeRegression>(SERIES, "tsreg", series::tsreg::builtins),

@@ -14,5 +14,6 @@ pub mod recommenders;
 pub mod regress;
 pub mod rules;
 pub mod series;
+pub mod survival;
 pub mod svm;
 pub mod tree;

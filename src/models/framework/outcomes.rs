@@ -10,7 +10,7 @@ use crate::runtime::{Origin, Record, Result, Value};
 use crate::syntax::error;
 
 /// Every figure of any model, and whether more of it is better.
-const FIGURES: [(&str, bool); 15] = [
+const FIGURES: [(&str, bool); 16] = [
     ("accuracy", true),
     ("error_rate", false),
     ("balanced_accuracy", true),
@@ -25,6 +25,7 @@ const FIGURES: [(&str, bool); 15] = [
     ("mape", false),
     ("r2", true),
     ("ndcg", true),
+    ("concordance", true),
     ("unknown", false),
 ];
 

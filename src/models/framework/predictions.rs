@@ -23,6 +23,9 @@ impl<E: Estimator> Supervised<E> {
     pub(super) fn predict(&self, call: &Call) -> Result<Value> {
         let new = NewRows::read(call, "data", &self.schema.encoder)?;
         let (ready, monitor) = (self.encode(call, "data", &new.rows)?, call.task());
+        if let Some(table) = self.bounded(Verb::Predict, &ready, call)? {
+            return Ok(table);
+        }
         let decode = |response| ready.encoded.spread(self.schema.target.decode(response));
         if call.has_declared("threshold") {
             let evidence = self.evidence(&ready, &*monitor)?;
@@ -42,6 +45,18 @@ impl<E: Estimator> Supervised<E> {
             (name, crate::data::Tensor::from(decode(Response::Numbers(ends.collect()))))
         };
         Ok(Table::new([column("fit", 0.0), column("lower", -1.0), column("upper", 1.0)])?.into())
+    }
+
+    /// The table `fit lower upper`, if the estimator has `bounds` for this call.
+    fn bounded(&self, verb: Verb, ready: &Ready, call: &Call) -> Result<Option<Value>> {
+        let Some(bounds) = self.estimator.bounds(verb, ready.encoded.x.view(), call)? else {
+            return Ok(None);
+        };
+        let table = Table::from_matrix(
+            ["fit", "lower", "upper"].map(crate::data::Text::from).to_vec(),
+            bounds.view(),
+        )?;
+        Ok(Some(ready.encoded.spread_table(table).into()))
     }
 
     fn encode<'r>(&self, call: &Call, name: &str, rows: &'r Rows) -> Result<Ready<'r>> {
@@ -94,6 +109,11 @@ impl<E: Estimator> Supervised<E> {
     pub(super) fn tabulate(&self, verb: Verb, call: &Call) -> Result<Value> {
         let new = NewRows::read(call, "data", &self.schema.encoder)?;
         let ready = self.encode(call, "data", &new.rows)?;
+        if verb == Verb::Probability
+            && let Some(table) = self.bounded(verb, &ready, call)?
+        {
+            return Ok(table);
+        }
         let names = if verb == Verb::Transform {
             self.estimator.axis_names()
         } else {

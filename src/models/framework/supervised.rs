@@ -124,6 +124,12 @@ pub trait Estimator: Stored + Sized + 'static {
     fn margins(&self, _rows: &Encoded, _call: &Call) -> Result<Option<Vec<f64>>> {
         Ok(None)
     }
+
+    /// Rows × (fit, lower, upper), if the call of `predict` or `probability` asks for intervals and
+    /// they do not reach equally far.
+    fn bounds(&self, _: Verb, _x: ArrayView2<f64>, _call: &Call) -> Result<Option<Array2<f64>>> {
+        Ok(None)
+    }
 }
 
 /// `Estimator::predict` and `probability`, for rows as `Encoder::read_in_place` gives them.

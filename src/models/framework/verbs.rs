@@ -14,15 +14,19 @@ pub fn builtins() -> Vec<Builtin> {
         verb("predict(m, data)", Verb::Predict, &[
             ("threshold = none", "With two classes: call a row positive when its probability (for `svm`, its \
                  score) is above this."),
-            ("interval = none", "For `regress`: \"confidence\" for the mean, or \"prediction\" for a new row. \
-                 Gives a table `fit lower upper`."),
+            ("interval = none", "For `regress` and `glm`: \"confidence\" for the mean; for `regress` also \
+                 \"prediction\" for a new row. Gives a table `fit lower upper`."),
             ("weights = none", "For the prediction interval of a weighted fit: the new rows' own weights."),
             LEVEL,
         ])
         .about("A prediction for each row, of the target's own kind and scale. Columns are found by \
              name. A record is one row and gives one value, and an incomplete row gives `missing`.")
         .example("m = regress(dataset(\"mtcars\"), mpg ~ wt)\npredict(m, {wt: 3})"),
-        verb("probability(m, data)", Verb::Probability, &[])
+        verb("probability(m, data)", Verb::Probability, &[
+            ("interval = none", "For `logistic` with two classes: \"confidence\" gives the positive class's as a \
+                 table `fit lower upper`."),
+            LEVEL,
+        ])
             .about("A table with each row's probability of each class.")
             .example("iris = dataset(\"iris\")\nprobability(lda(iris, species ~ .), iris[70:73])"),
         verb("scores(m, data)", Verb::Scores, &[])

@@ -6,8 +6,9 @@ use super::LogisticRegression;
 use crate::data::design::Response;
 use crate::kernels::exec::monitor::Monitor;
 use crate::models::framework::explanation::{
-    Explanation, Row, Sum, Sums, class_sums, highest_wins, softmax_step,
+    Explanation, Row, Sums, class_sums, highest_wins, softmax_step,
 };
+use crate::models::framework::generalized::row_sum;
 use crate::models::framework::supervised::{Estimator, Schema};
 use crate::runtime::{Result, Verb};
 use crate::view::figures::figure;
@@ -40,10 +41,7 @@ fn odds_step(
     row: &Row,
     probabilities: &[f64],
 ) -> Result<Explanation> {
-    let (encoder, coefficients) = (&schema.encoder, model.coefficients().row(0).to_vec());
-    let (intercept, slopes) = coefficients.split_at(usize::from(encoder.intercept));
-    let intercept = intercept.first().map(|&size| ("intercept", size));
-    let sum = Sum::new(intercept, encoder.names(), row.cells(), slopes.to_vec())?;
+    let sum = row_sum(&schema.encoder, row, &model.coefficients().row(0).to_vec())?;
     let classes = schema.target.class_names();
     let (class, other) = (&classes[model.positive], &classes[1 - model.positive]);
     let probability = probabilities[model.positive];

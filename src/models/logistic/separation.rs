@@ -1,15 +1,13 @@
 //! The error for separated classes, which names the columns or levels that separate them.
 
 use crate::kernels::models::glm::Separation;
+use crate::models::framework::separation::{abridged, column_names, level_facts};
 use crate::models::framework::supervised::Training;
-use crate::syntax::{Diagnostic, error, list};
+use crate::syntax::{Diagnostic, error};
 
-/// The levels or columns that a message names.
-const MOST_NAMED: usize = 5;
-
-pub fn error(separation: &Separation, training: &Training) -> Diagnostic {
+pub fn error(separation: &Separation, training: &Training, weights: Option<&[f64]>) -> Diagnostic {
     let cause = by_one_number(separation, training)
-        .or_else(|| by_levels(separation, training))
+        .or_else(|| by_levels(separation, training, weights))
         .unwrap_or_else(|| by_combination(separation, training));
     error!("{cause}, so the coefficients would grow without end")
 }
@@ -38,41 +36,22 @@ fn by_one_number(separation: &Separation, training: &Training) -> Option<String>
 }
 
 /// Levels whose rows lack a class.
-fn by_levels(separation: &Separation, training: &Training) -> Option<String> {
-    let (encoder, x) = (&training.schema.encoder, &training.x);
-    let mut columns = separation.columns.clone();
-    columns.retain(|&column| !encoder.is_number(column));
-    columns.sort_unstable();
-    let coded = columns.iter().filter_map(|&column| {
-        lacking_class(&encoder.columns[column].name, |row| x[[row, column]] != 0.0, training)
-    });
-    // A baseline has no column. If it separates, all the other levels' coefficients grow.
-    let baselines = encoder.variables.iter().enumerate().filter_map(|(index, variable)| {
-        let levels = variable.levels()?.len();
-        let is_own = |&&at: &&usize| matches!(encoder.columns[at].parts[..], [(of, Some(1..))] if of == index);
-        let own = Vec::from_iter(columns.iter().filter(is_own).copied());
-        if own.is_empty() || own.len() + 1 < levels {
-            return None;
-        }
-        let is_baseline = |row: usize| own.iter().all(|&column| x[[row, column]] == 0.0);
-        lacking_class(&variable.label(Some(0)), is_baseline, training)
-    });
-    let facts = Vec::from_iter(baselines.chain(coded));
+fn by_levels(
+    separation: &Separation,
+    training: &Training,
+    weights: Option<&[f64]>,
+) -> Option<String> {
+    let describe = |level: &str, rows: &[usize]| lacking_class(level, rows, training);
+    let facts = level_facts(separation, training, weights, describe);
     (!facts.is_empty())
         .then(|| format!("the classes are separated: {}", abridged(facts, "levels lack a class")))
 }
 
 /// What is to be said of the rows at a level, if a class is not among them.
-fn lacking_class(
-    level: &str,
-    is_at_level: impl Fn(usize) -> bool,
-    training: &Training,
-) -> Option<String> {
+fn lacking_class(level: &str, rows: &[usize], training: &Training) -> Option<String> {
     let (target, codes) = (&training.schema.target, training.response.codes());
     let mut is_present = vec![false; target.class_count()];
-    for row in (0..codes.len()).filter(|&row| is_at_level(row)) {
-        is_present[codes[row] as usize] = true;
-    }
+    rows.iter().for_each(|&row| is_present[codes[row] as usize] = true);
     let (present, absent): (Vec<usize>, Vec<usize>) =
         (0..is_present.len()).partition(|&class| is_present[class]);
     let (extent, class) = match (&present[..], &absent[..]) {
@@ -85,21 +64,10 @@ fn lacking_class(
 }
 
 fn by_combination(separation: &Separation, training: &Training) -> String {
-    let name = |&column: &usize| format!("`{}`", training.schema.encoder.columns[column].name);
-    let names = Vec::from_iter(separation.columns.iter().map(name));
-    let verb = if names.len() == 1 { "separates" } else { "together separate" };
+    let verb = if separation.columns.len() == 1 { "separates" } else { "together separate" };
     let what = match separation.is_complete {
         true => "the classes completely",
         false => "some rows of one class from all the others",
     };
-    format!("{} {verb} {what}", abridged(names, "columns"))
-}
-
-/// `others` follows the count of the items that are not shown.
-fn abridged(mut items: Vec<String>, others: &str) -> String {
-    if items.len() > MOST_NAMED {
-        let count = items.drain(MOST_NAMED - 1..).count();
-        items.push(format!("{count} more {others}"));
-    }
-    list(items.into_iter())
+    format!("{} {verb} {what}", column_names(separation, training))
 }

@@ -3,7 +3,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
-use super::{Error, Iterate, Objective};
+use super::{Covariance, Error, Iterate, Objective};
 use crate::kernels::exec::monitor::Halt;
 use crate::kernels::exec::parallel::{blocks, par_map};
 use crate::kernels::linalg::cholesky::Whitening;
@@ -83,22 +83,10 @@ impl Hessian {
         self.whitening.log_determinant()
     }
 
-    /// `transpose(root) @ root` is the inverse Hessian in parameters that apply to rows less `centre`.
-    pub fn inverse_root(&self, centre: &Array1<f64>) -> Array2<f64> {
-        let (mut root, shift) = (self.whitening.matrix.clone(), centre - &self.centre);
-        if self.intercept {
-            for mut block in root.axis_chunks_iter_mut(Axis(1), self.shape.1) {
-                let moved = block.slice(s![.., 1..]).dot(&shift);
-                block.column_mut(0).scaled_add(1.0, &moved);
-            }
-        }
-        root
-    }
-
-    /// Of the coefficients, whose intercepts are at the origin.
-    pub fn standard_errors(&self) -> Array2<f64> {
-        let root = self.inverse_root(&Array1::zeros(self.centre.len()));
-        shaped(root.mapv_into(|cell| cell * cell).sum_axis(Axis(0)).sqrt(), self.shape)
+    /// Its inverse.
+    pub fn covariance(&self) -> Covariance {
+        let (centre, root) = (self.centre.clone(), self.whitening.matrix.clone());
+        Covariance { centre, intercept: self.intercept, root }
     }
 }
 
@@ -142,8 +130,9 @@ fn weighted_moments(
     objective: &Objective,
     weights: ArrayView1<f64>,
 ) -> Result<Moments, moments::Error> {
-    let weights: Vec<f64> = weights.iter().map(|weight| weight.max(LEAST_WEIGHT)).collect();
-    let sample = Sample { x: objective.problem.x.view(), target: None, weights: Some(&weights) };
+    let weights = weights.mapv(|weight| weight.max(LEAST_WEIGHT));
+    let sample =
+        Sample { x: objective.problem.x.view(), target: None, weights: weights.as_slice() };
     moments::overall(sample, objective.monitor)
 }
 
@@ -193,7 +182,7 @@ fn cross_blocks(
 
 fn penalty_matrix(objective: &Objective) -> Array2<f64> {
     let (count, terms) = objective.problem.shape();
-    let coupling = objective.problem.family.ridge_coupling();
+    let coupling = objective.problem.outcomes.family.ridge_coupling();
     let mut matrix = Array2::zeros((count * terms, count * terms));
     for (a, b, term) in ndarray::indices((count, count, terms)) {
         let factor = f64::from(a == b) - coupling;

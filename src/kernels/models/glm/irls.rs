@@ -7,12 +7,11 @@
 use ndarray::{Array1, Array2, Axis, s};
 
 use super::hessian::truncated_newton_step;
-use super::{Error, Hessian, Iterate, Objective, Problem, Separation};
+use super::{Error, Hessian, Iterate, Objective, Outcomes, Problem, Separation};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::models::regress::design;
-use crate::kernels::optimize::line_search::{Ray, Trial};
+use crate::kernels::optimize::line_search::{Armijo, Contraction, Ray, Trial};
 use crate::kernels::simd::panels::gather;
-use crate::kernels::stats::moments;
 use crate::kernels::stats::random::Random;
 
 const MAX_ITERATIONS: usize = 200;
@@ -23,8 +22,6 @@ const PILOT_TOLERANCE: f64 = 0.1;
 /// Steps with a Newton decrement below the first that move a predictor by the second never end.
 const FLAT_DECREMENT: f64 = 1e-11;
 const DIVERGING_MOVEMENT: f64 = 1e-3;
-/// A column with a smaller fraction of the largest part in a separation has none.
-const LEAST_PART: f64 = 1e-3;
 /// A large problem is warm-started from a pilot fit to one row in this many.
 const THINNING: usize = 16;
 /// The rows for each parameter that a pilot fit must have.
@@ -38,26 +35,66 @@ pub struct Optimum {
     pub parameters: Array2<f64>,
     /// Without the penalty.
     pub loss: f64,
+    /// Rows × predictors, without the offsets. A lasso leaves it empty.
+    pub fitted: Array2<f64>,
+    /// From before the last step.
     pub hessian: Option<Hessian>,
+    /// The most that the last step moved a linear predictor.
+    pub drift: f64,
     pub iterations: usize,
 }
 
 pub fn solve(problem: &Problem, monitor: &dyn Monitor) -> Result<Optimum, Error> {
-    let Some(Optimum { centre, parameters, hessian, .. }) = pilot_fit(problem, monitor)? else {
-        return from_null_model(problem, TOLERANCE, monitor);
-    };
-    // Columns that are independent in a subsample are so in the whole.
-    let penalties = match problem.ridge > 0.0 {
-        true => Objective::new(problem, monitor)?.penalties,
-        false => Array1::zeros(problem.shape().1),
-    };
-    let objective = Objective { problem: problem.reborrow(), centre, penalties, monitor };
-    let start = objective.at(parameters, None)?;
-    let (here, iterations) = match hessian {
-        Some(hessian) => chord_steps(&objective, &hessian, start)?,
-        None => (start, 0),
-    };
-    converge(&objective, here, iterations, TOLERANCE)
+    match pilot_fit(problem, monitor)?.map(|pilot| from_pilot(problem, pilot, monitor)) {
+        Some(Ok(optimum)) => Ok(optimum),
+        Some(Err(error)) if error.is_halt() => Err(error),
+        // A pilot that missed an outlier can be a hopeless start, so its failure proves nothing.
+        _ => from_null_model(problem, TOLERANCE, monitor),
+    }
+}
+
+/// Of an unpenalised problem, from the optimum of a like one with the same inputs.
+pub fn resume(problem: &Problem, like: Optimum, monitor: &dyn Monitor) -> Result<Optimum, Error> {
+    let objective = Objective::unpenalized(problem, like.centre, monitor);
+    converge(&objective, objective.at(like.parameters, None)?, like.iterations, TOLERANCE)
+}
+
+/// The fit to so many rows without their inputs.
+pub fn null_fit(
+    outcomes: &Outcomes,
+    (rows, intercept): (usize, bool),
+    monitor: &dyn Monitor,
+) -> Result<Optimum, Error> {
+    let x = Array2::zeros((rows, 0));
+    let problem = Problem { x: x.view(), outcomes, intercept, ridge: 0.0 };
+    let objective = Objective::unpenalized(&problem, Array1::zeros(0), monitor);
+    let start = objective.at(objective.null_parameters(), None)?;
+    match intercept && outcomes.offset.is_some() {
+        true => converge(&objective, start, 0, TOLERANCE),
+        false => Ok(Optimum::at(&objective, start, None, 0)),
+    }
+}
+
+/// One that allows for the rounding in a loss that comes to `value` over rows of this total `weight`.
+pub fn line_search(value: f64, weight: f64) -> Armijo {
+    Armijo {
+        contraction: Contraction::Halve,
+        max_trials: 60,
+        slack: 1e-13 * (value.abs() + weight),
+    }
+}
+
+impl Optimum {
+    pub fn at(
+        objective: &Objective,
+        here: Iterate,
+        hessian: Option<Hessian>,
+        iterations: usize,
+    ) -> Self {
+        let Iterate { parameters, loss, predictors: fitted, drift, .. } = here;
+        let centre = objective.centre.clone();
+        Self { centre, parameters, loss: loss.value, fitted, hessian, drift, iterations }
+    }
 }
 
 fn from_null_model(
@@ -69,19 +106,36 @@ fn from_null_model(
     converge(&objective, objective.at(objective.null_parameters(), None)?, 0, tolerance)
 }
 
+fn from_pilot(problem: &Problem, pilot: Optimum, monitor: &dyn Monitor) -> Result<Optimum, Error> {
+    let objective = match problem.ridge > 0.0 {
+        true => Objective { centre: pilot.centre, ..Objective::new(problem, monitor)? },
+        // Columns that are independent in a subsample are so in the whole.
+        false => Objective::unpenalized(problem, pilot.centre, monitor),
+    };
+    let start = objective.at(pilot.parameters, None)?;
+    let (here, iterations) = match pilot.hessian {
+        Some(hessian) => chord_steps(&objective, &hessian, start)?,
+        None => (start, 0),
+    };
+    converge(&objective, here, iterations, TOLERANCE)
+}
+
 /// `None` when the problem is too small for that to pay, or the subsample has no fit.
-fn pilot_fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Option<Optimum>, Halt> {
+fn pilot_fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Option<Optimum>, Error> {
     let ((predictors, terms), rows) = (problem.shape(), problem.x.nrows() / THINNING);
     if rows < PILOT_ROWS * predictors * terms.max(4) {
         return Ok(None);
     }
     let mut random = Random::new(0);
     let positions = Vec::from_iter((0..rows).map(|run| run * THINNING + random.below(THINNING)));
-    let Some(family) = problem.family.subsample(&positions) else { return Ok(None) };
+    let outcomes = &problem.outcomes.subsample(&positions);
+    if !outcomes.null_intercepts().iter().all(|intercept| intercept.is_finite()) {
+        return Ok(None);
+    }
     let (x, ridge) = (gather(problem.x, &positions), problem.ridge / THINNING as f64);
-    let pilot = Problem { x: x.view(), family: &*family, intercept: problem.intercept, ridge };
+    let pilot = Problem { x: x.view(), outcomes, intercept: problem.intercept, ridge };
     match from_null_model(&pilot, PILOT_TOLERANCE, monitor) {
-        Err(Error::Design(design::Error::Moments(moments::Error::Halted(halt)))) => Err(halt),
+        Err(error) if error.is_halt() => Err(error),
         optimum => Ok(optimum.ok()),
     }
 }
@@ -113,7 +167,8 @@ fn converge(
     tolerance: f64,
 ) -> Result<Optimum, Error> {
     let (is_penalized, mut step) = (objective.problem.ridge > 0.0, here.parameters.clone());
-    for iterations in steps_taken + 1..=MAX_ITERATIONS {
+    let flat = FLAT_DECREMENT * objective.unit;
+    for iterations in (steps_taken + 1..).take(MAX_ITERATIONS) {
         let is_factorized = !is_penalized || here.parameters.len() <= MAX_FACTORIZED;
         let hessian = if is_factorized { Hessian::at(objective, &here)? } else { None };
         step = match &hessian {
@@ -128,14 +183,13 @@ fn converge(
         if !is_penalized && here.loss.unseparated == 0 {
             return Err(separation(objective, &here.parameters, true)?.into());
         }
-        if !is_penalized && decrement < FLAT_DECREMENT && here.movement > DIVERGING_MOVEMENT {
+        if !is_penalized && decrement < flat && here.movement > DIVERGING_MOVEMENT {
             return Err(separation(objective, &step, false)?.into());
         }
         if length == 1.0 && here.movement < tolerance {
-            let (centre, parameters) = (objective.centre.clone(), here.parameters);
-            return Ok(Optimum { centre, parameters, loss: here.loss.value, hessian, iterations });
+            return Ok(Optimum::at(objective, here, hessian, iterations));
         }
-        objective.monitor.report(iterations, MAX_ITERATIONS, Some(("log loss", here.loss.value)));
+        objective.monitor.report(iterations, MAX_ITERATIONS, Some(("loss", here.loss.value)));
     }
     Err(Error::NotConverged)
 }
@@ -164,8 +218,5 @@ fn separation(
     let lengths = objective.problem.design().marginals(objective.monitor)?.squares.sqrt();
     let slopes = direction.slice(s![.., objective.problem.intercepts()..]);
     let parts = slopes.abs().sum_axis(Axis(0)) * lengths;
-    let least = LEAST_PART * parts.fold(0.0, |most, part| part.max(most));
-    let mut columns = Vec::from_iter((0..parts.len()).filter(|&column| parts[column] > least));
-    columns.sort_by(|&a, &b| parts[b].total_cmp(&parts[a]));
-    Ok(Separation { is_complete, columns })
+    Ok(Separation::of_parts(parts.view(), is_complete))
 }

@@ -2,55 +2,33 @@
 //!
 //! The fitter knows the inputs and the ridge. Only the `Family` knows the outcomes and the link.
 
+mod estimates;
 mod hessian;
 mod irls;
+pub mod log_link;
 mod objective;
+mod outcomes;
 
-use std::ops::Range;
+use ndarray::{Array1, ArrayView1, ArrayView2};
 
-use ndarray::{Array1, ArrayView2};
-
+pub use self::estimates::{Covariance, Estimates};
 pub use self::hessian::Hessian;
-pub use self::irls::{Optimum, solve};
+pub use self::irls::{Optimum, line_search, null_fit, solve};
 pub use self::objective::{Iterate, Objective};
-use crate::kernels::exec::monitor::Halt;
-use crate::kernels::models::regress::design::{self, Design};
+pub use self::outcomes::{Family, Loss, Outcomes, mean_over};
+use crate::kernels::exec::monitor::{Halt, Monitor};
+use crate::kernels::linalg::cholesky::{PRODUCTS_RESOLUTION, Whitening};
+use crate::kernels::models::regress::design::{self, Design, Marginals};
 use crate::kernels::stats::moments::{self, Sample};
 
-/// The rows' outcomes, and their negative log-likelihood as a convex function of each row's linear
-/// predictors.
-pub trait Family: Sync {
-    /// How many linear predictors a row has.
-    fn predictors(&self) -> usize;
-
-    /// The best intercepts of a model without inputs.
-    fn null_intercepts(&self) -> Array1<f64>;
-
-    /// Replaces the `predictors` of these rows by the loss's derivatives in them, and writes each
-    /// row's `curvatures`: its IRLS working weights `w`, and then as many cross factors `c`. The second
-    /// derivative is `w[a]` in one predictor and `-c[a] * c[b]` across two.
-    fn evaluate(&self, rows: Range<usize>, predictors: &mut [f64], curvatures: &mut [f64]) -> Loss;
-
-    /// The ridge falls on each predictor's slopes less this fraction of all the predictors' sum.
-    fn ridge_coupling(&self) -> f64;
-
-    /// The outcomes of some rows, unless those could have no fit.
-    fn subsample(&self, rows: &[usize]) -> Option<Box<dyn Family>>;
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Loss {
-    /// The negative log-likelihood.
-    pub value: f64,
-    /// The rows whose loss would not vanish if the predictors were scaled up without end.
-    pub unseparated: usize,
-}
+/// A column with a smaller fraction of the largest part in a separation has none.
+const LEAST_PART: f64 = 1e-3;
 
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
     /// Without a column for the intercept.
     pub x: ArrayView2<'a, f64>,
-    pub family: &'a dyn Family,
+    pub outcomes: &'a Outcomes<'a>,
     pub intercept: bool,
     /// Not negative. Adds `ridge * sum(b^2) / 2` on standardised inputs to the summed loss.
     pub ridge: f64,
@@ -76,7 +54,8 @@ pub struct Separation {
 
 impl<'a> Problem<'a> {
     pub fn design(&self) -> Design<'a> {
-        Design { sample: Sample::of(self.x), intercept: self.intercept }
+        let sample = Sample { weights: self.outcomes.weights.as_deref(), ..Sample::of(self.x) };
+        Design { sample, intercept: self.intercept }
     }
 
     pub fn intercepts(&self) -> usize {
@@ -85,17 +64,55 @@ impl<'a> Problem<'a> {
 
     /// Of the parameters: predictors × terms.
     pub fn shape(&self) -> (usize, usize) {
-        (self.family.predictors(), self.design().terms())
+        (self.outcomes.family.predictors(), self.design().terms())
     }
 
     /// A view's lifetime does not shorten by itself.
     fn reborrow(&self) -> Problem<'_> {
-        let Self { family, intercept, ridge, .. } = *self;
-        Problem { x: self.x.view(), family, intercept, ridge }
+        let Self { outcomes, intercept, ridge, .. } = *self;
+        Problem { x: self.x.view(), outcomes, intercept, ridge }
+    }
+}
+
+/// The means of the inputs, unless they depend on one another.
+pub fn independent_means(
+    design: Design,
+    monitor: &dyn Monitor,
+) -> Result<Array1<f64>, design::Error> {
+    design.check_rows()?;
+    let moments = design.moments(monitor)?;
+    let marginals = Marginals::of(&moments);
+    let precision = marginals.precision(PRODUCTS_RESOLUTION);
+    Whitening::of_products(moments.products.view(), precision, monitor)??;
+    Ok(moments.means)
+}
+
+/// The means and sample variances by which a penalty standardises the inputs. Weights count as
+/// repeated rows, unless they average under 1. A constant column has the variance 0.
+pub fn standardization(
+    design: Design,
+    monitor: &dyn Monitor,
+) -> Result<(Array1<f64>, Array1<f64>), design::Error> {
+    let Marginals { weight, means, squares } = design.marginals(monitor)?;
+    let freedom = weight - (weight / design.counted_rows() as f64).min(1.0);
+    Ok((means, squares / if freedom > 0.0 { freedom } else { weight }))
+}
+
+impl Separation {
+    /// From how far each column moves the linear predictors along the direction.
+    pub fn of_parts(parts: ArrayView1<f64>, is_complete: bool) -> Self {
+        let least = LEAST_PART * parts.fold(0.0, |most, part| part.max(most));
+        let mut columns = Vec::from_iter((0..parts.len()).filter(|&column| parts[column] > least));
+        columns.sort_by(|&a, &b| parts[b].total_cmp(&parts[a]));
+        Self { is_complete, columns }
     }
 }
 
 impl Error {
+    pub fn is_halt(&self) -> bool {
+        matches!(self, Self::Design(design::Error::Moments(moments::Error::Halted(_))))
+    }
+
     /// An error about some of a design's columns, with the numbers that they have in the whole.
     pub fn renumbered(self, number: impl Fn(usize) -> usize) -> Self {
         match self {

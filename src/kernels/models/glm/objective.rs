@@ -8,13 +8,12 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
-use super::{Error, Loss, Problem};
+use super::{Error, Loss, Problem, independent_means, line_search, standardization};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
-use crate::kernels::linalg::cholesky::{PRODUCTS_RESOLUTION, Whitening, add_scaled};
+use crate::kernels::linalg::cholesky::add_scaled;
 use crate::kernels::linalg::products::{multiply_add, multiply_into};
-use crate::kernels::models::regress::design::{self, Marginals};
-use crate::kernels::optimize::line_search::{Armijo, Contraction};
+use crate::kernels::optimize::line_search::Armijo;
 use crate::kernels::simd::panels::row;
 use crate::kernels::simd::{dot, vectorized};
 use crate::kernels::stats::moments::{Sample, stripes};
@@ -26,6 +25,8 @@ pub struct Objective<'a> {
     pub centre: Array1<f64>,
     /// For each term, the ridge in the data's units; 0 for the intercept.
     pub(super) penalties: Array1<f64>,
+    /// The usual weight of a row, which sets the scale of the loss.
+    pub(super) unit: f64,
     pub monitor: &'a dyn Monitor,
 }
 
@@ -36,9 +37,12 @@ pub struct Iterate {
     /// With the penalty.
     pub value: f64,
     pub loss: Loss,
-    /// The most that a linear predictor changed from the previous iterate; relatively, beyond 1.
+    /// The most that a linear predictor changed from the previous iterate.
+    pub(super) drift: f64,
+    /// The same, but relatively for a predictor beyond 1.
     pub(super) movement: f64,
-    predictors: Array2<f64>,
+    /// Without the offsets.
+    pub(super) predictors: Array2<f64>,
     curvatures: Array2<f64>,
 }
 
@@ -51,6 +55,7 @@ struct Part<'a> {
     predictors: &'a mut [f64],
     curvatures: &'a mut [f64],
     loss: Loss,
+    drift: f64,
     movement: f64,
 }
 
@@ -59,43 +64,49 @@ impl<'a> Objective<'a> {
     pub fn new(problem: &'a Problem, monitor: &'a dyn Monitor) -> Result<Self, Error> {
         let (design, mut penalties) = (problem.design(), Array1::zeros(problem.shape().1));
         let centre = if problem.ridge > 0.0 {
-            let Marginals { weight, means, squares } = design.marginals(monitor)?;
+            let (means, variances) = standardization(design, monitor)?;
             // Any penalty holds the slope of a constant column at 0.
-            let variances = squares.mapv(|sum| if sum > 0.0 { sum / (weight - 1.0) } else { 1.0 });
+            let variances = variances.mapv(|variance| if variance > 0.0 { variance } else { 1.0 });
             penalties.slice_mut(s![problem.intercepts()..]).assign(&(variances * problem.ridge));
             means
         } else {
-            design.check_rows()?;
-            let moments = design.moments(monitor)?;
-            let marginals = Marginals::of(&moments);
-            let precision = marginals.precision(PRODUCTS_RESOLUTION);
-            Whitening::of_products(moments.products.view(), precision, monitor)?
-                .map_err(design::Error::Dependent)?;
-            moments.means
+            independent_means(design, monitor)?
         };
-        Ok(Self { problem: problem.reborrow(), centre, penalties, monitor })
+        Ok(Self { penalties, ..Self::unpenalized(problem, centre, monitor) })
+    }
+
+    /// Of inputs that are known to be independent.
+    pub(super) fn unpenalized(
+        problem: &'a Problem,
+        centre: Array1<f64>,
+        monitor: &'a dyn Monitor,
+    ) -> Self {
+        let (penalties, unit) = (Array1::zeros(problem.shape().1), problem.outcomes.mean_weight());
+        Self { problem: problem.reborrow(), centre, penalties, unit, monitor }
     }
 
     /// The best parameters with every slope at 0.
     pub fn null_parameters(&self) -> Array2<f64> {
         let mut parameters = Array2::zeros(self.problem.shape());
         if self.problem.intercept {
-            parameters.column_mut(0).assign(&self.problem.family.null_intercepts());
+            parameters.column_mut(0).assign(&self.problem.outcomes.null_intercepts());
         }
         parameters
     }
 
     pub fn at(&self, parameters: Array2<f64>, previous: Option<&Iterate>) -> Result<Iterate, Halt> {
         let (rows, count) = (self.problem.x.nrows(), parameters.nrows());
-        self.monitor.reserve(2.0 * 8.0 * rows as f64 * 3.0 * count as f64)?;
+        let (outcomes, each) = (self.problem.outcomes, self.problem.outcomes.curvatures());
+        self.monitor.reserve(2.0 * 8.0 * rows as f64 * (count + each) as f64)?;
         let [mut predictors, mut curvatures] =
-            [1, 2].map(|each| Array2::zeros((rows, each * count)));
+            [count, each].map(|width| Array2::zeros((rows, width)));
         let [mut all_predictors, mut all_curvatures] = [&mut predictors, &mut curvatures]
             .map(|cells| cells.as_slice_mut().expect("a new array is row-major"));
         let part = |rows: usize| Part {
             predictors: take_first(&mut all_predictors, rows * count),
-            curvatures: take_first(&mut all_curvatures, 2 * rows * count),
+            curvatures: take_first(&mut all_curvatures, rows * each),
             loss: Loss::default(),
+            drift: 0.0,
             movement: 0.0,
         };
         let previous = previous.and_then(|previous| previous.predictors.as_slice());
@@ -103,20 +114,26 @@ impl<'a> Objective<'a> {
             take_first(&mut part.predictors, predictors.len()).copy_from_slice(predictors);
             let before = previous.map_or(&[][..], |all| &all[block.start * count..]);
             for (before, after) in before.iter().zip(&*predictors) {
-                part.movement = part.movement.max((after - before).abs() / after.abs().max(1.0));
+                // A comparison is cheaper than a division, and rarely true.
+                let change = (after - before).abs();
+                if change > part.movement {
+                    part.drift = part.drift.max(change);
+                    part.movement = part.movement.max(change / after.abs().max(1.0));
+                }
             }
-            let curvatures = take_first(&mut part.curvatures, 2 * predictors.len());
-            part.loss.add(self.problem.family.evaluate(block, predictors, curvatures));
+            let curvatures = take_first(&mut part.curvatures, block.len() * each);
+            let losses = &mut [0.0; BLOCK][..block.len()];
+            part.loss.add(outcomes.evaluate(block, predictors, curvatures, losses));
         })?;
-        let (mut loss, mut movement) = (Loss::default(), 0.0);
+        let (mut loss, mut drift, mut movement) = (Loss::default(), 0.0, 0.0);
         for part in parts {
             loss.add(part.loss);
-            movement = part.movement.max(movement);
+            (drift, movement) = (part.drift.max(drift), part.movement.max(movement));
         }
         let penalty = self.penalty_gradient(&parameters);
         let value = loss.value + (&penalty * &parameters).sum() / 2.0;
         let gradient = sums + penalty;
-        Ok(Iterate { parameters, gradient, value, loss, movement, predictors, curvatures })
+        Ok(Iterate { parameters, gradient, value, loss, drift, movement, predictors, curvatures })
     }
 
     /// The Hessian at `here` times `direction`, without forming it.
@@ -134,14 +151,13 @@ impl<'a> Objective<'a> {
     }
 
     fn penalty_gradient(&self, parameters: &Array2<f64>) -> Array2<f64> {
-        let coupling = self.problem.family.ridge_coupling();
+        let coupling = self.problem.outcomes.family.ridge_coupling();
         (parameters - parameters.sum_axis(Axis(0)) * coupling) * &self.penalties
     }
 
-    /// One that allows for the rounding in a sum over the rows that comes to `value`.
+    /// For a step from where the objective is `value`.
     pub fn line_search(&self, value: f64) -> Armijo {
-        let slack = 1e-13 * (value.abs() + self.problem.x.nrows() as f64);
-        Armijo { contraction: Contraction::Halve, max_trials: 60, slack }
+        line_search(value, self.unit * self.problem.x.nrows() as f64)
     }
 
     /// Sums the centred rows, each times the factors that `visit` makes of its linear predictors.
@@ -236,7 +252,7 @@ impl Iterate {
         self.curvatures.slice(s![.., ..self.parameters.nrows()])
     }
 
-    pub fn cross_factors(&self, position: usize) -> &[f64] {
+    pub(super) fn cross_factors(&self, position: usize) -> &[f64] {
         &row(self.curvatures.view(), position)[self.parameters.nrows()..]
     }
 
@@ -244,16 +260,12 @@ impl Iterate {
     #[inline]
     pub fn multiply_by_curvature(&self, position: usize, vector: &mut [f64]) {
         let (weights, factors) = row(self.curvatures.view(), position).split_at(vector.len());
+        if factors.is_empty() {
+            return vector[0] *= weights[0];
+        }
         let total: f64 = vector.iter().zip(factors).map(|(cell, factor)| cell * factor).sum();
         for ((cell, weight), factor) in vector.iter_mut().zip(weights).zip(factors) {
             *cell = weight * *cell - factor * (total - factor * *cell);
         }
-    }
-}
-
-impl Loss {
-    fn add(&mut self, other: Self) {
-        self.value += other.value;
-        self.unseparated += other.unseparated;
     }
 }

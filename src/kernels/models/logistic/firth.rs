@@ -10,6 +10,7 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::products::multiply_into;
 use crate::kernels::models::glm::{Error, Hessian, Iterate, Objective, Optimum, Problem};
 use crate::kernels::optimize::line_search::{Ray, Trial};
+use crate::kernels::stats::descriptive::softmax;
 
 const MAX_ITERATIONS: usize = 1000;
 /// The Newton decrement at which the estimates are right to 1e-8 of their standard errors.
@@ -27,7 +28,7 @@ struct Penalized {
     gradient: Array2<f64>,
 }
 
-/// The family is the multinomial, without a ridge. The optimum's Hessian is the Fisher information.
+/// The link is the logit, without a ridge. The optimum's Hessian is the Fisher information.
 pub fn solve(problem: &Problem, monitor: &dyn Monitor) -> Result<Optimum, Error> {
     let objective = Objective::new(problem, monitor)?;
     let start = Penalized::at(&objective, objective.null_parameters())?;
@@ -37,9 +38,7 @@ pub fn solve(problem: &Problem, monitor: &dyn Monitor) -> Result<Optimum, Error>
         let slope_at = |point: &Penalized| (&step * &point.gradient).sum();
         let ray = Ray { value: here.value, slope: slope_at(&here) };
         if -ray.slope <= TOLERANCE {
-            let Penalized { plain: Iterate { parameters, loss, .. }, information, .. } = here;
-            let (centre, hessian) = (objective.centre, Some(information));
-            return Ok(Optimum { centre, parameters, loss: loss.value, hessian, iterations });
+            return Ok(Optimum::at(&objective, here.plain, Some(here.information), iterations));
         }
         let found = objective.line_search(here.value).backtrack(ray, length, |length| {
             let next = Penalized::at(&objective, &here.plain.parameters + &step * length)?;
@@ -79,14 +78,19 @@ fn score_adjustment(
 ) -> Result<Array2<f64>, Halt> {
     let (count, size) = (here.parameters.nrows(), here.parameters.len());
     objective.monitor.reserve(8.0 * (BLOCK * count + size) as f64 * size as f64)?;
-    let root = information.inverse_root(&objective.centre);
+    let root = information.covariance().root_about(&objective.centre);
+    let offset = objective.problem.outcomes.offset.as_deref();
     let (sums, _) =
         objective.sum_rows(&here.parameters, drop, |(), positions, rows, factors| {
             let mut results = positions.zip(factors.chunks_exact_mut(count));
+            let mut chances = vec![0.0; 1 + count];
             for rows in rows.axis_chunks_iter(Axis(0), BLOCK) {
                 let whitened = whitened(rows, root.view(), count);
                 for (of_row, (position, factors)) in whitened.outer_iter().zip(results.by_ref()) {
-                    let mean = aview1(here.cross_factors(position)).dot(&of_row);
+                    chances[0] = offset.map_or(0.0, |offset| -offset[position]);
+                    chances[1..].copy_from_slice(factors);
+                    softmax(&mut chances);
+                    let mean = aview1(&chances[1..]).dot(&of_row);
                     for (factor, own) in factors.iter_mut().zip(of_row.outer_iter()) {
                         *factor = own.dot(&own) / 2.0 - own.dot(&mean);
                     }

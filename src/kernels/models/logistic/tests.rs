@@ -1,4 +1,4 @@
-use ndarray::array;
+use ndarray::{array, s};
 
 use super::*;
 use crate::kernels::exec::monitor::{Halt, Strict, Unwatched};
@@ -7,13 +7,15 @@ use crate::kernels::fixtures::{assert_close, normal, single_columns, three_class
 use crate::kernels::linalg::cholesky::Dependence;
 use crate::kernels::linalg::det;
 use crate::kernels::models::glm::Separation;
-use crate::kernels::optimize::stepwise::Direction;
+use crate::kernels::optimize::penalty_path::{Folds, Shrinkage};
+use crate::kernels::optimize::stepwise::{Direction, Search};
 use crate::kernels::stats::posterior::probabilities;
 
 fn problem<'a>(x: &'a Array2<f64>, codes: &'a [u32], ridge: f64) -> Problem<'a> {
     let count = *codes.iter().max().unwrap() as usize + 1;
-    let penalty = if ridge > 0.0 { Penalty::Ridge(ridge) } else { Penalty::None };
-    Problem { x: x.view(), classes: Classes { codes, count }, intercept: true, penalty }
+    let penalty = if ridge > 0.0 { Penalty::Elastic { ridge, lasso: 0.0 } } else { Penalty::None };
+    let classes = Classes { codes, count };
+    Problem { x: x.view(), classes, weights: None, offset: None, intercept: true, penalty }
 }
 
 fn fitted(x: &Array2<f64>, codes: &[u32], ridge: f64) -> Array2<f64> {
@@ -201,8 +203,13 @@ fn a_column_of_ones_stands_in_for_the_intercept() {
 fn selection_keeps_the_input_that_matters() {
     let (x, codes) = noisy(200, 3, 2);
     for direction in [Direction::Stepwise, Direction::Backward] {
-        let found =
-            select(&problem(&x, &codes, 0.0), &single_columns(3), &[], direction, &Unwatched);
+        let found = select(
+            &problem(&x, &codes, 0.0),
+            &single_columns(3),
+            &[],
+            Search::by_aic(direction),
+            &Unwatched,
+        );
         assert_eq!(found.unwrap().columns, [0]);
     }
 }
@@ -213,4 +220,41 @@ fn threads_change_nothing_and_interruption_stops() {
     let run = || fit(&problem(&x, &codes, 0.0), &Unwatched).unwrap();
     assert_eq!(on_threads(1, run), on_threads(2, run));
     assert_eq!(fit(&problem(&x, &codes, 0.0), &Strict::STOPPED), Err(Halt::Interrupted.into()));
+}
+
+/// The subgradient conditions, worked out plainly. Two of the inputs are all but the same.
+#[test]
+fn a_lasso_reaches_the_optimum_in_any_shape() {
+    for (rows, columns, ridge, lasso) in
+        [(3000, 6, 0.0, 20.0), (40, 300, 0.0, 1.0), (40, 90, 2.0, 0.3), (25, 20, 0.0, 1e-3)]
+    {
+        let (mut x, codes) = noisy(rows, columns, 2);
+        let twin = &x.column(0) + &(&x.column(1) * 1e-3);
+        x.column_mut(1).assign(&twin);
+        let problem =
+            Problem { penalty: Penalty::Elastic { ridge, lasso }, ..problem(&x, &codes, 0.0) };
+        let line = fit(&problem, &Unwatched).unwrap().log_odds;
+        let chances = probabilities(line.apply(x.view(), &Unwatched).unwrap()).unwrap();
+        let errors = &chances.column(1) - &Array1::from_iter(codes.iter().map(|&c| f64::from(c)));
+        let sds = x.std_axis(Axis(0), 1.0);
+        let (pulls, slopes) = (errors.dot(&x) / &sds, &line.weights.row(1) * &sds);
+        assert!(errors.sum().abs() < 1e-7 && slopes.iter().any(|&slope| slope == 0.0));
+        for (pull, &slope) in pulls.iter().zip(&slopes) {
+            let excess = match slope {
+                0.0 => pull.abs() - lasso,
+                _ => (pull + ridge * slope + lasso.copysign(slope)).abs(),
+            };
+            assert!(excess < 1e-6, "{rows} × {columns}: {excess}");
+        }
+    }
+}
+
+#[test]
+fn a_path_is_the_same_on_any_threads_and_can_be_stopped() {
+    let (x, codes) = noisy(150, 4, 3);
+    let folds = Folds { codes: (0..150).map(|row| row % 3).collect(), count: 3 };
+    let (problem, search) = (problem(&x, &codes, 0.0), (Shrinkage::Lasso, folds));
+    let run = || path(&problem, &search, &Unwatched).unwrap();
+    assert_eq!(on_threads(1, run), on_threads(3, run));
+    assert_eq!(path(&problem, &search, &Strict::STOPPED), Err(Halt::Interrupted.into()));
 }

@@ -92,6 +92,6 @@ pub(super) fn follow(
     Ok(path)
 }
 
-pub(super) fn soft_threshold(value: f64, threshold: f64) -> f64 {
+pub fn soft_threshold(value: f64, threshold: f64) -> f64 {
     value - value.clamp(-threshold, threshold)
 }

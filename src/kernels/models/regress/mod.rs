@@ -25,7 +25,7 @@ use ndarray::{Array1, ArrayView1, ArrayView2, Axis, array, s};
 pub use self::cross_validation::CrossValidation;
 pub use self::design::RESOLUTION;
 use self::design::{Design, Marginals};
-pub use self::elastic_net::{Penalty, elastic_net};
+pub use self::elastic_net::{Penalty, elastic_net, soft_threshold};
 pub use self::gradient_descent::{Descent, conjugate_gradient, gradient_descent};
 pub use self::influence::Influence;
 pub use self::least_squares::{Inference, least_squares};

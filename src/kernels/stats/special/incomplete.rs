@@ -107,7 +107,7 @@ fn continued_fraction(first: f64, terms: impl Fn(f64) -> (f64, f64)) -> f64 {
 }
 
 /// ln x! less Stirling's approximation of it.
-fn stirling_error(x: f64) -> f64 {
+pub fn stirling_error(x: f64) -> f64 {
     const SERIES: [f64; 7] = [
         1.0 / 12.0,
         -1.0 / 360.0,

@@ -4,7 +4,7 @@ mod incomplete;
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI, TAU};
 
-pub use self::incomplete::{beta_kernel, beta_tails, gamma_kernel, gamma_tails};
+pub use self::incomplete::{beta_kernel, beta_tails, gamma_kernel, gamma_tails, stirling_error};
 
 /// The factorial of the next whole number is beyond a float.
 const LAST_FACTORIAL: f64 = 170.0;
