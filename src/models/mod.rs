@@ -1,6 +1,7 @@
 //! One file a model: its declaration, fitted form and summary. What models have in common is in
 //! `framework`, and their arithmetic in `kernels`.
 
+mod boost;
 mod clustering;
 mod discriminant;
 mod ensemble;
@@ -93,6 +94,7 @@ pub const REGISTRY: &[Entry] = &[
     entry::<Supervised<knn::NearestNeighbors>>(SUPERVISED, "knn", knn::builtins),
     entry::<Supervised<tree::DecisionTree>>(SUPERVISED, "tree", tree::builtins),
     entry::<Supervised<forest::Forest>>(SUPERVISED, "forest", forest::builtins),
+    entry::<Supervised<boost::Boosting>>(SUPERVISED, "boost", boost::builtins),
     entry::<pca::Components>(SUPERVISED, "pca", pca::builtins),
     entry::<survival::KaplanMeier>(SURVIVAL, "kaplan_meier", survival::kaplan_meier::builtins),
     entry::<survival::CoxModel>(SURVIVAL, "cox", survival::cox::builtins),

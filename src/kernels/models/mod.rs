@@ -1,6 +1,7 @@
 //! The numerics of each model family, named as in the `models` layer. A family stands on the
 //! groundwork beside this folder.
 
+pub mod boost;
 pub mod clustering;
 pub mod discriminant;
 pub mod ensemble;
