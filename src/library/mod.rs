@@ -78,7 +78,10 @@ pub fn standard(arguments: &[String]) -> Library {
     library.add_topic("Tables", tables::builtins());
     library.add_topic("Plots", plots::builtins());
     library.add_topic("Smoothing", smoothing::builtins());
-    library.add_topic(significance::TOPIC, significance::builtins());
+    library.add_topic(
+        significance::TOPIC,
+        joined([significance::builtins(), models::anova::builtins()]),
+    );
     library.add_topic("Metrics", metrics::builtins());
     library.add_topic("Looking at a series", series::builtins());
     for (topic, builtins) in models::topics() {

@@ -2,6 +2,7 @@
 //! `framework`, and their arithmetic in `kernels`.
 
 mod boost;
+pub mod anova;
 mod clustering;
 mod discriminant;
 mod ensemble;

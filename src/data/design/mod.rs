@@ -125,6 +125,22 @@ impl Encoder {
         recipe: Recipe,
         monitor: &dyn Monitor,
     ) -> Result<Array2<f64>> {
+        let values = self.learn(table, formula, target, recipe, monitor)?;
+        match recipe.level_codes {
+            true => self.by_level_codes().fill(&values, table.len(), false, monitor),
+            false => self.fill(&values, table.len(), false, monitor),
+        }
+    }
+
+    /// Sets the variables and the columns, and gives the variables' values.
+    fn learn<'t>(
+        &mut self,
+        table: &'t Table,
+        formula: Option<&Formula>,
+        target: Option<(String, &Cells)>,
+        recipe: Recipe,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Values<'t>>> {
         let Expansion { factors, terms, polynomials } =
             formula.unwrap_or(&Formula::all_columns()).expand(table)?;
         let terms = offset::without_offsets(terms, &factors, recipe.offset)?;
@@ -147,10 +163,29 @@ impl Encoder {
         let values: Vec<Values>;
         (self.variables, values) = learned.collect::<Result<_>>()?;
         self.lay_out(terms, recipe, monitor)?;
-        match recipe.level_codes {
-            true => self.by_level_codes().fill(&values, table.len(), false, monitor),
-            false => self.fill(&values, table.len(), false, monitor),
-        }
+        Ok(values)
+    }
+
+    /// The encoding alone, for work that needs no matrix of all the rows.
+    pub fn without_matrix(
+        table: &Table,
+        formula: &Formula,
+        target: (String, &Cells),
+        recipe: Recipe,
+        monitor: &dyn Monitor,
+    ) -> Result<Encoder> {
+        let mut encoder = Encoder { intercept: formula.intercept, ..Encoder::default() };
+        encoder.learn(table, Some(formula), Some(target), recipe, monitor)?;
+        Ok(encoder)
+    }
+
+    /// With every column of its terms, also those that a fit left out. It must not be scaled.
+    pub fn unabridged(&self, monitor: &dyn Monitor) -> Result<Encoder> {
+        let mut terms: Vec<_> = self.columns.iter().map(DesignColumn::variables).collect();
+        terms.dedup();
+        let mut encoder = Encoder { columns: Vec::new(), ..self.clone() };
+        encoder.lay_out(terms, Recipe { drop_first_level: true, ..Recipe::default() }, monitor)?;
+        Ok(encoder)
     }
 
     /// Makes the design columns of terms, each given as its variables.

@@ -2,7 +2,7 @@
 
 use super::supervised::Training;
 use super::word_for;
-use crate::data::design::{DesignColumn, Encoder};
+use crate::data::design::{DesignColumn, Encoder, Variable};
 use crate::data::number::MISSING;
 use crate::data::{Table, Text, table};
 use crate::kernels::models::regress::design::columns_of;
@@ -64,7 +64,7 @@ pub fn select(
     search: impl FnOnce(&Training, &[Group], Direction) -> Result<Selection>,
 ) -> Result<Option<Table>> {
     let Some(direction) = direction(call)? else { return Ok(None) };
-    let (groups, names) = groups(&training.schema.encoder, false);
+    let (groups, names) = groups(&training.schema.encoder, label);
     let selection = search(training, &groups, direction)?;
     keep_columns(training, &selection.columns);
     steps_table(&selection, direction, &names, criterion).map(Some)
@@ -78,7 +78,8 @@ pub fn select_by_information(
 ) -> Result<Option<Table>> {
     let Some(search) = asked_search(call)? else { return Ok(None) };
     let is_exhaustive = search.strategy == Strategy::BestSubset;
-    let (groups, names) = groups(&training.schema.encoder, is_exhaustive);
+    let name = if is_exhaustive { Variable::written } else { label };
+    let (groups, names) = groups(&training.schema.encoder, name);
     if is_exhaustive && groups.len() > MOST_GROUPS {
         let error = error!(
             "{} terms have too many subsets to try them all: the most is {MOST_GROUPS}",
@@ -152,13 +153,14 @@ pub fn keep_columns(training: &mut Training, columns: &[usize]) {
     training.schema.encoder = training.schema.encoder.keeping(columns);
 }
 
-/// The terms, with their names. The columns of a text input or a spline enter and leave together,
-/// and with `whole_polynomials` so do the powers of a `poly`.
-fn groups(encoder: &Encoder, whole_polynomials: bool) -> (Vec<Group>, Vec<Text>) {
-    let name = |at: usize| match &encoder.variables[at].polynomial {
-        Some(polynomial) if whole_polynomials => polynomial.to_string(),
-        _ => encoder.variables[at].label(None),
-    };
+fn label(variable: &Variable) -> String {
+    variable.label(None)
+}
+
+/// The terms, with their names. Neighbouring columns whose variables have the same names are one
+/// term: those of a text input or a spline, and by `Variable::written` the powers of a `poly`.
+pub fn groups(encoder: &Encoder, name: fn(&Variable) -> String) -> (Vec<Group>, Vec<Text>) {
+    let name = |at: usize| name(&encoder.variables[at]);
     let parts = |column: &DesignColumn| Vec::from_iter(column.variables().into_iter().map(name));
     let columns = Vec::from_iter(encoder.columns.iter().map(parts));
     let terms = Vec::from_iter(columns.chunk_by(PartialEq::eq).map(|run| (&run[0], run.len())));

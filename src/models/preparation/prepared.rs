@@ -96,6 +96,11 @@ fn offering_imputation(error: Diagnostic, data: &Value, scope: &Scope) -> Diagno
 }
 
 impl Prepared {
+    /// The model that stands on the prepared rows, or `model` itself if it has no steps.
+    pub fn within(model: &Fitted) -> &Fitted {
+        model.downcast::<Prepared>().map_or(model, |prepared| &prepared.model)
+    }
+
     /// Whether a model's saved parts are those of one with steps.
     pub fn is_stored_in(parts: &Datum) -> bool {
         matches!(parts, Datum::Record(parts) if parts.iter().any(|(name, _)| name == "prepared"))

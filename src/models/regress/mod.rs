@@ -178,6 +178,16 @@ impl Regression {
         if let Method::LeastSquares(inference) = &self.method { Some(inference) } else { None }
     }
 
+    /// The same, if its tests assume one variance for all rows.
+    pub fn classical_inference(&self) -> Option<&Inference> {
+        self.inference().filter(|inference| inference.sandwich.is_none())
+    }
+
+    /// Those of the training rows, which a saved model lacks.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.rows.get().ok()?.weights.as_deref()
+    }
+
     /// The line and the inference of a least-squares fit.
     pub fn least_squares(&self) -> Option<(&Projection, &Inference)> {
         Some((&self.line, self.inference()?))

@@ -2,6 +2,7 @@
 //! descent.
 
 mod active_set;
+pub mod anova;
 mod covariance;
 mod cross_validation;
 pub mod design;
