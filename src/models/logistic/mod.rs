@@ -117,6 +117,10 @@ stored!(Logistic { coefficients, standard_errors, covariance, log_odds, loglik, 
     if standard_errors.iter().all(|errors| errors.dim() == coefficients.dim()));
 
 impl LogisticRegression {
+    pub fn is_maximum_likelihood(&self) -> bool {
+        self.ridge == 0.0 && self.lasso.unwrap_or(0.0) == 0.0 && self.is_firth != Some(true)
+    }
+
     /// A row for each class but the one that they are set against.
     fn coefficients(&self) -> Array2<f64> {
         if self.positive == 0 {
