@@ -1,8 +1,8 @@
 //! One file a model: its declaration, fitted form and summary. What models have in common is in
 //! `framework`, and their arithmetic in `kernels`.
 
-mod boost;
 pub mod anova;
+mod boost;
 mod clustering;
 mod discriminant;
 mod ensemble;

@@ -7,9 +7,11 @@ use std::rc::Rc;
 
 use super::framework::evaluation::Known;
 use super::framework::supervised::Schema;
+use crate::data::Table;
 use crate::kernels::models::regress::anova::Adjustment;
 use crate::runtime::{Builtin, Call, Fitted, FromValue, Result, Value};
 use crate::syntax::{Diagnostic, error};
+use crate::view::{Block, Grid};
 
 const NOT_SHOWN: &str = "A p-value is not the chance that its null hypothesis is true, and does not \
                          show how large an effect is, or what causes it.";
@@ -62,6 +64,17 @@ fn anova(call: &mut Call) -> Result<Value> {
             Err(call.wrong("m", expected).hint("for a table, add a formula: `anova(t, y ~ group)`"))
         }
     }
+}
+
+/// A row that is not tested has blanks, since nothing is unknown about it.
+fn grid(table: &Table) -> Block {
+    let mut grid = Grid::of_results(table);
+    let figures = grid.columns.iter_mut().filter(|column| column.is_numeric);
+    figures
+        .flat_map(|column| &mut column.cells)
+        .filter(|cell| *cell == "missing")
+        .for_each(String::clear);
+    Block::Grid(grid)
 }
 
 fn training_rows(schema: &Schema) -> Result<Known> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ndarray::{Array2, Axis, concatenate};
 
-use super::{NOT_SHOWN, no_spread, not_plain, training_rows};
+use super::{NOT_SHOWN, grid, no_spread, not_plain, training_rows};
 use crate::data::design::split_offset;
 use crate::data::number::MISSING;
 use crate::data::{Table, Text, table};
@@ -20,7 +20,7 @@ use crate::models::regress::Regression;
 use crate::models::survival::CoxModel;
 use crate::runtime::{Fitted, FromValue, Origin, Result, Value};
 use crate::syntax::error;
-use crate::view::{Block, Document, Grid};
+use crate::view::Document;
 
 /// What the comparison needs of one fit.
 struct Fit<'m> {
@@ -103,7 +103,7 @@ fn page(fits: &[Fit], is_least_squares: bool, tests: &Table) -> Result<Document>
     let null = format!("what a fit adds to the one above it explains nothing of {target}");
     Ok(Document::titled(title)
         .pairs([("Null hypothesis", null), ("Alternative", "it does".to_owned())])
-        .with(Block::Grid(Grid::of_results(&shown)))
+        .with(grid(&shown))
         .paragraph(format!("{arithmetic} {NOT_SHOWN}")))
 }
 

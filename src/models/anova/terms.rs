@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{NOT_SHOWN, no_spread, not_kept, not_plain, training_rows};
+use super::{NOT_SHOWN, grid, no_spread, not_kept, not_plain, training_rows};
 use crate::data::design::{Encoder, Recipe, Rows, Target, Task, Variable, split_offset};
 use crate::data::formula::Factor;
 use crate::data::number::MISSING;
@@ -21,7 +21,7 @@ use crate::models::preparation::Prepared;
 use crate::models::regress::Regression;
 use crate::runtime::{Call, Fitted, Origin, Result, Value};
 use crate::syntax::{error, plural};
-use crate::view::{Block, Document, Grid};
+use crate::view::Document;
 
 /// A number input with so many values may well stand for groups.
 const LIKE_GROUPS: std::ops::RangeInclusive<usize> = 3..=12;
@@ -170,7 +170,7 @@ impl Analysis<'_> {
         };
         Document::titled(format!("Analysis of variance of {target}, on {}", plural(rows, "row")))
             .pairs([("Null hypothesis", null), ("Alternative", alternative)])
-            .with(Block::Grid(Grid::of_results(table)))
+            .with(grid(table))
             .paragraph(format!(
                 "mean_sq is sum_sq / df, and the statistic F is a term's mean_sq over that of the \
                  residuals. {NOT_SHOWN} Nor does it say which groups differ: `tukey` does."
