@@ -7,7 +7,7 @@ use crate::models::framework::pictures::strewn;
 use crate::runtime::Result;
 use crate::syntax::error;
 use crate::view::chart::{Axis, Chart, Layer, Mark, Paint, Ramp, Scale, Stroke};
-use crate::view::figures::figure;
+use crate::view::figures::significant;
 
 /// A picture of contributions has at most this many inputs,
 const MOST_INPUTS: usize = 12;
@@ -47,7 +47,7 @@ pub fn waterfall(score: &str, base: f64, mut steps: Vec<(String, f64)>) -> Chart
         (name, [from, reached])
     });
     bars(spans.collect(), Axis::linear(score), paint)
-        .titled(format!("From the base, {}, to this row's {}", figure(base), figure(reached)))
+        .titled(format!("From the base, {}, to {}", significant(base, 4), significant(reached, 4)))
         .with(Layer::new(Mark::Segments { ends: links, stroke: Stroke::Solid }, Paint::Muted))
         .with(Layer::new(Mark::Vertical(reached), Paint::Ink))
 }

@@ -23,7 +23,7 @@ const PLANE_THRESHOLDS: usize = 254;
 /// A table of answers covers the levels up to this one at most.
 const MOST_LEVELS: u32 = 1 << 12;
 /// Preparing a tree pays from this many rows for each of its leaves.
-const ROWS_PER_LEAF: usize = 6;
+const ROWS_PER_LEAF: usize = 16;
 
 pub struct Binned {
     /// For each tree, unless it had better be walked.

@@ -23,7 +23,7 @@ pub enum Input<'a> {
 pub struct Block {
     pub rows: usize,
     /// Input after input, as `Input::read` gives them.
-    values: Vec<f64>,
+    pub(super) values: Vec<f64>,
 }
 
 impl<'a> Inputs<'a> {

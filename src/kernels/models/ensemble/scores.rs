@@ -23,14 +23,14 @@ impl Ensemble {
             let (first, rows) = (index * size, cells.len() / outputs);
             monitor.report(first, inputs.rows, None);
             let block = inputs.block(first..first + rows);
-            let (mut bytes, mut walker) = (binned.bytes(&block), Walker::default());
+            let (mut bytes, mut walker) = (binned.bytes(&block), Walker::new(&block));
             // Output after output.
             let mut sums = vec![0.0; cells.len()];
             for (tree, small) in self.trees.iter().zip(&binned.trees) {
                 monitor.check()?;
                 match small {
                     Some(small) => small.add_to(&mut sums, tree, &mut bytes),
-                    None => walker.descend(tree, &block, 0..rows).for_each(|(row, leaf)| {
+                    None => walker.descend(tree, 0..rows).for_each(|(row, leaf)| {
                         tree.for_values(leaf, |output, value| sums[output * rows + row] += value);
                     }),
                 }

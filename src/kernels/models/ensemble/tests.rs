@@ -85,8 +85,8 @@ fn every_way_of_predicting_gives_the_same_bits() {
     let mut random = Random::new(1);
     let ensemble =
         random_ensemble(&[[1, 2, 31, 256, 257], [200; 5], [255; 5]].concat(), &mut random);
-    let x = random_rows(1700, &mut random);
-    for rows in [0, 1, 9, 300, 1700] {
+    let x = random_rows(4200, &mut random);
+    for rows in [0, 1, 9, 300, 4200] {
         let inputs = Inputs::of_matrix(x.slice(s![..rows, ..]));
         for ((row, output), &found) in ensemble.scores(&inputs, &Unwatched).unwrap().indexed_iter()
         {

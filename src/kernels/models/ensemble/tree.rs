@@ -204,6 +204,10 @@ impl Tree {
         }
     }
 
+    pub(super) fn asks_about_levels(&self) -> bool {
+        !self.sets.is_empty()
+    }
+
     pub(super) fn splits(&self) -> impl Iterator<Item = Node> {
         self.nodes.iter().copied().filter(|node| node.left > 0)
     }
@@ -249,7 +253,7 @@ impl Node {
 
     /// Whether a value goes right of a threshold.
     #[inline(always)]
-    fn is_exceeded_by(self, value: f64) -> bool {
+    pub fn is_exceeded_by(self, value: f64) -> bool {
         (value > self.number()) | (value.is_nan() & self.sends_gaps_right())
     }
 }

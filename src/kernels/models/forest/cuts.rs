@@ -1,11 +1,12 @@
-//! The best way to divide a node by one input, from its tallies.
+//! The best way to divide a node by one input, from its tallies or its histogram.
 
 use std::hint::select_unpredictable;
 
 use super::bag::Sample;
+use super::histogram::{HEAD, Histogram};
 use super::tallies::Tally;
 use crate::kernels::models::ensemble::{GAP, Side};
-use crate::kernels::models::tree::sides::Sides;
+use crate::kernels::models::tree::sides::{Sides, explained};
 
 pub struct Cut {
     pub gain: f64,
@@ -28,7 +29,7 @@ pub struct Totals {
     rows: usize,
     weight: f64,
     /// The outputs that the rows add to.
-    present: Vec<usize>,
+    pub present: Vec<usize>,
     /// By output, its weight and its amount.
     by_output: Vec<[f64; 2]>,
     sides: Vec<[f64; 2]>,
@@ -63,21 +64,24 @@ impl Totals {
         self.present.iter().map(move |&output| (output, mean(output)))
     }
 
-    /// Gaps are tried on both sides. On the right, they may also be the only rows there.
-    pub fn cut_numbers(&mut self, tallies: &mut [Tally], min_leaf: usize) -> Option<Cut> {
+    /// From a tally for each row.
+    pub fn cut_sorted(&mut self, tallies: &mut [Tally], min_leaf: usize) -> Option<Cut> {
         let gaps = tallies.iter().rev().take_while(|tally| tally.key == GAP).count();
-        let cut = |(gain, last_left), side| Cut {
-            gain,
-            rule: Rule::Ranks { last_left, gaps: (gaps > 0).then_some(side) },
-        };
-        let right = self.sweep(tallies, min_leaf).map(|best| cut(best, Side::Right));
-        if gaps == 0 {
-            return right;
-        }
-        tallies.rotate_right(gaps);
-        let left = self.sweep(tallies, min_leaf).filter(|&(_, last_left)| last_left != GAP);
-        let left = left.map(|best| cut(best, Side::Left));
-        left.into_iter().chain(right).max_by(|a, b| a.gain.total_cmp(&b.gain))
+        cut_numbers(gaps > 0, |side| {
+            if side == Side::Left {
+                tallies.rotate_right(gaps);
+            }
+            self.sweep(tallies, min_leaf).filter(|&(_, last_left)| last_left != GAP)
+        })
+    }
+
+    pub fn cut_counted(&mut self, histogram: &Histogram, min_leaf: usize) -> Option<Cut> {
+        let (buckets, gaps) = histogram.cells.split_at(histogram.cells.len() - histogram.stride);
+        cut_numbers(gaps[0] > 0.0, |side| {
+            let on_the_left = (side == Side::Left).then_some(gaps);
+            let (gain, bucket) = self.sweep_buckets(buckets, on_the_left, min_leaf)?;
+            Some((gain, histogram.last_key(bucket)))
+        })
     }
 
     /// Levels are ordered by their mean for one `output`, and a gap is one more level. For a number
@@ -105,15 +109,85 @@ impl Totals {
         let totals = self.present.iter().map(|&output| (output, self.by_output[output][1]));
         let mut sides = Sides::new(self.sides.as_mut_slice(), totals, self.weight);
         let (mut rows, most_rows) = (0, self.rows - min_leaf);
-        let (mut best, mut last_left) = (f64::NEG_INFINITY, 0);
+        let mut best = Best::default();
         for [tally, next] in tallies.array_windows() {
             sides.move_left(tally.output as usize, tally.weight, tally.amount);
             rows += tally.rows as usize;
             let is_allowed = (tally.key != next.key) & (rows >= min_leaf) & (rows <= most_rows);
-            let gain = sides.gain() + [f64::NEG_INFINITY, 0.0][usize::from(is_allowed)];
-            last_left = select_unpredictable(gain > best, tally.key, last_left);
-            best = if gain > best { gain } else { best };
+            best.offer(sides.gain(), is_allowed, tally.key as usize);
         }
-        (best > f64::NEG_INFINITY).then_some((best, last_left))
+        best.found().map(|(gain, key)| (gain, key as u32))
+    }
+
+    /// As `sweep`, but after each bucket. `first` is one more, which is on the left from the start.
+    /// The lowest bucket has rows.
+    fn sweep_buckets(
+        &mut self,
+        buckets: &[f64],
+        first: Option<&[f64]>,
+        min_leaf: usize,
+    ) -> Option<(f64, usize)> {
+        let first = |cell: usize| first.map_or(0.0, |cells| cells[cell]);
+        // Here each present output in turn has its sum on the left, and its total.
+        let sums = &mut self.sides[..self.present.len()];
+        for (sums, &output) in sums.iter_mut().zip(&self.present) {
+            *sums = [first(HEAD + output), self.by_output[output][1]];
+        }
+        let (mut rows, mut weight) = (first(0), first(1));
+        let (fewest, most) = (min_leaf as f64, (self.rows - min_leaf) as f64);
+        let mut best = Best::default();
+        for (bucket, cells) in buckets.chunks_exact(HEAD + self.by_output.len()).enumerate() {
+            (rows, weight) = (rows + cells[0], weight + cells[1]);
+            let mut squares = [0.0; 2];
+            for ([left, total], &output) in sums.iter_mut().zip(&self.present) {
+                *left += cells[HEAD + output];
+                let right = *total - *left;
+                squares = [squares[0] + *left * *left, squares[1] + right * right];
+            }
+            let is_allowed = (rows >= fewest) & (rows <= most);
+            best.offer(explained(squares, weight, self.weight), is_allowed, bucket);
+        }
+        let whole = sums.iter().map(|[_, total]| total * total).sum::<f64>() / self.weight;
+        best.found().map(|(explained, bucket)| (explained - whole, bucket))
+    }
+}
+
+/// `sweep` gives the best gain and last rank on the left, with the gaps on one side. On the right,
+/// they may also be the only rows there.
+#[inline(always)]
+fn cut_numbers(has_gaps: bool, mut sweep: impl FnMut(Side) -> Option<(f64, u32)>) -> Option<Cut> {
+    let mut cut = |side| {
+        let (gain, last_left) = sweep(side)?;
+        Some(Cut { gain, rule: Rule::Ranks { last_left, gaps: has_gaps.then_some(side) } })
+    };
+    let right = cut(Side::Right);
+    if !has_gaps {
+        return right;
+    }
+    cut(Side::Left).into_iter().chain(right).max_by(|a, b| a.gain.total_cmp(&b.gain))
+}
+
+/// The first of the highest scores, kept without a branch.
+struct Best {
+    score: f64,
+    place: usize,
+}
+
+impl Default for Best {
+    fn default() -> Self {
+        Best { score: f64::NEG_INFINITY, place: 0 }
+    }
+}
+
+impl Best {
+    #[inline(always)]
+    fn offer(&mut self, score: f64, is_allowed: bool, place: usize) {
+        let score = score + [f64::NEG_INFINITY, 0.0][usize::from(is_allowed)];
+        self.place = select_unpredictable(score > self.score, place, self.place);
+        self.score = if score > self.score { score } else { self.score };
+    }
+
+    fn found(self) -> Option<(f64, usize)> {
+        (self.score > f64::NEG_INFINITY).then_some((self.score, self.place))
     }
 }

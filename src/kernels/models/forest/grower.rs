@@ -1,15 +1,27 @@
 //! Grows one tree of a forest, depth first, so that a subtree's rows stay in the cache.
+//!
+//! A forest tries few inputs at a node, so it orders the rows by them there and then. Keeping every
+//! input sorted, as a single tree does, would cost more. Few rows are sorted. Many are counted into
+//! buckets, spread over the ranks that the node spans, and a number is cut between two of those.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::bag::Sample;
 use super::cuts::{Cut, Rule, Totals};
-use super::tallies::Tallier;
+use super::histogram::{HEAD, Histogram};
+use super::tallies::{Keys, Tally};
 use super::{Settings, Training};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::models::ensemble::{GAP, Input, LevelSet, Question, Side, Split, Tree};
 use crate::kernels::stats::random::Random;
+
+/// A node of up to so many rows tries every threshold.
+const MOST_SORTED: usize = 16;
+/// A larger one has a bucket for every four rows, within these limits.
+const BUCKETS: (usize, usize) = (16, 256);
+/// Counting beats sorting while it fills no more than this many cells for each row.
+const CELLS_PER_ROW: usize = 16;
 
 /// The tree, and what the splits on each input gained.
 pub fn grow(
@@ -27,7 +39,9 @@ pub fn grow(
         random,
         candidates: (0..training.keys.len()).collect(),
         totals: Totals::new(training.outputs),
-        tallier: Tallier::default(),
+        keys: Keys::default(),
+        tallies: Vec::new(),
+        histogram: Histogram::default(),
         spare: vec![Sample::default(); samples.len()],
         monitor,
     };
@@ -56,7 +70,9 @@ struct Grower<'a, 'x> {
     /// All inputs. Those that are known to be constant at a node come first.
     candidates: Vec<usize>,
     totals: Totals,
-    tallier: Tallier,
+    keys: Keys,
+    tallies: Vec<Tally>,
+    histogram: Histogram,
     spare: Vec<Sample>,
     monitor: &'a dyn Monitor,
 }
@@ -96,7 +112,7 @@ impl Grower<'_, '_> {
             let drawn = place + self.random.below(self.candidates.len() - place);
             self.candidates.swap(place, drawn);
             let input = self.candidates[place];
-            if !self.tallier.read(samples, &self.training.keys[input]) {
+            if !self.keys.read(samples, &self.training.keys[input]) {
                 self.candidates.swap(place, open.constants);
                 open.constants += 1;
             } else if let Some(cut) = self.cut(samples, input) {
@@ -112,24 +128,40 @@ impl Grower<'_, '_> {
         Ok(best)
     }
 
-    /// By an input that the tallier has read.
+    /// By an input whose keys have been read.
     fn cut(&mut self, samples: &[Sample], input: usize) -> Option<Cut> {
-        let Grower { tallier, totals, training, .. } = self;
-        let min_leaf = self.settings.limits.min_leaf;
-        if let Input::Levels { .. } = training.inputs.columns[input] {
-            tallier.tally(samples, totals.origin, training.outputs, true);
+        let Grower { keys, tallies, histogram, totals, training, .. } = self;
+        let (rows, all_keys, min_leaf) =
+            (samples.len(), keys.span + 1, self.settings.limits.min_leaf);
+        let is_text = matches!(training.inputs.columns[input], Input::Levels { .. });
+        // The nodes below mend a cut that is a little off, unless the depth is limited.
+        let wanted = if self.settings.limits.depth.is_some() { 2 * rows } else { rows / 4 };
+        let (buckets, may_count) = match is_text || rows <= MOST_SORTED {
+            true => (all_keys, all_keys <= rows / 2),
+            false => (all_keys.min(wanted.clamp(BUCKETS.0, BUCKETS.1)), true),
+        };
+        let is_counted = may_count && buckets * (HEAD + training.outputs) <= CELLS_PER_ROW * rows;
+        if is_counted {
+            histogram.count((samples, keys), buckets, (training.outputs, totals.origin));
+        }
+        if is_text {
+            match is_counted {
+                true => histogram.tallies(&totals.present, tallies),
+                false => keys.sort(samples, totals.origin, tallies),
+            }
             // Of many classes, a common one is likelier to set the order.
-            let output = samples[self.random.below(samples.len())].output;
-            return totals.cut_levels(&tallier.tallies, output, min_leaf);
+            let output = samples[self.random.below(rows)].output;
+            return totals.cut_levels(tallies, output, min_leaf);
         }
-        let is_exact = tallier.tally(samples, totals.origin, training.outputs, false);
-        let cut = totals.cut_numbers(&mut tallier.tallies, min_leaf);
-        if cut.is_some() || is_exact {
-            return cut;
+        if is_counted {
+            let cut = totals.cut_counted(histogram, min_leaf);
+            // Otherwise the only cuts that leave enough rows may lie within a bucket.
+            if cut.is_some() || buckets == all_keys {
+                return cut;
+            }
         }
-        // The only cuts that leave enough rows may lie within a bucket.
-        tallier.tally(samples, totals.origin, training.outputs, true);
-        totals.cut_numbers(&mut tallier.tallies, min_leaf)
+        keys.sort(samples, totals.origin, tallies);
+        totals.cut_sorted(tallies, min_leaf)
     }
 
     /// Puts the samples that go left first, and words the rule for any row.
@@ -148,7 +180,7 @@ impl Grower<'_, '_> {
                 });
                 let column = &self.training.inputs.columns[input];
                 let [below, above] =
-                    [below, above].map(|keyed| column.value(keyed as u32 as usize));
+                    [column.value(below as u32 as usize), column.value(above as u32 as usize)];
                 let question = Question::Threshold(threshold_between(below, above));
                 (Split { input, question, missing: gaps.unwrap_or(parted.heavier()) }, parted)
             }
@@ -183,15 +215,17 @@ fn partition(
     spare: &mut [Sample],
     mut goes_left: impl FnMut(u32) -> bool,
 ) -> Parted {
-    let mut left = 0;
+    let (mut left, mut weights) = (0, [0.0; 2]);
     for index in 0..samples.len() {
         let sample = samples[index];
         (samples[left], spare[index - left]) = (sample, sample);
-        left += usize::from(goes_left(sample.row));
+        let side = usize::from(goes_left(sample.row));
+        let shares = [[0.0, 1.0], [1.0, 0.0]][side];
+        weights = [weights[0] + shares[0] * sample.weight, weights[1] + shares[1] * sample.weight];
+        left += side;
     }
-    let (low, high) = samples.split_at_mut(left);
-    high.copy_from_slice(&spare[..high.len()]);
-    let weights = [low, high].map(|side| side.iter().map(|sample| sample.weight).sum());
+    let right = samples.len() - left;
+    samples[left..].copy_from_slice(&spare[..right]);
     Parted { left_rows: left, weights }
 }
 

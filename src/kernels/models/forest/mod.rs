@@ -2,11 +2,12 @@
 //! afresh, at each split. The trees are grown in parallel.
 //!
 //! `bag` draws a sample. `grower` divides it, by the best of the `cuts` through an input's
-//! `tallies`. `out_of_bag` judges each row by the trees that did not see it.
+//! `tallies` or `histogram`. `out_of_bag` judges each row by the trees that did not see it.
 
 mod bag;
 mod cuts;
 mod grower;
+mod histogram;
 mod out_of_bag;
 mod tallies;
 #[cfg(test)]

@@ -47,12 +47,13 @@ pub fn judge(
     // By block and tree: the sum of the losses so far, and the number of rows that have one.
     let running = par_map(blocks.zip((0..).step_by(size)), work, |((sums, verdicts), first)| {
         let range = first..first + verdicts.len();
-        let (block, mut walker) = (training.inputs.block(range.clone()), Walker::default());
+        let block = training.inputs.block(range.clone());
+        let mut walker = Walker::new(&block);
         let (mut unseen, mut losses, mut judged) = (Vec::new(), 0.0, 0.0);
         let trees = forest.trees.iter().zip(left_out).map(|(tree, left_out)| {
             unseen.clear();
             left_out.within(range.clone()).for_each(|row| unseen.push(row));
-            for (row, leaf) in walker.descend(tree, &block, unseen.iter().copied()) {
+            for (row, leaf) in walker.descend(tree, unseen.iter().copied()) {
                 let (sums, verdict) = (&mut sums[row * outputs..][..outputs], &mut verdicts[row]);
                 (losses, judged) = (losses - verdict.loss, judged + f64::from(verdict.trees == 0));
                 tree.for_values(leaf, |output, value| verdict.add(sums, output, value));

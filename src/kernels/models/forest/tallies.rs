@@ -1,20 +1,21 @@
 //! A node's rows in the order of one input.
-//!
-//! A forest tries few inputs at a node, so it orders them there and then: keeping every input sorted,
-//! as a single tree does, would cost more. Few rows are sorted. Many are counted into buckets, which
-//! leaves a number at most `BUCKETS` places to be cut, spread over the ranks that the node spans.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 
 use super::bag::Sample;
 use crate::kernels::models::ensemble::GAP;
+use crate::kernels::simd::vectorized;
 
-const BUCKETS: u32 = 256;
-/// Counting pays where it fills no more than this many cells for each row.
-const CELLS_PER_ROW: usize = 2;
+/// Up to so many rows are sorted by counting the keys below each,
+const FEW: usize = 32;
+/// if their keys leave room for a row's place in an `i32`.
+const WIDEST_SPAN: usize = i32::MAX as usize / FEW - 1;
 
-/// Rows with one key and one output.
+/// Rows with one key, and what they add to one output.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
-    /// A level, the highest rank of a bucket, or `GAP`.
+    /// A rank, a level, or `GAP`.
     pub key: u32,
     pub output: u32,
     pub rows: u32,
@@ -23,82 +24,88 @@ pub struct Tally {
     pub amount: f64,
 }
 
-/// Room that is reused from node to node.
+/// One input's keys at a node. The room is reused.
 #[derive(Default)]
-pub struct Tallier {
+pub struct Keys {
     /// Of each sample.
-    keys: Vec<u32>,
-    /// The least and the greatest of them, without gaps.
-    extent: (u32, u32),
+    pub keys: Vec<u32>,
+    /// The least that is no gap, and how far the greatest is above it.
+    pub low: u32,
+    pub span: usize,
     order: Vec<u64>,
-    /// In the order of their keys.
-    pub tallies: Vec<Tally>,
 }
 
-impl Tallier {
+impl Keys {
     /// Takes the samples' keys from those of all rows, and tells whether they differ.
-    pub fn read(&mut self, samples: &[Sample], keys: &[u32]) -> bool {
+    pub fn read(&mut self, samples: &[Sample], all: &[u32]) -> bool {
         self.keys.clear();
-        self.keys.extend(samples.iter().map(|sample| keys[sample.row as usize]));
-        // Adding 1 turns a gap from the highest key into the lowest.
-        let (mut low, mut beyond, mut any_gap) = (GAP, 0, false);
-        for &key in &self.keys {
-            (low, beyond) = (low.min(key), beyond.max(key.wrapping_add(1)));
-            any_gap |= key == GAP;
-        }
-        self.extent = (low, beyond.wrapping_sub(1));
-        low != GAP && (any_gap || beyond > low + 1)
+        self.keys.extend(samples.iter().map(|sample| all[sample.row as usize]));
+        let (low, beyond) = vectorized!(simd => bounds(simd, &self.keys));
+        (self.low, self.span) = (low, beyond.wrapping_sub(1).wrapping_sub(low) as usize);
+        low != GAP && (self.span > 0 || self.keys.contains(&GAP))
     }
 
-    /// Tallies the samples that were `read`, and tells whether no two keys were merged. They never
-    /// are if it must be `exact`.
-    pub fn tally(&mut self, samples: &[Sample], origin: f64, outputs: usize, exact: bool) -> bool {
-        let span = self.extent.1 - self.extent.0;
-        let may_merge = !exact && samples.len() >= BUCKETS as usize;
-        let shift = if may_merge { u32::BITS - (span / BUCKETS).leading_zeros() } else { 0 };
-        let cells = ((span >> shift) as usize + 2) * outputs;
-        self.tallies.clear();
-        if cells > CELLS_PER_ROW * samples.len() {
-            self.sort(samples, origin);
-            return true;
+    /// A tally for each sample, in the order of their keys.
+    pub fn sort(&mut self, samples: &[Sample], origin: f64, tallies: &mut Vec<Tally>) {
+        let tally = |&Sample { output, weight, value, .. }: &Sample, key: u32| Tally {
+            key,
+            output,
+            rows: 1,
+            weight,
+            amount: weight * (value - origin),
+        };
+        if samples.len() > FEW || self.span > WIDEST_SPAN {
+            let keyed = self.keys.iter().zip(0..).map(|(&key, at)| u64::from(key) << 32 | at);
+            self.order.clear();
+            self.order.extend(keyed);
+            self.order.sort_unstable();
+            tallies.clear();
+            let of_keyed =
+                |&keyed: &u64| tally(&samples[keyed as u32 as usize], (keyed >> 32) as u32);
+            return tallies.extend(self.order.iter().map(of_keyed));
         }
-        self.count(samples, origin, outputs, shift);
-        shift == 0
+        tallies.resize(samples.len(), Tally::default());
+        let mut places = [0; FEW];
+        match samples.len() {
+            ..=8 => places[..8].copy_from_slice(&self.places::<8>()),
+            9..=16 => places[..16].copy_from_slice(&self.places::<16>()),
+            _ => places = self.places(),
+        }
+        for ((sample, &key), &place) in samples.iter().zip(&self.keys).zip(&places) {
+            tallies[place as usize] = tally(sample, key);
+        }
     }
 
-    fn sort(&mut self, samples: &[Sample], origin: f64) {
-        self.order.clear();
-        self.order.extend(self.keys.iter().zip(0..).map(|(&key, at)| u64::from(key) << 32 | at));
-        self.order.sort_unstable();
-        self.tallies.extend(self.order.iter().map(|&keyed| {
-            let Sample { output, weight, value, .. } = samples[keyed as u32 as usize];
-            let (key, amount) = ((keyed >> 32) as u32, weight * (value - origin));
-            Tally { key, output, rows: 1, weight, amount }
-        }));
-    }
-
-    /// A bucket has `2^shift` keys, and one more bucket has the gaps.
-    fn count(&mut self, samples: &[Sample], origin: f64, outputs: usize, shift: u32) {
-        let (low, high) = self.extent;
-        let gaps = ((high - low) >> shift) + 1;
-        self.tallies.resize((gaps as usize + 1) * outputs, Tally::default());
-        let cells = self.tallies.as_mut_slice();
-        for (sample, key) in samples.iter().zip(&self.keys) {
-            let bucket = ((key - low) >> shift).min(gaps);
-            let cell = &mut cells[bucket as usize * outputs + sample.output as usize];
-            cell.rows += 1;
-            cell.weight += sample.weight;
-            cell.amount += sample.weight * (sample.value - origin);
+    /// Where each of at most `N` keys belongs. All pairs are compared, in SIMD and without a branch.
+    #[inline(always)]
+    fn places<const N: usize>(&self) -> [i32; N] {
+        let (mut distinct, mut places) = ([0; N], [0; N]);
+        for (at, (distinct, key)) in distinct.iter_mut().zip(&self.keys).enumerate() {
+            *distinct = (((key - self.low) as usize).min(self.span + 1) * FEW + at) as i32;
         }
-        let mut filled = 0;
-        for bucket in 0..=gaps {
-            let key = if bucket < gaps { low + ((bucket + 1) << shift) - 1 } else { GAP };
-            for output in 0..outputs {
-                let cell = cells[bucket as usize * outputs + output];
-                cells[filled] = Tally { key, output: output as u32, ..cell };
-                filled += usize::from(cell.rows > 0);
+        for other in &distinct[..self.keys.len().min(N)] {
+            for (place, own) in places.iter_mut().zip(&distinct) {
+                *place += i32::from(own > other);
             }
         }
-        self.tallies.truncate(filled);
+        places
     }
+}
+
+/// The least key that is no gap, and one more than the greatest.
+#[simd]
+fn bounds<S: Simd>(simd: S, keys: &[u32]) -> (u32, u32) {
+    // Adding 1 turns a gap from the highest key into the lowest.
+    let Some(last) = keys.len().checked_sub(S::u32s::LEN) else {
+        let widen =
+            |(low, beyond): (u32, u32), &key: &u32| (low.min(key), beyond.max(key.wrapping_add(1)));
+        return keys.iter().fold((GAP, 0), widen);
+    };
+    let mut low = S::u32s::from_slice(simd, &keys[last..]);
+    let mut beyond = low + 1;
+    for keys in keys.chunks_exact(S::u32s::LEN) {
+        let keys = S::u32s::from_slice(simd, keys);
+        (low, beyond) = (low.min(keys), beyond.max(keys + 1));
+    }
+    (low.reduce_min(), beyond.reduce_max())
 }

@@ -52,7 +52,7 @@ fn best_gain(samples: &[Sample], input: &Input, min_leaf: usize) -> f64 {
 #[test]
 fn a_split_is_the_best_of_all_thresholds_gap_sides_and_sets_of_levels() {
     for seed in 0..60 {
-        let (mut random, rows) = (Random::new(seed), [12, 60, 700][seed as usize % 3]);
+        let (mut random, rows) = (Random::new(seed), [12, 24, 900][seed as usize % 3]);
         let mut inputs = mixed_inputs(rows, &mut random);
         inputs.columns = vec![inputs.columns.swap_remove(random.below(3))];
         let is_text = matches!(inputs.columns[0], Input::Levels { .. });

@@ -42,8 +42,15 @@ impl<S: AsMut<[[f64; 2]]>> Sides<S> {
     /// The fall in impurity times weight.
     #[inline]
     pub fn gain(&self) -> f64 {
-        let (left, least) = (self.left_weight, LEAST_REST * self.weight);
-        let right = if self.weight - left > least { self.weight - left } else { least };
-        (self.squares[0] * right + self.squares[1] * left) / (left * right) - self.whole
+        explained(self.squares, self.left_weight, self.weight) - self.whole
     }
+}
+
+/// What two sides explain of the amounts' squares. `squares` are those of each side's sums, and
+/// `left` is its part of the whole `weight`.
+#[inline]
+pub fn explained(squares: [f64; 2], left: f64, weight: f64) -> f64 {
+    let least = LEAST_REST * weight;
+    let right = if weight - left > least { weight - left } else { least };
+    (squares[0] * right + squares[1] * left) / (left * right)
 }
