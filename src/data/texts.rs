@@ -5,19 +5,24 @@ use std::sync::Arc;
 
 use super::{Names, Text};
 use crate::data::hashing;
-use crate::kernels::exec::interrupt;
-use crate::kernels::exec::parallel;
+use crate::kernels::exec::{interrupt, parallel, room};
 
 /// Work on a text costs about as much as that on this many numbers.
 pub const TEXT_COST: usize = 8;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Texts {
     codes: Vec<u32>,
     /// May hold texts that no cell uses, since a selection shares its source's dictionary.
     dictionary: Arc<Names>,
     /// A category sorts in its dictionary's order, other texts by code point.
     is_category: bool,
+}
+
+impl Clone for Texts {
+    fn clone(&self) -> Texts {
+        self.with_codes(room::copy_of(&self.codes))
+    }
 }
 
 impl Texts {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::arguments::vector;
 use crate::data::{Cells, Kind, Tensor};
+use crate::kernels::exec::room;
 use crate::runtime::{Call, Result};
 use crate::syntax::{Diagnostic, error, plural};
 
@@ -58,7 +59,7 @@ impl Aligned {
     /// A bool is 1 or 0, as in arithmetic.
     pub fn numbers(&mut self, call: &Call, name: &str) -> Result<Figures> {
         let counted = |flags: Rc<Tensor>| {
-            Some(flags.with_cells(Cells::Numbers(flags.cells().numbers()?.into_owned())).into())
+            Some(flags.with_cells(Cells::Numbers(room::owned(flags.cells().numbers()?))).into())
         };
         let tensor = of_kind(call, name, Kind::Number)
             .or_else(|| counted(of_kind(call, name, Kind::Bool)?))

@@ -9,6 +9,7 @@ use crate::data::tensor::arithmetic::{self, combine};
 use crate::data::tensor::reduce::map_lanes;
 use crate::data::tensor::{Selector, Slice};
 use crate::data::{Cells, Table, Tensor, Text};
+use crate::kernels::exec::room;
 use crate::kernels::simd::elementary::Elementary::{
     self, Ceil, Exp, Floor, Log, Log1p, Sigmoid, Sqrt, Tanh,
 };
@@ -245,7 +246,7 @@ fn round(call: &mut Call) -> Result<Value> {
     if let Value::Table(table) = call.value("x") {
         let change = |cells: &Cells| match cells {
             Cells::Numbers(numbers) => {
-                Cells::Numbers(numbers.iter().copied().map(rounded).collect())
+                Cells::Numbers(room::collect(numbers.iter().copied().map(rounded)))
             }
             other => other.clone(),
         };
@@ -371,7 +372,7 @@ fn diff_pullback(call: &mut Call, _: Rc<Tensor>) -> Result<Pullback> {
     let (lag, times) = (call.count("lag")?, call.get::<usize>("times")?);
     Ok(Box::new(move |outer, _| {
         let gap = lag * outer.shape()[1..].iter().product::<usize>();
-        let mut gradient = outer.numbers()?.into_owned();
+        let mut gradient = room::owned(outer.numbers()?);
         for _ in 0..times {
             // Each cell was added to the difference `gap` before it, and taken from its own.
             gradient.resize(gradient.len() + gap, 0.0);

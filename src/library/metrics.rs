@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::data::design::labelled_positive;
 use crate::data::{Cell, Cells, Groups, Table, Tensor};
+use crate::kernels::exec::room;
 use crate::models::framework::metrics::{
     self, ClassScores, Comparison, Errors, Ranking, positive_class,
 };
@@ -211,7 +212,7 @@ fn ranking(call: &Call) -> Result<Ranking> {
     );
     let scores = match call.value("predicted") {
         Value::Table(table) => {
-            call.about("predicted", table.numbers(&positive.to_text()))?.into_owned()
+            room::owned(call.about("predicted", table.numbers(&positive.to_text()))?)
         }
         _ => call.get("predicted").map_err(|error| {
             error.hint("pass `probability(m, data)` or `scores(m, data)`, not classes")

@@ -9,7 +9,7 @@ use crate::data::number::MISSING;
 use crate::data::table::Grouped;
 use crate::data::tensor::reduce::{Reduction, map_lanes};
 use crate::data::{Cell, Cells, Kind, Tensor};
-use crate::kernels::exec::parallel;
+use crate::kernels::exec::{parallel, room};
 use crate::kernels::stats::descriptive::{greater, lesser};
 use crate::kernels::stats::rolling;
 use crate::runtime::{Builtin, Call, Derivative, Groupwise, Pullback, Result, Value};
@@ -58,7 +58,7 @@ fn cumulative(
         if !also.contains(&x.kind()) {
             return map_lanes(&x, 0, &accumulate);
         }
-        let mut keys = x.cells().sortable().into_owned();
+        let mut keys = room::owned(x.cells().sortable());
         accumulate(&mut keys);
         Ok(x.cells().of_sortable(keys).into())
     };

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::data::{Cells, Table, Tensor, Text, table, tensor};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::room;
 use crate::kernels::models::series::{self, Correlogram, Error, Method, Parts, Seasonality, Test};
 use crate::models::{Observed, SEASONALITIES, correlogram, stacked_parts};
 use crate::runtime::{Builtin, Call, Origin, Record, Result, Value, record};
@@ -211,7 +212,7 @@ fn decompose(call: &mut Call) -> Result<Value> {
     let title =
         format!("The parts of the series, with {period} {} seasons", call.get::<Text>("kind")?);
     let draw = move |_: &Value, _: &mut Call| {
-        let part = |name| Ok((Text::as_str(name), parts.numbers(name)?.into_owned()));
+        let part = |name| Ok((Text::as_str(name), room::owned(parts.numbers(name)?)));
         let parts = parts.iter().map(|(name, _)| part(name)).collect::<Result<_>>()?;
         Ok(stacked_parts(&history, parts)?.titled(&title))
     };

@@ -7,6 +7,7 @@ use ndarray::Array2;
 use super::arguments::{shape, take_tensor};
 use crate::data::tensor::{self, Selector};
 use crate::data::{Cell, Cells, Tensor};
+use crate::kernels::exec::room;
 use crate::runtime::{Builtin, Call, Derivative, FromValue, Intrinsic, Result, Value};
 use crate::syntax::{error, plural};
 
@@ -131,7 +132,7 @@ fn shape_of(call: &mut Call) -> Result<Value> {
 fn reshape(call: &mut Call) -> Result<Tensor> {
     let is_length = |&length: &f64| length >= -1.0 && length.fract() == 0.0;
     let lengths =
-        call.get::<Cells>("shape").ok().and_then(|cells| Some(cells.numbers()?.into_owned()));
+        call.get::<Cells>("shape").ok().and_then(|cells| Some(room::owned(cells.numbers()?)));
     let lengths = lengths.filter(|lengths| {
         lengths.iter().all(is_length) && lengths.iter().filter(|&&length| length < 0.0).count() <= 1
     });

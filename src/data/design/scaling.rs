@@ -4,9 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use super::Matrix;
 use crate::data::Result;
-use crate::kernels::exec::interrupt;
-use crate::kernels::exec::parallel;
-use crate::kernels::exec::room;
+use crate::kernels::exec::{interrupt, parallel, room};
 use crate::kernels::stats::descriptive::{is_negligible, unless_constant};
 use crate::syntax::error;
 

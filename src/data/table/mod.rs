@@ -13,8 +13,7 @@ use ndarray::{Array2, ArrayView2};
 
 pub use self::partition::{Grouped, Partition};
 use super::{Cells, Names, Result, Tensor, Text, composed};
-use crate::kernels::exec::parallel;
-use crate::kernels::exec::room;
+use crate::kernels::exec::{parallel, room};
 use crate::syntax::{Diagnostic, error, plural};
 
 /// A tensor with one axis.

@@ -6,8 +6,7 @@ use super::{Shape, Tensor};
 use crate::data::cells::count_where;
 use crate::data::number::{MISSING, is_gap_in_data};
 use crate::data::{Cell, Cells, Kind, Result};
-use crate::kernels::exec::parallel;
-use crate::kernels::exec::room;
+use crate::kernels::exec::{parallel, room};
 use crate::kernels::stats::descriptive::{self, greater, lesser};
 use crate::kernels::stats::shape;
 use crate::syntax::{Diagnostic, error, plural};
@@ -64,7 +63,7 @@ impl Reduction {
             Reduction::Deviation => descriptive::variance(&known).sqrt(),
             Reduction::Mode => shape::mode(&known),
             Reduction::InterquartileRange => {
-                let quartiles = descriptive::quantiles(&mut known.into_owned(), &[0.25, 0.75]);
+                let quartiles = descriptive::quantiles(&mut room::owned(known), &[0.25, 0.75]);
                 quartiles[1] - quartiles[0]
             }
             Reduction::Skewness => shape::standardized_moment(&known, 3).unwrap_or(MISSING),

@@ -3,10 +3,8 @@
 use super::{Shape, Tensor, reserve, show_shape};
 use crate::data::cells::rearranged;
 use crate::data::{Kind, Result, number};
-use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::exec::parallel;
-use crate::kernels::exec::room;
+use crate::kernels::exec::{interrupt, parallel, room};
 use crate::syntax::{error, plural};
 
 pub(super) fn check_axes(kind: Kind, shape: &[usize]) -> Result<()> {

@@ -7,6 +7,7 @@ use super::options::{LABEL, NAMES, PLAIN_COLOR, SCALES, TITLE, plotting};
 use super::variables::amounts;
 use crate::data::parse::numbers::parse_number;
 use crate::data::{Kind, Table};
+use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::{all_finite, extent};
 use crate::runtime::{Builtin, Call, FromValue, Origin, Result, Value};
 use crate::syntax::{error, plural};
@@ -53,6 +54,7 @@ fn heatmap(call: &mut Call) -> Result<Chart> {
             call.about("matrix", labelled(table, call.value("matrix").origin()))?
         }
         Value::Tensor(tensor) if tensor.axes() == 2 => {
+            room::ask::<f64>(tensor.cells().len());
             let matrix = call.about("matrix", tensor.matrix())?.into_owned();
             (matrix, Axis::new("", Scale::Whole), Axis::new("", Scale::Whole))
         }
@@ -207,7 +209,7 @@ fn heights(call: &mut Call, x: &[f64], y: &[f64]) -> Result<Vec<f64>> {
     let f = call.value("f").clone();
     match &f {
         Value::Tensor(matrix) if matrix.shape() == [y.len(), x.len()] => {
-            return Ok(call.about("f", matrix.numbers())?.into_owned());
+            return Ok(room::owned(call.about("f", matrix.numbers())?));
         }
         _ if f.is_function() => call.monitor().reserve(16.0 * x.len() as f64 * y.len() as f64)?,
         _ => {

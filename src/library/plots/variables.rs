@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::data::{Cells, Groups, Tensor, number};
+use crate::kernels::exec::room;
 use crate::runtime::{Call, Result};
 use crate::syntax::{Diagnostic, error, plural};
 use crate::view::chart::{Axis, Paint, Ramp, Scale};
@@ -33,7 +34,7 @@ impl Variable {
 
     /// 0, 1, 2, …, for values that came without an x.
     pub fn counting(count: usize) -> Variable {
-        let places = Cells::Numbers((0..count).map(|place| place as f64).collect());
+        let places = Cells::Numbers(room::collect((0..count).map(|place| place as f64)));
         Variable::new("", "data", Rc::new(places.into()))
     }
 
@@ -59,7 +60,7 @@ impl Variable {
     }
 
     pub fn numbers(&self, call: &Call) -> Result<Vec<f64>> {
-        self.cells().numbers().map(Vec::from).ok_or_else(|| {
+        self.cells().numbers().map(room::owned).ok_or_else(|| {
             let (name, subject, kind) = (call.name(), self.subject(), self.cells().kind());
             self.blame(call, error!("`{name}` needs numbers here, but {subject} holds {kind}s"))
         })
@@ -73,14 +74,14 @@ impl Variable {
     /// Where each row lies on an axis that suits its kind.
     pub fn positions(&self) -> (Vec<f64>, Axis) {
         let (positions, scale) = match self.cells() {
-            Cells::Dates(dates) => (dates.clone(), Scale::Dates),
-            Cells::Numbers(numbers) => (numbers.clone(), number_scale(numbers)),
+            Cells::Dates(dates) => (room::copy_of(dates), Scale::Dates),
+            Cells::Numbers(numbers) => (room::copy_of(numbers), number_scale(numbers)),
             cells => {
                 let (codes, mut names) = self.groups();
                 names.truncate(names.len() - usize::from(cells.count_missing() > 0));
                 let position =
                     |code: u32| if (code as usize) < names.len() { code.into() } else { f64::NAN };
-                (codes.into_iter().map(position).collect(), Scale::Categories(names))
+                (room::collect(codes.into_iter().map(position)), Scale::Categories(names))
             }
         };
         (positions, Axis::new(&self.name, scale))

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use ndarray::ArrayD;
 
 use crate::data::{Table, Tensor, Text};
+use crate::kernels::exec::room;
 use crate::models::framework::significance::{
     Hypotheses, Law, Measure, Step, Tail, TestResult, USUAL_LEVEL,
 };
@@ -72,7 +73,7 @@ fn field<T: FromValue>(record: &Record, name: &str) -> Option<T> {
 }
 
 fn numbers(value: &Value) -> Option<Vec<f64>> {
-    Some(Rc::<Tensor>::from_value(value)?.numbers().ok()?.into_owned())
+    Some(room::owned(Rc::<Tensor>::from_value(value)?.numbers().ok()?))
 }
 
 /// `[figures, "what they are"]`

@@ -8,6 +8,7 @@ use crate::data::table::aggregate::aggregate;
 use crate::data::tensor::compare::{if_else, true_positions};
 use crate::data::tensor::reduce::{Reduction, Scope, reduce};
 use crate::data::{Cell, Cells, Column, Kind, Table, Tensor, Text};
+use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::between;
 use crate::library::arguments::vector;
 use crate::runtime::{Builtin, Call, Groupwise, Result, Value};
@@ -130,7 +131,7 @@ fn by_method(name: &Text, column: &Column, method: Method) -> Result<Cells> {
             with_value(name, cells, figure.cells().get(0))
         }
         _ => {
-            let mut keys = cells.sortable().into_owned();
+            let mut keys = room::owned(cells.sortable());
             method.fill_from_neighbors(&mut keys);
             Ok(cells.of_sortable(keys))
         }

@@ -3,8 +3,7 @@
 use crate::data::number::MISSING;
 use crate::data::parse::numbers::parse_number;
 use crate::data::{Cells, TEXT_COST, Tensor, Text, Texts, date};
-use crate::kernels::exec::room;
-use crate::kernels::exec::{interrupt, parallel};
+use crate::kernels::exec::{interrupt, parallel, room};
 use crate::library::arguments::take_tensor;
 use crate::library::general::message;
 use crate::runtime::{Builtin, Call, Intrinsic, Result, Value, format_spec};
