@@ -27,7 +27,7 @@ pub fn builtins() -> Vec<Builtin> {
         ),
         ("stacked = false", "Whether the bars of one place stand on each other."),
         ("labels = false", "Whether each bar says its height, in its axis' format."),
-        ("errors = none", "A column or a vector with each bar's ±, drawn as a line at its end."),
+        ("errors = none", "A column, a vector or a number: each bar's ±, as a line at its end."),
     ];
     vec![
         charting(
@@ -158,7 +158,7 @@ fn variables(inputs: &mut Inputs) -> Result<(Variable, Option<Variable>)> {
 
 /// A missing one draws no line.
 fn errors(inputs: &mut Inputs) -> Result<Option<Vec<f64>>> {
-    let Some(variable) = inputs.variable("errors")? else { return Ok(None) };
+    let Some(variable) = inputs.amount("errors")? else { return Ok(None) };
     let errors = variable.numbers(inputs.call)?;
     let Some(row) = errors.iter().position(|&error| error < 0.0 || error.is_infinite()) else {
         return Ok(Some(errors));

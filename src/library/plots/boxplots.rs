@@ -40,9 +40,9 @@ fn boxplot(call: &mut Call) -> Result<Figure> {
     let columns = match y {
         Some(y) => vec![y],
         None if by.is_some() => return Err(inputs.unnamed("\"y\", by = \"group\"")),
-        None => Vec::from_iter(
-            inputs.number_columns().into_iter().filter(|y| facets.name() != Some(&y.name)),
-        ),
+        None => {
+            Vec::from_iter(inputs.number_columns().into_iter().filter(|y| !facets.go_by(&y.name)))
+        }
     };
     let (mut frame, mut names, mut boxed) = (Chart::default(), Vec::new(), Vec::<Boxed>::new());
     let (is_log, mut lost, mut is_whole) = (call.get::<bool>("log_y")?, 0, true);

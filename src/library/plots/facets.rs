@@ -1,4 +1,4 @@
-//! The option `facet`: a panel for each value of a column.
+//! The option `facet`: a panel for each value of a column, or each combination of several.
 
 use super::inputs::Inputs;
 use super::variables::Variable;
@@ -6,50 +6,54 @@ use crate::data::{Cells, Groups, Kind};
 use crate::runtime::{Call, Result};
 use crate::syntax::error;
 use crate::view::chart::{Chart, Figure};
+use crate::view::figures::label;
 
 const MOST_FACETS: usize = 100;
+/// Up to this many values of the last variable get a column each.
+const MOST_ALIGNED: usize = 6;
 
 /// Without a variable, there is one panel with all the rows.
 pub struct Facets {
-    by: Option<Variable>,
+    by: Vec<Variable>,
     rows: usize,
 }
 
 impl Facets {
     pub fn read(inputs: &mut Inputs, rows: usize) -> Result<Facets> {
-        Facets::new(inputs.call, inputs.variable("facet")?, rows)
+        let by = match inputs.named_columns("facet")? {
+            Some(columns) => columns,
+            None => Vec::from_iter(inputs.variable("facet")?),
+        };
+        Facets::new(inputs.call, by, rows)
     }
 
-    pub fn new(call: &Call, by: Option<Variable>, rows: usize) -> Result<Facets> {
+    pub fn new(call: &Call, by: Vec<Variable>, rows: usize) -> Result<Facets> {
         let facets = Facets { by, rows };
-        match (&facets.by, facets.count()) {
-            (Some(by), count) if count > MOST_FACETS => {
-                let subject = by.subject();
+        match facets.count() {
+            ..=MOST_FACETS => Ok(facets),
+            count => {
                 let error =
-                    error!("{subject} has {count} different values, too many for a facet each")
-                        .hint(format!(
-                            "there can be {MOST_FACETS}; `cut` makes classes of numbers"
-                        ));
-                Err(by.blame(call, error))
+                    error!("`facet` has {count} different values, too many for a panel each");
+                let hint = format!("there can be {MOST_FACETS}; `cut` makes classes of numbers");
+                Err(call.blame("facet", error.hint(hint)))
             }
-            _ => Ok(facets),
         }
     }
 
     pub fn take(&self, rows: &[u32]) -> Facets {
-        Facets { by: self.by.as_ref().map(|by| by.take(rows)), rows: rows.len() }
+        Facets { by: self.by.iter().map(|by| by.take(rows)).collect(), rows: rows.len() }
     }
 
-    pub fn name(&self) -> Option<&str> {
-        self.by.as_ref().map(|by| by.name.as_str())
+    pub fn go_by(&self, name: &str) -> bool {
+        self.by.iter().any(|by| by.name == name)
     }
 
-    pub fn cells(&self) -> Option<&Cells> {
-        self.by.as_ref().map(Variable::cells)
+    pub fn cells(&self) -> impl Iterator<Item = &Cells> {
+        self.by.iter().map(Variable::cells)
     }
 
     pub fn count(&self) -> usize {
-        self.cells().map_or(1, |cells| Groups::of(cells).len())
+        if self.by.is_empty() { 1 } else { Groups::by(self.cells(), self.rows).len() }
     }
 
     /// Each panel starts as a copy of `frame`, and is filled from its own rows.
@@ -58,25 +62,41 @@ impl Facets {
         frame: Chart,
         mut fill: impl FnMut(&mut Chart, &[u32]) -> Result<()>,
     ) -> Result<Figure> {
-        let Some(by) = &self.by else {
+        let Some((last, others)) = self.by.split_last() else {
             let mut chart = frame;
             fill(&mut chart, &Vec::from_iter(0..self.rows as u32))?;
             return Ok(chart.into());
         };
-        let panel = |(value, rows): (String, Vec<u32>)| {
-            let mut chart = frame.clone().titled(value);
+        let panel = |rows: Vec<u32>| {
+            let mut chart = frame.clone().titled(self.title(rows[0] as usize));
             fill(&mut chart, &rows).map(|()| chart)
         };
-        let panels = by.groups().1.into_iter().zip(Groups::of(by.cells()).members());
-        // A text says what it is, where 4 or true does not.
-        let variable =
-            if by.cells().kind() == Kind::Text { String::new() } else { by.name.clone() };
-        Ok(Figure::faceted(variable, panels.map(panel).collect::<Result<_>>()?))
+        let panels = Groups::by(self.cells(), self.rows).members().into_iter().map(panel);
+        let panels: Vec<Chart> = panels.collect::<Result<_>>()?;
+        if others.is_empty() {
+            return Ok(Figure::faceted(name_to_show(last).to_owned(), panels));
+        }
+        let across = Groups::of(last.cells()).len();
+        let down = Groups::by(others.iter().map(Variable::cells), self.rows).len();
+        let is_grid = across <= MOST_ALIGNED && panels.len() == across * down;
+        Ok(Figure {
+            columns: if is_grid { across } else { 0 },
+            ..Figure::faceted(String::new(), panels)
+        })
+    }
+
+    /// Of a row's panel. A lone variable is named by the figure, so that overlays meet by value.
+    fn title(&self, row: usize) -> String {
+        let part = |by: &Variable| match (name_to_show(by), label(&by.cells().get(row))) {
+            (name, value) if name.is_empty() || self.by.len() == 1 => value,
+            (name, value) => format!("{name} = {value}"),
+        };
+        Vec::from_iter(self.by.iter().map(part)).join(", ")
     }
 
     /// For a chart whose layers each have an item for each row.
     pub fn split(&self, mut chart: Chart) -> Result<Figure> {
-        if self.by.is_none() {
+        if self.by.is_empty() {
             return Ok(chart.into());
         }
         let layers = std::mem::take(&mut chart.layers);
@@ -85,4 +105,9 @@ impl Facets {
             Ok(())
         })
     }
+}
+
+/// A text says what it is, where 4 or true does not.
+fn name_to_show(variable: &Variable) -> &str {
+    if variable.cells().kind() == Kind::Text { "" } else { &variable.name }
 }

@@ -104,7 +104,8 @@ fn places(call: &Call, name: &'static str, count: usize) -> Result<Variable> {
 }
 
 fn facets(call: &Call, count: usize) -> Result<Facets> {
-    Facets::new(call, call.optional("facet", |call, _| values(call, "facet", count))?, count)
+    let by = call.optional("facet", |call, _| values(call, "facet", count))?;
+    Facets::new(call, Vec::from_iter(by), count)
 }
 
 fn paint(call: &Call) -> Result<Paint> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::variables::{Coloring, Variable};
-use crate::data::{Kind, Table, Text};
+use crate::data::{Cells, Kind, Table, Text};
 use crate::library::arguments::{text_option, vector};
 use crate::runtime::{Call, Result, Value};
 use crate::syntax::{Diagnostic, error, list_names, plural};
@@ -104,6 +104,40 @@ impl<'a, 'm> Inputs<'a, 'm> {
                 [x, y] => Ok((x.clone(), y.clone())),
                 _ => Err(self.unnamed("\"x\", \"y\"")),
             },
+        }
+    }
+
+    /// The columns that an argument lists, if it is a list of names rather than a value for each row.
+    pub fn named_columns(&self, role: &str) -> Result<Option<Vec<Variable>>> {
+        let (call, Some(table), Some(parameter)) = (self.call, &self.table, self.parameter(role))
+        else {
+            return Ok(None);
+        };
+        let count = match call.value(parameter) {
+            Value::Tensor(names) if names.kind() == Kind::Text && !names.is_empty() => names.len(),
+            _ => return Ok(None),
+        };
+        let column = |name: &Text| {
+            Ok(Variable::new(name, parameter, call.about(parameter, table.column(name))?.clone()))
+        };
+        match call.get::<Vec<Text>>(parameter).and_then(|names| names.iter().map(column).collect())
+        {
+            Err(_) if count == table.len() => Ok(None),
+            columns => columns.map(Some),
+        }
+    }
+
+    /// `variable`, where one number will do for all the rows.
+    pub fn amount(&mut self, role: &str) -> Result<Option<Variable>> {
+        match (
+            self.parameter(role).map(|parameter| (parameter, self.call.value(parameter))),
+            self.rows,
+        ) {
+            (Some((parameter, Value::Number(number))), Some(rows)) => {
+                let column = Cells::Numbers(vec![number.get(); rows]);
+                Ok(Some(Variable::new("", parameter, Rc::new(column.into()))))
+            }
+            _ => self.variable(role),
         }
     }
 

@@ -4,8 +4,7 @@ use super::facets::Facets;
 use super::inputs::{Inputs, layer};
 use super::options::{GROUPS, LABEL, NAMES, SCALES, TITLE, charting};
 use super::variables::{Coloring, Variable, complete_rows};
-use crate::data::{Kind, Text};
-use crate::runtime::{Builtin, Call, Result, Value};
+use crate::runtime::{Builtin, Call, Result};
 use crate::syntax::{error, plural};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Stroke};
 
@@ -42,7 +41,7 @@ pub fn builtins() -> Vec<Builtin> {
         )
         .about(
             "A see-through area between `lower` and `upper`, through the rows in their order, \
-             such as a forecast's interval. A missing value breaks it. Added to a line, it takes \
+             such as a forecast's interval. Either may be one number. A missing value breaks it. Added to a line, it takes \
              that line's colour.",
         )
         .example(
@@ -55,7 +54,7 @@ pub fn builtins() -> Vec<Builtin> {
 fn line(call: &mut Call) -> Result<Figure> {
     let stroke = if call.get("dashed")? { Stroke::Dashed } else { Stroke::Solid };
     let mut inputs = Inputs::new(call, &["x", "y", "color"])?;
-    let (rows, mut chart) = if let Some(columns) = named_columns(&inputs)? {
+    let (rows, mut chart) = if let Some(columns) = inputs.named_columns("y")? {
         call.refuse(&["color", "label"], "does not apply to several columns, as each has its own")?;
         let x = inputs.variable("x")?.unwrap_or_else(|| Variable::counting(columns[0].len()));
         (x.len(), lines(call, &x, &columns, stroke)?)
@@ -71,23 +70,6 @@ fn line(call: &mut Call) -> Result<Figure> {
     let is_stepped = call.get("step")?;
     chart.layers.iter_mut().for_each(|line| line.is_stepped = is_stepped);
     Facets::read(&mut inputs, rows)?.split(chart)
-}
-
-/// The columns that `y` lists, if it is a list of names rather than a value for each row.
-fn named_columns(inputs: &Inputs) -> Result<Option<Vec<Variable>>> {
-    let call = inputs.call;
-    let (Some(table), Value::Tensor(tensor)) = (&inputs.table, call.value("y")) else {
-        return Ok(None);
-    };
-    if tensor.kind() != Kind::Text || tensor.is_empty() {
-        return Ok(None);
-    }
-    let column =
-        |name: &Text| Ok(Variable::new(name, "y", call.about("y", table.column(name))?.clone()));
-    match call.get::<Vec<Text>>("y").and_then(|names| names.iter().map(column).collect()) {
-        Err(_) if tensor.len() == table.len() => Ok(None),
-        columns => columns.map(Some),
-    }
 }
 
 fn lines(call: &Call, x: &Variable, columns: &[Variable], stroke: Stroke) -> Result<Chart> {
@@ -110,7 +92,7 @@ fn gaps(x: &[f64], y: &[f64], of: &str) -> Option<String> {
 fn band(call: &mut Call) -> Result<Figure> {
     let mut inputs = Inputs::new(call, &["x", "lower", "upper"])?.with_roles(&["color"]);
     let (Some(x), Some(lower), Some(upper)) =
-        (inputs.variable("x")?, inputs.variable("lower")?, inputs.variable("upper")?)
+        (inputs.variable("x")?, inputs.amount("lower")?, inputs.amount("upper")?)
     else {
         return Err(inputs.unnamed("\"x\", \"lower\", \"upper\""));
     };

@@ -33,7 +33,8 @@ pub const COLORS: Options =
     &[("colors = none", "A record that fixes some groups' colours, such as `{north: \"red\"}`.")];
 pub const FACET: Options = &[(
     "facet = none",
-    "A column or a vector, for a panel for each of its values. The panels share their axes.",
+    "A column or a vector, for a panel for each of its values, or several columns. The panels \
+     share their axes.",
 )];
 pub const GROUPS: Options = &[FACET[0], COLORS[0]];
 pub const LABEL: Options = &[("label = none", "Its name in the legend.")];

@@ -48,7 +48,10 @@ impl Compiler<'_> {
                 signature.bind(positional, names)
             });
         }
-        let function = self.library_callee(callee);
+        let function = match self.column_uses.is_empty() {
+            true => self.library_callee(callee),
+            false => self.callee_among_columns(callee),
+        };
         let spent =
             arguments.iter().filter_map(|argument| self.spent_place(&argument.value, usage));
         let arguments =
@@ -113,6 +116,14 @@ impl Compiler<'_> {
         let name = library_name(callee)?;
         let is_own = matches!(self.file.get(&name), Some((_, Known::Function(_))));
         self.library_value(&name).filter(|value| value.is_function() && !is_own)
+    }
+
+    /// `library_callee`, inside a verb's argument. No cell is a plot, so there a variable such as
+    /// `density` is the script's own function.
+    pub(super) fn callee_among_columns(&mut self, callee: &Expr) -> Option<Value> {
+        let function = self.library_callee(callee)?;
+        let is_chart = matches!(&function, Value::Builtin(builtin) if builtin.is_drawing);
+        (!is_chart || self.certain_builtin(callee).is_some()).then_some(function)
     }
 
     /// The arguments of `expr`, if it calls the builtin that has this intrinsic with `N` positional ones.

@@ -118,7 +118,7 @@ impl Compiler<'_> {
                 found |= matches!(expr.kind, ExprKind::Column(_) | ExprKind::ColumnNamed(_));
                 return !found;
             };
-            let function = self.library_callee(callee);
+            let function = self.callee_among_columns(callee);
             found |= self.row_question(callee, arguments).is_some()
                 || self.mentions_column(callee)
                 || (0..arguments.len()).any(|index| {
