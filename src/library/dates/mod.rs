@@ -31,7 +31,7 @@ pub fn builtins() -> Vec<Builtin> {
             map_dates(call, Cells::Numbers, |moment| date::part(moment, field))
         })
     };
-    vec![
+    let of_each = vec![
         making::builtin(),
         part("year(d)", |civil| civil.year())
             .about("A date's year.")
@@ -96,13 +96,14 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .option("invalid = none", "`missing` or a date, to stand in for a time that never was.")
             .example(r#"convert_zone(date("2024-07-15 09:00"), "America/New_York", "Asia/Seoul")"#),
-        Builtin::new("date_range(start)", date_range)
-            .about("Evenly spaced dates from `start`. Give either `stop` or `count`.")
-            .option("stop = none", "The last date, which is included.")
-            .option("count = none", "How many dates.")
-            .option("every = \"day\"", "The step: any unit of `floor_date`.")
-            .example(r#"date_range(date("2024-01-31"), count = 3, every = "month")"#),
-    ]
+    ];
+    let range = Builtin::new("date_range(start)", date_range)
+        .about("Evenly spaced dates from `start`. Give either `stop` or `count`.")
+        .option("stop = none", "The last date, which is included.")
+        .option("count = none", "How many dates.")
+        .option("every = \"day\"", "The step: any unit of `floor_date`.")
+        .example(r#"date_range(date("2024-01-31"), count = 3, every = "month")"#);
+    of_each.into_iter().map(Builtin::cell_by_cell).chain([range]).collect()
 }
 
 fn map_dates(

@@ -61,11 +61,12 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new("ends_with(s, part)", |call| test(call, |text, part| text.ends_with(part)))
             .about("Whether a text ends with `part`.")
             .example(r#"ends_with("data.csv", ".csv")"#),
-        Builtin::new("join_text(parts, sep)", join_text)
-            .about("One text from a vector's cells, with `sep` between them.")
-            .example(r#"join_text(["서울", "부산"], " / ")"#),
     ];
-    [conversions::builtins(), own, patterns::builtins()].into_iter().flatten().collect()
+    let join = Builtin::new("join_text(parts, sep)", join_text)
+        .about("One text from a vector's cells, with `sep` between them.")
+        .example(r#"join_text(["서울", "부산"], " / ")"#);
+    let of_each = [conversions::builtins(), own, patterns::builtins()].into_iter().flatten();
+    of_each.map(Builtin::cell_by_cell).chain([join]).collect()
 }
 
 /// A text or a vector of them. Missing cells count as texts.
