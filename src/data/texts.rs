@@ -194,37 +194,28 @@ impl Texts {
         let old = self.trimmed();
         // Each is hashed while it is still in the cache.
         let hashed = |new: Option<Text>| (hashing::hash(new.as_deref()), new);
-        let converted = old.each_distinct(cost, || {
-            let mut convert = start();
-            move |text: &Text| hashed(convert(text))
-        });
-        let (hashes, mut new): (Vec<u32>, Vec<Option<Text>>) = converted.into_iter().unzip();
+        let (hashes, new): (Vec<u32>, Vec<Option<Text>>) =
+            parallel::map_with(old.dictionary.as_slice(), cost, start, |convert, text| {
+                hashed(convert(text))
+            });
         let earliest = hashing::earliest(&hashes, |a, b| new[a] == new[b]);
         let (codes, firsts) = number_in_turn(earliest, |at| new[at].is_none());
-        let distinct = firsts.into_iter().filter_map(|at| new[at as usize].take()).collect();
+        let mut firsts = firsts.into_iter().peekable();
+        let first = |(text, at): (Option<Text>, u32)| firsts.next_if_eq(&at).and(text);
+        let distinct = new.into_iter().zip(0..).filter_map(first).collect();
         let recoded = |code| codes.get(code as usize).copied().unwrap_or(Self::MISSING);
         Self::coded(parallel::map_cells(&old.codes, recoded), Names::of_distinct(distinct).into())
     }
 
     /// A function's answer for each text of the dictionary, where one costs as much as work on
-    /// `cost` numbers. Each block of texts gets its function from `start`, on its own thread, so that
+    /// `cost` numbers. Each run of texts gets its function from `start`, on its own thread, so that
     /// it can keep scratch space.
     pub fn each_distinct<T: Send, F: FnMut(&Text) -> T>(
         &self,
         cost: usize,
         start: impl Fn() -> F + Sync,
     ) -> Vec<T> {
-        const BLOCK: usize = 256;
-        let distinct = self.dictionary.as_slice();
-        if distinct.len() <= BLOCK {
-            return distinct.iter().map(start()).collect();
-        }
-        let blocks = parallel::generate(distinct.len().div_ceil(BLOCK), BLOCK * cost, |block| {
-            distinct[block * BLOCK..].iter().take(BLOCK).map(start()).collect::<Vec<T>>()
-        });
-        let mut answers = Vec::with_capacity(distinct.len());
-        blocks.into_iter().for_each(|block| answers.extend(block));
-        answers
+        parallel::map_with(self.dictionary.as_slice(), cost, start, |convert, text| convert(text))
     }
 
     /// `combine` of each pair of cells, where a single cell pairs with all of the other side's.

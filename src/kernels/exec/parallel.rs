@@ -124,6 +124,35 @@ pub fn scatter<T: Word>(places: &[u32], make: impl Fn(usize) -> T + Sync) -> Vec
     cells.into_iter().map(T::of).collect()
 }
 
+/// `convert` of each item, at about `cost` cells each. A run of items shares scratch space from
+/// `start`, which stays on its thread.
+pub fn map_with<A: Sync, S, T: Send, C: FromIterator<T> + FromParallelIterator<T>>(
+    items: &[A],
+    cost: usize,
+    start: impl Fn() -> S + Sync,
+    convert: impl Fn(&mut S, &A) -> T + Sync,
+) -> C {
+    room::ask::<T>(items.len());
+    if items.len().saturating_mul(cost) < 2 * BLOCK {
+        let mut scratch = start();
+        return items.iter().map(|item| convert(&mut scratch, item)).collect();
+    }
+    let block = BLOCK.div_ceil(cost).next_power_of_two();
+    let convert = |scratch: &mut S, (position, item): (usize, &A)| {
+        if position & (block - 1) == 0 {
+            interrupt::checkpoint();
+        }
+        convert(scratch, item)
+    };
+    items
+        .par_iter()
+        .enumerate()
+        .with_min_len(block / 2)
+        .with_max_len(64 * block)
+        .map_init(&start, convert)
+        .collect()
+}
+
 /// An unstable sort, so cells that `order` cannot tell apart must be interchangeable.
 pub fn sort_by<T: Send>(cells: &mut [T], order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync) {
     fn in_parts<T: Send>(

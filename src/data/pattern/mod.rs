@@ -1,5 +1,7 @@
 //! Regular expressions: compiled once, searched without allocating, and with errors in plain words.
 
+mod chain;
+
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -7,20 +9,35 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use regex::{CaptureLocations, Regex};
 
+use self::chain::Chain;
 use super::{Result, Text};
 use crate::kernels::exec::interrupt;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Patterns that a thread keeps, so that a loop over texts or groups compiles its own only once.
 const KEPT: usize = 64;
+/// So many matches take about as long as making a `Chain`.
+const WORTH_A_CHAIN: usize = 4096;
+/// The place of a group that had no part in a match.
+const UNUSED: Range<usize> = usize::MAX..usize::MAX;
 
 thread_local!(static COMPILED: RefCell<HashMap<Text, Rc<Pattern>>> = RefCell::default());
 
 /// Each thread has its own, since threads that share a `Regex` take turns at its scratch space.
 pub struct Pattern {
     regex: Regex,
-    /// Where the groups of the latest match lie.
-    groups: RefCell<CaptureLocations>,
+    scratch: RefCell<Scratch>,
+}
+
+struct Scratch {
+    locations: CaptureLocations,
+    /// Where each group of the latest match lies.
+    groups: Vec<Range<usize>>,
+    /// Only once the pattern has been used enough to repay making it, and while it mostly works.
+    chain: Option<Chain>,
+    /// Matches whose groups were placed by the crate, and by the chain.
+    searched: usize,
+    chained: usize,
 }
 
 /// What stands in for a match.
@@ -38,7 +55,11 @@ impl Pattern {
                 return Ok(known.clone());
             }
             let regex = Regex::new(source).map_err(|cause| refusal(source, &cause))?;
-            let pattern = Rc::new(Pattern { groups: regex.capture_locations().into(), regex });
+            let (locations, groups) =
+                (regex.capture_locations(), vec![UNUSED; regex.captures_len()]);
+            let scratch =
+                Scratch { locations, groups, chain: None, searched: 0, chained: 0 }.into();
+            let pattern = Rc::new(Pattern { regex, scratch });
             if compiled.len() >= KEPT {
                 compiled.clear();
             }
@@ -69,9 +90,46 @@ impl Pattern {
 
     /// A group of the first match. `None` also if the group had no part in it.
     pub fn first<'t>(&self, text: &'t str, group: usize) -> Option<&'t str> {
-        let groups = &mut *self.groups.borrow_mut();
-        self.regex.captures_read(groups, text)?;
-        groups.get(group).map(|(start, end)| &text[start..end])
+        if group == 0 {
+            return Some(self.regex.find(text)?.as_str());
+        }
+        let scratch = &mut *self.scratch.borrow_mut();
+        self.find_groups(text, 0, scratch)?;
+        text.get(scratch.groups[group].clone())
+    }
+
+    /// The first match from a byte on. Its groups are left in `scratch`.
+    #[inline]
+    fn find_groups(
+        &self,
+        text: &str,
+        mut from: usize,
+        scratch: &mut Scratch,
+    ) -> Option<Range<usize>> {
+        let Scratch { locations, groups, chain, searched, chained } = scratch;
+        if let Some(chain) = chain {
+            if let Some(found) = chain.find(text, from, groups) {
+                *chained += 1;
+                return Some(found);
+            }
+            let found = self.regex.find_at(text, from)?.range();
+            if chain.place(text, found.clone(), groups) {
+                *chained += 1;
+                return Some(found);
+            }
+            from = found.start;
+        }
+        let found = self.regex.captures_read_at(locations, text, from)?;
+        for (group, place) in groups.iter_mut().enumerate() {
+            *place = locations.get(group).map_or(UNUSED, |(start, end)| start..end);
+        }
+        *searched += 1;
+        if *searched == WORTH_A_CHAIN {
+            *chain = Chain::of(self.regex.as_str());
+        } else if *searched > 2 * WORTH_A_CHAIN + *chained {
+            *chain = None;
+        }
+        Some(found.range())
     }
 
     /// The bytes of each match. They do not overlap.
@@ -95,25 +153,25 @@ impl Pattern {
     /// Writes `text` with every match replaced, and says whether there was one. If not, `out` is
     /// left empty.
     pub fn replace_all(&self, text: &str, template: &Template, out: &mut String) -> bool {
-        let (groups, reads_groups) = (&mut *self.groups.borrow_mut(), template.group_count() > 0);
+        let (scratch, reads_groups) = (&mut *self.scratch.borrow_mut(), template.group_count() > 0);
         let (mut from, mut done) = (0, None);
         out.clear();
         for step in 0.. {
             interrupt::at_step(step);
             let found = match reads_groups {
-                true => self.regex.captures_read_at(groups, text, from),
-                false => self.regex.find_at(text, from),
+                true => self.find_groups(text, from, scratch),
+                false => self.regex.find_at(text, from).map(|found| found.range()),
             };
             let Some(found) = found else { break };
             // As in `find_all`, an empty match does not count right after another match.
-            if done != Some(found.end()) {
-                out.push_str(&text[done.unwrap_or(0)..found.start()]);
-                template.write(text, groups, out);
-                done = Some(found.end());
+            if done != Some(found.end) {
+                out.push_str(&text[done.unwrap_or(0)..found.start]);
+                template.write(text, &scratch.groups, out);
+                done = Some(found.end);
             }
-            from = match text[found.end()..].chars().next() {
-                Some(next) if found.is_empty() => found.end() + next.len_utf8(),
-                Some(_) => found.end(),
+            from = match text[found.end..].chars().next() {
+                Some(next) if found.is_empty() => found.end + next.len_utf8(),
+                Some(_) => found.end,
                 None => break,
             };
         }
@@ -153,6 +211,7 @@ impl Template {
             rest = after;
         }
         pieces.push(Piece::Plain(rest.to_owned()));
+        pieces.retain(|piece| !matches!(piece, Piece::Plain(plain) if plain.is_empty()));
         Ok(Template(pieces))
     }
 
@@ -161,11 +220,11 @@ impl Template {
         self.0.iter().filter(|piece| matches!(piece, Piece::Group(_))).count()
     }
 
-    fn write(&self, text: &str, groups: &CaptureLocations, out: &mut String) {
+    fn write(&self, text: &str, groups: &[Range<usize>], out: &mut String) {
         for piece in &self.0 {
             out.push_str(match piece {
                 Piece::Plain(plain) => plain,
-                Piece::Group(group) => groups.get(*group).map_or("", |(from, to)| &text[from..to]),
+                Piece::Group(group) => text.get(groups[*group].clone()).unwrap_or_default(),
             });
         }
     }
@@ -209,11 +268,42 @@ mod tests {
 
     use super::*;
 
+    /// Links in and out of groups, and now and then something that no chain has.
+    fn chain_like() -> impl Strategy<Value = String> {
+        use prop::sample::select;
+        let set = select(
+            &["a", "b", "1", "서", ".", r"\.", r"\d", r"\S", "[ab]", "[^a]", r"\b", "a|b"][..],
+        );
+        let count = select(&["", "?", "*", "+", "*", "+", "{2}", "{1,}", "{0,2}", "+?"][..]);
+        let frame = select(&["X", "X", "(X)", "(X)", "(X)", "((X)b?)", "(X)?", "(?i:X)", "X$"][..]);
+        let link = (set, count, frame)
+            .prop_map(|(set, count, frame)| frame.replace('X', &[set, count].concat()));
+        prop::collection::vec(link, 1..4).prop_map(|links| links.concat())
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: proptest::test_runner::RngSeed::Fixed(0),
             ..ProptestConfig::default()
         })]
+
+        #[test]
+        fn a_chain_places_groups_as_the_crate_does(
+            texts in prop::collection::vec("[ab1. 서]{0,8}", 40),
+            source in chain_like(),
+        ) {
+            let Some((regex, chain)) = Regex::new(&source).ok().zip(Chain::of(&source)) else { return Ok(()) };
+            for text in &texts {
+                let mut groups = vec![UNUSED; regex.captures_len()];
+                let is_read = chain.find(text, 0, &mut groups).is_some()
+                    || regex.find(text).is_some_and(|found| chain.place(text, found.range(), &mut groups));
+                if is_read {
+                    let found = regex.captures(text).unwrap();
+                    let expected = found.iter().map(|group| group.map_or(UNUSED, |group| group.range()));
+                    prop_assert_eq!(groups, expected.collect::<Vec<_>>());
+                }
+            }
+        }
 
         #[test]
         fn replaces_and_splits_as_the_crate_does(
