@@ -145,13 +145,17 @@ impl Prepared {
         }
         self.prepare_argument(call, "row")?;
         let explained = self.model.answer(Verb::Explain, call)?;
-        let (Some((row, _)), Value::Record(parts), Some(Origin::Page(page))) =
-            (self.preparation.read(&row)?, &explained, explained.origin())
+        let (Some((row, _)), Value::Record(parts)) = (self.preparation.read(&row)?, &explained)
         else {
             return Ok(explained);
         };
-        let page = with_steps(page.clone(), 1, self.preparation.trace(&row, call.monitor())?);
-        Ok(Origin::Page(page).of_record(Record::clone(parts)))
+        let page =
+            with_steps(explained.document(), 1, self.preparation.trace(&row, call.monitor())?);
+        let origin = match explained.origin() {
+            Some(Origin::Illustrated(_, figure)) => Origin::Illustrated(page, figure.clone()),
+            _ => Origin::Page(page),
+        };
+        Ok(origin.of_record(Record::clone(parts)))
     }
 }
 
