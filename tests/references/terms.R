@@ -8,6 +8,7 @@ for (formula in list(
   mpg ~ ns(wt, df = 2),
   mpg ~ ns(wt, df = 5) + hp,
   mpg ~ ns(log(wt), knots = c(0.9, 1.2)),
+  mpg ~ bs(wt, df = 5),
   mpg ~ poly(wt, 4)
 )) {
   fit <- lm(formula, cars)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::data::bands::{Bands, are_breaks, quantile_breaks};
 use crate::data::formula::{Breaks, Factor, Shape};
 use crate::data::{Cells, Result, Text, number};
-use crate::kernels::bases::{Curves, NaturalSpline, OrthogonalPolynomials};
+use crate::kernels::bases::{CubicSpline, Curves, OrthogonalPolynomials};
 use crate::kernels::exec::room;
 use crate::kernels::stats::descriptive::{all_finite, extent, quantiles};
 use crate::syntax::{error, plural};
@@ -69,27 +69,32 @@ pub(super) fn learn_curves(factor: &Factor, shape: &Shape, numbers: &[f64]) -> R
             }
             Curves::Polynomials(polynomials)
         }
-        Shape::Spline(df) => {
-            let mut distinct = distinct(*df)?;
-            let evenly: Vec<f64> = (0..=*df).map(|knot| knot as f64 / *df as f64).collect();
+        &Shape::Spline { df, is_natural } => {
+            let (mut distinct, pieces) = (distinct(df)?, df - spent_on_ends(is_natural));
+            let evenly: Vec<f64> = (0..=pieces).map(|knot| knot as f64 / pieces as f64).collect();
             let mut knots = quantiles(&mut room::copy_of(numbers), &evenly);
             // Where one value fills many rows, quantiles of the rows coincide.
             if !are_breaks(&knots) {
                 knots = quantiles(&mut distinct, &evenly);
             }
-            Curves::Spline(NaturalSpline::new(&knots))
+            Curves::Spline(CubicSpline::new(&knots, is_natural))
         }
-        Shape::Knots(inner) => {
-            distinct(inner.len() + 1)?;
+        &Shape::Knots { ref inner, is_natural } => {
+            distinct(inner.len() + 1 + spent_on_ends(is_natural))?;
             let knots = [&[low], &inner[..], &[high]].concat();
             if !are_breaks(&knots) {
                 let (low, high) = (number::exact(low), number::exact(high));
                 return Err(error!("the knots of `{factor}` must lie between {low} and {high}")
                     .hint("the least and the greatest value are knots already"));
             }
-            Curves::Spline(NaturalSpline::new(&knots))
+            Curves::Spline(CubicSpline::new(&knots, is_natural))
         }
     })
+}
+
+/// The degrees of freedom that a spline has beyond one for each of its pieces.
+fn spent_on_ends(is_natural: bool) -> usize {
+    if is_natural { 0 } else { 2 }
 }
 
 /// Bands with equally many of the numbers, open at both ends so that any new number has one.

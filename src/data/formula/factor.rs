@@ -32,10 +32,16 @@ pub enum Factor {
 /// The functions that a `Factor::Curve` asks for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
-    /// A natural spline with so many degrees of freedom.
-    Spline(usize),
-    /// A natural spline with these inner knots.
-    Knots(Vec<f64>),
+    /// A cubic spline with so many degrees of freedom.
+    Spline {
+        df: usize,
+        is_natural: bool,
+    },
+    /// A cubic spline with these inner knots.
+    Knots {
+        inner: Vec<f64>,
+        is_natural: bool,
+    },
     /// Orthogonal polynomials up to a degree.
     Polynomial(usize),
     Fourier(Fourier),
@@ -210,8 +216,8 @@ impl fmt::Display for Factor {
             Factor::Weekday(name) => write!(f, "weekday({name})"),
             Factor::Offset(x) => write!(f, "offset({x})"),
             Factor::Cut(x, _) => write!(f, "cut({x})"),
-            Factor::Curve(x, Shape::Spline(df)) => write!(f, "spline({x}, {df})"),
-            Factor::Curve(x, Shape::Knots(_)) => write!(f, "spline({x})"),
+            Factor::Curve(x, Shape::Spline { df, .. }) => write!(f, "spline({x}, {df})"),
+            Factor::Curve(x, Shape::Knots { .. }) => write!(f, "spline({x})"),
             Factor::Curve(x, Shape::Polynomial(degree)) => write!(f, "poly({x}, {degree})"),
             Factor::Curve(x, Shape::Fourier(Fourier { period, pairs })) => {
                 write!(f, "fourier({x}, {}, {pairs})", number::exact(*period))

@@ -7,7 +7,7 @@ use crate::data::bands::are_breaks;
 use crate::data::design::{Basis, DesignColumn, Encoder, Intake, Scaling, Target, Variable};
 use crate::data::formula::{Breaks, Factor, Function, MAX_CURVES, Part, Quantity, Shape, Step};
 use crate::data::{Cells, Datum, Formula, Names, Text};
-use crate::kernels::bases::{Curves, Fourier, NaturalSpline, OrthogonalPolynomials};
+use crate::kernels::bases::{CubicSpline, Curves, Fourier, OrthogonalPolynomials};
 use crate::kernels::stats::descriptive::all_finite;
 use crate::syntax::Arithmetic;
 
@@ -52,8 +52,8 @@ stored!(enum Factor {
     Cut(quantity, breaks),
 });
 stored!(enum Shape {
-    Spline(df) if (1..=MAX_CURVES).contains(df),
-    Knots(knots) if knots.len() < MAX_CURVES && all_finite(knots),
+    Spline { df, is_natural } if (1..=MAX_CURVES).contains(df) && (*is_natural || *df >= 3),
+    Knots { inner, is_natural } if inner.len() < MAX_CURVES && all_finite(inner),
     Polynomial(degree) if (1..=MAX_CURVES).contains(degree),
     Fourier(waves),
 });
@@ -75,15 +75,18 @@ stored!(
     }
 );
 
-impl Stored for NaturalSpline {
+impl Stored for CubicSpline {
     fn store(&self) -> Datum {
-        f64::store_all(self.knots())
+        Datum::record([
+            ("knots", f64::store_all(self.knots())),
+            ("is_natural", self.is_natural.store()),
+        ])
     }
 
-    fn restore(datum: &Datum) -> Option<NaturalSpline> {
-        let knots = f64::restore_all(datum)?;
+    fn restore(datum: &Datum) -> Option<CubicSpline> {
+        let (knots, is_natural): (Vec<f64>, _) = (datum.part("knots")?, datum.part("is_natural")?);
         (knots.len() <= MAX_CURVES + 1 && all_finite(&knots) && are_breaks(&knots))
-            .then(|| NaturalSpline::new(&knots))
+            .then(|| CubicSpline::new(&knots, is_natural))
     }
 }
 

@@ -1,17 +1,17 @@
 //! Basis expansions: families of functions of one variable, whose weighted sum is a curve.
 
+mod cubic_spline;
 mod fourier;
-mod natural_spline;
 mod orthogonal_polynomials;
 
+pub use self::cubic_spline::CubicSpline;
 pub use self::fourier::Fourier;
-pub use self::natural_spline::NaturalSpline;
 pub use self::orthogonal_polynomials::OrthogonalPolynomials;
 
 /// None of these has the constant among its functions.
 #[derive(Debug)]
 pub enum Curves {
-    Spline(NaturalSpline),
+    Spline(CubicSpline),
     Polynomials(OrthogonalPolynomials),
     Fourier(Fourier),
 }

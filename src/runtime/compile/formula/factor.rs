@@ -23,7 +23,7 @@ const TERMS: [(&str, &[&str]); 10] = [
     ("month", &["x"]),
     ("offset", &["x"]),
     ("poly", &["x", "degree", "orthogonal"]),
-    ("spline", &["x", "df", "knots"]),
+    ("spline", &["x", "df", "knots", "natural"]),
     ("weekday", &["x"]),
 ];
 const SPLINE_DF: usize = 4;
@@ -35,7 +35,7 @@ pub fn part(expr: &Expr, options: Options) -> Result<Part> {
         return computed(expr);
     };
     let misuse = |what: &str| error!("`{name}` in a formula takes {what}").at(expr.span);
-    let Some([Some(x), second, third]) = bind(arguments, parameters) else {
+    let Some([Some(x), second, third, fourth]) = bind(arguments, parameters) else {
         return Err(misuse(&format!("`({})`", parameters.join(", "))));
     };
     let column = || {
@@ -52,7 +52,7 @@ pub fn part(expr: &Expr, options: Options) -> Result<Part> {
         ("lag", None, _) => Factor::Lag(column()?, 1),
         ("lag", Some(k), _) => Factor::Lag(column()?, read.count(k, "a lag", MAX_TERMS)?),
         ("poly", Some(degree), orthogonal) => {
-            let is_orthogonal = orthogonal.map_or(Ok(false), |flag| read.flag(flag))?;
+            let is_orthogonal = read.flag(orthogonal, "orthogonal", false)?;
             let most = if is_orthogonal { MAX_CURVES } else { MAX_TERMS };
             let (x, degree) = (quantity(x)?, read.count(degree, "a degree", most)?);
             if !is_orthogonal {
@@ -61,11 +61,18 @@ pub fn part(expr: &Expr, options: Options) -> Result<Part> {
             Factor::Curve(x, Shape::Polynomial(degree))
         }
         ("poly", ..) => return Err(misuse("a degree, as in `poly(x, 2)`")),
-        ("spline", df, None) => {
-            let df = df.map_or(Ok(SPLINE_DF), |df| read.count(df, "`df`", MAX_CURVES))?;
-            Factor::Curve(quantity(x)?, Shape::Spline(df))
+        ("spline", None, Some(knots)) => {
+            let (inner, is_natural) = (read.knots(knots)?, read.flag(fourth, "natural", true)?);
+            Factor::Curve(quantity(x)?, Shape::Knots { inner, is_natural })
         }
-        ("spline", None, Some(knots)) => Factor::Curve(quantity(x)?, read.knots(knots)?),
+        ("spline", df, None) => {
+            let is_natural = read.flag(fourth, "natural", true)?;
+            let df = df.map_or(Ok(SPLINE_DF), |df| read.count(df, "`df`", MAX_CURVES))?;
+            if !is_natural && df < 3 {
+                return Err(misuse("a `df` of 3 or more, unless it is natural"));
+            }
+            Factor::Curve(quantity(x)?, Shape::Spline { df, is_natural })
+        }
         ("spline", ..) => return Err(misuse("`df` or `knots`, and not both")),
         ("cut", Some(breaks), None) => Factor::Cut(quantity(x)?, read.breaks(breaks)?),
         ("cut", None, Some(count)) => {
@@ -84,8 +91,8 @@ pub fn part(expr: &Expr, options: Options) -> Result<Part> {
 }
 
 /// The argument for each parameter. `None` if one has no place.
-fn bind<'a>(arguments: &'a [Argument], parameters: &[&str]) -> Option<[Option<&'a Expr>; 3]> {
-    let mut bound = [None; 3];
+fn bind<'a>(arguments: &'a [Argument], parameters: &[&str]) -> Option<[Option<&'a Expr>; 4]> {
+    let mut bound = [None; 4];
     for (position, argument) in arguments.iter().enumerate() {
         let place = match &argument.label {
             Label::Positional => Some(position).filter(|&position| position < parameters.len()),
@@ -121,8 +128,9 @@ impl Reader<'_> {
         Ok(self.read(option, 1.0, is_count, &rule)? as usize)
     }
 
-    fn flag(&mut self, option: &Expr) -> Result<bool> {
-        self.read(option, false, |_| true, "`orthogonal` must be true or false")
+    fn flag(&mut self, option: Option<&Expr>, name: &str, default: bool) -> Result<bool> {
+        let rule = format!("`{name}` must be true or false");
+        option.map_or(Ok(default), |option| self.read(option, default, |_| true, &rule))
     }
 
     fn period(&mut self, option: &Expr) -> Result<f64> {
@@ -130,12 +138,12 @@ impl Reader<'_> {
         self.read(option, 1.0, is_period, "`period` must be a number above 0, in days for dates")
     }
 
-    fn knots(&mut self, option: &Expr) -> Result<Shape> {
+    fn knots(&mut self, option: &Expr) -> Result<Vec<f64>> {
         let are_knots = |knots: &Vec<f64>| {
             knots.len() < MAX_CURVES && all_finite(knots) && knots.is_sorted_by(|a, b| a < b)
         };
         let rule = format!("`knots` must be a vector of fewer than {MAX_CURVES} rising numbers");
-        Ok(Shape::Knots(self.read(option, Vec::new(), are_knots, &rule)?))
+        self.read(option, Vec::new(), are_knots, &rule)
     }
 
     fn breaks(&mut self, option: &Expr) -> Result<Breaks> {

@@ -1,24 +1,31 @@
-//! Natural cubic splines, in the basis that R's `ns` uses: the B-splines but for the first, turned
-//! by two Householder reflections so that none is curved at either end.
+//! Cubic regression splines. As in R's `bs`, the basis is the B-splines but for the first. For a
+//! natural spline, as in `ns`, two Householder reflections turn it so that no function is curved at
+//! either end.
 
 use ndarray::{Array1, Array2, ArrayViewMut1, s};
 
 const ORDER: usize = 4;
 
 #[derive(Debug)]
-pub struct NaturalSpline {
+pub struct CubicSpline {
     /// The knots, with each end `ORDER` times.
     sequence: Vec<f64>,
     /// For each function, the weight of each B-spline.
     weights: Array2<f64>,
+    /// It goes on straight beyond its ends, and not as the cubics that end there.
+    pub is_natural: bool,
 }
 
-impl NaturalSpline {
+impl CubicSpline {
     /// The knots rise, and include the two ends.
-    pub fn new(knots: &[f64]) -> NaturalSpline {
+    pub fn new(knots: &[f64], is_natural: bool) -> CubicSpline {
         let (low, high) = (knots[0], knots[knots.len() - 1]);
         let sequence = [&[low; ORDER - 1], knots, &[high; ORDER - 1]].concat();
         let splines = sequence.len() - ORDER;
+        if !is_natural {
+            let weights = Array2::eye(splines).slice_move(s![1.., ..]);
+            return CubicSpline { sequence, weights, is_natural };
+        }
         let mut left = Array1::zeros(splines);
         let mut right = Array1::zeros(splines);
         let at_left = end_curvature(sequence[ORDER] - low, sequence[ORDER + 1] - low);
@@ -34,7 +41,7 @@ impl NaturalSpline {
             reflect(function.view_mut(), &second);
             reflect(function, &first);
         }
-        NaturalSpline { sequence, weights }
+        CubicSpline { sequence, weights, is_natural }
     }
 
     pub fn knots(&self) -> &[f64] {
@@ -53,9 +60,14 @@ impl NaturalSpline {
         };
         let (last, splines) = (knots.len() - 1, weights.len());
         match knots.partition_point(|&knot| knot <= x) {
-            0 => straight(0, 1, knots[0], knots[1]),
-            past if past > last => straight(splines - 1, splines - 2, knots[last], knots[last - 1]),
-            past => self.de_boor(past - 1, std::array::from_fn(|at| weights[past - 1 + at]), x),
+            0 if self.is_natural => straight(0, 1, knots[0], knots[1]),
+            past if self.is_natural && past > last => {
+                straight(splines - 1, splines - 2, knots[last], knots[last - 1])
+            }
+            past => {
+                let interval = past.clamp(1, last) - 1;
+                self.de_boor(interval, std::array::from_fn(|at| weights[interval + at]), x)
+            }
         }
     }
 
