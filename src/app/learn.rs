@@ -32,6 +32,7 @@ const LESSONS: &[Lesson] = lessons![
     "14-korean",
     "15-report",
     "18-glm",
+    "20-forests",
     "21-scoring",
     "22-components",
 ];

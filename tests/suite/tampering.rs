@@ -43,6 +43,11 @@ fn parts_that_disagree_are_refused_on_loading() {
     let cases = [
         ("tree", "nodes[0].split.left = 0"),
         ("tree", "nodes[0].split.column = 1000000"),
+        ("forest", "trees[0].parents: first = 1"),
+        ("forest", "trees[0].parents: all = 0"),
+        ("forest", "trees[0].inputs: first = 1000000"),
+        ("forest", "trees[0].leaves: first = 0"),
+        ("forest", "trees[0].outputs: first = 1000000"),
         ("regress", "line.weights: a column fewer"),
         ("regress", "encoder.columns: one fewer"),
         ("lda", "target.classes: a row twice"),

@@ -8,11 +8,12 @@ use ndarray::{Array1, ArrayView1, ArrayView2};
 use super::offset::without_offsets;
 use super::variable::Values;
 use super::{DesignColumn, Encoder, Recipe, Rows, Variable, refuse_gaps};
-use crate::data::formula::Expansion;
+use crate::data::formula::{Expansion, Factor};
 use crate::data::{Cell, Cells, Datum, Formula, Kind, Result, Stored, Table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::ensemble::{GAP, Input, Inputs};
 use crate::kernels::stats::descriptive::all_finite;
+use crate::syntax::error;
 
 /// How an encoder's model takes its rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -85,6 +86,9 @@ impl Encoder {
                 let count = levels.len() as u32;
                 codes.iter_mut().for_each(|code| *code = if *code < count { *code } else { GAP });
             }
+            if let Values::Numbers(numbers) | Values::Curves(numbers, _) = &own {
+                refuse_undefined(&variable.factor, numbers, table)?;
+            }
             values.push(own);
         }
         let mut worked_out = 0.0;
@@ -109,6 +113,24 @@ impl Encoder {
             Ok(Input::Numbers(Array1::from(cells).into()))
         };
         self.columns.iter().map(input).collect()
+    }
+}
+
+/// A term such as `log(x)` has no value for some numbers. That is a mistake, not a gap to learn from.
+fn refuse_undefined(factor: &Factor, numbers: &[f64], table: &Table) -> Result<()> {
+    if matches!(factor, Factor::Column(_)) {
+        return Ok(());
+    }
+    let sources = factor.columns().into_iter().map(|name| table.column(name));
+    let sources = sources.collect::<Result<Vec<_>>>()?;
+    let is_undefined = |&row: &usize| {
+        numbers[row].is_nan() && !sources.iter().any(|source| source.cells().is_missing(row))
+    };
+    match (0..numbers.len()).find(is_undefined) {
+        Some(row) => Err(error!("`{factor}` cannot be worked out in row {row}").hint(
+            "a negative number has no `log` or `sqrt`; trees do as well with the column itself",
+        )),
+        None => Ok(()),
     }
 }
 

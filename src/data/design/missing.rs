@@ -1,4 +1,5 @@
-//! Missing and infinite values: refused when fitting, passed over when predicting.
+//! Missing and infinite values: refused when fitting, passed over when predicting. A model that
+//! reads its inputs in place takes gaps instead.
 
 use ndarray::Axis;
 
@@ -6,8 +7,9 @@ use super::Matrix;
 use crate::data::table::matrix_of;
 use crate::data::tensor::reduce::with_origin;
 use crate::data::{Cells, Result, Table};
+use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::models::ensemble::Inputs;
-use crate::kernels::stats::descriptive::all_finite;
+use crate::kernels::stats::descriptive::{all_finite, mean};
 use crate::syntax::{error, list, plural};
 
 /// The hint by which the error for missing values is known.
@@ -39,10 +41,21 @@ impl<'a> Encoded<'a> {
     }
 
     /// A copy of rows that were read in place. None is passed over.
-    pub fn with_gaps(inputs: &Inputs) -> Encoded<'a> {
-        let read =
-            |input: usize, first, cells: &mut [f64]| inputs.columns[input].read(first, cells);
-        Encoded { x: matrix_of(inputs.rows, inputs.columns.len(), &read).into(), places: None }
+    pub fn with_gaps(inputs: &Inputs, monitor: &dyn Monitor) -> Result<Encoded<'a>> {
+        let Inputs { rows, columns } = inputs;
+        monitor.reserve(8.0 * *rows as f64 * columns.len() as f64)?;
+        let read = |input: usize, first, cells: &mut [f64]| columns[input].read(first, cells);
+        Ok(Encoded { x: matrix_of(*rows, columns.len(), &read).into(), places: None })
+    }
+
+    /// With its column's mean in each gap, so that every row has a place in a picture.
+    pub fn filled_by_means(mut self) -> Encoded<'a> {
+        for mut column in self.x.columns_mut() {
+            let present = Vec::from_iter(column.iter().copied().filter(|cell| !cell.is_nan()));
+            let filling = if present.is_empty() { 0.0 } else { mean(&present) };
+            column.mapv_inplace(|cell| if cell.is_nan() { filling } else { cell });
+        }
+        self
     }
 
     pub fn first_incomplete(&self) -> Option<usize> {

@@ -229,12 +229,14 @@ fn partition(
     Parted { left_rows: left, weights }
 }
 
-/// With only gaps above, every number goes left.
+/// A hair above the midpoint, so that a row which lies halfway goes left in any units. With only gaps
+/// above, every number goes left.
 fn threshold_between(below: f64, above: f64) -> f64 {
-    match below.midpoint(above) {
+    const SHARE: f64 = 0.500_001;
+    match (1.0 - SHARE) * below + SHARE * above {
         middle if middle.is_nan() => f64::INFINITY,
-        // Between neighbouring floats, the midpoint may round up to the higher.
-        middle if middle < above => middle,
+        middle if (below..above).contains(&middle) => middle,
+        // Between neighbouring floats, it may round to the higher.
         _ => below,
     }
 }

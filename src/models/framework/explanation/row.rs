@@ -46,7 +46,7 @@ impl Row {
     pub fn last_of(rows: &Rows, encoder: &Encoder, monitor: &dyn Monitor) -> Result<Row> {
         let takes_gaps = encoder.intake == Intake::InPlace;
         let encoded = match takes_gaps {
-            true => Encoded::with_gaps(&encoder.read_in_place(rows, monitor)?),
+            true => Encoded::with_gaps(&encoder.read_in_place(rows, monitor)?, monitor)?,
             false => Encoder { scaling: None, ..encoder.clone() }.encode(rows, monitor)?,
         };
         let (table, last) = (encoder.named(rows)?, [rows.len() as u32 - 1]);

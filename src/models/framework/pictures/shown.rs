@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ndarray::Array2;
 
-use crate::data::design::{Encoder, Rows, Target};
+use crate::data::design::{Encoded, Encoder, Intake, Rows, Target};
 use crate::data::groups::locate;
 use crate::data::{Cells, Kind, Table, Unsaved};
 use crate::models::framework::evaluation::Known;
@@ -26,7 +26,7 @@ pub fn keep(call: &Call, examples: &Examples) -> Unsaved<Value> {
     })
 }
 
-/// Complete rows with their answers. There is at least one.
+/// Rows with their answers, complete unless the model takes gaps. There is at least one.
 pub struct Shown<'m> {
     pub encoder: &'m Encoder,
     pub target: &'m Target,
@@ -81,7 +81,14 @@ impl<'m> Shown<'m> {
             )
             .hint("convert it with `number` or `text`"));
         }
-        let encoded = encoder.encode(&rows, call.monitor())?;
+        // A row with a gap has no place along one or two inputs, but it has in the other pictures.
+        let encoded = if encoder.intake == Intake::InPlace && encoder.inputs().len() > 2 {
+            let inputs = encoder.read_in_place(&rows, call.monitor())?;
+            let encoded = Encoded::with_gaps(&inputs, call.monitor())?;
+            if target.classes.is_some() { encoded.filled_by_means() } else { encoded }
+        } else {
+            encoder.encode(&rows, call.monitor())?
+        };
         if encoded.x.nrows() == 0 {
             return Err(error!("there is no complete row to draw"));
         }
