@@ -25,19 +25,20 @@ pub fn summary(model: &Boosting, schema: &Schema) -> Document {
 fn trees(model: &Boosting) -> String {
     let Settings { rounds, rate, leaves, depth, min_leaf, ridge, row_share, input_share } =
         model.settings;
-    let each = if model.ensemble.outputs() > 1 { "a tree for each class" } else { "one tree" };
+    let each = if model.ensemble.outputs() > 1 { ", each with a tree for every class" } else { "" };
     let depth = depth
         .map_or(String::new(), |depth| format!(", at most {} deep", plural(depth, "question")));
     let mut sentences = vec![
-        format!("It has {} of {each}, at the rate {}.", plural(rounds, "round"), figure(rate)),
+        format!("It has {} at the rate {}{each}.", plural(rounds, "round"), figure(rate)),
         format!("A tree has up to {leaves} leaves of {} or more{depth}.", plural(min_leaf, "row")),
     ];
     if ridge > 0.0 {
         sentences.push(format!("The ridge is {}.", figure(ridge)));
     }
-    if row_share < 1.0 || input_share < 1.0 {
-        let (rows, inputs) = (percent(row_share), percent(input_share));
-        sentences.push(format!("Each tree saw {rows} of the rows and {inputs} of the inputs."));
+    for (share, what) in [(row_share, "rows"), (input_share, "inputs")] {
+        if share < 1.0 {
+            sentences.push(format!("Each tree saw {} of the {what}.", percent(share)));
+        }
     }
     sentences.join(" ")
 }

@@ -28,7 +28,7 @@ pub struct Problem<'a> {
 }
 
 pub struct Booster<'a> {
-    loss: Loss<'a>,
+    problem: Problem<'a>,
     runs: Vec<Run<'a>>,
     /// They keep nothing from tree to tree, so any may grow any.
     growers: Vec<Grower<'a>>,
@@ -37,9 +37,8 @@ pub struct Booster<'a> {
 
 /// One sum of trees.
 struct Run<'a> {
-    /// Of the rows: in learning, and in the `loss`.
-    weights: Option<&'a [f64]>,
-    judged: Option<&'a [f64]>,
+    /// If it holds rows out: the problem's weights, but 0 for those. Its `loss` is theirs.
+    fold: Option<&'a [f64]>,
     start: Vec<f64>,
     /// Outputs × rows, both.
     scores: Array2<f64>,
@@ -48,23 +47,23 @@ struct Run<'a> {
 }
 
 impl<'a> Booster<'a> {
-    /// Makes a run for each pair of `weights`: those that it learns by, and those of its loss.
+    /// Makes a run for each of the `folds`, where `None` learns from all rows.
     pub fn new(
         problem: Problem<'a>,
         settings: Settings,
-        weights: impl IntoIterator<Item = [Option<&'a [f64]>; 2]>,
+        folds: impl IntoIterator<Item = Option<&'a [f64]>>,
         random: &mut Random,
     ) -> Self {
-        let runs = Vec::from_iter(weights.into_iter().map(|[weights, judged]| {
+        let runs = Vec::from_iter(folds.into_iter().map(|fold| {
             interrupt::checkpoint();
-            let start = problem.loss.start(weights);
+            let start = problem.loss.start(fold.or(problem.weights));
             let shape = (start.len(), problem.binned.rows);
             let scores = Array2::from_shape_fn(shape, |(output, _)| start[output]);
-            Run { weights, judged, start, scores, predictions: Array2::zeros(shape), loss: 0.0 }
+            Run { fold, start, scores, predictions: Array2::zeros(shape), loss: 0.0 }
         }));
         let growers = (0..problem.growers(runs.len())).map(|_| Grower::new(&problem, settings));
         let mut booster =
-            Booster { loss: problem.loss, growers: growers.collect(), runs, random: random.fork() };
+            Booster { problem, growers: growers.collect(), runs, random: random.fork() };
         booster.assess();
         booster
     }
@@ -90,13 +89,14 @@ impl<'a> Booster<'a> {
     /// Grows a tree for each output of each run.
     pub fn round(&mut self, monitor: &dyn Monitor) -> Result<Vec<Vec<Node>>, Halt> {
         let mut tasks = Vec::new();
-        for Run { weights, scores, predictions, .. } in &mut self.runs {
+        for Run { fold, scores, predictions, .. } in &mut self.runs {
+            let (loss, weights) = (self.problem.loss, fold.or(self.problem.weights));
             let rows = scores.ncols();
             let both = scores.as_slice_mut().zip(predictions.as_slice());
             let (scores, predictions) = both.expect("an output's rows are together");
             for (output, scores) in scores.chunks_mut(rows).enumerate() {
                 let predictions = &predictions[output * rows..][..rows];
-                let goal = Goal { loss: self.loss, output, predictions, weights: *weights };
+                let goal = Goal { loss, output, predictions, weights };
                 tasks.push((goal, scores, self.random.fork()));
             }
         }
@@ -115,21 +115,26 @@ impl<'a> Booster<'a> {
 
     fn assess(&mut self) {
         let work = 8 * self.runs.len() * self.runs[0].scores.len();
-        jobs::each(&mut self.runs, work, |_, run| run.assess(&self.loss));
+        jobs::each(&mut self.runs, work, |_, run| run.assess(&self.problem));
     }
 }
 
 impl Run<'_> {
     /// Brings the predictions and the loss up to date with the scores.
-    fn assess(&mut self, loss: &Loss) {
+    fn assess(&mut self, problem: &Problem) {
         let mut blocks = Vec::from_iter(self.predictions.axis_chunks_iter_mut(Axis(1), BLOCK));
         let losses = jobs::each(&mut blocks, 4 * self.scores.len(), |place, predictions| {
             interrupt::checkpoint();
             let rows = place * BLOCK..place * BLOCK + predictions.ncols();
             let scores = self.scores.slice(s![.., rows.clone()]);
-            let mut losses = loss.assess(rows.clone(), scores, predictions.view_mut());
-            if let Some(judged) = self.judged {
-                losses.iter_mut().zip(&judged[rows]).for_each(|(loss, weight)| *loss *= weight);
+            let mut losses = problem.loss.assess(rows.clone(), scores, predictions.view_mut());
+            if let Some(weights) = problem.weights {
+                let weights = &weights[rows.clone()];
+                losses.iter_mut().zip(weights).for_each(|(loss, weight)| *loss *= weight);
+            }
+            if let Some(fold) = self.fold {
+                let pairs = losses.iter_mut().zip(&fold[rows]);
+                pairs.for_each(|(loss, &weight)| *loss *= f64::from(weight == 0.0));
             }
             sum(&losses)
         });

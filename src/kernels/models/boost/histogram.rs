@@ -125,9 +125,15 @@ impl Tally<'_> {
         let windows: [&[Cell<Sums>; 256]; COUNT] = lanes.map(|lane| {
             cells[self.bundle.cells[lane].start..].first_chunk().expect("there is room to spare")
         });
-        let codes = self.codes;
-        for (&row, &sums) in self.rows.iter().zip(self.sums) {
-            let bins = u64::from_le_bytes(codes[usize::from(row)]);
+        let (codes, rows) = (self.codes, self.rows);
+        let fetch = |place: usize| {
+            rows.get(place).map_or(0, |&row| u64::from_le_bytes(codes[usize::from(row)]))
+        };
+        // Bins are fetched two rows early, so that a miss in the cache holds up no addition.
+        let mut coming = [fetch(0), fetch(1)];
+        for (place, &sums) in self.sums.iter().enumerate() {
+            let bins = coming[0];
+            coming = [coming[1], fetch(place + 2)];
             for (window, lane) in windows.iter().zip(lanes) {
                 window[usize::from((bins >> (8 * lane)) as u8)].update(|cell| cell + sums);
             }

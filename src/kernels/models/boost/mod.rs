@@ -93,10 +93,12 @@ pub fn fit(
 ) -> Result<Fit, Halt> {
     monitor.reserve(Problem::size(inputs.rows, inputs.columns.len()))?;
     let (weights, weight_unit) = weights.map_or((None, 1.0), |weights| {
-        let (weights, unit) = near_one(weights);
+        let (weights, unit) = near_one(weights, 10.0);
         (Some(weights), unit)
     });
-    let (amounts, unit) = near_one(loss.amounts());
+    // Only counts set the size of a hessian.
+    let leeway = if let Loss::Poisson(_) = loss { 10.0 } else { 1e20 };
+    let (amounts, unit) = near_one(loss.amounts(), leeway);
     let (weights, loss) = (weights.as_deref(), loss.of_amounts(&amounts));
     let ridge_unit = weight_unit * if let Loss::Poisson(_) = loss { unit } else { 1.0 };
     let settings = Settings { ridge: settings.ridge / ridge_unit, ..settings };
@@ -123,12 +125,12 @@ pub fn fit(
     Ok(fit)
 }
 
-/// The numbers in a unit in which their mean size is about 1, and that unit. It is a power of 2, so no
-/// digit changes; but no square overflows, and the limits on a hessian mean what they should.
-fn near_one(numbers: &[f64]) -> (Cow<'_, [f64]>, f64) {
+/// The numbers in a unit in which their mean size is within a factor `leeway` of 1, and that unit. It
+/// is a power of 2, so no digit changes; but no square overflows, and a hessian is about a count.
+fn near_one(numbers: &[f64], leeway: f64) -> (Cow<'_, [f64]>, f64) {
     let count = numbers.len() as f64;
     let size = sum_of(numbers, |number| number.abs() / count);
-    if size == 0.0 || (0.1..=10.0).contains(&size) {
+    if size == 0.0 || (1.0 / leeway..=leeway).contains(&size) {
         return (numbers.into(), 1.0);
     }
     let unit = 2f64.powi(size.log2().clamp(-1000.0, 1000.0) as i32);
@@ -148,7 +150,7 @@ fn learn(
     let nodes = 2.0 * problem.most_leaves(&settings) as f64 + 4.0;
     let model_size = NODE_SIZE * nodes * settings.rounds as f64 * loss.outputs() as f64;
     monitor.reserve(Booster::size(&problem, &settings, 1) + model_size)?;
-    let mut booster = Booster::new(problem, settings, [[weights; 2]], &mut random);
+    let mut booster = Booster::new(problem, settings, [None], &mut random);
     let (shift, stretch) = if let Loss::Poisson(_) = loss { (unit.ln(), 1.0) } else { (0.0, unit) };
     let base = booster.start().iter().map(|start| shift + stretch * start).collect();
     let total = weights.map_or(binned.rows as f64, sum);

@@ -1,6 +1,7 @@
 //! Where some rows are in the tree that is being grown, and what they add to its histograms.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask16x8, u16x8};
@@ -10,18 +11,20 @@ use super::binned::{Binned, Codes, LANES, SHARD};
 use super::sums::Sums;
 use crate::kernels::simd::vectorized;
 
+static EVERY_ROW: LazyLock<Vec<u16>> = LazyLock::new(|| (0..SHARD as u16).collect());
+
 pub struct Shard {
     /// Its rows among all.
     pub rows: Range<usize>,
-    /// Of each row.
+    /// Of each row. Those of a follower are empty.
     pub sums: Vec<Sums>,
     /// The rows that the tree learns from.
     learners: Arrangement,
     /// The others, which only need their scores.
     followers: Arrangement,
-    /// The node whose histogram is wanted.
-    chosen: usize,
-    /// The sums of that node's learners, side by side, unless it has all rows.
+    /// The node whose histogram is wanted, unless that is made of every row.
+    chosen: Option<usize>,
+    /// The sums of that node's learners, side by side.
     gathered: Vec<Sums>,
     spare: Vec<u16>,
 }
@@ -35,7 +38,7 @@ struct Arrangement {
 
 impl Shard {
     /// About the bytes that a row takes.
-    pub const ROW_SIZE: f64 = 34.0;
+    pub const ROW_SIZE: f64 = 32.0;
 
     pub fn new(rows: Range<usize>) -> Shard {
         Shard {
@@ -44,7 +47,7 @@ impl Shard {
             rows,
             learners: Arrangement::default(),
             followers: Arrangement::default(),
-            chosen: 0,
+            chosen: None,
             gathered: Vec::new(),
         }
     }
@@ -64,12 +67,17 @@ impl Shard {
             let kept =
                 vectorized!(simd => partition(simd, learners, spare, |row| learns(first + row)));
             followers.extend(learners.drain(kept..));
+            followers.iter().for_each(|&row| self.sums[usize::from(row)] = Sums::default());
         }
         for rows in [&mut self.learners, &mut self.followers] {
             rows.nodes.clear();
             rows.nodes.push(0..rows.order.len() as u16);
         }
-        self.choose(0);
+        // A few empty sums cost less than a copy of all the others.
+        self.chosen = None;
+        if 3 * self.followers.order.len() > self.rows.len() {
+            self.choose(0);
+        }
         self.chosen().1.iter().fold(Sums::default(), |total, &row| total + row)
     }
 
@@ -95,18 +103,20 @@ impl Shard {
     }
 
     pub fn choose(&mut self, node: usize) {
-        self.chosen = node;
-        self.gathered.clear();
         let (rows, sums) = (self.learners.of(node), &self.sums[..]);
-        if rows.len() < sums.len() {
-            self.gathered.extend(rows.iter().map(|&row| sums[usize::from(row)]));
-        }
+        self.chosen = Some(node);
+        self.gathered.clear();
+        // The smaller child has about half of a shard at most, so this seldom grows twice.
+        self.gathered.reserve_exact(rows.len().next_multiple_of(sums.len().div_ceil(16) * 9));
+        self.gathered.extend(rows.iter().map(|&row| sums[usize::from(row)]));
     }
 
-    /// The chosen node's learners, and the sums of each.
+    /// The rows of the wanted histogram, and the sums of each.
     pub fn chosen(&self) -> (&[u16], &[Sums]) {
-        let rows = self.learners.of(self.chosen);
-        (rows, if rows.len() < self.sums.len() { &self.gathered } else { &self.sums })
+        match self.chosen {
+            Some(node) => (self.learners.of(node), &self.gathered),
+            None => (&EVERY_ROW[..self.sums.len()], &self.sums),
+        }
     }
 
     /// Their positions among all rows.

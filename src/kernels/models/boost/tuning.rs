@@ -6,7 +6,6 @@ use super::booster::{Booster, Problem};
 use super::loss::Loss;
 use super::{Open, Settings, Validation};
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::stats::descriptive::sum;
 use crate::kernels::stats::random::Random;
 
 const SEARCH_RATE: f64 = 0.2;
@@ -25,8 +24,13 @@ const ENOUGH_HELD_OUT: usize = 4000;
 /// A fall in the loss by less than this share is no reason to go on.
 const TOLERANCE: f64 = 1e-3;
 
-/// The weights of the rows in one fold: as it learns, and as it is judged.
-type Fold = [Vec<f64>; 2];
+#[derive(Clone)]
+struct Fold {
+    /// Of the rows, with 0 for those that it holds out.
+    weights: Vec<f64>,
+    held_rows: usize,
+    held_weight: f64,
+}
 
 /// How far some settings got.
 #[derive(Clone, Copy)]
@@ -56,7 +60,7 @@ pub fn choose(
     }
     let parts = PARTS.max(rows / LARGEST_PART);
     let count = (ENOUGH_HELD_OUT * parts).div_ceil(rows).min(parts);
-    let folds_size = 16.0 * count as f64 * binned.rows as f64;
+    let folds_size = 8.0 * count as f64 * binned.rows as f64;
     monitor.reserve(folds_size + Booster::size(&problem, &settings, count))?;
     let folds = deal(&problem, parts, count, random);
     // Every size gets the same draws, so that less of a difference is chance.
@@ -76,11 +80,10 @@ pub fn choose(
     // With the held-out rows there is more to learn.
     let further = 1.0 + 1.0 / parts as f64;
     let rounds = ((best.settings.rounds as f64 * finer * further).round() as usize).max(1);
-    let held_out = || folds.iter().map(|[_, judged]| judged);
     let validation = Validation {
-        folds: held_out().filter(|judged| sum(judged) > 0.0).count(),
-        rows: held_out().flatten().filter(|&&weight| weight > 0.0).count(),
-        loss: best.loss / held_out().map(|judged| sum(judged)).sum::<f64>(),
+        folds: folds.iter().filter(|fold| fold.held_rows > 0).count(),
+        rows: folds.iter().map(|fold| fold.held_rows).sum(),
+        loss: best.loss / folds.iter().map(|fold| fold.held_weight).sum::<f64>(),
     };
     let settings = Settings { rounds, rate: settings.rate / finer, ..best.settings };
     Ok((settings, (validation.rows > 0).then_some(validation)))
@@ -122,7 +125,7 @@ fn run(
     mut random: Random,
     monitor: &dyn Monitor,
 ) -> Result<Outcome, Halt> {
-    let weights = folds.iter().map(|fold| fold.each_ref().map(|weights| Some(&weights[..])));
+    let weights = folds.iter().map(|fold| Some(&fold.weights[..]));
     let mut booster = Booster::new(problem, settings, weights, &mut random);
     let most = ((REACH / settings.rate) as usize).min(MOST_ROUNDS);
     let mut best = Outcome { settings: Settings { rounds: 0, ..settings }, loss: booster.loss() };
@@ -162,15 +165,16 @@ fn deal(problem: &Problem, parts: usize, count: usize, random: &mut Random) -> V
     let live = || (0..rows).filter(|&row| problem.weights.is_none_or(|all| all[row] > 0.0));
     let mut sizes = vec![0; classes];
     live().for_each(|row| sizes[class(row)] += 1);
-    let mut folds = vec![[weights, vec![0.0; rows]]; count];
+    let mut folds = vec![Fold { weights, held_rows: 0, held_weight: 0.0 }; count];
     let mut decks = vec![Vec::new(); classes];
     for row in live().filter(|&row| sizes[class(row)] > 1) {
         let deck = &mut decks[class(row)];
         if deck.is_empty() {
             *deck = random.permutation(parts);
         }
-        if let Some([learnt, judged]) = deck.pop().and_then(|part| folds.get_mut(part)) {
-            judged[row] = std::mem::take(&mut learnt[row]);
+        if let Some(fold) = deck.pop().and_then(|part| folds.get_mut(part)) {
+            fold.held_rows += 1;
+            fold.held_weight += std::mem::take(&mut fold.weights[row]);
         }
     }
     folds
