@@ -128,8 +128,8 @@ fn of_numbers() -> Vec<Builtin> {
         )
         .about(
             "Tests whether two samples come from one distribution, by dealing their values out \
-             anew many times. `statistic` is `f(x, y)`, by default the difference of the \
-             means.\n\n\
+             anew many times. `statistic` is `f(x, y)`, by default the difference of the means, \
+             and `draws` has its value in each shuffle.\n\n\
              A tail is the share of the deals, the observed one among them, that are at least as \
              extreme. The two-sided p-value is twice the smaller tail.",
         )
