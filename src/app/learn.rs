@@ -31,6 +31,8 @@ const LESSONS: &[Lesson] = lessons![
     "13-recurrent",
     "14-korean",
     "15-report",
+    "16-distributions",
+    "17-tests",
     "18-glm",
     "20-forests",
     "21-scoring",

@@ -11,7 +11,7 @@ use crate::runner::{Folder, check_all, project, read};
 use crate::trials::{effort, random, some, survive};
 
 /// These ask for a length of work, so with a huge one it is right to go on until stopped.
-const DURATIONS: [&str; 3] = ["epochs", "iterations", "restarts"];
+const DURATIONS: [&str; 4] = ["epochs", "iterations", "restarts", "times"];
 
 /// A model that was fitted, however oddly, must not be taken for a damaged one.
 const TRY: &str = r#"fn try(make) {

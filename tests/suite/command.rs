@@ -123,3 +123,12 @@ fn an_import_is_found_beside_its_importer_and_runs_once() {
     folder.write("a.mls", "import \"b.mls\" as b").write("b.mls", "import \"a.mls\" as a");
     folder.mls(&["a.mls"]).failed_with(&["circle"]).unwrap();
 }
+
+#[test]
+fn doc_shows_the_source_of_what_is_written_in_mls() {
+    let source = |name| Folder::new().mls(&["doc", name, "--source"]);
+    let test = source("t_test").succeeded().unwrap();
+    assert!(test.starts_with("fn _t_test(") && test.contains("\nfn _p_value("), "{test}");
+    assert!(source("outliers").succeeded().unwrap().contains("\n_rounding = "));
+    assert!(source("mean").err.contains("written in Rust"));
+}

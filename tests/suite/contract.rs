@@ -110,13 +110,18 @@ fn saved_models_keep_opening() {
     check_all(&models(), |model| check_sample(model, &script(model, WRITE), &script(model, OPEN)));
 }
 
+/// The saved samples that hold no model. Each has a script of its name.
+pub const PLAIN_SAMPLES: [&str; 2] = ["values", "tests"];
+
 #[test]
 fn saved_values_keep_opening() {
-    let values = read(&project("tests/saved/values.mls"));
+    for name in PLAIN_SAMPLES {
+    let values = read(&project(&format!("tests/saved/{name}.mls")));
     check_sample(
-        "values",
+        name,
         &format!("{values}save(samples, \"sample.mlsd\")"),
         &format!("{values}check(load(\"sample.mlsd\"))"),
     )
     .unwrap();
+    }
 }
