@@ -116,12 +116,12 @@ pub const PLAIN_SAMPLES: [&str; 2] = ["values", "tests"];
 #[test]
 fn saved_values_keep_opening() {
     for name in PLAIN_SAMPLES {
-    let values = read(&project(&format!("tests/saved/{name}.mls")));
-    check_sample(
-        name,
-        &format!("{values}save(samples, \"sample.mlsd\")"),
-        &format!("{values}check(load(\"sample.mlsd\"))"),
-    )
-    .unwrap();
+        let values = read(&project(&format!("tests/saved/{name}.mls")));
+        check_sample(
+            name,
+            &format!("{values}save(samples, \"sample.mlsd\")"),
+            &format!("{values}check(load(\"sample.mlsd\"))"),
+        )
+        .unwrap();
     }
 }

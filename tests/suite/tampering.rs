@@ -21,7 +21,8 @@ fn sample(name: &str) -> Datum {
 fn every_sample_may_be_tampered_with() {
     let samples = files("tests/saved/1", "mlsd").into_iter().map(|(name, _)| (name.clone(), name));
     check_all(&samples.collect::<Vec<_>>(), |name| {
-        let (folder, datum, is_model) = (Folder::new(), sample(name), !crate::contract::PLAIN_SAMPLES.contains(&name.as_str()));
+        let (folder, datum, is_model) =
+            (Folder::new(), sample(name), !crate::contract::PLAIN_SAMPLES.contains(&name.as_str()));
         let mut changes = changes(&datum);
         changes.retain(|(path, _)| !is_model || path.starts_with(".m."));
         let trial = |(index, (path, datum)): (usize, &(String, Datum))| {

@@ -1,10 +1,9 @@
-//! The tests of counts: successes in trials, and tables of how often classes occur.
+//! Counts for a test: successes in trials, and tables of how often classes occur.
 
 use std::rc::Rc;
 
 use ndarray::{Array2, Axis, s};
 
-use super::{is, run};
 use crate::data::design::refuse_gaps_to;
 use crate::data::distribution::MOST_IN_URN;
 use crate::data::number::exact;
@@ -15,65 +14,6 @@ use crate::syntax::{error, plural};
 
 /// How far shares may be from adding up to 1, as in R.
 const SHARES_TOLERANCE: f64 = 1.5e-8;
-
-pub fn binomial_test(call: &mut Call) -> Result<Value> {
-    let trials = Trials::read(call)?;
-    if trials.successes.len() > 1 {
-        return Err(call
-            .wrong("successes", "one count")
-            .hint("`proportion_test` compares several groups"));
-    }
-    let data = vec![trials.successes[0].into(), trials.trials[0].into()];
-    run(call, data, trials.summary()?, &["p", "alternative", "level"])
-}
-
-pub fn proportion_test(call: &mut Call) -> Result<Value> {
-    let trials = Trials::read(call)?;
-    let groups = trials.successes.len();
-    if groups > 1 {
-        call.refuse(&["p"], "has no part in comparing groups with each other")?;
-        if trials.successes == trials.trials || trials.successes.iter().all(|&count| count == 0.0) {
-            return Err(error!(
-                "every trial has the same outcome, so the groups cannot be compared"
-            ));
-        }
-    }
-    if groups > 2 {
-        call.refuse(&["level"], "applies only to one group or two, which have an interval")?;
-        if !is(call, "alternative", "two-sided") {
-            call.refuse(&["alternative"], "applies only to one group or two")?;
-        }
-    }
-    let summary = trials.summary()?;
-    let data = vec![trials.successes.into(), trials.trials.into()];
-    run(call, data, summary, &["p", "correct", "alternative", "level"])
-}
-
-pub fn chi_square_test(call: &mut Call) -> Result<Value> {
-    let counts = Counts::read(call)?;
-    let shares = match counts.cells.ncols() {
-        1 if !call.declares("a") => Value::from(counts.shares(call)?),
-        _ => {
-            call.refuse(&["p"], "applies only to one vector of counts")?;
-            counts.refuse_empty_lines()?;
-            Value::None
-        }
-    };
-    run(call, vec![counts.as_value(), shares], counts.summary()?, &["correct"])
-}
-
-pub fn fisher_test(call: &mut Call) -> Result<Value> {
-    let counts = Counts::read(call)?;
-    counts.refuse_unless_square(call)?;
-    counts.refuse_empty_lines()?;
-    run(call, vec![counts.as_value()], counts.summary()?, &["alternative", "level"])
-}
-
-pub fn mcnemar_test(call: &mut Call) -> Result<Value> {
-    let counts = Counts::read(call)?.aligned();
-    counts.refuse_unless_square(call)?;
-    run(call, vec![counts.as_value()], counts.summary()?, &["correct"])
-}
 
 fn refuse_non_counts<'n>(numbers: impl IntoIterator<Item = &'n f64>) -> Result<()> {
     let mut total = 0.0;
@@ -95,13 +35,13 @@ fn refuse_non_counts<'n>(numbers: impl IntoIterator<Item = &'n f64>) -> Result<(
 }
 
 /// Counts for one group or more.
-struct Trials {
-    successes: Vec<f64>,
-    trials: Vec<f64>,
+pub struct Trials {
+    pub successes: Vec<f64>,
+    pub trials: Vec<f64>,
 }
 
 impl Trials {
-    fn read(call: &Call) -> Result<Trials> {
+    pub fn read(call: &Call) -> Result<Trials> {
         let counts = |name: &str| match call.get(name) {
             Ok(Cells::Numbers(numbers)) if !numbers.is_empty() => {
                 call.about(name, refuse_non_counts(&numbers)).map(|()| numbers)
@@ -134,7 +74,7 @@ impl Trials {
         }
     }
 
-    fn summary(&self) -> Result<Table> {
+    pub fn summary(&self) -> Result<Table> {
         table! {
             "successes" => self.successes.iter().copied(),
             "trials" => self.trials.iter().copied(),
@@ -144,8 +84,8 @@ impl Trials {
 }
 
 /// How often each class, or each pair of classes, occurs. A vector is one column.
-struct Counts {
-    cells: Array2<f64>,
+pub struct Counts {
+    pub cells: Array2<f64>,
     rows: Classes,
     columns: Classes,
 }
@@ -170,7 +110,7 @@ impl Classes {
 }
 
 impl Counts {
-    fn read(call: &Call) -> Result<Counts> {
+    pub fn read(call: &Call) -> Result<Counts> {
         if call.declares("a") {
             return Counts::of_columns(call);
         }
@@ -283,7 +223,7 @@ impl Counts {
     }
 
     /// Where the rows and the columns are the same two answers, with both in the same order.
-    fn aligned(self) -> Counts {
+    pub fn aligned(self) -> Counts {
         let (rows, columns) = (&self.rows.labels, &self.columns.labels);
         let (both, some) =
             if rows.len() >= columns.len() { (rows, columns) } else { (columns, rows) };
@@ -300,7 +240,7 @@ impl Counts {
         Counts { cells, rows: of_both(&self.rows), columns: of_both(&self.columns) }
     }
 
-    fn refuse_unless_square(&self, call: &Call) -> Result<()> {
+    pub fn refuse_unless_square(&self, call: &Call) -> Result<()> {
         match self.cells.dim() {
             (2, 2) => Ok(()),
             (height, width) => Err(error!(
@@ -311,7 +251,7 @@ impl Counts {
         }
     }
 
-    fn refuse_empty_lines(&self) -> Result<()> {
+    pub fn refuse_empty_lines(&self) -> Result<()> {
         for (classes, axis) in [(&self.rows, 1), (&self.columns, 0)] {
             let Classes { name, labels } = classes;
             if labels.len() < 2 {
@@ -331,7 +271,7 @@ impl Counts {
     }
 
     /// The option `p` for one column of counts.
-    fn shares(&self, call: &Call) -> Result<Vec<f64>> {
+    pub fn shares(&self, call: &Call) -> Result<Vec<f64>> {
         let classes = self.cells.nrows();
         if classes < 2 || self.cells.sum() == 0.0 {
             return Err(call.blame(
@@ -352,7 +292,7 @@ impl Counts {
         }
     }
 
-    fn summary(&self) -> Result<Table> {
+    pub fn summary(&self) -> Result<Table> {
         let Classes { name, labels } = &self.columns;
         let headings: Vec<Text> = match labels.len() {
             1 => vec!["count".into()],
@@ -363,7 +303,7 @@ impl Counts {
         Table::labelled(&self.rows.name, rows, headings, self.cells.view())
     }
 
-    fn as_value(&self) -> Value {
+    pub fn as_value(&self) -> Value {
         let classes = |Classes { name, labels }: &Classes| record! {"name" => name.clone(), "labels" => labels.clone()};
         record! {"observed" => self.cells.clone(), "rows" => classes(&self.rows), "columns" => classes(&self.columns)}.into()
     }

@@ -2,21 +2,34 @@
 //! statistics are then worked out in `stdlib/`, by the function of its name with a `_` before it.
 
 mod counts;
-mod declarations;
 mod numerics;
+mod of_counts;
+mod of_numbers;
 mod reading;
 mod samples;
 
-pub use self::declarations::builtins;
 pub use self::numerics::builtins as private_builtins;
 use crate::data::{Table, Text};
 use crate::models::framework::significance::{TestResult, USUAL_LEVEL};
-use crate::runtime::{Call, Result, Value};
+use crate::runtime::{Builtin, Call, Result, Value};
 
 pub const TOPIC: &str = "Significance tests";
 
+type Setting = (&'static str, &'static str);
+
+const ALTERNATIVE: Setting = (
+    "alternative = \"two-sided\"",
+    "Or \"less\" or \"greater\", to look for a departure in that direction only. Choose before \
+     you see the data.",
+);
+const LEVEL: Setting =
+    ("level = 0.95", "The confidence of the interval, which is one-sided if the alternative is.");
 const ALTERNATIVES: [&str; 3] = ["two-sided", "less", "greater"];
 const METHODS: [&str; 3] = ["pearson", "spearman", "kendall"];
+
+pub fn builtins() -> Vec<Builtin> {
+    of_numbers::builtins().into_iter().chain(of_counts::builtins()).map(Builtin::by_name).collect()
+}
 
 /// The name of the function in `stdlib/` that works out a test.
 pub fn procedure_of(test: &str) -> String {

@@ -1,13 +1,12 @@
-//! The tests of samples of numbers, which come as vectors or as `(data, y ~ group)`.
+//! Samples of numbers for a test, which come as vectors or as `(data, y ~ group)`.
 
 use std::rc::Rc;
 
-use super::{is, run, work_out};
+use super::run;
 use crate::data::design::refuse_gaps_to;
 use crate::data::formula::Factor;
-use crate::data::{Cells, Formula, Groups, Table, Tensor, Text, table, tensor};
+use crate::data::{Cells, Formula, Groups, Table, Tensor, Text, table};
 use crate::kernels::stats::descriptive::{self, extent, is_negligible};
-use crate::kernels::stats::significance::shapiro;
 use crate::library::arguments::{title_of, vector};
 use crate::runtime::{Call, List, Result, Value, record};
 use crate::syntax::{error, list, list_names, plural};
@@ -16,114 +15,23 @@ use crate::view::figures::label;
 /// Spreads within this factor of 1 can be squared, and the squares summed.
 const SQUARABLE: f64 = 1e140;
 
-pub fn t_test(call: &mut Call) -> Result<Value> {
-    let samples = Samples::perhaps_paired(call)?;
-    let is_pooled = call.get("equal_variance")?;
-    if is_pooled && (samples.each.len() == 1 || call.get("paired")?) {
-        call.refuse(&["equal_variance"], "applies only to two independent samples")?;
-    }
-    samples.refuse_fewer(call, if is_pooled { 1 } else { 2 })?;
-    if call.get("paired")? {
-        samples.refuse_equal_differences()?;
-    }
-    samples.refuse_unsquarable()?;
-    samples.run(call, &["mean", "paired", "equal_variance", "alternative", "level"])
-}
-
-pub fn wilcoxon_test(call: &mut Call) -> Result<Value> {
-    Samples::perhaps_paired(call)?.run(call, &["median", "paired", "alternative"])
-}
-
-pub fn variance_test(call: &mut Call) -> Result<Value> {
-    let samples = Samples::two(call)?;
-    samples.refuse_fewer(call, 2)?;
-    samples.refuse_unsquarable()?;
-    samples.run(call, &["alternative", "level"])
-}
-
-pub fn permutation_test(call: &mut Call) -> Result<Value> {
-    Samples::two(call)?.run(call, &["f", "times", "alternative", "seed"])
-}
-
-pub fn shapiro_test(call: &mut Call) -> Result<Value> {
-    let samples = Samples::of_vectors(call, &["x"])?;
-    samples.refuse_fewer(call, *shapiro::SIZES.start())?;
-    let (size, most) = (samples.each[0].values.len(), shapiro::SIZES.end());
-    if size > *most {
-        let error = error!("`shapiro_test` takes up to {most} values, but got {size}");
-        return Err(call.blame("x", error.hint(
-            "with so many, a departure too slight to matter is significant: look at `qq_plot(x)`",
-        )));
-    }
-    samples.refuse_unsquarable()?;
-    run(call, vec![samples.each[0].as_value()], samples.summary()?, &[])
-}
-
-pub fn ks_test(call: &mut Call) -> Result<Value> {
-    let (first, second) = parameters(call);
-    let Value::Distribution(law) = call.value(second).clone() else {
-        return Samples::two(call)?.run(call, &[]);
-    };
-    if law.is_discrete() {
-        let error = error!("`ks_test` needs a continuous distribution, and {law} is one of counts");
-        return Err(
-            call.blame(second, error.hint("compare counts with `chi_square_test(counts, p = …)`"))
-        );
-    }
-    let samples = Samples::of_vectors(call, &[first])?;
-    run(call, vec![samples.each[0].as_value(), Value::Distribution(law)], samples.summary()?, &[])
-}
-
-pub fn cor_test(call: &mut Call) -> Result<Value> {
-    let samples = Samples::of_vectors(call, &["x", "y"])?;
-    samples.refuse_unmatched(call)?;
-    let is_pearson = is(call, "method", "pearson");
-    if !is_pearson {
-        call.refuse(&["level"], "applies only to Pearson's correlation, which has an interval")?;
-    }
-    samples.refuse_fewer(call, if call.was_given("level") { 4 } else { 3 })?;
-    if let Some(Sample { name, .. }) = samples.each.iter().find(|sample| sample.spread() == 0.0) {
-        return Err(error!("`{name}` is the same in every row, so it has no correlation"));
-    }
-    samples.run(call, &["method", "alternative", "level"])
-}
-
-pub fn kruskal_test(call: &mut Call) -> Result<Value> {
-    let samples = Samples::of_groups(call, "data", "formula")?;
-    run(call, vec![samples.as_groups()], samples.summary()?, &[])
-}
-
-pub fn levene_test(call: &mut Call) -> Result<Value> {
-    let samples = Samples::of_groups(call, "data", "formula")?;
-    samples.refuse_unsquarable()?;
-    run(call, vec![samples.as_groups()], samples.summary()?, &[])
-}
-
-pub fn tukey(call: &mut Call) -> Result<Value> {
-    let samples = Samples::of_groups(call, "data", "formula")?;
-    samples.refuse_unsquarable()?;
-    let count = samples.each.len();
-    tensor::reserve(&[count, count, 6], call.monitor())?;
-    work_out(call, vec![samples.as_groups()], &["level"])
-}
-
 /// Finite numbers, one at least.
-struct Sample {
+pub struct Sample {
     /// As a hypothesis calls it.
-    name: Text,
-    values: Rc<Tensor>,
+    pub name: Text,
+    pub values: Rc<Tensor>,
 }
 
 /// At least one of them varies.
-struct Samples {
-    each: Vec<Sample>,
+pub struct Samples {
+    pub each: Vec<Sample>,
     labels: Cells,
     /// What is measured and what parts the rows, if a formula gave them.
     formula: Option<(Text, Text)>,
 }
 
 /// What this form of the call names its first two parameters.
-fn parameters(call: &Call) -> (&'static str, &'static str) {
+pub fn parameters(call: &Call) -> (&'static str, &'static str) {
     let second = if call.declares("d") { "d" } else { call.either("y", "formula") };
     (call.either("x", "data"), second)
 }
@@ -160,18 +68,18 @@ impl Sample {
     }
 
     /// The range, or 0 if the values differ only by rounding.
-    fn spread(&self) -> f64 {
+    pub fn spread(&self) -> f64 {
         let (least, greatest) = extent(self.numbers());
         if is_negligible(greatest - least, greatest) { 0.0 } else { greatest - least }
     }
 
-    fn as_value(&self) -> Value {
+    pub fn as_value(&self) -> Value {
         record! {"name" => self.name.clone(), "values" => Value::Tensor(self.values.clone())}.into()
     }
 }
 
 impl Samples {
-    fn two(call: &Call) -> Result<Samples> {
+    pub fn two(call: &Call) -> Result<Samples> {
         let (first, second) = parameters(call);
         if !matches!(call.value(first), Value::Table(_))
             && !matches!(call.value(second), Value::Formula(_))
@@ -197,7 +105,7 @@ impl Samples {
     }
 
     /// One sample or two, under the option `paired`.
-    fn perhaps_paired(call: &Call) -> Result<Samples> {
+    pub fn perhaps_paired(call: &Call) -> Result<Samples> {
         let ((first, second), is_paired) = (parameters(call), call.get("paired")?);
         match call.value(second) {
             Value::None if is_paired => {
@@ -224,7 +132,7 @@ impl Samples {
         }
     }
 
-    fn of_vectors(call: &Call, parameters: &[&str]) -> Result<Samples> {
+    pub fn of_vectors(call: &Call, parameters: &[&str]) -> Result<Samples> {
         let mut names: Vec<String> = parameters.iter().map(|name| title_of(call, name)).collect();
         if let [first, second] = &names[..]
             && first == second
@@ -243,7 +151,7 @@ impl Samples {
     }
 
     /// Two groups at least, in sorted or level order.
-    fn of_groups(call: &Call, data: &str, formula: &str) -> Result<Samples> {
+    pub fn of_groups(call: &Call, data: &str, formula: &str) -> Result<Samples> {
         let (table, written): (Rc<Table>, Rc<Formula>) = (
             call.get(data)?,
             call.get(formula).map_err(|_| {
@@ -294,7 +202,7 @@ impl Samples {
             .hint("a test needs values that vary"))
     }
 
-    fn refuse_fewer(&self, call: &Call, least: usize) -> Result<()> {
+    pub fn refuse_fewer(&self, call: &Call, least: usize) -> Result<()> {
         match self.each.iter().find(|sample| sample.values.len() < least) {
             Some(Sample { name, values }) => Err(error!(
                 "`{}` needs {least} values at least, but `{name}` has {}",
@@ -305,7 +213,7 @@ impl Samples {
         }
     }
 
-    fn refuse_unmatched(&self, call: &Call) -> Result<()> {
+    pub fn refuse_unmatched(&self, call: &Call) -> Result<()> {
         if self.each[0].values.len() == self.each[1].values.len() {
             return Ok(());
         }
@@ -316,7 +224,7 @@ impl Samples {
     }
 
     /// The rounding in a difference goes by the size of what was subtracted.
-    fn refuse_equal_differences(&self) -> Result<()> {
+    pub fn refuse_equal_differences(&self) -> Result<()> {
         let (x, y) = (&self.each[0], &self.each[1]);
         let differences: Vec<f64> =
             x.numbers().iter().zip(y.numbers()).map(|(x, y)| x - y).collect();
@@ -331,7 +239,7 @@ impl Samples {
         }
     }
 
-    fn refuse_unsquarable(&self) -> Result<()> {
+    pub fn refuse_unsquarable(&self) -> Result<()> {
         let is_beyond = |sample: &&Sample| {
             sample.size() > SQUARABLE
                 || (f64::from_bits(1)..1.0 / SQUARABLE).contains(&sample.spread())
@@ -342,7 +250,7 @@ impl Samples {
         })
     }
 
-    fn summary(&self) -> Result<Table> {
+    pub fn summary(&self) -> Result<Table> {
         let each = |figure: fn(&[f64]) -> f64| {
             self.each.iter().map(move |sample| figure(sample.numbers()))
         };
@@ -362,12 +270,12 @@ impl Samples {
     }
 
     /// Runs a procedure of `x` and `y`, the second of which may be `none`.
-    fn run(&self, call: &mut Call, options: &[&str]) -> Result<Value> {
+    pub fn run(&self, call: &mut Call, options: &[&str]) -> Result<Value> {
         let both = [0, 1].map(|place| self.each.get(place).map(Sample::as_value).into());
         run(call, both.into(), self.summary()?, options)
     }
 
-    fn as_groups(&self) -> Value {
+    pub fn as_groups(&self) -> Value {
         let (measure, by) = self.formula.clone().unwrap_or_default();
         let samples: List =
             self.each.iter().map(|sample| Value::Tensor(sample.values.clone())).collect();
