@@ -243,13 +243,12 @@ fn pair_intervals(pairs: &Table) -> Result<Chart> {
     for row in 0..shown {
         let paint =
             if lower[row] > 0.0 || upper[row] < 0.0 { Paint::Series(0) } else { Paint::Muted };
-        let (ends, height) = (vec![lower[row], upper[row]], row as f64);
         chart = chart
-            .with(
-                Layer::points(vec![ends[0].midpoint(ends[1])], vec![height]).painted(paint.clone()),
-            )
-            .with(Layer::line(ends, vec![height; 2]).painted(paint));
+            .with(Layer::line(vec![lower[row], upper[row]], vec![row as f64; 2]).painted(paint));
     }
+    let (estimates, heights) = (pairs.numbers("estimate")?, (0..shown).map(|row| row as f64));
+    chart = chart
+        .with(Layer::points(estimates[..shown].to_vec(), heights.collect()).painted(Paint::Ink));
     let note = format!("Not drawn: the last {}.", plural(pairs.len() - shown, "pair"));
     Ok(if shown < pairs.len() { chart.noted(note) } else { chart })
 }
