@@ -240,11 +240,9 @@ fn pair_intervals(pairs: &Table) -> Result<Chart> {
     let mut chart =
         Chart::new(Axis::linear("difference of the means"), up.between(shown as f64 - 0.5, -0.5))
             .with(Layer::new(Mark::Vertical(0.0), Paint::Ink));
-    for row in 0..shown {
-        let paint =
-            if lower[row] > 0.0 || upper[row] < 0.0 { Paint::Series(0) } else { Paint::Muted };
-        chart = chart
-            .with(Layer::line(vec![lower[row], upper[row]], vec![row as f64; 2]).painted(paint));
+    for (row, (&lower, &upper)) in lower.iter().zip(&*upper).enumerate().take(shown) {
+        let paint = if lower > 0.0 || upper < 0.0 { Paint::Series(0) } else { Paint::Muted };
+        chart = chart.with(Layer::line(vec![lower, upper], vec![row as f64; 2]).painted(paint));
     }
     let (estimates, heights) = (pairs.numbers("estimate")?, (0..shown).map(|row| row as f64));
     chart = chart
