@@ -113,7 +113,9 @@ fn check_functions(check: impl Fn(&Function, &Awkward, &Folder) -> Result<(), St
     let declared = |name: &'static str| match library.native(name) {
         Some(Value::Builtin(builtin)) => {
             let options = builtin.option_names().into_iter().map(str::to_owned).collect();
-            Some((name.to_owned(), (name, builtin.reads_columns, Some(options))))
+            // A chart does without `$`, and so can be called past the early checks.
+            let needs_columns = builtin.reads_columns && !builtin.is_drawing;
+            Some((name.to_owned(), (name, needs_columns, Some(options))))
         }
         Some(_) => None,
         None => Some((name.to_owned(), (name, false, None))),

@@ -116,8 +116,11 @@ fn any_figure(random: &mut Random) -> Figure {
         let chart = Chart::new(any_axis(random), any_axis(random)).titled(pick(random, &TEXTS));
         Chart { layers, has_equal_units: random.below(4) == 0, ..chart }
     };
-    let charts = (0..count).map(chart).collect();
+    let mut charts: Vec<Chart> = (0..count).map(chart).collect();
     let facet = (random.below(3) == 0).then(|| pick(random, &TEXTS).to_owned());
+    for later in (1..charts.len()).filter(|_| facet.is_some()) {
+        (charts[later].x, charts[later].y) = (charts[0].x.clone(), charts[0].y.clone());
+    }
     Figure { facet, ..Figure::tiled(charts, random.below(4)) }
 }
 

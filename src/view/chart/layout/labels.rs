@@ -166,7 +166,7 @@ impl Plot<'_> {
         {
             let [foot, tip] =
                 [(x0, y0), (x1, y1)].map(|(x, y)| point(self.x.edge_at(x), self.y.edge_at(y)));
-            let bar = Rect::between(self.area.nearest(foot), self.area.nearest(tip));
+            let bar = self.bar_between([foot, tip], y0.midpoint(y1));
             let text = medium.shorten(text, Font::Small, WIDEST);
             let (width, height) = (medium.width(&text, Font::Small), self.label_height());
             // Beyond the tip, or with -1 short of it.

@@ -260,13 +260,21 @@ impl Plot<'_> {
         }
     }
 
-    /// In a terminal, a thin lying bar takes one line, and never two by an accident of rounding.
-    fn in_one_row(&self, bar: Rect) -> Rect {
+    /// The part of a bar that is inside the axes. In a terminal, thin lying bars take a line each,
+    /// next to each other around their category's.
+    pub fn bar_between(&self, [a, b]: [Point; 2], middle: f64) -> Rect {
+        let bar = Rect::between(self.area.nearest(a), self.area.nearest(b));
         let is_lying = matches!(self.chart.y.scale, Scale::Categories(_));
-        match self.medium.is_terminal() && is_lying && bar.height() < 1.5 * ROW {
-            true => Rect::new(bar.left, (bar.center().y / ROW).floor() * ROW, bar.width(), ROW),
-            false => bar,
+        if !(self.medium.is_terminal()
+            && is_lying
+            && (0.5 * ROW..1.5 * ROW).contains(&bar.height()))
+        {
+            return bar;
         }
+        let name = self.y.at(middle.round());
+        let lane = ((bar.center().y - name) / bar.height() + 0.25).round();
+        let top = ((name / ROW).floor() + lane) * ROW;
+        Rect::new(bar.left, top.min(self.area.bottom - ROW).max(self.area.top), bar.width(), ROW)
     }
 
     fn rectangles(&mut self, painted: &Painted, corners: &[[f64; 4]]) {
@@ -278,8 +286,7 @@ impl Plot<'_> {
             let [a, b] =
                 [(x0, y0), (x1, y1)].map(|(x, y)| point(self.x.edge_at(x), self.y.edge_at(y)));
             let is_seen = a.is_finite() && b.is_finite() && Rect::between(a, b).overlaps(self.area);
-            is_seen
-                .then(|| self.in_one_row(Rect::between(self.area.nearest(a), self.area.nearest(b))))
+            is_seen.then(|| self.bar_between([a, b], y0.midpoint(y1)))
         }));
         self.note_omitted(below, "bar", "at or below 0, which a log axis cannot show");
         let all_start_at_0 = |axis: usize| corners.iter().all(|corners| corners[axis] == 0.0);

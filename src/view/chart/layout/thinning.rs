@@ -121,7 +121,9 @@ pub fn slices(slices: &[[Point; 2]]) -> Vec<[Point; 2]> {
     for run in slices.chunk_by(|a, b| pixel(a).abs_diff(pixel(b)) <= 1) {
         let columns = run.chunk_by(|a, b| pixel(a) == pixel(b)).filter_map(merge);
         match run {
-            [first, .., last] => kept.extend([*first].into_iter().chain(columns).chain([*last])),
+            [first, .., last] => {
+                kept.extend(merge(&[*first]).into_iter().chain(columns).chain(merge(&[*last])))
+            }
             _ => kept.extend(columns),
         }
     }
