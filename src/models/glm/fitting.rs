@@ -7,6 +7,7 @@ use crate::data::number::exact;
 use crate::kernels::linalg::cholesky::PRODUCTS_RESOLUTION;
 use crate::kernels::models::glm::log_link::{self, Kind, Problem};
 use crate::kernels::models::glm::{Error, Separation};
+use crate::kernels::stats::descriptive::is_negligible;
 use crate::models::framework::aliasing::{Aliasing, written_factors};
 use crate::models::framework::generalized::unpenalized_error;
 use crate::models::framework::separation::{abridged, column_names, level_facts};
@@ -43,6 +44,15 @@ pub fn fit(call: &mut Call) -> Result<Value> {
         aliasing.fit(&mut training, run, |error, training| worded(error, training, weights))?;
     let counted = (fit.freedom + fit.coefficients.len()) as f64;
     let mean_weight = weights.map(|weights| weights.iter().sum::<f64>() / counted);
+    if kind == Kind::Gamma
+        && is_negligible((fit.dispersion / mean_weight.unwrap_or(1.0)).sqrt(), 1.0)
+    {
+        return Err(error!(
+            "the fit to `{}` is exact, so the gamma family has no spread to estimate",
+            training.schema.target.column
+        )
+        .hint("check that the target varies, and that no input is made from it"));
+    }
     Ok(training.into_model(LogLinear { kind, fit, mean_weight, left_out: aliasing.left_out }))
 }
 

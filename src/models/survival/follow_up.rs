@@ -37,8 +37,8 @@ pub struct Study {
 
 impl Study {
     pub fn read(call: &Call) -> Result<Study> {
-        let (table, formula): (Rc<Table>, Rc<Formula>) = (call.get("data")?, call.get("formula")?);
         let Examples { target, .. } = Examples::read(call)?;
+        let (table, formula): (Rc<Table>, Rc<Formula>) = (call.get("data")?, call.get("formula")?);
         let Factor::Column(time) = target else {
             let error = error!("the time must be a plain column")
                 .hint("only the times' order matters; make any other column with `mutate`");

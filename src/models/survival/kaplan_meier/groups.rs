@@ -88,7 +88,11 @@ impl Grouping {
     pub fn locate(&self, rows: &Rows, monitor: &dyn Monitor) -> Result<Vec<u32>> {
         let known = self.combinations.outer_iter().map(|codes| codes.to_vec());
         let known: HashMap<Vec<u32>, u32> = known.zip(0..).collect();
-        let (codes, places) = level_codes(&self.encoder, rows, monitor)?;
+        let (codes, places) = level_codes(&self.encoder, rows, monitor).map_err(|mut error| {
+            // A level that training lacked has no curve, so there is no such option here.
+            error.hints.retain(|hint| !hint.contains("`unseen ="));
+            error
+        })?;
         let mut key = Vec::new();
         let group_of = |row: usize| {
             let place = places.as_ref().map_or(row as u32, |places| places[row]);

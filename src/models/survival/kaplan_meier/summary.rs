@@ -27,7 +27,10 @@ pub fn page(model: &KaplanMeier) -> Result<Document> {
     if model.curves.iter().any(|curve| curve.median_of(&model.bounds(curve)[1]).is_nan()) {
         page = page.paragraph("A figure is missing where its curve is not seen to fall to 0.5.");
     }
-    page = page.table(format!("Survival, by {time}"), &landmarks(model)?);
+    let landmarks = landmarks(model)?;
+    if landmarks.width() > 1 {
+        page = page.table(format!("Survival, by {time}"), &landmarks);
+    }
     Ok(match &model.test {
         Some(test) => {
             let [statistic, p_value] = [test.steps[test.statistic].value, test.p_value].map(figure);

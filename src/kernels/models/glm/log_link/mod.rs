@@ -11,11 +11,16 @@ use ndarray::{Array1, ArrayView2};
 
 pub use self::family::Distribution;
 use self::family::{Fitted, LogLink, Tally, into_means};
-use super::{Covariance, Error, Estimates, Hessian, Objective, Optimum, Outcomes, irls, mean_over};
+use super::{
+    Covariance, Error, Estimates, Hessian, Objective, Optimum, Outcomes, Separation,
+    independent_means, irls, mean_over,
+};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::linalg::projection::Projection;
 use crate::kernels::models::glm;
-use crate::kernels::models::regress::design;
+use crate::kernels::models::regress::design::{self, Design};
+use crate::kernels::stats::descriptive::{is_negligible, sum};
+use crate::kernels::stats::moments::Sample;
 use crate::kernels::stats::special::stirling_error;
 
 /// A Hessian from before a step that moved a log mean so far would cost the standard errors digits.
@@ -81,6 +86,7 @@ pub fn fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Fit, Error> {
     let (distribution, freedom) =
         (theta.map_or(first, Distribution::negative_binomial), rows - terms);
     let means = problem.means(&optimum);
+    problem.refuse_vanished(&means, monitor)?;
     let fitted = problem.fitted(&means);
     let deviance = distribution.deviance(fitted);
     let dispersion = match freedom {
@@ -130,6 +136,26 @@ impl Problem<'_> {
 
     fn fitted<'p>(&'p self, means: &'p [f64]) -> Fitted<'p> {
         Fitted { y: self.y, means, weights: self.weights }
+    }
+
+    /// Beside huge counts, the pull of a few zeros is lost in rounding, and a search that has no end
+    /// seems to end. Their means have then vanished, and some coefficient rests on them alone.
+    fn refuse_vanished(&self, means: &[f64], monitor: &dyn Monitor) -> Result<(), Error> {
+        let total = sum(self.y);
+        let has_vanished = |row: usize| is_negligible(means[row], total) && self.y[row] == 0.0;
+        if !(0..means.len()).any(has_vanished) {
+            return Ok(());
+        }
+        let counts = |row| !has_vanished(row) && self.weights.is_none_or(|all| all[row] > 0.0);
+        let others = Vec::from_iter((0..means.len()).map(|row| f64::from(counts(row))));
+        let sample = Sample { x: self.x.view(), target: None, weights: Some(&others) };
+        match independent_means(Design { sample, intercept: self.intercept }, monitor) {
+            Err(design::Error::Dependent(found)) => {
+                Err(Separation { is_complete: false, columns: found.columns }.into())
+            }
+            Err(design::Error::Moments(error)) => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 
     /// The expected information is the Hessian that there would be if every outcome were its mean.
