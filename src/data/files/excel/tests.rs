@@ -118,7 +118,7 @@ fn what_is_written_comes_back() {
     ];
     let odd = Table::new(odd.map(|(name, cells)| (name, Tensor::from(cells)))).unwrap();
     for table in [odd, trimmed_table(0), trimmed_table(200)] {
-        let bytes = write(&table, &Unwatched).unwrap();
+        let bytes = write(&[("Sheet1", &table)], &Unwatched).unwrap();
         assert_eq!(
             shown(&read(&bytes, None, &ReadOptions::default(), &Unwatched).unwrap()),
             shown(&table)
@@ -129,7 +129,8 @@ fn what_is_written_comes_back() {
 #[test]
 fn damage_never_changes_the_table() {
     let table = trimmed_table(20);
-    let (bytes, options) = (write(&table, &Unwatched).unwrap(), ReadOptions::default());
+    let (bytes, options) =
+        (write(&[("Sheet1", &table)], &Unwatched).unwrap(), ReadOptions::default());
     for bytes in mutations(&bytes, 500) {
         assert!(
             read(&bytes, None, &options, &Unwatched).ok().is_none_or(|read| read.equals(&table))
