@@ -14,6 +14,7 @@ pub mod pivoted_qr;
 pub mod products;
 pub mod projection;
 mod qr;
+pub mod rough_gram;
 mod svd;
 mod symmetric;
 #[cfg(test)]

@@ -14,7 +14,7 @@ use crate::runtime::{Call, Result};
 use crate::syntax::error;
 
 /// The options of a model that calls `select_by_information`.
-pub const SELECT: [(&str, &str); 2] = [
+pub const SELECT: [(&str, &str); 3] = [
     (
         "select = none",
         "Chooses terms: \"forward\", \"backward\" or \"stepwise\", one at a time; or the \"best\" \
@@ -24,6 +24,7 @@ pub const SELECT: [(&str, &str); 2] = [
         "criterion = \"aic\"",
         "What `select` minimises: \"aic\", or \"bic\", which keeps fewer terms.",
     ),
+    ("size = none", "For `select`: keep just so many terms, and not the number that scores best."),
 ];
 
 const DIRECTIONS: [(&str, Direction); 3] = [
@@ -41,12 +42,17 @@ pub fn direction(call: &Call) -> Result<Option<Direction>> {
 /// What the options `SELECT` ask for.
 pub fn asked_search(call: &Call) -> Result<Option<Search>> {
     if !call.has("select") {
-        return call.refuse(&["criterion"], "needs `select =`").map(|()| None);
+        return call.refuse(&["criterion", "size"], "needs `select =`").map(|()| None);
     }
     let greedy = DIRECTIONS.map(|(word, direction)| (word, Strategy::Greedy(direction)));
     let strategy =
         call.choice("select", &[&greedy[..], &[("best", Strategy::BestSubset)]].concat())?;
-    Ok(Some(Search { strategy, information: call.choice("criterion", &CRITERIA)? }))
+    if strategy == Strategy::Greedy(Direction::Stepwise) {
+        call.refuse(&["size"], "needs a search that goes one way, or \"best\"")?;
+    }
+    let (information, size) =
+        (call.choice("criterion", &CRITERIA)?, call.optional("size", Call::get)?);
+    Ok(Some(Search { strategy, information, size }))
 }
 
 /// Whether the search starts from the fit of all terms, so that aliased columns must go first.
@@ -85,11 +91,18 @@ pub fn select_by_information(
             "{} terms have too many subsets to try them all: the most is {MOST_GROUPS}",
             groups.len()
         );
-        return Err(
-            call.blame("select", error.hint("use `select = \"stepwise\"`, or `lasso = \"cv\"`"))
-        );
+        let lasso = if call.declares("lasso") { ", or `lasso = \"cv\"`" } else { "" };
+        return Err(call.blame("select", error.hint(format!("use `select = \"stepwise\"`{lasso}"))));
+    }
+    if search.size.is_some_and(|size| size > groups.len()) {
+        return Err(call.wrong("size", &format!("at most {}, the number of terms,", groups.len())));
     }
     let selection = run(training, &groups, search)?;
+    if let Some(size) = search.size.filter(|&size| size != selection.groups.len()) {
+        let error = error!("the search found no {size} terms that can be fitted together")
+            .hint("there are too few rows, or some terms repeat others: ask for fewer");
+        return Err(call.blame("size", error));
+    }
     keep_columns(training, &selection.columns);
     let criterion = word_for(&CRITERIA, &search.information);
     Ok(Some(match search.strategy {

@@ -83,8 +83,7 @@ pub fn draw(model: &Supervised<Regression>, call: &Call) -> Result<Figure> {
     let label = if weights.is_some() { "weighted residual" } else { "residual" };
     let bends = Chart::new(across(), Axis::linear(label))
         .titled("Residuals against fitted")
-        .with(Layer::new(Mark::Horizontal(0.0), Paint::Muted))
-        .noted("Numbers are rows, from 0. Dashed curves are Cook's distances of 0.5 and 1.");
+        .with(Layer::new(Mark::Horizontal(0.0), Paint::Muted));
     let roots = sizes.iter().map(|size| size.sqrt()).collect();
     let spread =
         Chart::new(across(), Axis::linear("√|standardised residual|")).titled("Scale and location");
@@ -95,7 +94,7 @@ pub fn draw(model: &Supervised<Regression>, call: &Call) -> Result<Figure> {
         rows.leverage_chart(&influence, standardized, fit.standard_errors.len()),
     ];
     if let hidden @ 1.. = counted.count() - rows.0.len() {
-        charts[0].notes.push(format!("Not drawn: {} with leverage 1.", plural(hidden, "row")));
+        charts[3].notes.push(format!("Not drawn: {} with leverage 1.", plural(hidden, "row")));
     }
     Ok(Figure::tiled(charts, 2).titled(format!("{}: diagnostics", model.caption())))
 }
@@ -148,6 +147,7 @@ impl Rows {
         let (farthest, (low, high)) = (extent(&leverage).1, extent(&residuals));
         let mut chart = Chart::new(Axis::linear("leverage"), Axis::linear("standardised residual"))
             .titled("Residuals against leverage")
+            .noted("Dashed curves are Cook's distances of 0.5 and 1. Numbers are rows, from 0.")
             .with(Layer::new(Mark::Horizontal(0.0), Paint::Muted));
         let reach = 1.1 * high.max(-low);
         for level in COOKS_LEVELS.map(|level| level * terms as f64) {

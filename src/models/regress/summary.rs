@@ -21,7 +21,13 @@ type Line = (&'static str, String);
 
 pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
     let (encoder, target) = (&schema.encoder, schema.target.label());
-    let mut equation = equation(&target, &model.coefficients, &encoder.terms(), encoder.intercept);
+    let terms = encoder.terms();
+    let kept = kept_terms(model, schema);
+    let (estimates, terms): (Vec<_>, Vec<_>) = kept
+        .iter()
+        .map(|&at| (model.coefficients[at as usize], terms[at as usize].clone()))
+        .unzip();
+    let mut equation = equation(&target, &estimates, &terms, encoder.intercept);
     if !equation.is_empty() {
         let offsets = encoder.variables.iter().filter(|variable| variable.is_offset());
         equation.extend(offsets.map(|offset| format!(" + {}", offset.factor)));
@@ -31,7 +37,7 @@ pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
     if let Some(steps) = &model.steps {
         page = page.table(heading(steps), steps);
     }
-    let (heading, coefficients) = coefficients(model, schema)?;
+    let (heading, coefficients) = coefficients(model, schema, &kept)?;
     let page = page.table(heading, &coefficients);
     let r2 = (if model.is_centred(schema) { "R²" } else { "Uncentred R²" }, figure(model.r2));
     Ok(page.pairs(match &model.method {
@@ -51,19 +57,26 @@ pub fn page(model: &Regression, schema: &Schema) -> Result<Document> {
     }))
 }
 
+/// All but those that the lasso has set to 0.
+fn kept_terms(model: &Regression, schema: &Schema) -> Vec<u32> {
+    let is_lasso = matches!(model.method, Method::Penalized { lasso, .. } if lasso > 0.0);
+    let is_kept = |&(term, estimate): &(u32, &f64)| {
+        !is_lasso || *estimate != 0.0 || term == 0 && schema.encoder.intercept
+    };
+    (0..).zip(&model.coefficients).filter(is_kept).map(|(term, _)| term).collect()
+}
+
 /// With its heading.
-fn coefficients(model: &Regression, schema: &Schema) -> Result<(String, Table)> {
+fn coefficients(model: &Regression, schema: &Schema, kept: &[u32]) -> Result<(String, Table)> {
     let table = model.coefficient_table(schema)?;
-    let kept = (0..).zip(&model.coefficients).filter(|(_, estimate)| **estimate != 0.0);
-    let kept: Vec<u32> = kept.map(|(term, _)| term).collect();
     Ok(match &model.method {
         Method::LeastSquares(fit) => {
             let robust = if fit.sandwich.is_some() { " from robust (HC3) errors" } else { "" };
             (format!("Coefficients, with t tests and 95% intervals{robust}"), table)
         }
-        Method::Penalized { .. } if table.len() > MOST_WITH_ZEROS && kept.len() < table.len() => {
+        _ if table.len() > MOST_WITH_ZEROS && kept.len() < table.len() => {
             let zeros = table.len() - kept.len();
-            (format!("Coefficients, without the {zeros} of 0"), table.take(&kept))
+            (format!("Coefficients, without the {zeros} of 0"), table.take(kept))
         }
         _ => ("Coefficients".to_owned(), table),
     })

@@ -1,8 +1,8 @@
 //! Ridge regression with more columns than rows, through its dual: one linear system in the rows' Gram
 //! matrix. The data is never copied.
 //!
-//! Nearly all the work is that matrix, so it is made and factorised in single precision, at twice the
-//! speed. Iterative refinement against the data itself then gives the answer all its digits.
+//! Nearly all the work is that matrix, so only a rough one is made, and factorised in single
+//! precision. Iterative refinement against the data itself then gives the answer all its digits.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use faer::linalg::cholesky::llt;
 use faer::{Par, linalg::triangular_solve};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::elastic_net::TOLERANCE;
 use super::standardized::Scaling;
@@ -19,8 +19,8 @@ use super::{Error, Fit, Problem, through_means};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::{blocks, par_map};
-use crate::kernels::linalg::gram::upper_gram;
 use crate::kernels::linalg::products::{as_faer, as_faer_mut};
+use crate::kernels::linalg::rough_gram::rough_gram;
 use crate::kernels::simd::panels::row;
 use crate::kernels::simd::{dot, vectorized};
 
@@ -31,7 +31,7 @@ const SLOWEST_CONTRACTION: f64 = 0.3;
 /// A Gram matrix with more rows takes long enough to factorise that someone may want to stop it.
 const LONG_FACTORIZATION: usize = 2000;
 
-/// `None` if the ridge is too faint for single precision.
+/// `None` if the ridge is too faint for so rough a matrix.
 pub(super) fn fit(
     problem: &Problem,
     ridge: f64,
@@ -103,11 +103,11 @@ impl Inputs<'_> {
         column: &Array1<f64>,
         monitor: &dyn Monitor,
     ) -> Result<Option<Array2<f32>>, Halt> {
-        let fill = |columns, cells: ArrayViewMut2<f32>| {
-            vectorized!(simd => standardize(simd, self, columns, cells));
+        let fill = |at, columns, out: &mut [f64]| {
+            vectorized!(simd => standardize(simd, self, at, columns, out));
         };
         let (mut gram, column) =
-            (upper_gram(self.x.dim(), &fill, monitor)?, column.mapv(|c| c as f32));
+            (rough_gram(self.x.dim(), &fill, monitor)?, column.mapv(|c| c as f32));
         gram.outer_iter_mut().zip(&column).for_each(|(mut row, &c)| row.scaled_add(c, &column));
         gram.diag_mut().mapv_inplace(|cell| cell + ridge as f32);
         Ok(interrupt::abandonable(gram.nrows() >= LONG_FACTORIZATION, move || {
@@ -146,16 +146,14 @@ impl Inputs<'_> {
 fn standardize<S: Simd>(
     _simd: S,
     inputs: &Inputs,
+    at: usize,
     columns: Range<usize>,
-    mut out: ArrayViewMut2<f32>,
+    out: &mut [f64],
 ) {
     let (means, factors) = (&inputs.means[columns.clone()], &inputs.factors[columns.clone()]);
-    for (at, out) in out.outer_iter_mut().enumerate() {
-        let (cells, root) = (&row(inputs.x, at)[columns.clone()], inputs.roots[at]);
-        let out = out.into_slice().expect("a block is row-major");
-        for (((out, cell), mean), factor) in out.iter_mut().zip(cells).zip(means).zip(factors) {
-            *out = ((cell - mean) * factor * root) as f32;
-        }
+    let (cells, root) = (&row(inputs.x, at)[columns], inputs.roots[at]);
+    for (((out, cell), mean), factor) in out.iter_mut().zip(cells).zip(means).zip(factors) {
+        *out = (cell - mean) * factor * root;
     }
 }
 

@@ -17,7 +17,7 @@ pub fn select(
     problem: &Problem,
     groups: &[Group],
     optional: &[bool],
-    Search { strategy, information }: Search,
+    Search { strategy, information, size }: Search,
     monitor: &dyn Monitor,
 ) -> Result<Selection, Error> {
     let design = problem.design();
@@ -31,6 +31,7 @@ pub fn select(
         price: information.price(design.counted_rows() as f64),
         rows: design.counted_rows(),
         intercepts: usize::from(problem.intercept),
+        size,
         optional,
         monitor,
     };
@@ -44,7 +45,13 @@ pub fn select(
     let mut full =
         Choice { basis: basis.with_optional(&vec![true; problem.x.ncols()]), judge: &judge };
     full.change(&Vec::from_iter(groups.iter().flat_map(|group| group.columns.clone())), true)?;
-    best_subset::search(full, groups, judge.price, Wanted::EverySize, monitor)
+    best_subset::search(
+        full,
+        groups,
+        judge.price,
+        size.map_or(Wanted::EverySize, Wanted::Size),
+        monitor,
+    )
 }
 
 struct Judge<'a> {
@@ -52,6 +59,7 @@ struct Judge<'a> {
     price: f64,
     rows: usize,
     intercepts: usize,
+    size: Option<usize>,
     optional: &'a [bool],
     monitor: &'a dyn Monitor,
 }
@@ -76,6 +84,10 @@ struct Choice<'a> {
 impl Criterion for Choice<'_> {
     type Error = Error;
 
+    fn size(&self) -> Option<usize> {
+        self.judge.size
+    }
+
     fn value(&self) -> f64 {
         self.judge.score(self.basis.volume()).criterion(self.judge.price)
     }
@@ -84,7 +96,7 @@ impl Criterion for Choice<'_> {
         let after = self.basis.volume_after(columns, enters);
         let after = after.filter(|&after| self.judge.leaves_a_spare_row(after));
         let value = after.map(|after| self.judge.score(after).criterion(self.judge.price));
-        Ok(value.and_then(|value| Offer::if_lower(value, self.value())))
+        Ok(value.and_then(|value| Offer::if_wanted(value, self)))
     }
 
     fn change(&mut self, columns: &[usize], enters: bool) -> Result<(), Error> {

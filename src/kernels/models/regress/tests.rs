@@ -7,7 +7,9 @@ use crate::kernels::exec::monitor::{Strict, Unwatched};
 use crate::kernels::exec::parallel::testing::on_threads;
 use crate::kernels::fixtures::{assert_close, normal, single_columns, waves};
 use crate::kernels::linalg::cholesky::Dependence;
+use crate::kernels::optimize::penalty_path::{Folds, Shrinkage};
 use crate::kernels::optimize::stepwise::{Direction, Search};
+use crate::kernels::stats::random::Random;
 
 /// Three inputs, a target, and weights of which some are 0.
 fn example() -> (Array2<f64>, Vec<f64>, Vec<f64>) {
@@ -152,16 +154,25 @@ fn penalties_match_scikit_learn() {
 }
 
 /// The KKT conditions, worked out plainly.
-fn assert_optimal(x: &Array2<f64>, y: &[f64], penalty @ Penalty { ridge, lasso }: Penalty) {
+fn assert_optimal(x: &Array2<f64>, y: &[f64], penalty: Penalty) {
     let fit = elastic_net(&plain(x, y), penalty, &Unwatched).unwrap();
     let sds = x.std_axis(Axis(0), 1.0).mapv(|sd| if sd > 0.0 { sd } else { 1.0 });
     let covariances = ndarray::aview1(&fit.residuals).dot(x) / &sds / y.len() as f64;
-    let slopes = &fit.line.weights * &sds;
+    assert_balanced(covariances.view(), (&fit.line.weights.row(0) * &sds).view(), penalty);
+}
+
+/// Each standardised input's covariance with the residuals equals the pull of the penalty.
+fn assert_balanced(covariances: ArrayView1<f64>, slopes: ArrayView1<f64>, penalty: Penalty) {
+    let Penalty { ridge, lasso } = penalty;
     let tolerance = 1e-8 * (1.0 + slopes.abs().sum());
     for (covariance, &slope) in covariances.iter().zip(&slopes) {
         let left = covariance - ridge * slope;
         let due = if slope == 0.0 { left.clamp(-lasso, lasso) } else { lasso.copysign(slope) };
-        assert!((left - due).abs() < tolerance, "{:?} {penalty:?}: {left}, not {due}", x.dim());
+        assert!(
+            (left - due).abs() < tolerance,
+            "{} inputs, {penalty:?}: {left}, not {due}",
+            slopes.len()
+        );
     }
 }
 
@@ -321,5 +332,34 @@ fn selection_matches_step_and_passes_over_a_repeated_column() {
         .unwrap();
         assert_eq!(found.columns, [0, 1]);
         assert_close(&[found.steps.last().unwrap().value], &[94.652694159], 1e-10);
+    }
+}
+
+#[test]
+fn a_lasso_path_is_optimal_on_repeated_and_related_inputs_on_any_threads() {
+    for (seed, (rows, columns)) in (1..).zip([(60, 12), (30, 30), (30, 200)]) {
+        let (x, y) = (normal(rows, columns, seed), normal(rows, 1, 9).column(0).to_vec());
+        let related = &x * 1e-3 + normal(rows, 1, 8);
+        let repeated =
+            Array2::from_shape_fn(x.dim(), |(i, j)| f64::from(x[[i % 20, j % 25]] > 0.5));
+        let folds = Folds::dealt(rows, 3, &mut Random::new(seed));
+        let search = CrossValidation {
+            shrinkage: Shrinkage::Lasso,
+            fixed: 0.0,
+            folds: &folds,
+            turn_back: None,
+        };
+        for x in [x, related, repeated] {
+            let run = |monitor: &dyn Monitor| search.run(&plain(&x, &y), monitor);
+            let (_, path) = on_threads(1, || run(&Unwatched)).unwrap();
+            assert_eq!(on_threads(2, || run(&Unwatched)).unwrap().1, path);
+            assert_eq!(run(&Strict::STOPPED), Err(Halt::Interrupted.into()));
+            let sds = x.std_axis(Axis(0), 1.0).mapv(|sd| if sd > 0.0 { sd } else { 1.0 });
+            let z = (&x - x.mean_axis(Axis(0)).unwrap()) / sds;
+            for (slopes, &lasso) in path.slopes.outer_iter().zip(&path.penalties) {
+                let covariances = (&ndarray::aview1(&y) - z.dot(&slopes)).dot(&z) / rows as f64;
+                assert_balanced(covariances.view(), slopes, search.penalty(lasso));
+            }
+        }
     }
 }

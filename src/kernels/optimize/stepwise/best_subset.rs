@@ -31,6 +31,8 @@ pub enum Wanted {
     Overall,
     /// Also the best of each number of groups, which takes many more fits.
     EverySize,
+    /// The best of so many groups. If none is sound, the answer has no groups.
+    Size(usize),
 }
 
 /// `full` has the columns of all the groups, which are at most `MOST_GROUPS`. Of subsets that tie,
@@ -49,6 +51,9 @@ pub fn search<M: Nested>(
 
     let subset = |(kept, value)| Subset { groups: members(kept).collect(), value };
     let mut subsets = Vec::from_iter(tree.best.into_iter().flatten().map(subset));
+    if let Wanted::Size(size) = wanted {
+        subsets.retain(|subset| subset.groups.len() == size);
+    }
     let winner = subsets.iter().reduce(|winner, larger| {
         if is_clearly_below(larger.value, winner.value) { larger } else { winner }
     });
@@ -142,7 +147,8 @@ impl Tree<'_> {
             hope.parameters = hope.parameters.saturating_sub(width);
             let rivals = match self.wanted {
                 Wanted::Overall => &self.best[..],
-                Wanted::EverySize => &self.best[size..=size],
+                Wanted::Size(wanted) if wanted != size => return false,
+                Wanted::EverySize | Wanted::Size(_) => &self.best[size..=size],
             };
             let hope = hope.criterion(self.price);
             !rivals.iter().flatten().any(|&(_, value)| is_clearly_below(value, hope))

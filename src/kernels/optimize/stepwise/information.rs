@@ -10,6 +10,8 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 pub struct Search {
     pub strategy: Strategy,
     pub information: Information,
+    /// The number of groups to keep, whatever the criterion says. Not for a search both ways.
+    pub size: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,24 +54,30 @@ pub trait Refit: Sync {
 pub fn by_refitting<M: Refit>(
     model: &M,
     groups: &[Group],
-    Search { strategy, information }: Search,
+    Search { strategy, information, size }: Search,
     monitor: &dyn Monitor,
 ) -> Result<Selection, M::Error> {
     let price = information.price(model.rows());
-    let mut fitted = Fitted { model, price, columns: Vec::new(), score: None };
+    let mut fitted = Fitted { model, price, size, columns: Vec::new(), score: None };
     match strategy {
         Strategy::Greedy(direction) => search(&mut fitted, groups, direction, monitor),
         Strategy::BestSubset => {
             let all = Vec::from_iter(groups.iter().flat_map(|group| group.columns.clone()));
             let full = fitted.trial(&all, true)?;
-            best_subset::search(full, groups, price, Wanted::Overall, monitor)
+            best_subset::search(
+                full,
+                groups,
+                price,
+                size.map_or(Wanted::Overall, Wanted::Size),
+                monitor,
+            )
         }
     }
 }
 
 impl Search {
     pub fn by_aic(direction: Direction) -> Self {
-        Self { strategy: Strategy::Greedy(direction), information: Information::Akaike }
+        Self { strategy: Strategy::Greedy(direction), information: Information::Akaike, size: None }
     }
 }
 
@@ -92,6 +100,7 @@ impl Score {
 struct Fitted<'m, M> {
     model: &'m M,
     price: f64,
+    size: Option<usize>,
     /// Ascending.
     columns: Vec<usize>,
     /// `None` if the columns cannot be fitted together.
@@ -123,12 +132,16 @@ impl<M: Refit> Criterion for Fitted<'_, M> {
         self.model.cost(self.columns.len())
     }
 
+    fn size(&self) -> Option<usize> {
+        self.size
+    }
+
     fn value(&self) -> f64 {
         self.score.map_or(f64::INFINITY, |score| score.criterion(self.price))
     }
 
     fn consider(&self, columns: Range<usize>, enters: bool) -> Result<Option<Offer>, M::Error> {
-        Ok(Offer::if_lower(self.trial(&Vec::from_iter(columns), enters)?.value(), self.value()))
+        Ok(Offer::if_wanted(self.trial(&Vec::from_iter(columns), enters)?.value(), self))
     }
 
     fn change(&mut self, columns: &[usize], enters: bool) -> Result<(), M::Error> {

@@ -86,6 +86,12 @@ pub trait Criterion: Sync {
         0
     }
 
+    /// The number of groups at which a search stops, if that is set. Every possible change is then
+    /// worth making.
+    fn size(&self) -> Option<usize> {
+        None
+    }
+
     /// Lower is better.
     fn value(&self) -> f64;
 
@@ -112,7 +118,9 @@ pub fn search<C: Criterion>(
     };
     model.change(&columns_of(&kept), true)?;
     let (start, mut steps, mut visited) = (model.value(), Vec::new(), Vec::new());
-    while let Some(step) = best_step(model, groups, &kept, direction, monitor)? {
+    while model.size() != Some(kept.iter().filter(|&&kept| kept).count())
+        && let Some(step) = best_step(model, groups, &kept, direction, monitor)?
+    {
         visited.push(kept.clone());
         kept[step.group] = step.enters;
         // Tests of significance, unlike a falling criterion, can lead in a circle.
@@ -170,6 +178,11 @@ impl Offer {
     /// For a criterion that only has to fall.
     pub fn if_lower(value: f64, now: f64) -> Option<Self> {
         is_clearly_below(value, now).then_some(Self { priority: 0.0, value, test: None })
+    }
+
+    /// The same, unless the model has a `size` to reach.
+    pub fn if_wanted(value: f64, model: &impl Criterion) -> Option<Self> {
+        Self::if_lower(value, if model.size().is_some() { f64::MAX } else { model.value() })
     }
 
     fn beats(&self, other: &Self) -> bool {

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use ndarray::{Array1, Array2, Axis as Dimension};
 
 use super::Shown;
-use super::ruler::Ruler;
+use super::ruler::{Ruler, bordered};
 use crate::data::design::{Encoder, Rows, split_offset};
 use crate::data::{Cells, Groups, Table, Tensor, Text};
 use crate::kernels::exec::monitor::Monitor;
@@ -58,6 +58,7 @@ pub fn terms(
     let panels =
         inputs.iter().map(|(_, (name, columns))| predictor.panel(shown, name, columns, monitor));
     let mut charts = panels.collect::<Result<Vec<_>>>()?;
+    share_heights(&mut charts);
     let drawn = charts.len();
     let Some(first) = charts.first_mut() else {
         return Err(error!("this model has no inputs, so there are no effects to draw"));
@@ -70,6 +71,24 @@ pub fn terms(
     let across = if drawn == 4 { 2 } else { drawn.min(3) };
     Ok(Figure::tiled(charts, across)
         .titled(format!("{title}: each input's effect on {}", predictor.label)))
+}
+
+/// One vertical range for all, so that a small effect looks small.
+fn share_heights(charts: &mut [Chart]) {
+    let mut heights = vec![0.0];
+    for layer in charts.iter().flat_map(|chart| &chart.layers) {
+        match &layer.mark {
+            Mark::Points { y, .. } | Mark::Line { y, .. } => heights.extend(y),
+            Mark::Band { lower, upper, .. } => heights.extend(lower.iter().chain(upper)),
+            Mark::Segments { ends, .. } => {
+                heights.extend(ends.iter().flat_map(|at| [at[1], at[3]]))
+            }
+            _ => {}
+        }
+    }
+    heights.retain(|height| height.is_finite());
+    let range = Some(bordered(&heights));
+    charts.iter_mut().for_each(|chart| chart.y.range = range);
 }
 
 /// The design columns that read each input.
