@@ -34,6 +34,7 @@ const LESSONS: &[Lesson] = lessons![
     "16-distributions",
     "17-tests",
     "18-glm",
+    "19-penalties",
     "20-forests",
     "21-scoring",
     "22-components",

@@ -6,6 +6,7 @@ pub mod distributions;
 pub mod moments;
 pub mod posterior;
 pub mod quadrature;
+pub mod quantile_plot;
 pub mod random;
 pub mod ranks;
 pub mod rolling;

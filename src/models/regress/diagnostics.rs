@@ -5,14 +5,15 @@ use ndarray::Array1;
 use super::{Regression, TrainingRows};
 use crate::kernels::exec::interrupt::Stoppable;
 use crate::kernels::models::regress::{Inference, Influence};
-use crate::kernels::stats::descriptive::{extent, quantiles};
-use crate::kernels::stats::distributions::normal_quantile;
+use crate::kernels::stats::descriptive::extent;
+use crate::kernels::stats::distributions::Distribution;
+use crate::kernels::stats::quantile_plot::QuantilePlot;
 use crate::kernels::stats::smoothing::trend;
 use crate::models::framework::evaluation::Known;
 use crate::models::framework::explanation::leading;
 use crate::models::framework::supervised::{Estimator, Schema, Supervised};
 use crate::runtime::{Call, Fields, Result};
-use crate::syntax::{error, plural};
+use crate::syntax::{Diagnostic, error, plural};
 use crate::view::chart::{Axis, Chart, Figure, Layer, Mark, Paint, Stroke};
 
 /// The most extreme rows of each chart get their numbers.
@@ -62,9 +63,7 @@ pub fn draw(model: &Supervised<Regression>, call: &Call) -> Result<Figure> {
         .hint("fit it again to the data"));
     }
     if shown.x.nrows() != schema.rows {
-        let rows = plural(schema.rows, "row");
-        let error = error!("diagnostics are of the {rows} that the model was fitted on");
-        return Err(call.blame("data", error.hint("for other data, use `plot(m, \"residuals\")`")));
+        return Err(call.blame("data", not_training_rows(schema)));
     }
     let fitted = estimator.predict(shown.x.view(), monitor)?.numbers().to_vec();
     let actual = shown.amounts().into_iter().map(|actual| schema.target.transformed(actual));
@@ -76,6 +75,9 @@ pub fn draw(model: &Supervised<Regression>, call: &Call) -> Result<Figure> {
     let counted = (0..schema.rows).filter(|&row| weight(row) > 0.0);
     let rows =
         Rows(counted.clone().filter(|&row| influence.standardized[row].is_finite()).collect());
+    if rows.0.is_empty() {
+        return Err(call.blame("data", not_training_rows(schema)));
+    }
     let (fitted, standardized) = (rows.pick(&fitted), rows.pick(&influence.standardized));
     let sizes = Vec::from_iter(standardized.iter().map(|residual| residual.abs()));
     let across = || Axis::linear(format!("fitted {}", schema.target.label()));
@@ -97,6 +99,11 @@ pub fn draw(model: &Supervised<Regression>, call: &Call) -> Result<Figure> {
         charts[3].notes.push(format!("Not drawn: {} with leverage 1.", plural(hidden, "row")));
     }
     Ok(Figure::tiled(charts, 2).titled(format!("{}: diagnostics", model.caption())))
+}
+
+fn not_training_rows(schema: &Schema) -> Diagnostic {
+    error!("diagnostics are of the {} that the model was fitted on", plural(schema.rows, "row"))
+        .hint("for other data, use `plot(m, \"residuals\")`")
 }
 
 /// The positions of the rows that are drawn.
@@ -122,18 +129,12 @@ impl Rows {
 
     /// Against the normal distribution, with the line through the quartiles.
     fn quantile_chart(&self, residuals: Vec<f64>, ranks: &[f64]) -> Chart {
-        let count = residuals.len();
-        let mut order = Vec::from_iter(0..count);
+        let QuantilePlot { expected: ranked, guide: [x, y] } =
+            QuantilePlot::of(&mut residuals.clone(), &Distribution::STANDARD_NORMAL);
+        let mut order = Vec::from_iter(0..residuals.len());
         order.sort_by(|&a, &b| residuals[a].total_cmp(&residuals[b]));
-        let (mut expected, margin) = (vec![0.0; count], if count <= 10 { 0.375 } else { 0.5 });
-        for (rank, row) in order.into_iter().enumerate() {
-            expected[row] =
-                normal_quantile((rank as f64 + 1.0 - margin) / (count as f64 + 1.0 - 2.0 * margin));
-        }
-        let quartiles = quantiles(&mut residuals.clone(), &[0.25, 0.75]);
-        let slope = (quartiles[1] - quartiles[0]) / (2.0 * normal_quantile(0.75));
-        let x = <[f64; 2]>::from(extent(&expected)).to_vec();
-        let y = x.iter().map(|x| quartiles[0].midpoint(quartiles[1]) + slope * x).collect();
+        let mut expected = vec![0.0; residuals.len()];
+        order.into_iter().zip(ranked).for_each(|(row, quantile)| expected[row] = quantile);
         let chart =
             Chart::new(Axis::linear("normal quantile"), Axis::linear("standardised residual"))
                 .titled("Normal Q-Q")
