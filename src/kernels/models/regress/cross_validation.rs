@@ -20,6 +20,8 @@ const FALL: f64 = 1e-4;
 const WIDE_FALL: f64 = 1e-2;
 /// A sum that keeps less than this fraction when a fold is taken from it has lost too many digits.
 const LEAST_REMAINDER: f64 = 1e-4;
+/// So has the gap between two means that lie more sds than this from 0.
+const FARTHEST_MEAN: f64 = 1e4;
 /// The held-out rows that are predicted together.
 const BLOCK: usize = 128;
 
@@ -184,19 +186,20 @@ fn lassos(form: &Form) -> (f64, f64) {
     (first, first * if matches!(form, Form::Columns(_)) { WIDE_FALL } else { FALL })
 }
 
-/// The moments of the rows that are not in `part`, unless it held nearly all of some column's spread.
+/// The moments of the rows that are not in `part`, unless subtracting would lose too many digits.
 fn remainder(whole: &Moments, part: Moments) -> Option<Moments> {
     let (weight, gap) = (whole.weight - part.weight, &whole.means - &part.means);
     let mut products = -part.products + &whole.products;
     let pull = part.weight * whole.weight / weight;
-    products
-        .outer_iter_mut()
-        .zip(&gap)
-        .for_each(|(mut row, own)| row.scaled_add(-pull * own, &gap));
-    let sums =
-        products.diag().into_iter().zip(whole.products.diag()).chain([(&weight, &whole.weight)]);
-    let is_sound = { sums }.all(|(&left, &all)| all == 0.0 || left >= LEAST_REMAINDER * all);
-    is_sound.then(|| Moments {
+    for (mut row, own) in products.outer_iter_mut().zip(&gap) {
+        row.scaled_add(-pull * own, &gap);
+    }
+    let is_sound = |column: usize| {
+        let (left, all) = (products[[column; 2]], whole.products[[column; 2]]);
+        let is_near = whole.means[column].abs() <= FARTHEST_MEAN * (left / weight).sqrt();
+        all == 0.0 || left >= LEAST_REMAINDER * all && is_near
+    };
+    (weight >= LEAST_REMAINDER * whole.weight && (0..gap.len()).all(is_sound)).then(|| Moments {
         weight,
         means: &whole.means + gap * (part.weight / weight),
         products,

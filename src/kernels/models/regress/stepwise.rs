@@ -10,6 +10,9 @@ use crate::kernels::optimize::stepwise::{
     Basis, Criterion, Direction, Group, Offer, Score, Search, Selection, Strategy, Volume, search,
 };
 
+/// With more columns, finding the best subset of every size could take minutes.
+const FEW_COLUMNS: usize = 40;
+
 /// An `optional` column that depends on those chosen is not counted. A group with any other such
 /// column, or that would leave no spare row, does not enter. A backward search fails as the fit of
 /// all columns would.
@@ -45,13 +48,8 @@ pub fn select(
     let mut full =
         Choice { basis: basis.with_optional(&vec![true; problem.x.ncols()]), judge: &judge };
     full.change(&Vec::from_iter(groups.iter().flat_map(|group| group.columns.clone())), true)?;
-    best_subset::search(
-        full,
-        groups,
-        judge.price,
-        size.map_or(Wanted::EverySize, Wanted::Size),
-        monitor,
-    )
+    let wanted = if problem.x.ncols() <= FEW_COLUMNS { Wanted::EverySize } else { Wanted::Overall };
+    best_subset::search(full, groups, judge.price, size.map_or(wanted, Wanted::Size), monitor)
 }
 
 struct Judge<'a> {
@@ -127,10 +125,7 @@ impl Nested for Choice<'_> {
 
     fn without(&self, columns: &[usize]) -> Result<Self, Error> {
         let mut smaller = Choice { basis: self.basis.clone(), judge: self.judge };
-        for &column in columns.iter().rev() {
-            self.judge.monitor.check()?;
-            smaller.basis.discard(column);
-        }
+        smaller.basis.discard(columns);
         Ok(smaller)
     }
 }

@@ -97,7 +97,7 @@ impl Basis {
 
     pub fn change(&mut self, column: usize, enters: bool) {
         if !enters {
-            self.remove(column);
+            self.remove(&[column]);
         } else if self.columns[column].is_optional && self.is_in_span(column) {
             self.aliased.push(column);
         } else {
@@ -106,10 +106,10 @@ impl Basis {
         }
     }
 
-    /// Takes a column out for good, so that nothing more is spent on it.
-    pub fn discard(&mut self, column: usize) {
-        self.columns[column].vector = Vec::new();
-        self.remove(column);
+    /// Takes columns out for good, so that nothing more is spent on them.
+    pub fn discard(&mut self, columns: &[usize]) {
+        columns.iter().for_each(|&column| self.columns[column].vector = Vec::new());
+        self.remove(columns);
     }
 
     /// The optional columns that have entered, but add nothing to the others.
@@ -117,10 +117,10 @@ impl Basis {
         &self.aliased
     }
 
-    fn remove(&mut self, column: usize) {
-        self.aliased.retain(|&aliased| aliased != column);
-        if let Some(place) = self.chosen.iter().position(|&chosen| chosen == column) {
-            self.chosen.remove(place);
+    fn remove(&mut self, columns: &[usize]) {
+        self.aliased.retain(|aliased| !columns.contains(aliased));
+        if let Some(place) = self.chosen.iter().position(|chosen| columns.contains(chosen)) {
+            self.chosen.retain(|chosen| !columns.contains(chosen));
             for i in place..self.chosen.len() {
                 self.reflect(self.chosen[i], i);
             }
