@@ -12,7 +12,7 @@ use crate::kernels::exec::parallel::{blocks, par_map};
 
 /// The cells of each vector that are multiplied at a time; fewer if that would be too long to wait for.
 const DEPTH: usize = 256;
-const BLOCK_WORK: usize = 1 << 32;
+const BLOCK_WORK: usize = 1 << 31;
 /// Each has a table of its own.
 const MAX_STRIPES: usize = 4;
 
@@ -26,7 +26,7 @@ pub fn gram(
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Halt> {
     let depth = (BLOCK_WORK / count.pow(2).max(1)).clamp(16, DEPTH).min(length.max(1));
-    let stripes = 1 << (length / depth).clamp(1, MAX_STRIPES).ilog2();
+    let stripes: usize = 1 << (length / depth).clamp(1, MAX_STRIPES).ilog2();
     monitor.reserve(8.0 * stripes as f64 * count as f64 * (count + depth) as f64)?;
     let work = count.pow(2).saturating_mul(length) / 16;
     let tables = par_map(blocks(length, length.div_ceil(stripes).max(1)), work, |stripe| {

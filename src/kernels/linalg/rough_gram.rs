@@ -38,7 +38,7 @@ pub fn rough_gram(
             monitor.check().map(|()| vectorized!(simd => pack(simd, vectors, cells.clone(), fill)))
         })?;
         let bands = gram.axis_chunks_iter_mut(Axis(0), WIDTH).enumerate();
-        par_map(bands, count.pow(2) / 16 * cells.len(), |(first, band)| {
+        par_map(bands, (count.pow(2) / 16).saturating_mul(cells.len()), |(first, band)| {
             monitor.check().map(|()| vectorized!(simd => add_band(simd, &panels, first, band)))
         })?;
     }

@@ -113,6 +113,7 @@ stored!(
 );
 stored!(PenaltyPath { shrinkage, folds, penalties, errors, nonzero, leaders, traces }
     if !penalties.is_empty()
+        && penalties.iter().all(|penalty| *penalty > 0.0 && penalty.is_finite())
         && [errors.len(), nonzero.len()] == [penalties.len(); 2]
         && traces.dim() == (leaders.len(), penalties.len()));
 

@@ -75,7 +75,7 @@ pub fn terms(
 
 /// One vertical range for all, so that a small effect looks small.
 fn share_heights(charts: &mut [Chart]) {
-    let mut heights = vec![0.0];
+    let mut heights: Vec<f64> = vec![0.0];
     for layer in charts.iter().flat_map(|chart| &chart.layers) {
         match &layer.mark {
             Mark::Points { y, .. } | Mark::Line { y, .. } => heights.extend(y),
