@@ -83,7 +83,8 @@ pub fn builtins() -> Vec<Builtin> {
             "Shrinks the coefficients, and sets the least useful to exactly 0. It can be \"cv\" \
              too.",
         )
-        .options(&[SELECT[1], FOLDS, SEED])
+        .options(&SELECT[1..])
+        .options(&[FOLDS, SEED])
         .example("logistic(dataset(\"breast_cancer\"), diagnosis ~ mean_radius + mean_texture)");
     vec![logistic]
 }

@@ -72,18 +72,9 @@ pub fn builtins() -> Vec<Builtin> {
             "A vector with a weight for each row. A prediction interval then needs the new rows' \
              weights too.",
         )
-        .option(
-            "robust = false",
-            "Standard errors (HC3), tests and intervals that hold when the rows' scatter differs.",
-        )
         .option("ridge = 0", "Shrinks the coefficients towards 0. \"cv\" chooses how much.")
         .option("lasso = 0", "Shrinks them, and sets the least useful to exactly 0. Also \"cv\".")
-        .options(&[FOLDS])
-        .options(&SELECT)
-        .option(
-            "components = none",
-            "For \"pls\": how many combinations of the standardised inputs the fit may use.",
-        )
+        .options(&SELECT[..1])
         .option(
             "rate = none",
             "For \"gd\": the learning rate of textbook steps from zero, on the inputs as they \
@@ -94,7 +85,16 @@ pub fn builtins() -> Vec<Builtin> {
             "batch = none",
             "For \"gd\" with a rate: rows drawn for each step, which makes it stochastic.",
         )
-        .options(&[UNSEEN, SEED])
+        .options(&[UNSEEN, SEED, FOLDS])
+        .options(&SELECT[1..])
+        .option(
+            "robust = false",
+            "Standard errors (HC3), tests and intervals that hold when the rows' scatter differs.",
+        )
+        .option(
+            "components = none",
+            "For \"pls\": how many combinations of the standardised inputs the fit may use.",
+        )
         .example("regress(dataset(\"mtcars\"), mpg ~ wt + hp)");
     vec![regress]
 }
