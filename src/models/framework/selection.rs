@@ -13,7 +13,8 @@ use crate::kernels::optimize::stepwise::{
 use crate::runtime::{Call, Result};
 use crate::syntax::error;
 
-/// The options of a model that calls `select_by_information`.
+/// The options of a model that calls `select_by_information`. Options can go by position, so all but
+/// the first are declared after those that 0.1.0 had.
 pub const SELECT: [(&str, &str); 3] = [
     (
         "select = none",

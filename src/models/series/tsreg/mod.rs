@@ -50,8 +50,8 @@ pub fn builtins() -> Vec<Builtin> {
             "The name of the column that dates the rows; by default the only one of dates. \
              Without any, the rows are taken as evenly spaced.",
         )
-        .options(&SELECT)
-        .options(&[UNSEEN])
+        .options(&[SELECT[0], UNSEEN])
+        .options(&SELECT[1..])
         .example(
             "m = tsreg(dataset(\"airpassengers\"), log(passengers) ~ elapsed(date) + \
              month(date))\n\
