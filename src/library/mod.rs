@@ -50,6 +50,8 @@ pub fn standard(arguments: &[String]) -> Library {
         "preparation",
         "practice",
         "validation",
+        "choosing",
+        "inspection",
         "significance",
         "means",
         "ranks",

@@ -1,4 +1,4 @@
-//! What `stdlib/validation.mls` needs and a script cannot write.
+//! What the validation in `stdlib/` needs and a script cannot write.
 
 use crate::data::design::{Task, implied_task};
 use crate::data::groups::locate;

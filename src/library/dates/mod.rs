@@ -30,6 +30,7 @@ pub fn builtins() -> Vec<Builtin> {
         Builtin::new(usage, move |call| {
             map_dates(call, Cells::Numbers, |moment| date::part(moment, field))
         })
+        .cell_by_cell()
     };
     let of_each = vec![
         making::builtin(),
@@ -67,12 +68,14 @@ pub fn builtins() -> Vec<Builtin> {
             .about("A date's whole second, from 0 to 59.")
             .example(r#"second(date("2024-03-05 14:30:07"))"#),
         Builtin::new("floor_date(d, unit)", floor_date)
+            .cell_by_cell()
             .about(
                 "The start of the \"minute\", \"hour\", \"day\", \"week\" (from Monday), \
                  \"month\", \"quarter\" or \"year\" that a date lies in.",
             )
             .example(r#"floor_date(date("2024-03-05"), "month")"#),
         Builtin::new("shift_date(d)", shift_date)
+            .cell_by_cell()
             .about(
                 "A date moved on, or by negative amounts back. Years and months come first, and \
                  stop at the end of a shorter month: a month after 31 January is the last of \
@@ -88,6 +91,7 @@ pub fn builtins() -> Vec<Builtin> {
             ])
             .example(r#"shift_date(date("2024-01-31"), months = 1)"#),
         Builtin::new("convert_zone(d, from, to)", convert_zone)
+            .cell_by_cell()
             .about(
                 "What clocks in the zone `to` show when those in `from` show `d`. A zone is a \
                  name such as \"Asia/Seoul\" or \"UTC\", an offset such as \"+09:00\", or a \

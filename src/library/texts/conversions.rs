@@ -12,6 +12,7 @@ use crate::syntax::error;
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("text(x)", text)
+            .cell_by_cell()
             .about(
                 "A value as a text. A vector is converted cell by cell, and anything else gives \
                  what showing it prints.",
@@ -30,6 +31,7 @@ pub fn builtins() -> Vec<Builtin> {
                     .map(|cell| cell.to_text().into()),
             })),
         Builtin::new("number(x)", number)
+            .cell_by_cell()
             .about("The number that a text spells; a bool gives 1 or 0.")
             .option(
                 "invalid = none",

@@ -20,7 +20,9 @@ macro_rules! conversion {
         let of_one = |value: &Value| {
             if let Value::Text(text) = value { Some(CONVERT(text).into()) } else { None }
         };
-        Builtin::new($usage, |call| change(call, CONVERT)).intrinsic(Intrinsic::Shortcut(of_one))
+        Builtin::new($usage, |call| change(call, CONVERT))
+            .intrinsic(Intrinsic::Shortcut(of_one))
+            .cell_by_cell()
     }};
 }
 
@@ -36,9 +38,11 @@ pub fn builtins() -> Vec<Builtin> {
             .about("Without spaces at either end.")
             .example(r#"trim("  서울 ")"#),
         Builtin::new("text_length(s)", text_length)
+            .cell_by_cell()
             .about("The number of characters of a text, or of each text in a vector.")
             .example(r#"text_length(["서울", "Busan"])"#),
         Builtin::new("slice_text(s, start, stop = none)", slice_text)
+            .cell_by_cell()
             .about(
                 "The characters from position `start` up to, but not including, `stop`; by \
                  default to the end. Positions count from 0, and negative ones from the end. \
@@ -46,19 +50,23 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .example(r#"slice_text(["C85", "E46"], 0, 1)"#),
         Builtin::new("pad(s, width)", pad)
+            .cell_by_cell()
             .about("Filled up to `width` characters. A longer text stays as it is.")
             .option("fill = \" \"", "The character to fill with.")
             .option("side = \"left\"", "Or \"right\": the side that is filled.")
             .example(r#"pad(["7", "42"], 3, fill = "0")"#),
         Builtin::new("contains(s, part)", |call| test(call, |text, part| text.contains(part)))
+            .cell_by_cell()
             .about("Whether a text has `part` in it.")
             .example(r#"contains(["data.csv", "notes"], ".")"#),
         Builtin::new("starts_with(s, part)", |call| {
             test(call, |text, part| text.starts_with(part))
         })
+        .cell_by_cell()
         .about("Whether a text begins with `part`.")
         .example(r#"starts_with("data.csv", "data")"#),
         Builtin::new("ends_with(s, part)", |call| test(call, |text, part| text.ends_with(part)))
+            .cell_by_cell()
             .about("Whether a text ends with `part`.")
             .example(r#"ends_with("data.csv", ".csv")"#),
     ];

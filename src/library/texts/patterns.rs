@@ -14,6 +14,7 @@ const SEARCH_COST: usize = 16 * TEXT_COST;
 pub fn builtins() -> Vec<Builtin> {
     vec![
         Builtin::new("matches(s, pattern)", matches)
+            .cell_by_cell()
             .about(
                 "Whether a regular expression occurs anywhere in a text. Write it as a raw text, \
                  r\"…\", in which a backslash is itself.\n\n\
@@ -24,9 +25,11 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .example(r#"matches(["010-1234-5678", "none"], r"\d{4}$")"#),
         Builtin::new("count_matches(s, pattern)", count_matches)
+            .cell_by_cell()
             .about("How often a regular expression occurs in a text, without overlaps.")
             .example(r#"count_matches(["banana", "kiwi"], "[aeiou]")"#),
         Builtin::new("extract(s, pattern)", extract)
+            .cell_by_cell()
             .about(
                 "The first match of a regular expression, or its first group if it has one; \
                  `missing` if there is no match. Named groups, `(?<name>…)`, give a record, or \
@@ -40,6 +43,7 @@ pub fn builtins() -> Vec<Builtin> {
             )
             .example(r#"extract_all("사과 3개, 배 12개", r"\d+")"#),
         Builtin::new("replace(s, old, new)", replace)
+            .cell_by_cell()
             .about("With every `old` replaced by `new`.")
             .option(
                 "regex = false",
