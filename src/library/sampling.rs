@@ -27,7 +27,8 @@ pub fn builtins() -> Vec<Builtin> {
                     "A column or a vector: each one's chance at a draw is in proportion to this.",
                 ),
             ])
-            .example("sample(range(100), 3)"),
+            .example("sample(range(100), 3)")
+            .keyed_by(&["by"]),
     ]
 }
 

@@ -21,6 +21,8 @@ pub struct Builtin {
     pub reads_columns: bool,
     /// Whether its `by` has such arguments evaluated for each group.
     pub(super) groups_rows: bool,
+    /// The parameters that take the keys of groups: names, and expressions with `$`.
+    pub(super) keys: &'static [&'static str],
     pub(super) all_groups: AllGroups,
     pub intrinsic: Option<Intrinsic>,
     pub(super) derivative: Derivative,
@@ -85,6 +87,7 @@ impl Builtin {
             is_drawing: false,
             reads_columns: false,
             groups_rows: false,
+            keys: &[],
             all_groups: AllGroups::InTurn,
             intrinsic: None,
             derivative: Derivative::Unknown,
@@ -139,7 +142,11 @@ impl Builtin {
 
     /// It reads columns, and one group at a time if it is given `by`.
     pub fn grouping_rows(self) -> Builtin {
-        Builtin { groups_rows: true, ..self.reading_columns() }
+        Builtin { groups_rows: true, ..self.reading_columns().keyed_by(&["by"]) }
+    }
+
+    pub fn keyed_by(self, keys: &'static [&'static str]) -> Builtin {
+        Builtin { keys, ..self }
     }
 
     /// Each cell of the result depends only on the arguments' cells in its place, so the rows of all

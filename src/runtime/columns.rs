@@ -100,6 +100,12 @@ impl Call<'_> {
 }
 
 impl Closure {
+    /// A column expression on one line and without its `$`s, to name its result.
+    pub fn title(&self) -> String {
+        let written = self.routine.source.slice(self.routine.span).replace(['$', '`'], "");
+        written.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
     /// Whether this column expression has no `$`, yet reaches `table` through a variable.
     pub fn bypasses(&self, table: &Table, machine: &Machine) -> bool {
         let shares_a_column = |other: &Table| {

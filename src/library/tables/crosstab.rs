@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ndarray::{Array2, Axis, s};
 
-use super::{groups_of, named, one_named, subject};
+use super::{groups_of, keys, subject};
 use crate::data::{Cell, Cells, Groups, Text, tensor};
 use crate::runtime::{Builtin, Call, Origin, Result, Value};
 
@@ -36,13 +36,16 @@ pub fn builtins() -> Vec<Builtin> {
                 "totals = false",
                 "Add a row and a column `total`. The rows' labels are then texts.",
             )
-            .example(r#"crosstab(dataset("penguins"), "species", "island", totals = true)"#),
+            .example(r#"crosstab(dataset("penguins"), "species", "island", totals = true)"#)
+            .keyed_by(&["rows", "columns"]),
     ]
 }
 
 fn crosstab(call: &mut Call) -> Result<Value> {
     let table = subject(call)?;
-    let (keys, headings) = (named(call, &table, "rows")?, one_named(call, &table, "columns")?);
+    let (keys, headings) = (keys(call, &table, "rows")?, keys(call, &table, "columns")?);
+    let [headings] = headings.columns() else { return Err(call.wrong("columns", "one column")) };
+    let headings = headings.cells();
     let share = call.optional("share", |call, name| call.choice(name, &SHARES))?;
     let (down, across) = (groups_of(&keys, table.len()), Groups::of(headings));
     let (height, width) = (down.len(), across.len());

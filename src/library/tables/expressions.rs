@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use super::across::applications;
 use super::grouping::{Expression, Grouping, fitted, refuse_bypass, single};
-use super::{named, subject};
+use super::subject;
 use crate::data::{Cells, Column, Table};
 use crate::runtime::{Builtin, Call, Intrinsic, Result, TextSlip, Value};
 use crate::syntax::{Diagnostic, error};
 
 const BY: (&str, &str) = (
     "by = none",
-    "Columns whose values form groups. Each expression is then evaluated for one group at a time.",
+    "Columns, or expressions with `$`, whose values form groups. Each expression is then evaluated \
+     for one group at a time.",
 );
 
 pub fn builtins() -> Vec<Builtin> {
@@ -74,7 +75,7 @@ fn mutate(call: &mut Call) -> Result<Table> {
             };
             table.set(name.into(), column)
         };
-        each_column(call, (name.as_deref(), &argument), (&before, grouping.is_some()), work)
+        each_column(call, (name.as_deref(), &argument), (&before, grouping.as_ref()), work)
             .map_err(|error| error.at(span))?;
     }
     Ok(table)
@@ -97,6 +98,7 @@ fn summarize(call: &mut Call) -> Result<Table> {
     let grouping = Grouping::of(call, &table)?;
     let mut summary = grouping.as_ref().map(Grouping::keys).unwrap_or_default();
     for (name, argument, span) in std::mem::take(&mut call.extras) {
+        refuse_own_results(&argument, &table, &summary)?;
         let work = |call: &mut Call, name: &str, expression: &dyn Expression| {
             let column = match &grouping {
                 Some(grouping) => grouping.for_groups(call, (expression, &table), name)?,
@@ -107,10 +109,22 @@ fn summarize(call: &mut Call) -> Result<Table> {
             };
             summary.add(name.into(), column)
         };
-        each_column(call, (name.as_deref(), &argument), (&table, grouping.is_some()), work)
+        each_column(call, (name.as_deref(), &argument), (&table, grouping.as_ref()), work)
             .map_err(|error| error.at(span))?;
     }
     Ok(summary)
+}
+
+/// In dplyr, an expression sees the summaries before it.
+fn refuse_own_results(argument: &Value, table: &Table, summary: &Table) -> Result<()> {
+    let mut names = argument.column_use().into_iter().flat_map(|usage| &usage.names);
+    match names.find(|name| table.find(&name.text).is_none() && summary.find(&name.text).is_some())
+    {
+        Some(name) => Err(error!("`{}` is a column of the summary, not of the table", name.text)
+            .hint("work on the summary's columns afterwards, with `|> mutate(…)`")
+            .at(name.span)),
+        None => Ok(()),
+    }
 }
 
 /// Hands `work` the name and the expression of each column that an argument stands for. `across`
@@ -118,16 +132,16 @@ fn summarize(call: &mut Call) -> Result<Table> {
 fn each_column(
     call: &mut Call,
     (name, argument): (Option<&str>, &Value),
-    (table, is_grouped): (&Table, bool),
+    (table, grouping): (&Table, Option<&Grouping>),
     mut work: impl FnMut(&mut Call, &str, &dyn Expression) -> Result<()>,
 ) -> Result<()> {
     let Some(name) = name else {
-        let keys = call.optional("by", |call, by| named(call, table, by))?.unwrap_or_default();
         let all = applications(call, argument, table)?;
-        let mut wanted = all.iter().filter(|each| keys.find(&each.column).is_none());
+        let mut wanted =
+            all.iter().filter(|each| grouping.is_none_or(|it| !it.has_key(&each.column)));
         return wanted.try_for_each(|each| work(call, &each.name, each));
     };
-    if is_grouped {
+    if grouping.is_some() {
         refuse_bypass(call, argument, table)?;
     }
     work(call, name, argument)

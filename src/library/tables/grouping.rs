@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{groups_of, named};
+use super::{groups_of, keys};
 use crate::data::table::Partition;
 use crate::data::{Cell, Cells, Column, Kind, Table, Tensor, Text};
 use crate::runtime::{Call, Groupwise, Result, Value};
@@ -50,21 +50,25 @@ impl Expression for Value {
 
 impl Grouping {
     /// `None` unless `by` names some column.
-    pub fn of(call: &Call, table: &Table) -> Result<Option<Grouping>> {
-        let keys = call.optional("by", |call, by| named(call, table, by))?;
+    pub fn of(call: &mut Call, table: &Table) -> Result<Option<Grouping>> {
+        let keys = call.has("by").then(|| keys(call, table, "by")).transpose()?;
         Ok(keys.filter(|keys| keys.width() > 0).map(Grouping::by))
     }
 
     /// Likewise, for an argument that may be other than a table if there is no `by`.
-    pub fn of_argument(call: &Call, name: &str) -> Result<Option<Grouping>> {
-        match call.value(name) {
-            Value::Table(table) => Grouping::of(call, table),
+    pub fn of_argument(call: &mut Call, name: &str) -> Result<Option<Grouping>> {
+        match call.value(name).clone() {
+            Value::Table(table) => Grouping::of(call, &table),
             _ => call.refuse(&["by"], "names columns, so it needs a table").map(|()| None),
         }
     }
 
     pub fn by(keys: Table) -> Grouping {
         Grouping { partition: Rc::new(Partition::new(groups_of(&keys, keys.len()))), keys }
+    }
+
+    pub fn has_key(&self, name: &str) -> bool {
+        self.keys.find(name).is_some()
     }
 
     /// A row for each group.

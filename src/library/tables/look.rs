@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::expressions::outside_a_verb;
 use super::grouping::Grouping;
-use super::{groups_of, named, subject};
+use super::{groups_of, keys, subject};
 use crate::data::groups::first_appearances;
 use crate::data::tensor::reduce::{Reduction, known_quantiles};
 use crate::data::{Cells, Table, Tensor, Text, table, tensor};
@@ -24,16 +24,18 @@ pub fn builtins() -> Vec<Builtin> {
                 "by = none",
                 "Columns whose values form groups, for a row for each group and other column.",
             )
-            .example(r#"describe(dataset("penguins"))"#),
+            .example(r#"describe(dataset("penguins"))"#)
+            .keyed_by(&["by"]),
         Builtin::new("count(t, columns) | count(xs) | count()", count)
             .about(
-                "How many rows have each combination of values, or how often each `value` occurs \
-                 in a vector, the most common first.\n\n\
+                "How many rows have each combination of values in some columns or expressions, or \
+                 how often each `value` occurs in a vector, the most common first.\n\n\
                  Inside `filter`, `mutate` and `summarize`, `count()` is the number of rows in the \
                  group.",
             )
             .example(r#"count(dataset("penguins"), ["species", "island"])"#)
             .surplus_hint("put the names in brackets: `count(t, [\"a\", \"b\"])`")
+            .keyed_by(&["columns"])
             .intrinsic(Intrinsic::RowCount),
     ]
 }
@@ -107,7 +109,7 @@ fn describe(call: &mut Call) -> Result<Value> {
 fn count(call: &mut Call) -> Result<Table> {
     let (keys, rows) = if call.declares("t") {
         let table = subject(call)?;
-        (named(call, &table, "columns")?, table.len())
+        (keys(call, &table, "columns")?, table.len())
     } else if !call.declares("xs") {
         return Err(outside_a_verb(call));
     } else if let Value::Table(_) = call.value("xs") {

@@ -15,8 +15,9 @@ mod split;
 use std::rc::Rc;
 
 pub(super) use self::grouping::Grouping;
+use self::grouping::fitted;
 use crate::data::{Cells, Groups, Table, Text};
-use crate::runtime::{Builtin, Call, Result};
+use crate::runtime::{Builtin, Call, Result, Value};
 
 pub fn builtins() -> Vec<Builtin> {
     let topics = [
@@ -42,6 +43,30 @@ fn subject(call: &Call) -> Result<Rc<Table>> {
 /// The columns that an argument names.
 fn named(call: &Call, table: &Table, argument: &str) -> Result<Table> {
     call.about(argument, table.select(&call.get::<Vec<Text>>(argument)?))
+}
+
+/// The columns that an argument names, or works out with `$`.
+fn keys(call: &mut Call, table: &Table, argument: &str) -> Result<Table> {
+    let items = match call.value(argument) {
+        Value::List(items) => items.to_vec(),
+        one if one.column_use().is_some() => vec![one.clone()],
+        _ => return named(call, table, argument),
+    };
+    let mut keys = Table::default();
+    for item in &items {
+        let key = match item {
+            Value::Text(name) => table.column(name).map(|column| (name.clone(), column.clone())),
+            Value::Function(closure) if closure.columns().is_some() => {
+                let name = closure.title();
+                let key =
+                    call.evaluate_on(item, table).and_then(|it| fitted(it, &name, table.len()));
+                key.map(|key| (name.into(), key))
+            }
+            _ => Err(call.wrong(argument, "names of columns, or expressions with `$`,")),
+        };
+        call.about(argument, key.and_then(|(name, column)| keys.add(name, column)))?;
+    }
+    Ok(keys)
 }
 
 /// The columns that an argument names, or all if it is `none`.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::grouping::{Grouping, refuse_bypass};
-use super::{named, subject};
+use super::{keys, subject};
 use crate::data::table::Grouped;
 use crate::data::tensor::compare::{flags, logic, true_positions};
 use crate::data::tensor::{Slice, reserve};
@@ -16,6 +16,7 @@ pub fn builtins() -> Vec<Builtin> {
     let end = |usage, is_tail| {
         Builtin::new(usage, move |call| end(call, is_tail))
             .option("by = none", "Columns whose values form groups, for `n` rows of each.")
+            .keyed_by(&["by"])
             .for_all_groups(move |call, x| end_of_groups(call, x, is_tail))
     };
     vec![
@@ -59,7 +60,8 @@ pub fn builtins() -> Vec<Builtin> {
             .example(
                 "for {key, rows} in groups(dataset(\"mtcars\"), \"cyl\") {\n  \
                  print(key.cyl, regress(rows, mpg ~ wt).r2)\n}",
-            ),
+            )
+            .keyed_by(&["by"]),
     ]
 }
 
@@ -159,7 +161,9 @@ fn sort_by(call: &mut Call) -> Result<Table> {
         )),
     };
     let keys: Vec<Column> = call.about("keys", parts.into_iter().map(key).collect())?;
-    let descending: Vec<bool> = call.get("descending")?;
+    let descending: Vec<bool> = call
+        .get("descending")
+        .map_err(|error| error.hint("several keys go in brackets: `sort_by(t, [$a, $b])`"))?;
     if descending.len() != 1 && descending.len() != keys.len() {
         return Err(call.wrong("descending", "one bool, or one for each key,"));
     }
@@ -167,7 +171,7 @@ fn sort_by(call: &mut Call) -> Result<Table> {
     Ok(table.sorted_by(Groups::directed(directed, table.len())))
 }
 
-fn end(call: &Call, is_tail: bool) -> Result<Value> {
+fn end(call: &mut Call, is_tail: bool) -> Result<Value> {
     let (rows, count) = (length(call, "t")?, call.get::<usize>("n")?);
     let positions = match Grouping::of_argument(call, "t")? {
         Some(grouping) => grouping.partition.rows_in(end_slice(count, is_tail)).unwrap_or_default(),
@@ -191,7 +195,7 @@ fn end_slice(count: usize, is_tail: bool) -> Slice {
 
 fn groups(call: &mut Call) -> Result<List> {
     let table = subject(call)?;
-    let keys = named(call, &table, "by")?;
+    let keys = keys(call, &table, "by")?;
     if keys.width() == 0 {
         return Err(call.wrong("by", "one column or more"));
     }

@@ -20,6 +20,8 @@ pub(super) const TABLE: &str = "$";
 enum Role<'f> {
     /// The argument only names columns.
     Names,
+    /// Each of its items names a column of the call's table, or works one out.
+    Keys,
     /// A column of this verb's table.
     OwnColumn(&'f Builtin),
     /// What it means outside the call.
@@ -35,14 +37,39 @@ impl Compiler<'_> {
     ) -> Operand {
         let value = &arguments[index].value;
         match self.role(function, arguments, index) {
+            // In `sample($x, 1, weights = $w)` there is no table for `$w` to be a name in.
+            Role::Names if index > 0 && self.is_made_of_columns(&arguments[0].value) => {
+                self.expression(value)
+            }
             Role::Names => self.expression(&as_names(value)),
+            Role::Keys => self.key_columns(value),
             Role::OwnColumn(verb) => self.argument_of_verb(verb, arguments, index),
             Role::Outer => self.expression(value),
         }
     }
 
+    fn is_made_of_columns(&mut self, value: &Expr) -> bool {
+        !self.column_uses.is_empty() && self.mentions_column(value)
+    }
+
+    /// A name, a column expression, or a sequence of those.
+    fn key_columns(&mut self, value: &Expr) -> Operand {
+        match &value.kind {
+            ExprKind::Sequence(items) => {
+                let keys: Vec<Operand> = items.iter().map(|item| self.key_columns(item)).collect();
+                Operand::code(move |machine, frame| {
+                    keys.iter().map(|key| key.fetch(machine, frame)).collect()
+                })
+            }
+            _ if !is_naming(value) && self.mentions_column(value) => {
+                self.column_expression(value, None)
+            }
+            _ => self.expression(&as_names(value)),
+        }
+    }
+
     fn role<'f>(
-        &mut self,
+        &self,
         function: Option<&'f Value>,
         arguments: &[Argument],
         index: usize,
@@ -52,17 +79,11 @@ impl Compiler<'_> {
         let parameters = parameters_for(function, argument, index);
         let takes_names = (parameters.zip(self.machine.library.names_columns))
             .is_some_and(|([first, own], names_columns)| names_columns(first, own));
-        // In `sample($x, 1, weights = $w)` there is no table for `$w` to be a name in.
-        if takes_names
-            && is_naming(&argument.value)
-            && (index == 0 || !self.mentions_column(&arguments[0].value))
-        {
-            return Role::Names;
-        }
         match function {
-            Value::Builtin(verb) if verb.groups_rows && matches!(parameters, Some([_, "by"])) => {
-                Role::Outer
+            Value::Builtin(verb) if parameters.is_some_and(|[_, own]| verb.keys.contains(&own)) => {
+                Role::Keys
             }
+            _ if takes_names && is_naming(&argument.value) => Role::Names,
             Value::Builtin(verb)
                 if verb.reads_columns && index > 0 && argument.label != Label::Spread =>
             {
@@ -284,8 +305,7 @@ impl Compiler<'_> {
                 "`${column}` means a column only inside `filter`, `mutate`, `summarize`, \
                  `sort_by` and charts, or alone where a column is named"
             )
-            .hint(format!("here, name the table too: `{remedy}`"))
-            .hint("to group or count by an expression, make a column of it first, with `mutate`");
+            .hint(format!("here, name the table too: `{remedy}`"));
             self.mistake(error, span);
         }
         Some(table?.read(TABLE, span))
@@ -313,10 +333,11 @@ fn parameters_for<'f>(
     }
 }
 
-/// `$a`, `$[name]`, or a sequence with one of those.
+/// `$a`, `$[name]`, or a sequence or a record with one of those.
 fn is_naming(value: &Expr) -> bool {
     match &value.kind {
         ExprKind::Sequence(items) => items.iter().any(is_naming),
+        ExprKind::Record(fields) => fields.iter().any(|(_, value)| is_naming(value)),
         kind => matches!(kind, ExprKind::Column(_) | ExprKind::ColumnNamed(_)),
     }
 }
@@ -327,6 +348,9 @@ fn as_names(value: &Expr) -> Expr {
         ExprKind::Column(name) => ExprKind::Text(name.clone()),
         ExprKind::ColumnNamed(name) => name.kind.clone(),
         ExprKind::Sequence(items) => ExprKind::Sequence(items.iter().map(as_names).collect()),
+        ExprKind::Record(fields) => {
+            ExprKind::Record(fields.iter().map(|(key, it)| (key.clone(), as_names(it))).collect())
+        }
         other => other.clone(),
     };
     Expr { kind, span: value.span }
