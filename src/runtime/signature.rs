@@ -62,10 +62,9 @@ impl Signature {
             let fault = |error| {
                 Err(Mismatch { error, culprit: Some(positional + index), is_surplus: false })
             };
-            // Beside a rest, a required parameter's name is free for the caller's own use.
-            let place = self
-                .position(name)
-                .filter(|&place| !(self.has_rest && self.parameters[place].is_required));
+            // Beside a rest, a required parameter's name is free once a position has filled it.
+            let is_free = |place: usize| place < positional && self.parameters[place].is_required;
+            let place = self.position(name).filter(|&place| !(self.has_rest && is_free(place)));
             if place.is_none() && !self.has_rest {
                 let known: Vec<&Text> =
                     self.parameters.iter().map(|parameter| &parameter.name).collect();

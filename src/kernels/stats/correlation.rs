@@ -43,16 +43,16 @@ pub fn kendall(x: &[f64], y: &[f64]) -> f64 {
 }
 
 /// Counts over all pairs of rows.
-pub struct Concordance {
+struct Concordance {
     /// The pairs that x and y put in the same order, less those that they put in opposite orders.
-    pub score: f64,
-    pub untied_in_x: f64,
-    pub untied_in_y: f64,
+    score: f64,
+    untied_in_x: f64,
+    untied_in_y: f64,
 }
 
 impl Concordance {
     /// By Knight's method: with the rows sorted by x, the discordant pairs are the inversions of y.
-    pub fn of(x: &[f64], y: &[f64]) -> Concordance {
+    fn of(x: &[f64], y: &[f64]) -> Concordance {
         let mut rows: Vec<(u64, u64)> =
             x.iter().zip(y).map(|(&x, &y)| (sort_key(x), sort_key(y))).collect();
         parallel::sort_by(&mut rows, Ord::cmp);

@@ -256,16 +256,3 @@ pub fn softmax(scores: &mut [f64]) {
 pub fn argmax(scores: &[f64]) -> usize {
     (1..scores.len()).fold(0, |best, index| if scores[index] > scores[best] { index } else { best })
 }
-
-/// Ranks from 1, with ties sharing their mean rank. `order` sorts the cells, and `is_tie` says
-/// whether two positions hold equal ones.
-pub fn average_ranks(order: &[u32], is_tie: impl Fn(usize, usize) -> bool) -> Vec<f64> {
-    let mut ranks = vec![0.0; order.len()];
-    let mut before = 0;
-    for tied in order.chunk_by(|&a, &b| is_tie(a as usize, b as usize)) {
-        let rank = before as f64 + (tied.len() + 1) as f64 / 2.0;
-        tied.iter().for_each(|&position| ranks[position as usize] = rank);
-        before += tied.len();
-    }
-    ranks
-}

@@ -87,9 +87,10 @@ pub fn window_medians(series: &[f64], window: usize) -> Vec<f64> {
     let Some(first) = series.get(..window) else { return Vec::new() };
     let mut sorted = first.to_vec();
     sorted.sort_unstable_by(f64::total_cmp);
-    let median = |sorted: &[f64]| match sorted[0].is_nan() || sorted[window - 1].is_nan() {
-        true => f64::NAN,
-        false => between(sorted[(window - 1) / 2], sorted[window / 2], 0.5),
+    let median = |sorted: &[f64]| {
+        // A NaN sorts to one end or the other, by its sign.
+        let gap = [sorted[0], sorted[window - 1]].into_iter().find(|end| end.is_nan());
+        gap.unwrap_or_else(|| between(sorted[(window - 1) / 2], sorted[window / 2], 0.5))
     };
     let mut medians = vec![median(&sorted)];
     for (step, (leaving, &coming)) in series.iter().zip(&series[window..]).enumerate() {

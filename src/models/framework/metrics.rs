@@ -8,7 +8,8 @@ use crate::data::tensor::reduce::refuse_missing;
 use crate::data::{Cell, Cells, Groups, Result, Table, Tensor, table};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::room;
-use crate::kernels::stats::descriptive::{average_ranks, mean, sum_of, variance};
+use crate::kernels::stats::descriptive::{mean, sum_of, variance};
+use crate::kernels::stats::ranks::midranks;
 use crate::syntax::{error, list, plural};
 
 /// Both have one length, at least one cell and no gaps.
@@ -219,9 +220,7 @@ impl Ranking {
     /// The chance that a positive row outranks a negative one, a tie counting half. `missing`
     /// without rows of both kinds.
     pub fn area(&self) -> f64 {
-        let groups = Groups::of(&Cells::Numbers(self.scores.clone()));
-        let ranks = average_ranks(&groups.order(), |a, b| groups.codes[a] == groups.codes[b]);
-        let rank_sum: f64 = ranks
+        let rank_sum: f64 = midranks(&self.scores)
             .iter()
             .zip(&self.is_positive)
             .filter(|(_, is_positive)| **is_positive)
