@@ -82,10 +82,10 @@ fn add_band<S: Simd>(simd: S, panels: &[Panel], first: usize, mut band: ArrayVie
             let sums = products(simd, own, group, other);
             for (at, row) in rows.chunks_mut(width).enumerate() {
                 let mut terms = [0.0; WIDTH];
-                for half in 0..2 {
+                for (half, sums) in sums[at].iter().enumerate() {
                     let lanes = half * WIDTH / 2..(half + 1) * WIDTH / 2;
                     let units = f32x8::from_slice(simd, &other.units[lanes.clone()]);
-                    let scaled = sums[at][half].to_float::<f32x8<S>>() * units;
+                    let scaled = sums.to_float::<f32x8<S>>() * units;
                     (scaled * own.units[group * GROUP + at]).store_slice(&mut terms[lanes]);
                 }
                 row[index * WIDTH..].iter_mut().zip(terms).for_each(|(cell, term)| *cell += term);

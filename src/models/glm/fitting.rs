@@ -89,7 +89,7 @@ fn check_target(training: &Training, kind: Kind, weights: Option<&[f64]>) -> Res
 pub fn check_outcomes(y: &[f64], kind: Kind, name: &str) -> Result<()> {
     let is_impossible = |&y: &f64| match kind {
         Kind::Gamma => y <= 0.0,
-        _ => y < 0.0 || y > LARGEST_COUNT || (y as i64 as f64) < y,
+        _ => !(0.0..=LARGEST_COUNT).contains(&y) || (y as i64 as f64) < y,
     };
     let Some(row) = y.iter().position(is_impossible) else { return Ok(()) };
     let found = format!("`{name}` is {} in row {row}", exact(y[row]));

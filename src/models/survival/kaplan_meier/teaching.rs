@@ -31,11 +31,11 @@ pub fn explain(model: &KaplanMeier, call: &Call) -> Result<Value> {
         );
     }
     let steps = table! {
-        "time" => curve.times[..passed].to_vec(),
-        "at_risk" => curve.at_risk[..passed].to_vec(),
-        "events" => curve.events[..passed].to_vec(),
+        "time" => curve.times[..passed].iter().copied(),
+        "at_risk" => curve.at_risk[..passed].iter().copied(),
+        "events" => curve.events[..passed].iter().copied(),
         "fraction" => curve.fractions().take(passed),
-        "survival" => heights[..passed].to_vec(),
+        "survival" => heights[..passed].iter().copied(),
     }?;
     let rows = plural(curve.rows, "row");
     let whose = match model.grouping.has_inputs() {
