@@ -63,7 +63,8 @@ impl Options {
 
 /// Exits with status 2 on wrong usage.
 pub fn parse() -> (Action, Options) {
-    let matches = command().get_matches();
+    // The shells of Windows leave `*.mls` to the program.
+    let matches = command().get_matches_from(wild::args_os());
     let words = |matches: &ArgMatches| {
         let words = matches.try_get_many::<String>("words").unwrap_or_default();
         words.into_iter().flatten().cloned().collect::<Vec<_>>()

@@ -13,7 +13,7 @@ use super::progress::Task;
 use super::scratch::{Party, Scratch};
 use super::terminal::{Terminal, allows_color, fitted_to_screen};
 use super::writes::{self, WriteRules};
-use super::{memory, reads, watch};
+use super::{memory, paths, reads, watch};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::runtime::{Host, Result, viewer_refusal};
@@ -91,12 +91,20 @@ impl Console {
         Console { scratch: Some((scratch, Party::Answer)), ..self }
     }
 
+    /// Where a path leads, if this code may go there.
+    fn destination<'p>(&self, path: &'p Path) -> Result<Cow<'p, Path>> {
+        if let WriteRules::Below(_) = self.write_rules {
+            paths::check_reach(path)?;
+        }
+        Ok(paths::expanded(path))
+    }
+
     /// Where a file really is.
-    fn source<'p>(&self, path: &'p Path) -> Cow<'p, Path> {
-        let path = reads::expanded(path);
+    fn source<'p>(&self, path: &'p Path) -> Result<Cow<'p, Path>> {
+        let path = self.destination(path)?;
         let written =
             self.scratch.as_ref().and_then(|(scratch, party)| scratch.source(*party, &path));
-        written.map_or(path, Cow::Owned)
+        Ok(written.map_or(path, Cow::Owned))
     }
 
     pub fn is_closed(&self) -> bool {
@@ -151,23 +159,23 @@ impl Host for Console {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {
-        reads::read(&self.source(path), u64::MAX, self)
+        reads::read(&self.source(path)?, u64::MAX, self)
     }
 
     fn read_program(&self, path: &Path) -> Result<Vec<u8>> {
-        reads::read(path, MAX_PROGRAM_BYTES as u64 + 1, self)
+        reads::read(&self.destination(path)?, MAX_PROGRAM_BYTES as u64 + 1, self)
     }
 
     fn stream(&self, path: &Path) -> Result<(Box<dyn io::Read>, u64)> {
-        reads::stream(&self.source(path), self)
+        reads::stream(&self.source(path)?, self)
     }
 
     fn list(&self, path: &Path) -> Result<Option<Vec<(String, bool)>>> {
-        reads::list(&reads::expanded(path))
+        reads::list(&self.destination(path)?)
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let path = &*reads::expanded(path);
+        let path = &*self.destination(path)?;
         match &self.scratch {
             Some((scratch, party)) => scratch
                 .write(*party, self.write_rules.target(path)?, bytes)
@@ -185,7 +193,8 @@ impl Host for Console {
     }
 
     fn identify(&self, path: &Path) -> PathBuf {
-        std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+        let real = self.destination(path).ok().and_then(|path| std::fs::canonicalize(path).ok());
+        real.unwrap_or_else(|| path.to_owned())
     }
 
     fn tidy_up(&self) {

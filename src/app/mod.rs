@@ -9,6 +9,7 @@ mod jupyter;
 mod learn;
 mod lsp;
 mod memory;
+mod paths;
 mod progress;
 mod reads;
 mod repl;

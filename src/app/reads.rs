@@ -1,11 +1,11 @@
 //! Reading a file or a pipe, within the memory limit and without getting stuck.
 
-use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::paths;
 use crate::data::Result;
 use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
@@ -57,13 +57,6 @@ pub fn stream(path: &Path, monitor: &dyn Monitor) -> Result<(Box<dyn Read>, u64)
     let bytes = read(path, u64::MAX, monitor)?;
     let size = bytes.len() as u64;
     Ok((Box::new(io::Cursor::new(bytes)), size))
-}
-
-/// `~`, alone or before a `/`, is the home folder.
-pub fn expanded(path: &Path) -> Cow<'_, Path> {
-    let below_home =
-        path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
-    below_home.map_or(path.into(), Cow::Owned)
 }
 
 /// A link to a folder is left out, so that no walk can go round in a circle.
@@ -127,7 +120,9 @@ fn no_such_file(path: &Path) -> Diagnostic {
         .map(|entry| entry.file_name().to_string_lossy().into_owned());
     let error = error!("there is no file `{}`", path.display())
         .suggest(&path.file_name().unwrap_or_default().to_string_lossy(), neighbours);
-    if path.is_absolute() {
+    if let Some(hint) = paths::escape_hint(path) {
+        error.hint(hint)
+    } else if path.is_absolute() {
         error
     } else {
         error.hint(

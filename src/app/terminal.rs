@@ -24,8 +24,11 @@ struct Output {
 /// Whoever read standard output has gone.
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
+/// A console of Windows is told to expect colour codes, and gets none if it declines.
 pub fn allows_color(is_terminal: bool) -> bool {
-    is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    is_terminal
+        && !anstyle_query::no_color()
+        && anstyle_query::windows::enable_ansi_colors().unwrap_or(true)
 }
 
 /// With its words wrapped under their label, if standard error is a terminal, which would break them

@@ -1,17 +1,22 @@
 //! Where a script may write, and writing a file whole or not at all.
 
+use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use tempfile::NamedTempFile;
 
+use super::paths;
 use crate::data::Result;
 use crate::kernels::exec::interrupt;
 use crate::syntax::{Diagnostic, error};
 
 /// The bytes written between two chances to stop.
 const STRETCH: usize = 1 << 23;
+/// Error codes of Windows.
+const ACCESS_DENIED: i32 = 5;
+const SHARING_VIOLATION: i32 = 32;
 
 #[derive(Clone)]
 pub enum WriteRules {
@@ -28,6 +33,7 @@ impl WriteRules {
 
     /// The file that writing to `path` would change, if that is allowed.
     pub fn target(&self, path: &Path) -> Result<PathBuf> {
+        paths::check_names(path)?;
         let target = resolve(path).map_err(|cause| failed(path, cause))?;
         if let WriteRules::Below(allowed) = self {
             let working = fs::canonicalize(".").map_err(|cause| failed(path, cause))?;
@@ -39,10 +45,10 @@ impl WriteRules {
 
 pub fn failed(path: &Path, cause: io::Error) -> Diagnostic {
     let error = error!("cannot write `{}`: {cause}", path.display());
-    if cause.kind() == io::ErrorKind::NotFound {
-        error.hint("its folder must exist first")
-    } else {
-        error
+    match cause.kind() {
+        io::ErrorKind::NotFound => error.hint("its folder must exist first"),
+        io::ErrorKind::ResourceBusy => error.hint("close it there, or choose another name"),
+        _ => error,
     }
 }
 
@@ -71,20 +77,41 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
 
 fn check<'p>(path: &Path, target: &Path, roots: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
     let name = path.display();
-    let below: Vec<&Path> = roots.filter_map(|root| target.strip_prefix(root).ok()).collect();
-    let is_hidden =
-        |below: &&Path| below.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-    if below.is_empty() {
+    let roots: Vec<&PathBuf> = roots.filter(|root| target.starts_with(root)).collect();
+    let hides = |root: &&PathBuf| target.ancestors().take_while(|step| step != root).any(is_hidden);
+    let kind = |path: &Path| path.extension().map(OsStr::to_ascii_lowercase);
+    if roots.is_empty() {
         Err(error!("`{name}` is outside the working folder, where a script may not write")
             .hint("to allow that, run it as `mls --allow-write DIR script.mls`"))
-    } else if below.iter().all(is_hidden) {
+    } else if roots.iter().all(hides) {
         Err(error!("`{name}` is hidden or lies in a hidden folder, where a script may not write")
-            .hint("choose names that do not start with a dot"))
-    } else if target.extension() != path.extension() {
+            .hint("choose a place that is not hidden, and names that do not start with a dot"))
+    } else if kind(target) != kind(path) {
         Err(error!("`{name}` is a link to a file of another kind, which a script may not write")
             .hint("choose another name"))
     } else {
         Ok(())
+    }
+}
+
+/// Programs keep their settings in hidden places, and some settings name a command to run.
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        || fs::metadata(path).is_ok_and(|metadata| is_marked_hidden(&metadata))
+}
+
+/// As `AppData` is on Windows, and `Library` on macOS.
+fn is_marked_hidden(_metadata: &fs::Metadata) -> bool {
+    cfg_select! {
+        windows => {
+            const FILE_ATTRIBUTE_HIDDEN: u32 = 0x2;
+            std::os::windows::fs::MetadataExt::file_attributes(_metadata) & FILE_ATTRIBUTE_HIDDEN != 0
+        }
+        target_os = "macos" => {
+            const UF_HIDDEN: u32 = 0x8000;
+            std::os::macos::fs::MetadataExt::st_flags(_metadata) & UF_HIDDEN != 0
+        }
+        _ => false,
     }
 }
 
@@ -95,7 +122,14 @@ fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
         return Err(io::Error::other("it is read-only, or not an ordinary file"));
     }
     let file = draft(target, bytes, old.map(|old| old.permissions()))?;
-    file.persist(target).map(drop).map_err(|failure| failure.error)
+    file.persist(target).map(drop).map_err(|failure| match failure.error.raw_os_error() {
+        // The folder took the draft, so it is the old file that is being held on to.
+        Some(ACCESS_DENIED | SHARING_VIOLATION) if cfg!(windows) => io::Error::new(
+            io::ErrorKind::ResourceBusy,
+            "another program, such as Excel, has it open, and it is left as it was",
+        ),
+        _ => failure.error,
+    })
 }
 
 /// A complete file beside `target`, which is removed unless it is given a name.

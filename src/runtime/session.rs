@@ -47,9 +47,14 @@ impl Session {
         Session { machine: Machine::new(host, library, seed), scope: FileScope::default() }
     }
 
-    /// Gives `work` the stack that running a program needs.
-    pub fn with_stack<T>(limits: CallLimits, work: impl FnOnce() -> T) -> T {
-        stacker::grow(limits.stack_bytes, work)
+    /// Gives `work` the stack that running a program needs. That takes a thread, since Windows would
+    /// commit the whole of any other stack at once.
+    pub fn with_stack<T: Send>(limits: CallLimits, work: impl FnOnce() -> T + Send) -> T {
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(limits.stack_bytes);
+            let running = thread.spawn_scoped(scope, work).expect("there is room for a stack");
+            running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     }
 
     /// Reports the mistakes that show without running. `name` is the path, if the text has one.

@@ -60,6 +60,8 @@ pub fn text(spelling: &str, is_format: bool) -> Result<String, Diagnostic> {
     Ok(text)
 }
 
+const SLASH_IN_PATHS: &str = "in a path, `/` works on every system";
+
 fn escape(characters: &mut std::str::Chars) -> Result<char, Diagnostic> {
     match characters.next().unwrap_or(' ') {
         'n' => Ok('\n'),
@@ -73,7 +75,9 @@ fn escape(characters: &mut std::str::Chars) -> Result<char, Diagnostic> {
                 char::from_u32(u32::from_str_radix(digits, 16).ok()?)
             });
             decoded.ok_or_else(|| {
-                error!("`\\u` needs a code point in braces").hint("write it as in `\\u{D55C}`")
+                error!("`\\u` needs a code point in braces")
+                    .hint("write it as in `\\u{D55C}`")
+                    .hint(SLASH_IN_PATHS)
             })
         }
         other => Err(error!("`\\{other}` is not an escape")
@@ -81,6 +85,6 @@ fn escape(characters: &mut std::str::Chars) -> Result<char, Diagnostic> {
                 "in a raw text such as `r\"\\d+\"` a backslash is itself, and elsewhere it is \
                  `\\\\`",
             )
-            .hint("in a path, `/` works on every system")),
+            .hint(SLASH_IN_PATHS)),
     }
 }

@@ -19,7 +19,7 @@ pub fn decode_program(bytes: &[u8], name: &str) -> Result<String, Diagnostic> {
     if is_damaged {
         let line = text.lines().position(|line| line.contains('\u{FFFD}')).unwrap_or(0) + 1;
         return Err(error!("line {line} of `{name}` is not UTF-8")
-            .hint("save the script as UTF-8 in your editor"));
+            .hint("save the script as UTF-8; in Notepad that is the Encoding box of Save As"));
     }
     Ok(text.into_owned())
 }

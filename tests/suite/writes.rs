@@ -130,6 +130,70 @@ fn links_do_not_lead_a_write_astray() {
     });
 }
 
+#[test]
+fn an_extension_may_be_written_in_capitals() {
+    check_writers(|site| {
+        let name = format!("sub/old.{}", site.writer.1.to_uppercase());
+        site.run(&[], &site.code(&name)).succeeded()?;
+        let written = fs::read(site.folder.path("work").join(name)).unwrap();
+        if written == b"old" { Err("nothing was written".into()) } else { Ok(()) }
+    });
+}
+
+#[cfg(windows)]
+#[test]
+fn the_special_paths_of_windows_do_not_lead_a_write_astray() {
+    check_writers(|site| {
+        for name in ["NUL", "sub/com1", "sub/a.exe:b", "sub./new", ".hidden /old", "sub/a?"] {
+            site.write(name).failed_with(&["on Windows"])?;
+        }
+        let outside = site.folder.path("outside/old").display().to_string();
+        let (drive, rooted) = outside.split_at(2);
+        for name in [rooted, &format!(r"{drive}..\outside\old"), &format!(r"\\?\{outside}")] {
+            site.write(name).failed_with(&["--allow-write"])?;
+        }
+        site.write(&format!("{drive}new")).succeeded()?;
+
+        site.folder.write(&site.file("work/AppData/old"), "old");
+        let mut hide = std::process::Command::new("attrib");
+        hide.arg("+h").arg(site.folder.path("work").join("AppData")).status().unwrap();
+        site.write("appdata/old").failed_with(&["hidden"])?;
+        ["outside", "work/sub", "work/AppData"].iter().try_for_each(|name| site.is_untouched(name))
+    });
+}
+
+#[cfg(windows)]
+#[test]
+fn a_script_reaches_no_share_or_device_that_the_user_did_not_name() {
+    let folder = Folder::new();
+    for path in [r"\\.\pipe\a.csv", r"\\?\GLOBALROOT\a.csv", r"\??\a.csv", "//localhost/none/a.csv"]
+    {
+        for code in
+            ["read_csv(#)", "list_files(#)", "write_csv(table({x: [1]}), #)", "import # as m"]
+        {
+            let run = folder.run(&code.replace('#', &format!("{path:?}")));
+            run.failed_with(&["may not reach"]).unwrap();
+        }
+    }
+}
+
+/// Excel lets others read the file that it has open, and nothing more.
+#[cfg(windows)]
+#[test]
+fn a_file_that_is_open_elsewhere_is_left_whole() {
+    use std::os::windows::fs::OpenOptionsExt;
+    const FILE_SHARE_READ: u32 = 1;
+    check_writers(|site| {
+        let path = site.folder.path(&site.file("work/sub/old"));
+        let held =
+            fs::File::options().read(true).write(true).share_mode(FILE_SHARE_READ).open(path);
+        site.write("sub/old").failed_with(&["has it open", "close it"])?;
+        site.is_untouched("work/sub")?;
+        drop(held.unwrap());
+        site.write("sub/old").succeeded().map(drop)
+    });
+}
+
 /// A limit on the size of files stands in for the disk. A process that passes it is killed, unless
 /// it ignores the signal, and then its write fails.
 #[cfg(unix)]

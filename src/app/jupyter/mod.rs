@@ -5,6 +5,7 @@ mod install;
 mod kernel;
 mod message;
 mod notebook;
+mod parent;
 mod sockets;
 
 use std::path::Path;

@@ -12,6 +12,7 @@ use zeromq::{PubSocket, RouterSocket, Socket, SocketRecv, SocketSend, ZmqMessage
 
 use super::connection::Connection;
 use super::message::{Codec, PROTOCOL_VERSION, Request};
+use super::parent::Parent;
 use crate::runtime::Result;
 use crate::syntax::error;
 
@@ -67,7 +68,7 @@ impl Sockets {
         mut letters: Receiver<Letter>,
         stop: Arc<AtomicBool>,
     ) {
-        let (mut tick, parent) = (interval(GATHERING), jupyter_process());
+        let (mut tick, mut parent) = (interval(GATHERING), Parent::to_end_with());
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut is_wanted = true;
         while is_wanted {
@@ -83,7 +84,7 @@ impl Sockets {
                 },
                 _ = tick.tick() => {
                     self.send_printed().await;
-                    is_wanted = jupyter_process() == parent;
+                    is_wanted = parent.as_mut().is_none_or(Parent::is_running);
                 }
             }
         }
@@ -174,12 +175,4 @@ async fn bound<S: Socket>(address: &str) -> Result<S> {
     let mut socket = S::new();
     socket.bind(address).await.map_err(|cause| error!("cannot listen at {address}: {cause}"))?;
     Ok(socket)
-}
-
-/// The parent, if Jupyter asked the kernel to end with it. An orphan gets another.
-fn jupyter_process() -> Option<u32> {
-    #[cfg(unix)]
-    return std::env::var_os("JPY_PARENT_PID").map(|_| std::os::unix::process::parent_id());
-    #[cfg(not(unix))]
-    None
 }
