@@ -12,7 +12,9 @@ use crate::runner::{Folder, check_all, project, read};
 
 /// Those that take no `prepare`, since they are not fitted on a table's rows one by one.
 const WITHOUT_STEPS: &str = "arima ets tsreg apriori popular user_cf item_cf content als factorize \
-    hybrid cnn rnn lstm gru";
+    hybrid cnn";
+/// Their cases fit on sequences, which steps do not suit. `scripts/preparation.mls` gives them texts.
+const RECURRENT: [&str; 3] = ["rnn", "lstm", "gru"];
 
 /// The registry, and a model with every kind of step.
 pub fn models() -> Vec<(String, &'static str)> {
@@ -51,7 +53,8 @@ fn every_model_of_rows_carries_its_preparation() {
         _ => false,
     };
     let (with, without): (Vec<_>, Vec<_>) =
-        models().into_iter().partition(|(name, _)| takes_steps(name));
+        (models().into_iter().filter(|(name, _)| !RECURRENT.contains(&&**name)))
+            .partition(|(name, _)| takes_steps(name));
     for (name, _) in without.iter().filter(|(name, _)| name != "prepared") {
         assert!(WITHOUT_STEPS.split(' ').any(|known| known == name), "`{name}` takes no steps");
     }

@@ -37,7 +37,13 @@ impl Prompt {
 
     /// Types keys and Enter, and waits for an answer and then for the next prompt.
     fn ask(&mut self, keys: &str, answer: &str) -> &mut Prompt {
-        self.keys(keys).keys("\r").expect(answer).expect("mls> ")
+        self.enter(keys).expect(answer).expect("mls> ")
+    }
+
+    /// Waits until the editor has let go of the terminal, so that its echo cannot pass for an answer.
+    fn enter(&mut self, keys: &str) -> &mut Prompt {
+        const END_OF_BRACKETED_PASTE_MODE: &str = "\x1b[?2004l";
+        self.keys(keys).keys("\r").expect(END_OF_BRACKETED_PASTE_MODE)
     }
 
     fn leave(&mut self) {
@@ -73,7 +79,7 @@ fn ctrl_c_stops_the_work_and_keeps_the_variables() {
     let folder = Folder::new();
     let mut prompt = Prompt::open(&folder, false);
     prompt
-        .keys("x = 321; print(x + 1); while true { attempt(fn() { while true {} }) }\r")
+        .enter("x = 321; print(x + 1); while true { attempt(fn() { while true {} }) }")
         .expect("322");
     prompt.keys("\x03").expect("interrupted").expect("mls> ").ask("x * 2", "642");
     prompt.keys("half typed\x03").expect("\n").expect("mls> ").ask("x * 3", "963").leave();
@@ -85,7 +91,7 @@ fn ctrl_c_abandons_a_decomposition_and_a_sort() {
     let mut prompt = Prompt::open(&folder, false);
     prompt.ask("t = table({x: uniform(4e6)}); len(t) + 1", "4000001");
     for work in ["_ = order(t.x)", "t.x[:] *= 1", "t.x += 0", "_ = svd(reshape(t.x, [2000, -1]))"] {
-        prompt.keys(&format!("print(6 * 7); while true {{ {work} }}\r")).expect("42");
+        prompt.enter(&format!("print(6 * 7); while true {{ {work} }}")).expect("42");
         std::thread::sleep(std::time::Duration::from_millis(200));
         prompt.keys("\x03").expect("interrupted").expect("mls> ").ask("len(t.x) + 2", "4000002");
     }
@@ -122,7 +128,7 @@ fn the_room_comes_back_after_an_interruption_or_an_error() {
     let mut prompt = Prompt::with_options(&folder, &["--max-memory", "60MB"], false);
     prompt.ask("fn spin(x) { print(6 * 7); while true { y = -x } }; 1 + 1", "2");
     for _ in 0..3 {
-        prompt.keys("spin(zeros(2e6))\r").expect("42");
+        prompt.enter("spin(zeros(2e6))").expect("42");
         prompt.keys("\x03").expect("interrupted").expect("mls> ");
     }
     prompt

@@ -94,7 +94,8 @@ impl Run {
 }
 
 pub fn project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    // Built on Linux for Wine, the folder lacks its drive.
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
 pub fn read(path: &Path) -> String {

@@ -76,6 +76,14 @@ impl Formula {
         found.into_iter()
     }
 
+    /// Whether they say the same, be `poly(x, 2)` held as such or as `x + x^2`, as 0.1.0 saved it.
+    pub fn is_like(&self, other: &Formula) -> bool {
+        let [own, others] =
+            [self, other].map(|formula| formula.steps.iter().flat_map(Step::by_power));
+        (&self.target, self.intercept) == (&other.target, other.intercept)
+            && (self.steps == other.steps || own.eq(others))
+    }
+
     /// The terms, each a product of factors.
     pub fn terms(&self, table: &Table) -> Result<Vec<Vec<Factor>>> {
         let Expansion { factors, terms, .. } = self.expand(table)?;
@@ -94,6 +102,25 @@ impl Formula {
         terms.iter_mut().flatten().for_each(|factor| *factor = used.insert_full(*factor).0);
         let factors = used.into_iter().map(|factor| expander.factors[factor].clone()).collect();
         Ok(Expansion { factors, terms, polynomials: expander.polynomials })
+    }
+}
+
+impl Step {
+    /// A step for each choice of one power from each of its polynomials.
+    fn by_power(&self) -> Box<dyn Iterator<Item = Step> + '_> {
+        let start = std::iter::once(Step { adds: self.adds, parts: Vec::new() });
+        self.parts.iter().fold(Box::new(start), |steps, part| {
+            Box::new(steps.flat_map(move |Step { adds, parts }| {
+                interrupt::checkpoint();
+                let choices = match part {
+                    Part::Powers(powers) => powers.iter().cloned().map(Part::Factor).collect(),
+                    other => vec![other.clone()],
+                };
+                choices
+                    .into_iter()
+                    .map(move |last| Step { adds, parts: [&parts[..], &[last]].concat() })
+            }))
+        })
     }
 }
 

@@ -64,9 +64,7 @@ impl Comparison {
                         })
                     })
             }
-            (Value::Formula(a), Value::Formula(b)) => {
-                (&a.target, &a.steps, a.intercept) == (&b.target, &b.steps, b.intercept)
-            }
+            (Value::Formula(a), Value::Formula(b)) => a.is_like(b),
             (Value::Distribution(a), Value::Distribution(b)) => a == b,
             (Value::Model(a), Value::Model(b)) => a.equals(b),
             _ => {

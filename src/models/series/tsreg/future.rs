@@ -80,7 +80,9 @@ impl TimeRegression {
     /// What is known of the future: the caller's inputs, and the dates.
     fn given(&self, call: &Call, steps: usize, dates: Option<&[f64]>) -> Result<Table> {
         let mut given = Table::default();
-        if call.has("inputs") {
+        // `plot` forecasts too, and has no such option.
+        let has_inputs = call.declares("inputs") && call.has("inputs");
+        if has_inputs {
             let rows = NewRows::read(call, "inputs", &self.regression.schema.encoder)?.rows;
             let Rows::Table(table) = &rows else { return Err(call.wrong("inputs", "a table")) };
             observed::check_future_rows(call, &rows, steps)?;
@@ -92,7 +94,7 @@ impl TimeRegression {
             None => observed::date_columns(&given, &self.outside),
         };
         call.about("inputs", observed::check_input_dates(&date_columns, dates))?;
-        if self.outside.is_empty() && (date_columns.is_empty() || dates.is_none()) {
+        if has_inputs && self.outside.is_empty() && (date_columns.is_empty() || dates.is_none()) {
             call.refuse(&["inputs"], "does not apply to a formula without outside columns")?;
         }
         if let Some((name, dates)) = dated {

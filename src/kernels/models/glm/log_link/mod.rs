@@ -73,7 +73,11 @@ pub fn fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Fit, Error> {
     let outcomes = problem.outcomes(first, problem.y);
     let model = problem.model(&outcomes);
     let (rows, terms) = (model.design().counted_rows(), model.design().terms());
-    let mut optimum = glm::solve(&model, monitor)?;
+    let solved = glm::solve(&model, monitor);
+    if matches!(solved, Err(Error::NotConverged)) {
+        problem.refuse_resting_on(|row| problem.y[row] == 0.0, monitor)?;
+    }
+    let mut optimum = solved?;
     if problem.kind == Kind::Gamma && rows == terms {
         return Err(design::Error::TooFewRows { rows, terms: terms + 1 }.into());
     }
@@ -86,7 +90,9 @@ pub fn fit(problem: &Problem, monitor: &dyn Monitor) -> Result<Fit, Error> {
     let (distribution, freedom) =
         (theta.map_or(first, Distribution::negative_binomial), rows - terms);
     let means = problem.means(&optimum);
-    problem.refuse_vanished(&means, monitor)?;
+    let total = sum(problem.y);
+    let has_vanished = |row: usize| problem.y[row] == 0.0 && is_negligible(means[row], total);
+    problem.refuse_resting_on(has_vanished, monitor)?;
     let fitted = problem.fitted(&means);
     let deviance = distribution.deviance(fitted);
     let dispersion = match freedom {
@@ -139,15 +145,17 @@ impl Problem<'_> {
     }
 
     /// Beside huge counts, the pull of a few zeros is lost in rounding, and a search that has no end
-    /// seems to end. Their means have then vanished, and some coefficient rests on them alone.
-    fn refuse_vanished(&self, means: &[f64], monitor: &dyn Monitor) -> Result<(), Error> {
-        let total = sum(self.y);
-        let has_vanished = |row: usize| is_negligible(means[row], total) && self.y[row] == 0.0;
-        if !(0..means.len()).any(has_vanished) {
+    /// stalls, or seems to end with their means vanished. Some coefficient then rests on them alone.
+    fn refuse_resting_on(
+        &self,
+        is_suspect: impl Fn(usize) -> bool,
+        monitor: &dyn Monitor,
+    ) -> Result<(), Error> {
+        if !(0..self.y.len()).any(&is_suspect) {
             return Ok(());
         }
-        let counts = |row| !has_vanished(row) && self.weights.is_none_or(|all| all[row] > 0.0);
-        let others = Vec::from_iter((0..means.len()).map(|row| f64::from(counts(row))));
+        let counts = |row| !is_suspect(row) && self.weights.is_none_or(|all| all[row] > 0.0);
+        let others = Vec::from_iter((0..self.y.len()).map(|row| f64::from(counts(row))));
         let sample = Sample { x: self.x.view(), target: None, weights: Some(&others) };
         match independent_means(Design { sample, intercept: self.intercept }, monitor) {
             Err(design::Error::Dependent(found)) => {
