@@ -1,7 +1,8 @@
 //! mls, a small scripting language for machine learning.
 //!
-//! Each layer imports only from those after it: `app`, `library`, `models`, `runtime`, `view`,
-//! `data`, and then `kernels` and `syntax`, which stand alone. `docs/architecture.md` has the map.
+//! Each layer imports only from those after it: `app`, `tools`, `library`, `models`, `runtime`,
+//! `view`, `data`, and then `kernels` and `syntax`, which stand alone. `docs/architecture.md` has
+//! the map.
 
 #[cfg(all(panic = "abort", not(target_family = "wasm")))]
 compile_error!(
@@ -16,4 +17,5 @@ pub mod library;
 pub mod models;
 pub mod runtime;
 pub mod syntax;
+pub mod tools;
 pub mod view;

@@ -1,9 +1,7 @@
 //! The `mls` command. The only layer that touches the terminal, files and the clock.
 
-mod assist;
 mod command_line;
 mod console;
-mod dialogue;
 mod format;
 mod jupyter;
 mod learn;
@@ -35,6 +33,7 @@ use crate::kernels::exec::interrupt;
 use crate::library;
 use crate::runtime::{CallLimits, Host, Session};
 use crate::syntax::{Diagnostic, MAX_PROGRAM_BYTES, decode_program, error};
+use crate::tools::{assist, dialogue};
 use crate::view::{Document, markdown};
 
 const WRONG_USAGE: u8 = 2;

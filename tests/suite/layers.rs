@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::runner::{project, read};
 
-const TOP_DOWN: [&str; 8] =
-    ["app", "library", "models", "runtime", "view", "data", "kernels", "syntax"];
+const TOP_DOWN: [&str; 9] =
+    ["app", "tools", "library", "models", "runtime", "view", "data", "kernels", "syntax"];
 
 #[test]
 fn no_layer_reaches_up() {

@@ -93,6 +93,10 @@ impl Host for Workspace {
         }
     }
 
+    fn list(&self, path: &Path) -> Result<Option<Vec<(String, bool)>>> {
+        reads::list(path)
+    }
+
     fn show(&self, _: &Document) -> Result<()> {
         Err(error!("the language server shows nothing"))
     }

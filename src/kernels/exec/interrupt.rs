@@ -83,8 +83,8 @@ pub fn abandonable<T: Send + 'static>(
     is_long: bool,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> T {
-    // A thread of the pool must not sleep, since the work may need the pool.
-    if !is_long || rayon::current_thread_index().is_some() {
+    // A browser has no thread to give. One of the pool must not sleep, since the work may need it.
+    if !is_long || cfg!(target_family = "wasm") || rayon::current_thread_index().is_some() {
         return work();
     }
     checkpoint();

@@ -14,7 +14,8 @@ pub fn listing(code: &str) -> String {
     format!("<pre class=\"code\"><code>{code}</code></pre>\n")
 }
 
-fn class(role: Role) -> &'static str {
+/// As the page's style knows it.
+pub fn class(role: Role) -> &'static str {
     match role {
         Role::Comment => "comment",
         Role::Constant => "constant",

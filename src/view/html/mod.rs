@@ -6,6 +6,7 @@ mod math;
 mod page;
 mod prose;
 
+pub use self::code::{class as class_of_role, diagnostic};
 pub use self::document::{STYLE, render};
 pub use self::page::Article;
 pub use self::prose::expressions;

@@ -50,6 +50,7 @@ impl Pages {
             Compression::BROTLI(_) => {
                 self.stream(brotli_decompressor::Decompressor::new(packed, 1 << 16), out)
             }
+            #[cfg(not(target_family = "wasm"))]
             Compression::ZSTD(_) => self.stream(zstd::Decoder::with_buffer(packed)?, out),
             Compression::LZ4 if packed.starts_with(&[0x04, 0x22, 0x4D, 0x18]) => {
                 self.stream(lz4_flex::frame::FrameDecoder::new(packed), out)

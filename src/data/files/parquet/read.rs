@@ -104,14 +104,23 @@ fn choose(metadata: &ParquetMetaData, wanted: Option<&[Text]>) -> Result<Vec<usi
         }
         let mut chunks =
             metadata.row_groups().iter().filter_map(|group| group.columns().get(index));
-        if chunks.any(|chunk| chunk.compression() == Compression::LZO) {
-            return Err(error!(
-                "this Parquet file is compressed with LZO, which mls does not read"
-            )
-            .hint("write it with snappy, gzip, zstd, LZ4 or Brotli"));
-        }
+        chunks.try_for_each(|chunk| check_codec(chunk.compression()))?;
     }
     Ok(chosen)
+}
+
+fn check_codec(compression: Compression) -> Result<()> {
+    match compression {
+        Compression::LZO => {
+            Err(error!("this Parquet file is compressed with LZO, which mls does not read")
+                .hint("write it with snappy, gzip, zstd, LZ4 or Brotli"))
+        }
+        Compression::ZSTD(_) if cfg!(target_family = "wasm") => Err(error!(
+            "this Parquet file is compressed with zstd, which mls does not read in a browser"
+        )
+        .hint("write it with snappy, gzip, LZ4 or Brotli, or read it with the installed mls")),
+        _ => Ok(()),
+    }
 }
 
 /// `None` for clock times that have no zone.

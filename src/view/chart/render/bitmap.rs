@@ -78,6 +78,10 @@ fn rasterize(svg: &str, resolution: Resolution) -> Result<Vec<u8>> {
     }
     if let Some(character) = missing_character(tree.root()) {
         let code = u32::from(character);
+        if cfg!(target_family = "wasm") {
+            return Err(error!("in a browser, a PNG cannot have the character `{character}`")
+                .hint("save the plot as `.svg`, which leaves fonts to the program that shows it"));
+        }
         return Err(error!(
             "no font on this computer has the character `{character}` (U+{code:04X}), which the \
              plot needs"

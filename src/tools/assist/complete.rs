@@ -3,7 +3,7 @@
 use super::context::Typing;
 use super::meaning::{manual_of_value, value_at, written_manual};
 use super::{Cursor, Usage};
-use crate::runtime::{Manual, Session, Value};
+use crate::runtime::{Host, Manual, Session, Value};
 use crate::syntax::{KEYWORDS, Outline, Span, Token, composed, read_name, spell_name, tokenize};
 
 pub struct Completions {
@@ -37,7 +37,7 @@ impl Cursor {
                 let columns = self.columns(session).into_iter();
                 columns
                     .map(|text| Offer { text, kind: OfferKind::Field })
-                    .chain(self.paths())
+                    .chain(self.paths(&*session.machine.host))
                     .collect()
             }
             (Typing::Code, Some(Token::Dollar)) => fields(self.columns(session)),
@@ -156,13 +156,12 @@ impl Cursor {
     }
 
     /// Hidden files are offered only once the dot is typed.
-    fn paths(&self) -> Vec<Offer> {
+    fn paths(&self, host: &dyn Host) -> Vec<Offer> {
         let typed = self.context.typed();
         let (folder, begun) = typed.split_at(typed.rfind('/').map_or(0, |slash| slash + 1));
-        let entries = std::fs::read_dir(self.source.beside(folder).join("."));
-        let offer = |entry: std::fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            let slash = if entry.path().is_dir() { "/" } else { "" };
+        let entries = host.list(&self.source.beside(folder).join("."));
+        let offer = |(name, is_folder): (String, bool)| {
+            let slash = if is_folder { "/" } else { "" };
             (!name.starts_with('.') || begun.starts_with('.'))
                 .then(|| Offer { text: format!("{folder}{name}{slash}"), kind: OfferKind::Path })
         };
