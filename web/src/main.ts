@@ -1,5 +1,6 @@
 // Starts the page.
 
+import { enableDivider } from "./divider";
 import { part } from "./dom";
 import { loadProgram } from "./engine/program";
 import { loadCourse } from "./files/course";
@@ -11,6 +12,8 @@ const SAVING = { saved: "Saved", saving: "Saving…", failed: "Not saved" };
 
 async function start(): Promise<void> {
   const program = loadProgram();
+  program.then(() => part("waiting").replaceChildren("Running…"), complain);
+  enableDivider();
   const course = await loadCourse(location.href).catch((error) => {
     complain(error);
     return new Map();
@@ -26,6 +29,8 @@ async function start(): Promise<void> {
 function watchSaving(folder: Folder): void {
   const label = part("saving");
   folder.onChange(() => {
+    // At the first change, ask the browser not to clear the files when it runs short of room.
+    if (!label.textContent) void navigator.storage?.persist();
     if (folder.saving === "failed" && label.textContent !== SAVING.failed) {
       notify("This browser's storage is full or forbidden. Download your work before you leave.");
     }

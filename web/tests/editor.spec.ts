@@ -57,7 +57,8 @@ test("Hangul is composed with an input method", async ({ mls, page }) => {
 
 test("the reference is searched with the keyboard alone", async ({ mls, page }) => {
   await mls.editor.focus();
-  for (const key of ["Tab", "ArrowRight", "ArrowRight", "Tab"]) await page.keyboard.press(key);
+  for (const key of ["Tab", "Tab", "ArrowRight", "ArrowRight", "Tab"])
+    await page.keyboard.press(key);
   await page.keyboard.type("kmeans");
   await expect(mls.button("regress")).toBeHidden();
   await mls.button("kmeans").press("Enter");

@@ -105,7 +105,7 @@ test("on a phone the panes stack, and nothing spills sideways", async ({ mls, pa
   await mls.visit();
   await mls.run();
   const panes = await page
-    .locator(".panes > *")
+    .locator(".script, .panels, .console")
     .evaluateAll((panes) => panes.map((pane) => pane.getBoundingClientRect().width));
   expect(panes).toEqual([360, 360, 360]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);

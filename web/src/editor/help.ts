@@ -33,8 +33,9 @@ export function usageStrip({ ask, name }: Assistant, whenIdle: string): Extensio
       dom,
       update({ transactions }) {
         for (const effect of transactions.flatMap(({ effects }) => effects)) {
-          if (effect.is(signed))
-            dom.replaceChildren(...(effect.value ? usage(effect.value) : [whenIdle]));
+          if (!effect.is(signed)) continue;
+          if (effect.value) drawUsage(dom, effect.value);
+          else dom.replaceChildren(whenIdle);
         }
       },
     };
@@ -42,7 +43,9 @@ export function usageStrip({ ask, name }: Assistant, whenIdle: string): Extensio
   return [follower, strip];
 }
 
-function usage({ before, active, after, meaning }: Signature): Node[] {
-  const call = element("samp", {}, before, element("b", {}, active), after);
-  return [call, withCode(meaning)];
+function drawUsage(strip: HTMLElement, { before, active, after, meaning }: Signature): void {
+  const parameter = element("b", {}, active);
+  const call = element("samp", {}, before, parameter, after);
+  strip.replaceChildren(call, withCode(meaning));
+  call.scrollLeft = parameter.offsetLeft - call.clientWidth / 2;
 }
