@@ -8,7 +8,7 @@ use super::Result;
 use crate::kernels::exec::monitor::Monitor;
 use crate::syntax::{Diagnostic, error};
 use crate::view::Document;
-use crate::view::chart::Figure;
+use crate::view::chart::{self, Figure, Resolution};
 
 /// As a `Monitor`, a host answers for the memory budget and interruption, and shows no progress.
 pub trait Host: Monitor {
@@ -17,6 +17,11 @@ pub trait Host: Monitor {
     /// Opens a picture in another program, which only someone at the prompt may ask for.
     fn view(&self, _: &Figure) -> Result<()> {
         Err(viewer_refusal())
+    }
+
+    /// Draws an SVG picture as a PNG file. A web page loads the code and the font for that apart.
+    fn png(&self, svg: String, resolution: Resolution) -> Result<Vec<u8>> {
+        chart::png(svg, resolution)
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>>;

@@ -7,7 +7,7 @@ use crate::data::Text;
 use crate::library::files::access::write;
 use crate::runtime::{Builtin, Call, FromValue, Result, Value};
 use crate::syntax::error;
-use crate::view::chart::{Chart, Figure, Scale};
+use crate::view::chart::{Chart, EXACT, Figure, SHARP, Scale};
 
 const MOST_TILES: usize = 400;
 /// Of a saved picture, in pixels.
@@ -81,9 +81,10 @@ pub fn save(call: &Call, figure: &Figure) -> Result<()> {
         })
     };
     let (width, height) = (call.optional("width", side)?, call.optional("height", side)?);
+    let host = &call.machine.host;
     write(call, &["png", "svg"], |monitor| match (is_svg, width.or(height)) {
         (true, _) => Ok(figure.svg_of_size(width, height).into_bytes()),
-        (false, None) => figure.png(),
-        (false, Some(_)) => figure.png_of_size(width, height, monitor),
+        (false, None) => host.png(figure.svg(), SHARP),
+        (false, Some(_)) => host.png(figure.svg_for_png(width, height, monitor)?, EXACT),
     })
 }

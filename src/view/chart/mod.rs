@@ -20,6 +20,7 @@ pub use self::facets::picked;
 pub use self::heatmap::{heatmap, image, matrix_cells};
 pub use self::layout::round_numbers;
 use self::medium::Medium;
+pub use self::render::{EXACT, Resolution, SHARP, png};
 use super::terminal::Page;
 use crate::data::Result;
 use crate::kernels::exec::monitor::Monitor;
@@ -32,7 +33,7 @@ impl Figure {
 
     /// Fails if no font has one of its characters.
     pub fn png(&self) -> Result<Vec<u8>> {
-        render::png(self.svg(), render::SHARP)
+        png(self.svg(), SHARP)
     }
 
     /// Laid out for so many pixels. A side that is not given keeps its usual ratio to the other.
@@ -40,16 +41,17 @@ impl Figure {
         render::svg(&layout::scene_of_size(self, width, height))
     }
 
-    pub fn png_of_size(
+    /// `svg_of_size`, if there is room to make a PNG of it.
+    pub fn svg_for_png(
         &self,
         width: Option<usize>,
         height: Option<usize>,
         monitor: &dyn Monitor,
-    ) -> Result<Vec<u8>> {
+    ) -> Result<String> {
         let scene = layout::scene_of_size(self, width, height);
         // Four bytes as it is drawn, and three as it is packed.
         monitor.reserve(7.0 * scene.frame.unwrap_or_default().iter().product::<f64>())?;
-        render::png(render::svg(&scene), render::EXACT)
+        Ok(render::svg(&scene))
     }
 
     pub(super) fn lines(&self, page: Page) -> Vec<String> {

@@ -9,6 +9,9 @@ use serde::Deserialize;
 
 use crate::worker::{self, Message};
 
+/// More would freeze the page that lists them.
+const MOST_FILES: usize = 2000;
+
 /// By name. The bytes stay with the worker until they are read.
 #[derive(Default, Deserialize)]
 pub struct Folder(BTreeMap<String, Origin>);
@@ -43,6 +46,11 @@ impl Folder {
         };
         if self.list(path)?.is_some() {
             return refusal("it is a folder");
+        }
+        if self.0.len() >= MOST_FILES && !self.0.contains_key(&name) {
+            let message =
+                format!("cannot write `{name}`: this page holds {MOST_FILES} files already");
+            return Err(Diagnostic::new(message).hint("delete some under Files"));
         }
         match self.0.entry(name.clone()).or_insert(Origin::Script) {
             Origin::Visitor => refusal("a script may not replace a file that you added or edited"),

@@ -8,8 +8,9 @@ use mls::kernels::exec::monitor::Monitor;
 use mls::runtime::{CallLimits, Host, Result};
 use mls::syntax::Diagnostic;
 use mls::tools::report::Report;
+use mls::view::chart::{Figure, Resolution};
 use mls::view::figures::significant;
-use mls::view::{Document, html};
+use mls::view::{Block, Document, html};
 use serde::Deserialize;
 
 use crate::folder::{Folder, name_of};
@@ -81,6 +82,23 @@ impl Host for Browser {
         state.html_bytes += html.len();
         worker::send(&Message::Shown { html: &html }, &[]);
         Ok(())
+    }
+
+    fn view(&self, figure: &Figure) -> Result<()> {
+        self.show(&Document::default().with(Block::Figure(figure.clone().into())))
+    }
+
+    fn png(&self, svg: String, Resolution { zoom, most_pixels }: Resolution) -> Result<Vec<u8>> {
+        // JSON has no infinity.
+        let message = Message::Rasterize { zoom, most_pixels: most_pixels.min(f32::MAX) };
+        let reply = worker::send(&message, svg.as_bytes()).ok_or_else(|| {
+            Diagnostic::new("cannot load the part of mls that makes PNG files")
+                .hint("check the connection, or save the plot as `.svg`")
+        })?;
+        match serde_json::from_slice::<(String, Vec<String>)>(&reply) {
+            Ok((cause, hints)) => Err(hints.iter().fold(Diagnostic::new(cause), Diagnostic::hint)),
+            Err(_) => Ok(reply),
+        }
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>> {

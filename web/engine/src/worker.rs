@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 #[derive(Serialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Message<'m> {
     /// Ends a request.
     Answer {
@@ -28,6 +28,11 @@ pub enum Message<'m> {
     /// The reply is the file's bytes.
     Read {
         name: &'m str,
+    },
+    /// The attachment is an SVG picture, and the reply is what `web/rasterizer` makes of it.
+    Rasterize {
+        zoom: f32,
+        most_pixels: f32,
     },
     /// The attachment is the file's bytes.
     Write {

@@ -13,8 +13,8 @@ use crate::syntax::error;
 /// Image pixels for each of the picture's, and the most that there may be in all.
 #[derive(Clone, Copy)]
 pub struct Resolution {
-    zoom: f32,
-    most_pixels: f32,
+    pub zoom: f32,
+    pub most_pixels: f32,
 }
 
 /// Stays sharp on slides and on paper.

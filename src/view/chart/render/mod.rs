@@ -5,6 +5,6 @@ mod canvas;
 mod characters;
 mod vector;
 
-pub use self::bitmap::{EXACT, SHARP, png};
+pub use self::bitmap::{EXACT, Resolution, SHARP, png};
 pub use self::characters::terminal;
 pub use self::vector::svg;
