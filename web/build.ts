@@ -31,15 +31,20 @@ const { values: options } = parseArgs({
 
 // First, so that a mistake in `--course` does not show only after the long build.
 const course = options.course === undefined ? ownCourse() : courseIn(options.course);
-const module = compileEngine(options.draft ? "web-draft" : "web");
+const compiled = compileModules(options.draft ? "web-draft" : "web");
 
 rmSync(site, { recursive: true, force: true });
 const assets = {
-  module: writeAsset("mls.wasm", module),
+  module: writeAsset("mls.wasm", readFileSync(path.join(compiled, "mls_engine.wasm"))),
+  rasterizer: writeAsset("png.wasm", readFileSync(path.join(compiled, "mls_rasterizer.wasm"))),
   worker: writeAsset("worker.js", bundle("engine/worker.ts")),
   style: writeAsset("style.css", bundle("style/style.css")),
 };
-const urls = { MODULE_URL: assets.module, WORKER_URL: assets.worker };
+const urls = {
+  MODULE_URL: assets.module,
+  RASTERIZER_URL: assets.rasterizer,
+  WORKER_URL: assets.worker,
+};
 const all = { ...assets, main: writeAsset("main.js", bundle("main.ts", urls)) };
 const template = readFileSync(path.join(web, "src/index.html"), "utf8");
 write(
@@ -75,14 +80,16 @@ function courseIn(given: string): Map<string, string> {
   return new Map(names.map((name) => [name, path.join(folder, name)]));
 }
 
-function compileEngine(profile: string): Uint8Array {
+/** Gives the folder that holds them. */
+function compileModules(profile: string): string {
   const targets = process.env.CARGO_TARGET_DIR ?? path.join(project, "target/cross");
-  const cargo = ["cargo", "build", "--locked", "--profile", profile];
+  const packages = ["--package", "mls-engine", "--package", "mls-rasterizer"];
+  const cargo = ["cargo", "build", "--locked", "--profile", profile, ...packages];
   execFileSync("bash", [path.join(project, "release/cross"), TARGET, ...cargo], {
-    cwd: path.join(web, "engine"),
+    cwd: web,
     stdio: "inherit",
   });
-  return readFileSync(path.join(targets, TARGET, profile, "mls_engine.wasm"));
+  return path.join(targets, TARGET, profile);
 }
 
 /** `constants` replace the names that the code declares. */

@@ -1,7 +1,9 @@
 //! Dates without zones, held as whole milliseconds since 1970 in a float so that they sort, compare
 //! and go missing as numbers do.
 
-use jiff::civil::{Date, DateTime};
+use std::fmt::Write;
+
+use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp, ToSpan};
 
@@ -60,10 +62,14 @@ pub fn to_civil(moment: f64) -> Option<DateTime> {
 }
 
 /// Rounded to a millisecond, if the calendar can hold it. Missing stays missing.
+#[inline]
 pub fn within_calendar(moment: f64) -> Option<f64> {
-    (moment.is_nan() || RANGE.contains(&moment.round())).then(|| moment.round())
+    // Most are whole already, and on x86-64 `round` is a call.
+    let rounded = if moment as i64 as f64 == moment { moment } else { moment.round() };
+    (moment.is_nan() || RANGE.contains(&rounded)).then_some(rounded)
 }
 
+#[inline]
 pub fn checked(moment: f64) -> Result<f64> {
     within_calendar(moment).ok_or_else(out_of_calendar)
 }
@@ -117,11 +123,19 @@ pub fn advance(moment: f64, count: i64, unit: Unit) -> Result<f64> {
 
 /// `2024-03-05`, with the time of day unless that is midnight.
 pub fn show(moment: f64) -> String {
-    match to_civil(moment) {
-        None => "missing".to_owned(),
-        Some(civil) if moment % DAY == 0.0 => civil.date().to_string(),
-        Some(civil) => format!("{} {}", civil.date(), civil.time()),
-    }
+    let mut text = String::new();
+    write(&mut text, moment);
+    text
+}
+
+/// Appends what `show` gives.
+pub fn write(out: &mut String, moment: f64) {
+    // Writing to a `String` cannot fail.
+    let _ = match to_civil(moment) {
+        None => out.write_str("missing"),
+        Some(civil) if civil.time() == Time::MIN => write!(out, "{}", civil.date()),
+        Some(civil) => write!(out, "{} {}", civil.date(), civil.time()),
+    };
 }
 
 /// By strftime's codes.

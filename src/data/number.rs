@@ -62,6 +62,10 @@ pub fn write_exact(out: &mut String, number: f64) {
     let _ = match whole(number) {
         Some(integer) => out.write_str(itoa::Buffer::new().format(integer)),
         None if number.is_nan() => out.write_str("missing"),
+        // The next arm's spelling, but sooner. Past this range the two lay digits out differently.
+        None if (1e-4..MAX_WHOLE).contains(&size) => {
+            out.write_str(zmij::Buffer::new().format_finite(number))
+        }
         None if size.is_infinite() || (1e-4..1e16).contains(&size) => write!(out, "{number}"),
         None => out.write_str(&pad_exponent(&format!("{number:e}"))),
     };

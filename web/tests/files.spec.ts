@@ -23,6 +23,15 @@ test("a workbook that a script wrote is downloaded, and read when dropped", asyn
   await expect(mls.results.locator(".mls")).toHaveText("42");
 });
 
+test("a plot is saved as a PNG, by a module that is fetched only then", async ({ mls }) => {
+  await mls.run('save(histogram(dataset("iris").petal_width), "petals.png", width = 640)');
+  await mls.showTab("Files");
+  const { content } = await mls.download("Download petals.png");
+  expect([content.toString("latin1", 1, 4), content.readUInt32BE(16)]).toEqual(["PNG", 640]);
+  await mls.run('save(histogram([1, 2, 2], title = "꽃잎"), "petals.png")');
+  await expect(mls.results).toContainText("save the plot as `.svg`");
+});
+
 test("the script and its report are downloaded", async ({ mls }) => {
   const text = "#' # 과제\n6 * 7";
   await mls.run(text);

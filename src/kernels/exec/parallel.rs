@@ -31,6 +31,11 @@ pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = std::ops::Range
     (0..count).step_by(size).map(move |first| first..count.min(first + size))
 }
 
+/// Neighbouring slices of the given sizes.
+pub fn cut<'s, T>(mut cells: &'s mut [T], sizes: &[usize]) -> impl Iterator<Item = &'s mut [T]> {
+    sizes.iter().map(move |&size| cells.split_off_mut(..size).unwrap_or_default())
+}
+
 /// Cells for one task. Anything shorter than two blocks stays on the calling thread.
 pub const BLOCK: usize = 1 << 15;
 /// Cells for all threads together between two chances to stop.

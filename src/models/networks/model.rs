@@ -108,7 +108,9 @@ impl Model for NeuralNetwork {
             .with_some("classes", &self.outputs.target.classes);
         match &self.inputs {
             Inputs::Columns { encoder } => fields.with("inputs", || encoder.inputs()),
-            Inputs::Texts { tokenizer, .. } => fields.with("vocabulary", || tokenizer.vocabulary()),
+            Inputs::Texts { column, tokenizer } => fields
+                .with("inputs", || Vec::from_iter(column.clone()))
+                .with("vocabulary", || tokenizer.vocabulary()),
             Inputs::Cells { .. } => fields,
         }
     }

@@ -59,11 +59,11 @@ export class Engine {
   }
 
   async #start(): Promise<Worker> {
-    const { module, workerUrl } = await this.program;
+    const { workerUrl, ...modules } = await this.program;
     const worker = new Worker(workerUrl);
     worker.onmessage = ({ data }: MessageEvent<FromWorker>) => this.#receive(data);
     worker.onerror = ({ message }) => this.end({ kind: "unavailable", cause: message });
-    worker.postMessage(module);
+    worker.postMessage(modules);
     return worker;
   }
 

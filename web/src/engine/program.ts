@@ -1,19 +1,20 @@
 // The module and the worker's script, fetched once for every worker that the page will start.
 
 import { fetched } from "../files/entry";
+import type { Modules } from "./protocol";
 
 /** The build fills these in. */
 declare const MODULE_URL: string;
+declare const RASTERIZER_URL: string;
 declare const WORKER_URL: string;
 
-export interface Program {
-  module: WebAssembly.Module;
+export interface Program extends Modules {
   workerUrl: string;
 }
 
 export async function loadProgram(): Promise<Program> {
   const [module, workerUrl] = await Promise.all([compile(), localWorkerUrl()]);
-  return { module, workerUrl };
+  return { module, workerUrl, rasterizerUrl: new URL(RASTERIZER_URL, location.href).href };
 }
 
 async function compile(): Promise<WebAssembly.Module> {

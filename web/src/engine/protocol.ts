@@ -50,7 +50,12 @@ export type Kind = keyof Requests;
 export type Question<K extends Kind> = Parameters<Requests[K]>[0];
 export type Answer<K extends Kind> = ReturnType<Requests[K]>;
 
-/** A worker's first message is the compiled module, and each later one a job. */
+/** A worker's first message. Each later one is a job. */
+export interface Modules {
+  module: WebAssembly.Module;
+  rasterizerUrl: string;
+}
+
 export interface Job {
   request: { kind: Kind };
   files: Map<string, Entry>;

@@ -1,7 +1,10 @@
 // Runs the module off the page's thread, and supplies what `engine/src/worker.rs` imports.
 
-import type { Content, Entry } from "../files/entry";
-import type { Ending, FromWorker, Job, News } from "./protocol";
+import type { Entry } from "../files/entry";
+import { bytesOf } from "./blocking-read";
+import { withOtherImports } from "./imports";
+import type { Ending, FromWorker, Job, Modules, News } from "./protocol";
+import { type Resolution, rasterize } from "./rasterizer";
 
 declare const self: DedicatedWorkerGlobalScope;
 
@@ -9,6 +12,7 @@ type Message =
   | News
   | { kind: "answer"; answer: unknown }
   | { kind: "panic"; cause: string }
+  | ({ kind: "rasterize" } & Resolution)
   | { kind: "read"; name: string }
   | { kind: "write"; name: string };
 
@@ -26,15 +30,18 @@ const decoder = new TextDecoder();
 const tell = (message: FromWorker) => self.postMessage(message);
 
 let engine: Exports;
+let rasterizerUrl: string;
 let files = new Map<string, Entry>();
 /** The request or reply that the module is about to collect. */
 let waiting: Uint8Array | undefined;
 let panic: string | undefined;
 
-self.onmessage = ({ data }: MessageEvent<WebAssembly.Module | Job>) => {
+self.onmessage = ({ data }: MessageEvent<Modules | Job>) => {
   try {
-    if (data instanceof WebAssembly.Module) {
-      engine = new WebAssembly.Instance(data, importsOf(data)).exports as unknown as Exports;
+    if ("module" in data) {
+      const { module } = data;
+      engine = new WebAssembly.Instance(module, importsOf(module)).exports as unknown as Exports;
+      rasterizerUrl = data.rasterizerUrl;
     } else {
       serve(data);
     }
@@ -69,7 +76,7 @@ function endingOf(error: unknown): Ending {
 function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
   const bytesAt = (start: number, length: number) =>
     new Uint8Array(engine.memory.buffer, start, length);
-  const imports: WebAssembly.Imports = {
+  return withOtherImports(module, {
     worker: {
       post(json: number, jsonLength: number, bytes: number, bytesLength: number): number {
         const message: Message = JSON.parse(decoder.decode(bytesAt(json, jsonLength)));
@@ -82,17 +89,7 @@ function importsOf(module: WebAssembly.Module): WebAssembly.Imports {
       },
       seconds: () => performance.now() / 1000,
     },
-  };
-  // Some of mls's dependencies import through wasm-bindgen. Of all that, only the date is ever
-  // called, to stamp a workbook.
-  for (const { module: source, name } of WebAssembly.Module.imports(module)) {
-    const absent = () => {
-      throw new Error(`the page does not supply ${name}`);
-    };
-    imports[source] ??= {};
-    imports[source][name] ??= name.startsWith("__wbg_now_") ? Date.now : absent;
-  }
-  return imports;
+  });
 }
 
 function replyTo(message: Message, attachment: Uint8Array<ArrayBuffer>): Uint8Array | undefined {
@@ -107,28 +104,13 @@ function replyTo(message: Message, attachment: Uint8Array<ArrayBuffer>): Uint8Ar
       tell({ kind: "written", name: message.name, content });
       return undefined;
     }
+    case "rasterize":
+      return rasterize(rasterizerUrl, attachment, message);
     case "panic":
       panic = message.cause;
       return undefined;
     default:
       tell(message);
       return undefined;
-  }
-}
-
-/** The module cannot wait for a promise, so these are the blocking ways, which only workers have. */
-function bytesOf(content: Content): Uint8Array | undefined {
-  if (typeof content === "string") return encoder.encode(content);
-  try {
-    if (content instanceof Blob) {
-      return new Uint8Array(new FileReaderSync().readAsArrayBuffer(content));
-    }
-    const request = new XMLHttpRequest();
-    request.open("GET", content.url, false);
-    request.responseType = "arraybuffer";
-    request.send();
-    return request.status === 200 ? new Uint8Array(request.response) : undefined;
-  } catch {
-    return undefined;
   }
 }

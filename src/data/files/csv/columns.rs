@@ -18,6 +18,7 @@ use crate::data::parse::numbers::{Mark, parse_plain};
 use crate::data::parse::short_numbers::parse_short;
 use crate::data::{Cells, Result};
 use crate::kernels::exec::monitor::Monitor;
+use crate::kernels::exec::parallel::cut;
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Cells split off before they are converted: few enough to stay in the nearest cache.
@@ -280,11 +281,6 @@ impl<'a> Part<'a, '_> {
             _ => Vec::new(),
         }
     }
-}
-
-/// Neighbouring slices of the given sizes.
-pub fn cut<'s, T>(mut cells: &'s mut [T], sizes: &[usize]) -> impl Iterator<Item = &'s mut [T]> {
-    sizes.iter().map(move |&size| cells.split_off_mut(..size).unwrap_or_default())
 }
 
 /// Removes the room that blank rows left unused.

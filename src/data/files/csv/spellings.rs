@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::blocks::{Block, each, is_worth_threads};
-use super::columns::cut;
 use super::guard;
 use super::records::{Span, content, trimmed};
 use crate::data::files::ReadOptions;
 use crate::data::{Names, Result, Texts};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
+use crate::kernels::exec::parallel::cut;
 
 /// Once a block has had this many distinct cells with hardly a repeat, it stops looking for repeats.
 const TRIAL: usize = 1024;

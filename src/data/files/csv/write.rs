@@ -172,7 +172,7 @@ impl<'a> Column<'a> {
         match self {
             Column::Numbers(floats) | Column::Dates(floats) if floats[row].is_nan() => {}
             Column::Numbers(numbers) => write_number(out, numbers[row]),
-            Column::Dates(dates) => out.push_str(&date::show(dates[row])),
+            Column::Dates(dates) => date::write(out, dates[row]),
             Column::Bools(flags) => out.push_str(flags[row].map_or("", bool_name)),
             Column::Texts { texts, spellings, .. } => {
                 out.push_str(spellings.get(texts.codes()[row] as usize).map_or("", String::as_str));

@@ -1,10 +1,12 @@
 //! Parquet files of flat columns.
 
 mod column;
+mod groups;
 mod meaning;
 mod pages;
 mod partitions;
 mod read;
+mod texts;
 mod write;
 
 pub use self::partitions::{is_part, read_parts};
@@ -23,12 +25,14 @@ fn broken(cause: impl std::fmt::Display) -> crate::syntax::Diagnostic {
 mod tests {
     use std::sync::Arc;
 
-    use parquet::data_type::Int64Type;
+    use parquet::data_type::{ByteArrayType, Int64Type};
+    use parquet::file::properties::WriterProperties;
     use parquet::file::writer::SerializedFileWriter;
     use parquet::schema::parser::parse_message_type;
 
     use super::*;
     use crate::data::files::testing::{awkward_table, mutations, shown};
+    use crate::data::{Cells, Text};
     use crate::kernels::exec::monitor::{Monitor, Strict, Unwatched};
     use crate::kernels::stats::random::Random;
 
@@ -70,6 +74,35 @@ mod tests {
             let table = awkward_table(&mut Random::new(2), rows);
             let bytes = write(&table, &Unwatched).unwrap();
             assert!(read(bytes, &Unwatched).unwrap().equals(&table));
+        }
+    }
+
+    #[test]
+    fn row_groups_join_whether_or_not_they_keep_their_dictionaries() {
+        let cells: Vec<Option<String>> =
+            (0..6000).map(|row| (row % 7 != 3).then(|| format!("말{}", row * row % 997))).collect();
+        for (has_dictionary, dictionary_bytes) in [(true, 1 << 20), (true, 200), (false, 0)] {
+            let schema = parse_message_type("message m { optional binary a (UTF8); }").unwrap();
+            let settings = WriterProperties::builder()
+                .set_dictionary_enabled(has_dictionary)
+                .set_dictionary_page_size_limit(dictionary_bytes)
+                .set_write_batch_size(50);
+            let mut file =
+                SerializedFileWriter::new(Vec::new(), schema.into(), settings.build().into())
+                    .unwrap();
+            for part in cells.chunks(2500) {
+                let levels: Vec<i16> = part.iter().map(|cell| cell.is_some().into()).collect();
+                let values: Vec<_> = part.iter().flatten().map(|text| text[..].into()).collect();
+                let mut group = file.next_row_group().unwrap();
+                let mut column = group.next_column().unwrap().unwrap();
+                column.typed::<ByteArrayType>().write_batch(&values, Some(&levels), None).unwrap();
+                column.close().unwrap();
+                group.close().unwrap();
+            }
+            let table = read(file.into_inner().unwrap(), &Unwatched).unwrap();
+            let Cells::Texts(texts) = table.columns()[0].cells() else { panic!("no texts") };
+            let (found, expected) = (texts.iter(), cells.iter().map(Option::as_deref));
+            assert!(found.map(|text| text.map(Text::as_str)).eq(expected));
         }
     }
 

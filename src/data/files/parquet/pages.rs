@@ -2,7 +2,7 @@
 //! states, and unpack gzip and Brotli without any bound.
 
 use std::io::Read;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use parquet::basic::Compression;
@@ -19,23 +19,25 @@ pub struct Pages {
     compression: Compression,
     /// The most bytes that one page may unpack to.
     budget: f64,
-    /// Says why a page was refused, which the crate's errors could carry only as words.
-    refusal: Arc<Mutex<Option<Halt>>>,
+    refusal: Refusal,
+}
+
+/// Says why a page was refused, which the crate's errors could carry only as words.
+pub type Refusal = Arc<OnceLock<Halt>>;
+
+impl AsRef<Refusal> for Pages {
+    fn as_ref(&self) -> &Refusal {
+        &self.refusal
+    }
 }
 
 impl Pages {
-    pub fn new(
-        file: &Bytes,
-        chunk: &ColumnChunkMetaData,
-        rows: i64,
-        budget: f64,
-        refusal: Arc<Mutex<Option<Halt>>>,
-    ) -> Result<Pages> {
+    pub fn new(file: &Bytes, chunk: &ColumnChunkMetaData, rows: i64, budget: f64) -> Result<Pages> {
         let as_stored =
             chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
         let packed =
             SerializedPageReader::new(Arc::new(file.clone()), &as_stored, rows as usize, None)?;
-        Ok(Pages { packed, compression: chunk.compression(), budget, refusal })
+        Ok(Pages { packed, compression: chunk.compression(), budget, refusal: Refusal::default() })
     }
 
     /// Appends to `out`.
@@ -89,7 +91,7 @@ impl Pages {
 
     fn admit(&self, size: usize) -> Result<()> {
         Halt::unless_within(size as f64, self.budget).map_err(|halt| {
-            self.refusal.lock().into_iter().for_each(|mut refusal| *refusal = Some(halt));
+            self.refusal.get_or_init(|| halt);
             general("a page is too large")
         })
     }
@@ -190,10 +192,7 @@ mod tests {
         for (compression, packed) in codecs {
             for budget in [1e5, 1e6] {
                 let chunk = metadata.row_group(0).column(0);
-                let pages = Pages {
-                    compression,
-                    ..Pages::new(&file, chunk, 1, budget, Arc::default()).unwrap()
-                };
+                let pages = Pages { compression, ..Pages::new(&file, chunk, 1, budget).unwrap() };
                 let mut out = Vec::new();
                 let is_read = pages.unpack(&packed, &mut out).is_ok() && out == zeros;
                 assert_eq!(is_read, budget == 1e6, "{compression}");
