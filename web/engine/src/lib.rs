@@ -63,7 +63,8 @@ fn serve(message: &[u8]) {
             }
             None => engine.insert(Engine::new(surroundings)),
         };
-        Session::with_stack(engine.host.call_limits(), || engine.answer(request))
+        // Not `Session::with_stack`, since a worker cannot start a thread.
+        stacker::grow(engine.host.call_limits().stack_bytes, || engine.answer(request))
     });
     worker::send(&Message::Answer { answer }, &[]);
 }
