@@ -17,7 +17,7 @@ import {
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
 const TARGET = "wasm32-unknown-unknown";
@@ -106,12 +106,16 @@ function bundle(entry: string, constants: Record<string, unknown> = {}): Uint8Ar
   return Buffer.concat(outputFiles.map((file) => file.contents));
 }
 
-/** Gives its address, which changes with its content. The `.gz` is for servers that look for one. */
+/** Gives its address, which changes with its content. Some servers look for a `.br` or a `.gz`. */
 function writeAsset(name: string, content: Uint8Array): string {
   const hash = createHash("sha256").update(content).digest("hex").slice(0, 10);
   const address = `assets/${name.replace(".", `-${hash}.`)}`;
   write(address, content);
-  if (!options.draft) write(`${address}.gz`, gzipSync(content, { level: 9 }));
+  if (!options.draft) {
+    const params = { [constants.BROTLI_PARAM_LGWIN]: constants.BROTLI_MAX_WINDOW_BITS };
+    write(`${address}.br`, brotliCompressSync(content, { params }));
+    write(`${address}.gz`, gzipSync(content, { level: 9 }));
+  }
   return address;
 }
 

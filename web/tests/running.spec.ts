@@ -4,7 +4,7 @@ import { test } from "./playground";
 test("a first visit shows prose, mathematics, a chart and a table", async ({ mls, page }) => {
   await page.goto("/");
   await expect(mls.results.getByRole("heading", { name: "Welcome to mls" })).toBeVisible();
-  await expect(mls.results).toContainText("these 333 birds");
+  await expect(mls.results).toContainText("through 333 birds");
   for (const kind of ["math", "figure svg", "table"]) {
     await expect(mls.results.locator(kind).first()).toBeVisible();
   }
