@@ -118,8 +118,8 @@ macro_rules! rearranged {
                 let ($storage, $missing) = (cells.as_slice(), None::<bool>);
                 $body
             }),
-            Cells::Texts(texts) => Cells::Texts(texts.with_codes({
-                let ($storage, $missing) = (texts.codes(), Texts::MISSING);
+            Cells::Texts(texts) => Cells::Texts(texts.rearranged(|entries| {
+                let ($storage, $missing) = (entries, Texts::MISSING);
                 $body
             })),
         }
@@ -173,7 +173,7 @@ impl Cells {
         match self {
             Cells::Numbers(floats) | Cells::Dates(floats) => floats.len(),
             Cells::Bools(flags) => flags.len(),
-            Cells::Texts(texts) => texts.codes().len(),
+            Cells::Texts(texts) => texts.len(),
         }
     }
 
@@ -186,7 +186,7 @@ impl Cells {
         match self {
             Cells::Numbers(numbers) => Cell::Number(numbers[position]),
             Cells::Bools(flags) => flags[position].map_or(Cell::MISSING, Cell::Bool),
-            Cells::Texts(texts) => texts.get(position).cloned().map_or(Cell::MISSING, Cell::Text),
+            Cells::Texts(texts) => texts.text_at(position).map_or(Cell::MISSING, Cell::Text),
             Cells::Dates(dates) if dates[position].is_nan() => Cell::MISSING,
             Cells::Dates(dates) => Cell::Date(dates[position]),
         }
@@ -201,7 +201,7 @@ impl Cells {
         match self {
             Cells::Numbers(floats) | Cells::Dates(floats) => floats[position].is_nan(),
             Cells::Bools(flags) => flags[position].is_none(),
-            Cells::Texts(texts) => texts.codes()[position] == Texts::MISSING,
+            Cells::Texts(texts) => texts.entries()[position] == Texts::MISSING,
         }
     }
 
@@ -213,7 +213,7 @@ impl Cells {
             }
             Cells::Bools(flags) => parallel::map_cells(flags, |flag| convert(flag.is_none())),
             Cells::Texts(texts) => {
-                parallel::map_cells(texts.codes(), |code| convert(code == Texts::MISSING))
+                parallel::map_cells(texts.entries(), |code| convert(code == Texts::MISSING))
             }
         }
     }
@@ -228,7 +228,7 @@ impl Cells {
         match self {
             Cells::Numbers(floats) | Cells::Dates(floats) => count_where(floats, f64::is_nan),
             Cells::Bools(flags) => count_where(flags, |flag| flag.is_none()),
-            Cells::Texts(texts) => count_where(texts.codes(), |code| code == Texts::MISSING),
+            Cells::Texts(texts) => count_where(texts.entries(), |code| code == Texts::MISSING),
         }
     }
 
@@ -395,7 +395,9 @@ impl Cells {
                     same(a, b)
                 }
                 (Cells::Bools(a), Cells::Bools(b)) => a == b,
-                (Cells::Texts(a), Cells::Texts(b)) => a.iter().eq(b.iter()),
+                (Cells::Texts(a), Cells::Texts(b)) => {
+                    (0..a.len()).all(|at| a.str_at(at) == b.str_at(at))
+                }
                 _ => self.is_blank() && other.is_blank(),
             }
     }

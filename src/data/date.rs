@@ -133,9 +133,18 @@ pub fn write(out: &mut String, moment: f64) {
     // Writing to a `String` cannot fail.
     let _ = match to_civil(moment) {
         None => out.write_str("missing"),
-        Some(civil) if civil.time() == Time::MIN => write!(out, "{}", civil.date()),
-        Some(civil) => write!(out, "{} {}", civil.date(), civil.time()),
+        Some(civil) if civil.time() == Time::MIN => write_day(out, civil),
+        Some(civil) => write_day(out, civil).and_then(|()| write!(out, " {}", civil.time())),
     };
+}
+
+/// What `Display` would write for a year from 1 to 9999, several times sooner.
+fn write_day(out: &mut String, civil: DateTime) -> std::fmt::Result {
+    let [year, month, day] = [civil.year(), civil.month().into(), civil.day().into()];
+    let digit = |number: i16| char::from(b'0' + (number % 10) as u8);
+    out.extend([year / 1000, year / 100, year / 10, year].map(digit));
+    out.extend(['-', digit(month / 10), digit(month), '-', digit(day / 10), digit(day)]);
+    Ok(())
 }
 
 /// By strftime's codes.

@@ -2,6 +2,7 @@
 //! goes through here, so all agree: texts by code point, categories by level, `missing` last.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -60,17 +61,26 @@ impl Ranks {
             return None;
         }
         const FRACTIONAL: u32 = u32::MAX;
+        const NO_FRACTION: f64 = (1u64 << 52) as f64;
         let last = (high - low) as u32 + 1;
-        let codes = parallel::map_cells(numbers, |number| match (number - low) as u32 {
-            code if f64::from(code) + low == number => code,
-            _ if number.is_nan() => last,
-            _ => FRACTIONAL,
-        });
-        (!codes.contains(&FRACTIONAL)).then_some(Ranks { codes, bound: last as usize + 1 })
+        let code = |&number: &f64| {
+            // The sum has the nearest whole number in its low bits. A cast would not be vectorised.
+            let shifted = number - low + NO_FRACTION;
+            let other = if number.is_nan() { last } else { FRACTIONAL };
+            if shifted - NO_FRACTION + low == number { shifted.to_bits() as u32 } else { other }
+        };
+        let has_fraction = AtomicBool::new(false);
+        let codes = parallel::collect_blocks(
+            numbers.len(),
+            parallel::BLOCK,
+            |block| numbers[block].iter().map(code),
+            |codes| _ = has_fraction.fetch_or(codes.contains(&FRACTIONAL), Relaxed),
+        );
+        (!has_fraction.into_inner()).then_some(Ranks { codes, bound: last as usize + 1 })
     }
 
     fn of_keys(count: usize, key: impl Fn(usize) -> u64 + Sync) -> Ranks {
-        let mut codes = vec![0; count];
+        let mut codes = parallel::filled(0, count);
         let chunk = count.div_ceil(rayon::current_num_threads()).max(parallel::BLOCK);
         let number = |(index, codes)| number_keys(codes, |row| key(index * chunk + row));
         let chunk_keys: Option<Vec<Vec<u64>>> =
@@ -247,13 +257,21 @@ impl Groups {
 
 /// For each code below `bound`, its first row and how many rows have it.
 fn tallies(codes: &[u32], bound: usize) -> Vec<(u32, u32)> {
-    let mut tallies = vec![(Cells::ABSENT, 0); bound];
-    for (row, &code) in codes.iter().enumerate().rev() {
-        interrupt::at_step(row);
-        let (first, size) = &mut tallies[code as usize];
-        (*first, *size) = (row as u32, *size + 1);
-    }
-    tallies
+    let length = bound.saturating_mul(16).max(4 * parallel::BLOCK);
+    let parts = parallel::generate(codes.len().div_ceil(length).max(1), length, |part| {
+        let mut tallies = vec![(Cells::ABSENT, 0); bound];
+        for row in (part * length..codes.len().min((part + 1) * length)).rev() {
+            interrupt::at_step(row);
+            let (first, size) = &mut tallies[codes[row] as usize];
+            (*first, *size) = (row as u32, *size + 1);
+        }
+        tallies
+    });
+    let merge = |mut all: Vec<(u32, u32)>, part: Vec<(u32, u32)>| {
+        all.iter_mut().zip(part).for_each(|(all, part)| *all = (all.0.min(part.0), all.1 + part.1));
+        all
+    };
+    parts.into_iter().reduce(merge).unwrap_or_default()
 }
 
 impl Cells {

@@ -39,4 +39,4 @@ pub(crate) use table::table;
 pub use table::{Column, Table};
 pub use tensor::Tensor;
 pub use text::{Text, reserve_text};
-pub use texts::{TEXT_COST, Texts};
+pub use texts::{Run, TEXT_COST, Texts};

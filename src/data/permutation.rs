@@ -47,8 +47,8 @@ impl Permutation {
         Permutation { dealt, places }
     }
 
-    fn apply<T: Copy + Send>(&self, cells: &[T], blank: T) -> Vec<T> {
-        let mut sorted = vec![blank; cells.len()];
+    fn apply<T: Copy + Send + Sync>(&self, cells: &[T], blank: T) -> Vec<T> {
+        let mut sorted = parallel::filled(blank, cells.len());
         for (slots, cells) in self.dealt.chunks(PILE).zip(cells.chunks(PILE)) {
             interrupt::checkpoint();
             slots.iter().zip(cells).for_each(|(&slot, &cell)| sorted[slot as usize] = cell);

@@ -70,22 +70,6 @@ impl Text {
         if self.is_level() { self.as_str().into() } else { self.clone() }
     }
 
-    /// In capital or in small letters.
-    #[inline]
-    pub fn with_case(&self, is_upper: bool) -> Text {
-        // Hangul has no case, and is much of what is not ASCII.
-        let has_other_case = |letter: char| !letter.is_ascii() && !('가'..='힣').contains(&letter);
-        if !self.is_ascii() && self.contains(has_other_case) {
-            return if is_upper { self.to_uppercase() } else { self.to_lowercase() }.into();
-        }
-        let mut recased = Text::from(self.as_str());
-        recased.0.with_arc_mut(|buffer| {
-            let bytes = Arc::get_mut(buffer).expect("the buffer is new").slice_mut();
-            if is_upper { bytes.make_ascii_uppercase() } else { bytes.make_ascii_lowercase() }
-        });
-        recased
-    }
-
     /// Appends in place, unless the text is shared or full. One that outgrows its room is likely to
     /// grow again, so it moves to where it has half as much to spare.
     pub fn append(&mut self, pieces: &[&str], monitor: &dyn Monitor) -> Result<()> {

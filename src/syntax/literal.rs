@@ -10,8 +10,11 @@ use super::{Diagnostic, Token, error};
 /// The composed (NFC) form, in which names are compared. A Mac may write Hangul as separate jamo.
 pub fn composed(name: &str) -> Cow<'_, str> {
     // Most texts have nothing but Latin letters and whole syllables, and need no table.
+    // The bytes alone show that below U+0300, and for the syllables from U+B000 to U+CFFF.
+    let is_safe = |byte| matches!(byte, ..0xCC | 0xEB | 0xEC);
     let is_whole = |character| matches!(character, ..'\u{300}' | '가'..='힣');
-    if name.is_ascii() || name.chars().all(is_whole) || is_nfc(name) {
+    let has_safe_bytes = || name.bytes().fold(true, |all, byte| all & is_safe(byte));
+    if name.is_ascii() || has_safe_bytes() || name.chars().all(is_whole) || is_nfc(name) {
         Cow::Borrowed(name)
     } else {
         Cow::Owned(name.nfc().collect())

@@ -150,12 +150,10 @@ impl Pattern {
         pieces
     }
 
-    /// Writes `text` with every match replaced, and says whether there was one. If not, `out` is
-    /// left empty.
-    pub fn replace_all(&self, text: &str, template: &Template, out: &mut String) -> bool {
+    /// Appends `text` with every match replaced.
+    pub fn replace_all(&self, text: &str, template: &Template, out: &mut String) {
         let (scratch, reads_groups) = (&mut *self.scratch.borrow_mut(), template.group_count() > 0);
         let (mut from, mut done) = (0, None);
-        out.clear();
         for step in 0.. {
             interrupt::at_step(step);
             let found = match reads_groups {
@@ -175,7 +173,7 @@ impl Pattern {
                 None => break,
             };
         }
-        done.inspect(|&done| out.push_str(&text[done..])).is_some()
+        out.push_str(&text[done.unwrap_or(0)..]);
     }
 
     /// By its number or its name.
@@ -313,8 +311,8 @@ mod tests {
         ) {
             let (pattern, mut out) = (Pattern::new(&source).unwrap(), String::new());
             let template = Template::new(&new, &pattern).unwrap();
-            let ours = if pattern.replace_all(&text, &template, &mut out) { &out } else { &text };
-            prop_assert_eq!(ours, &pattern.regex.replace_all(&text, &new));
+            pattern.replace_all(&text, &template, &mut out);
+            prop_assert_eq!(out, pattern.regex.replace_all(&text, &new));
             prop_assert_eq!(pattern.split(&text), pattern.regex.split(&text).collect::<Vec<_>>());
         }
     }

@@ -1,5 +1,6 @@
 //! Cell-by-cell arithmetic, on numbers and on the dates and texts that allow some of it.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::Tensor;
@@ -114,12 +115,8 @@ pub fn map_runs(tensor: Rc<Tensor>, change: &(dyn Fn(&mut [f64]) + Sync)) -> Res
         }
         Err(shared) => {
             let source = shared.numbers()?;
-            let mut numbers = vec![0.0; source.len()];
-            parallel::for_blocks(&mut numbers, parallel::BLOCK, &|first, block| {
-                block.copy_from_slice(&source[first..][..block.len()]);
-                change(block);
-            });
-            numbers
+            let copy = |block: Range<usize>| source[block].iter().copied();
+            parallel::collect_blocks(source.len(), parallel::BLOCK, copy, change)
         }
     };
     Ok(Tensor { shape, cells: Cells::Numbers(numbers) })
@@ -151,10 +148,9 @@ fn join_texts(
     }
     let shape = flat_shape(a, b, monitor)?;
     let (left, right) = (a.cells.texts(), b.cells.texts());
-    let join = |a: &Text, b: &Text| Text::from([a.as_str(), b].concat());
-    let joined = match right.iter().next() {
-        Some(Some(end)) if b.cells.len() == 1 => left.map_texts(|start| join(start, end)),
-        _ => Texts::of(&left.zip(&right, join)),
+    let joined = match (right.len() == 1).then(|| right.str_at(0)).flatten() {
+        Some(end) => left.map_texts(|start, out| out.extend([start, end])),
+        None => Texts::of(&left.zip(&right, |start, end| Text::from([start, end].concat()))),
     };
     Ok(Tensor { shape, cells: Cells::Texts(joined) })
 }

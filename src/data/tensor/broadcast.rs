@@ -6,6 +6,7 @@ use super::{Shape, Tensor, reserve, show_shape};
 use crate::data::{Cells, Result};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
+use crate::kernels::simd::vectorized;
 use crate::syntax::error;
 
 /// Cells with their shape.
@@ -41,13 +42,13 @@ pub fn common_shape(a: &[usize], b: &[usize], monitor: &dyn Monitor) -> Result<S
 }
 
 /// `combine` of each pair of cells. `shape` is the operands' common shape.
-pub fn zip<A: Copy + Sync, B: Copy + Sync, C: Clone + Default + Send>(
+pub fn zip<A: Copy + Sync, B: Copy + Sync, C: Copy + Default + Send + Sync>(
     shape: &[usize],
     a: Shaped<A>,
     b: Shaped<B>,
     combine: impl Fn(A, B) -> C + Sync,
 ) -> Vec<C> {
-    let mut out = vec![C::default(); shape.iter().product()];
+    let mut out = parallel::filled(C::default(), shape.iter().product());
     for_runs(&mut out, shape, [a.0, b.0], &|out, [left, right]| match (left, right) {
         (Run::Each(i), Run::Each(j)) => {
             out.iter_mut()
@@ -74,12 +75,20 @@ pub fn update(
     other: Shaped<f64>,
     combine: impl Fn(f64, f64) -> f64 + Sync,
 ) {
-    for_runs(cells, shape, [shape, other.0], &|cells, [_, run]| match run {
-        Run::Each(j) => cells.iter_mut().zip(&other.1[j..]).for_each(|(a, &b)| *a = combine(*a, b)),
-        Run::Same(j) => {
-            let b = other.1[j];
-            cells.iter_mut().for_each(|a| *a = combine(*a, b));
-        }
+    for_runs(cells, shape, [shape, other.0], &|cells, [_, run]| {
+        vectorized!(_ => match run {
+            Run::Each(j) => {
+                for (a, &b) in cells.iter_mut().zip(&other.1[j..]) {
+                    *a = combine(*a, b);
+                }
+            }
+            Run::Same(j) => {
+                let b = other.1[j];
+                for a in cells {
+                    *a = combine(*a, b);
+                }
+            }
+        })
     });
 }
 

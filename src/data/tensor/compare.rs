@@ -9,7 +9,7 @@ use super::Tensor;
 use super::broadcast::{self, common_shape};
 use crate::data::cells::{count_where, rearranged};
 use crate::data::number::MISSING;
-use crate::data::{Cells, Kind, Names, Result, Text, Texts};
+use crate::data::{Cells, Kind, Names, Result, Texts};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
 use crate::syntax::{Comparison, Diagnostic, Logic, Operator, error, plural};
@@ -112,7 +112,7 @@ fn places(texts: &Texts, levels: &Names) -> Result<Vec<f64>> {
 
 fn by_code_point(operator: Comparison, a: &Texts, b: &Texts) -> Vec<Option<bool>> {
     let answers = with_comparison!(operator, test => [-1.0, 0.0, 1.0].map(|sign| test(sign, 0.0)));
-    a.zip(b, |a: &Text, b: &Text| answers[(a.cmp(b) as i8 + 1) as usize])
+    a.zip(b, |a, b| answers[(a.cmp(b) as i8 + 1) as usize])
 }
 
 fn incomparable(a: &Tensor, b: &Tensor) -> Diagnostic {
@@ -175,7 +175,7 @@ pub fn not(tensor: &Tensor) -> Result<Tensor> {
 pub fn membership(needles: &Tensor, haystack: &Tensor) -> Result<Tensor> {
     let has_missing = || haystack.cells.count_missing() > 0;
     let found = match (&needles.cells, &haystack.cells) {
-        (Cells::Texts(needles), Cells::Texts(haystack)) if needles.codes().len() == 1 => {
+        (Cells::Texts(needles), Cells::Texts(haystack)) if needles.len() == 1 => {
             let code = needles
                 .get(0)
                 .map_or(Some(Texts::MISSING as usize), |text| haystack.dictionary().position(text));

@@ -2,6 +2,7 @@
 //! calling thread, and long loops have checkpoints.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -27,7 +28,7 @@ pub fn par_map<J: Send, T: Send, E: Send>(
 }
 
 /// `0..count` in consecutive ranges of `size`; the last may be shorter.
-pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn blocks(count: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
     (0..count).step_by(size).map(move |first| first..count.min(first + size))
 }
 
@@ -38,50 +39,86 @@ pub fn cut<'s, T>(mut cells: &'s mut [T], sizes: &[usize]) -> impl Iterator<Item
 
 /// Cells for one task. Anything shorter than two blocks stays on the calling thread.
 pub const BLOCK: usize = 1 << 15;
-/// Cells for all threads together between two chances to stop.
-const ROUND: usize = 1 << 22;
 
 pub fn map_cells<A: Copy + Sync, B: Send>(cells: &[A], convert: impl Fn(A) -> B + Sync) -> Vec<B> {
-    if cells.len() < 2 * BLOCK {
-        cells.iter().map(|&cell| convert(cell)).collect()
-    } else {
-        let mut converted = room::with_capacity(cells.len());
-        for round in cells.chunks(ROUND) {
-            interrupt::checkpoint();
-            converted.par_extend(round.par_iter().with_min_len(BLOCK).map(|&cell| convert(cell)));
+    collect_blocks(
+        cells.len(),
+        BLOCK,
+        |block| cells[block].iter().map(|&cell| convert(cell)),
+        |_| (),
+    )
+}
+
+/// `vec![value; count]`, where the threads share the writing, and so the getting of fresh pages.
+pub fn filled<T: Copy + Send + Sync>(value: T, count: usize) -> Vec<T> {
+    collect_blocks(count, BLOCK, |block| block.map(move |_| value), |_| ())
+}
+
+/// The items that `make` gives for each block of `size` positions below `count`, one for each
+/// position. `revise` then has the block while it is in the cache.
+#[allow(unsafe_code)]
+pub fn collect_blocks<T: Send, I: Iterator<Item = T>>(
+    count: usize,
+    size: usize,
+    make: impl Fn(Range<usize>) -> I + Sync,
+    revise: impl Fn(&mut [T]) + Sync,
+) -> Vec<T> {
+    if const { std::mem::needs_drop::<T>() } {
+        if count < 2 * size {
+            let mut items: Vec<T> = make(0..count).collect();
+            revise(&mut items);
+            return items;
         }
-        converted
+        // A stop must free what has been made so far.
+        let mut blocks: Vec<Vec<T>> = blocks(count, size).map(|_| Vec::new()).collect();
+        room::ask::<T>(count);
+        share_out(&mut blocks, 1, true, &|index, block| {
+            block[0] = make(index * size..count.min((index + 1) * size)).collect();
+            revise(&mut block[0]);
+        });
+        let mut items = room::with_capacity(count);
+        blocks.into_iter().for_each(|block| items.extend(block));
+        return items;
     }
+    let mut items = room::with_capacity(count);
+    let slots = &mut items.spare_capacity_mut()[..count];
+    share_out(slots, size, count >= 2 * size, &|first, slots| {
+        let made = make(first..first + slots.len());
+        let written = slots.iter_mut().zip(made).map(|(slot, item)| _ = slot.write(item)).count();
+        assert_eq!(written, slots.len(), "there is an item for each position");
+        // SAFETY: each slot has just been written.
+        revise(unsafe { slots.assume_init_mut() });
+    });
+    // SAFETY: the blocks cover the slots. Zeroing them first is one more pass over memory, and rayon's
+    // own `collect` keeps the compiler from vectorising.
+    unsafe { items.set_len(count) };
+    items
 }
 
 /// Calls `visit` with each block of `size` cells and the position of its first cell.
 pub fn for_blocks<T: Send>(cells: &mut [T], size: usize, visit: &(dyn Fn(usize, &mut [T]) + Sync)) {
-    if cells.len() < 2 * BLOCK {
-        cells.chunks_mut(size).enumerate().for_each(|(index, block)| visit(index * size, block));
-    } else {
+    share_out(cells, size, cells.len() >= 2 * BLOCK, visit);
+}
+
+fn share_out<T: Send>(
+    cells: &mut [T],
+    size: usize,
+    is_large: bool,
+    visit: &(dyn Fn(usize, &mut [T]) + Sync),
+) {
+    if is_large {
         cells.par_chunks_mut(size).enumerate().for_each(|(index, block)| {
             interrupt::checkpoint();
             visit(index * size, block);
         });
+    } else {
+        cells.chunks_mut(size).enumerate().for_each(|(index, block)| visit(index * size, block));
     }
 }
 
 /// `make` of each position below `count`, where each call works through about `cost` cells.
 pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    if count.saturating_mul(cost) < 2 * BLOCK {
-        (0..count).map(make).collect()
-    } else {
-        room::ask::<T>(count);
-        let block = BLOCK.div_ceil(cost);
-        let within_block = block.next_power_of_two() - 1;
-        let make = |position: usize| {
-            if position & within_block == 0 {
-                interrupt::checkpoint();
-            }
-            make(position)
-        };
-        (0..count).into_par_iter().with_min_len(block).map(make).collect()
-    }
+    collect_blocks(count, BLOCK.div_ceil(cost.max(1)), |block| block.map(&make), |_| ())
 }
 
 /// What fits in a word.

@@ -57,7 +57,7 @@ fn text(call: &mut Call) -> Result<Value> {
         Value::Tensor(tensor) if tensor.axes() == 1 => {
             let texts = tensor.cells().texts();
             match texts.has_stray_levels() {
-                true => Tensor::from(texts.map_texts(Text::to_plain)).into(),
+                true => Tensor::from(texts.map_texts(|text, out| out.push_str(text))).into(),
                 false => Tensor::from(texts.into_owned()).into(),
             }
         }

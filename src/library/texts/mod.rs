@@ -15,12 +15,12 @@ use crate::runtime::{Builtin, Call, Intrinsic, Result, Value};
 
 /// A builtin that makes a new text of each one.
 macro_rules! conversion {
-    ($usage:literal, $convert:expr) => {{
-        const CONVERT: fn(&Text) -> Text = $convert;
+    ($usage:literal, $write:expr) => {{
+        const WRITE: fn(&str, &mut String) = $write;
         let of_one = |value: &Value| {
-            if let Value::Text(text) = value { Some(CONVERT(text).into()) } else { None }
+            if let Value::Text(text) = value { Some(changed(text, WRITE)) } else { None }
         };
-        Builtin::new($usage, |call| change(call, CONVERT))
+        Builtin::new($usage, |call| change(call, WRITE))
             .intrinsic(Intrinsic::Shortcut(of_one))
             .cell_by_cell()
     }};
@@ -28,13 +28,13 @@ macro_rules! conversion {
 
 pub fn builtins() -> Vec<Builtin> {
     let own = vec![
-        conversion!("upper(s)", |text| text.with_case(true))
+        conversion!("upper(s)", |text, out| write_in_case(text, true, out))
             .about("In capital letters.")
             .example(r#"upper("seoul")"#),
-        conversion!("lower(s)", |text| text.with_case(false))
+        conversion!("lower(s)", |text, out| write_in_case(text, false, out))
             .about("In small letters.")
             .example(r#"lower("SEOUL")"#),
-        conversion!("trim(s)", |text| text.trim().into())
+        conversion!("trim(s)", |text, out| out.push_str(text.trim()))
             .about("Without spaces at either end.")
             .example(r#"trim("  서울 ")"#),
         Builtin::new("text_length(s)", text_length)
@@ -85,39 +85,65 @@ pub fn texts_of(call: &Call, name: &str) -> Result<Rc<Tensor>> {
     })
 }
 
-fn change(call: &Call, convert: impl Fn(&Text) -> Text + Sync) -> Result<Value> {
+/// `write` appends what a text becomes.
+fn change(call: &Call, write: impl Fn(&str, &mut String) + Sync) -> Result<Value> {
     if let Value::Text(text) = call.value("s") {
-        return Ok(convert(text).into());
+        return Ok(changed(text, write));
     }
     let tensor = texts_of(call, "s")?;
-    Ok(tensor.with_cells(Cells::Texts(tensor.cells().texts().map_texts(convert))).into())
+    Ok(tensor.with_cells(Cells::Texts(tensor.cells().texts().map_texts(write))).into())
+}
+
+fn changed(text: &str, write: impl Fn(&str, &mut String)) -> Value {
+    let mut out = String::with_capacity(text.len());
+    write(text, &mut out);
+    Text::from(out).into()
+}
+
+fn write_in_case(text: &str, is_upper: bool, out: &mut String) {
+    // Hangul has no case, and is much of what is not ASCII.
+    let has_other_case = |letter: char| !letter.is_ascii() && !('가'..='힣').contains(&letter);
+    if !text.is_ascii() && text.contains(has_other_case) {
+        return out.push_str(&if is_upper { text.to_uppercase() } else { text.to_lowercase() });
+    }
+    let start = out.len();
+    out.push_str(text);
+    if is_upper { out[start..].make_ascii_uppercase() } else { out[start..].make_ascii_lowercase() }
 }
 
 /// Asks for the memory of texts that may grow by a `factor`. Only for long ones is it worth counting
 /// the bytes that are `added`.
 fn reserve_longer(call: &Call, factor: usize, added: impl Fn(&str) -> f64) -> Result<()> {
     const HARMLESS: usize = 1 << 20;
-    let reserve = |text: &Text| match text.len().saturating_mul(factor) {
+    let reserve = |text: &str| match text.len().saturating_mul(factor) {
         ..HARMLESS => Ok(()),
         _ => reserve_text(text.len() as f64 + added(text), call.monitor()),
     };
     match call.value("s") {
         Value::Text(text) => reserve(text),
         _ => {
-            texts_of(call, "s")?.cells().texts().trimmed().dictionary().iter().try_for_each(reserve)
+            let tensor = texts_of(call, "s")?;
+            let texts = tensor.cells().texts();
+            match texts.has_dictionary() {
+                true => texts.trimmed().dictionary().iter().try_for_each(|text| reserve(text)),
+                false => (0..texts.len()).filter_map(|row| texts.str_at(row)).try_for_each(reserve),
+            }
         }
     }
 }
 
-fn text_length(call: &mut Call) -> Result<Tensor> {
+fn text_length(call: &mut Call) -> Result<Value> {
+    if let Value::Text(text) = call.value("s") {
+        return Ok(Characters::count_in(text).into());
+    }
     let tensor = texts_of(call, "s")?;
-    let lengths = tensor.cells().texts().map(MISSING, |text| Characters::count_in(text) as f64);
-    Ok(tensor.with_cells(Cells::Numbers(lengths)))
+    let lengths = tensor.cells().texts().map(MISSING, |text| text.chars().count() as f64);
+    Ok(tensor.with_cells(Cells::Numbers(lengths)).into())
 }
 
 fn slice_text(call: &mut Call) -> Result<Value> {
     if let (Ok(start), Ok(stop)) = (call.get("start"), call.optional("stop", Call::get)) {
-        return change(call, |text| slice(text, start, stop));
+        return change(call, |text, out| out.push_str(slice(text, start, stop)));
     }
     let (mut aligned, tensor) = (Aligned::default(), texts_of(call, "s")?);
     aligned.add(call, "s", &tensor)?;
@@ -127,13 +153,13 @@ fn slice_text(call: &mut Call) -> Result<Value> {
     let stops = stops.as_ref().map_or(&[f64::INFINITY][..], |stops| stops.cells());
     let position = |positions: &[f64], row| Some(at(positions, row)).filter(|at| !at.is_nan());
     let slices = parallel::generate(aligned.rows(), TEXT_COST, |row| {
-        let text = texts.get(row.min(texts.codes().len() - 1))?;
+        let text = texts.str_at(row.min(texts.len() - 1))?;
         Some(slice(text, position(starts, row)? as i64, Some(position(stops, row)? as i64)))
     });
     Ok(aligned.result(Cells::Texts(Texts::of(&slices))).into())
 }
 
-fn slice(text: &str, start: i64, stop: Option<i64>) -> Text {
+fn slice(text: &str, start: i64, stop: Option<i64>) -> &str {
     let starts = text.char_indices().map(|(at, _)| at);
     let offset = |position: i64| {
         let steps = |count: i64| usize::try_from(count).unwrap_or(usize::MAX);
@@ -143,16 +169,16 @@ fn slice(text: &str, start: i64, stop: Option<i64>) -> Text {
         }
     };
     let (start, stop) = (offset(start), stop.map_or(text.len(), offset));
-    text[start..stop.max(start)].into()
+    &text[start..stop.max(start)]
 }
 
 fn pad(call: &mut Call) -> Result<Value> {
     let (width, fill) = (call.get::<usize>("width")?, call.get::<char>("fill")?);
     let is_left = call.choice("side", &[("left", true), ("right", false)])?;
     reserve_text(width as f64 * fill.len_utf8() as f64, call.monitor())?;
-    change(call, |text| {
+    change(call, |text, out| {
         let filling = fill.to_string().repeat(width.saturating_sub(text.chars().count()));
-        if is_left { filling + text } else { text.to_string() + &filling }.into()
+        out.extend(if is_left { [&filling, text] } else { [text, &filling] });
     })
 }
 

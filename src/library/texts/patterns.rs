@@ -84,7 +84,7 @@ fn search_each<T: Copy + Send + Sync>(
     let (tensor, own_pattern) = (texts_of(call, "s")?, pattern.for_threads());
     let found = tensor.cells().texts().map_with(missing, SEARCH_COST, || {
         let pattern = own_pattern();
-        move |text: &Text| search(&pattern, text)
+        move |text: &str| search(&pattern, text)
     });
     Ok(tensor.with_cells(to_cells(found)).into())
 }
@@ -108,7 +108,7 @@ fn extract(call: &mut Call) -> Result<Value> {
     let extracted = |group: usize| {
         let texts = tensor.cells().texts().rewrite(SEARCH_COST, || {
             let pattern = own_pattern();
-            move |text: &Text| pattern.first(text, group).map(Text::from)
+            move |text: &str, out: &mut String| append(pattern.first(text, group), out)
         });
         tensor.with_cells(Cells::Texts(texts))
     };
@@ -125,8 +125,13 @@ fn extract_all(call: &mut Call) -> Result<Value> {
     let own_pattern = pattern.for_threads();
     Ok(pieces_of_each(&tensor, || {
         let pattern = own_pattern();
-        move |text: &Text| vector_of(pattern.find_all(text).map(|found| &text[found]))
+        move |text: &str| vector_of(pattern.find_all(text).map(|found| &text[found]))
     }))
+}
+
+/// Says whether there was a piece.
+fn append(piece: Option<&str>, out: &mut String) -> bool {
+    piece.inspect(|piece| out.push_str(piece)).is_some()
 }
 
 fn vector_of<'t>(pieces: impl IntoIterator<Item = &'t str>) -> Texts {
@@ -134,10 +139,7 @@ fn vector_of<'t>(pieces: impl IntoIterator<Item = &'t str>) -> Texts {
 }
 
 /// A vector for one text, and a list of them for several. Equal texts share theirs.
-fn pieces_of_each<F: FnMut(&Text) -> Texts>(
-    tensor: &Tensor,
-    start: impl Fn() -> F + Sync,
-) -> Value {
+fn pieces_of_each<F: FnMut(&str) -> Texts>(tensor: &Tensor, start: impl Fn() -> F + Sync) -> Value {
     let texts = tensor.cells().texts();
     let texts = texts.trimmed();
     let pieces = texts.each_distinct(SEARCH_COST, start).into_iter();
@@ -161,7 +163,7 @@ fn replace(call: &mut Call) -> Result<Value> {
         let added = (new.len() - old.len()) as f64;
         reserve_longer(call, new.len(), |text| text.matches(&*old).count() as f64 * added)?;
     }
-    change(call, |text| text.replace(&*old, &new).into())
+    change(call, |text, out| out.push_str(&text.replace(&*old, &new)))
 }
 
 fn replace_matches(call: &Call, new: &str) -> Result<Value> {
@@ -173,10 +175,10 @@ fn replace_matches(call: &Call, new: &str) -> Result<Value> {
     })?;
     let own_pattern = pattern.for_threads();
     let replaced = tensor.cells().texts().rewrite(SEARCH_COST, || {
-        let (pattern, mut scratch) = (own_pattern(), String::new());
-        move |text: &Text| match pattern.replace_all(text, template, &mut scratch) {
-            true => Some(Text::from(&scratch)),
-            false => Some(text.to_plain()),
+        let pattern = own_pattern();
+        move |text: &str, out: &mut String| {
+            pattern.replace_all(text, template, out);
+            true
         }
     });
     Ok(tensor.with_cells(Cells::Texts(replaced)).into())
@@ -211,15 +213,15 @@ fn split_text(call: &mut Call) -> Result<Value> {
     let Some(part) = part else {
         return Ok(pieces_of_each(&tensor, || {
             let separator = separator();
-            move |text: &Text| vector_of(separator.split(text))
+            move |text: &str| vector_of(separator.split(text))
         }));
     };
     let picked = tensor.cells().texts().rewrite(SEARCH_COST, || {
         let separator = separator();
-        move |text: &Text| {
+        move |text: &str, out: &mut String| {
             let pieces = separator.split(text);
             let position = if part < 0 { part + pieces.len() as i64 } else { part };
-            pieces.get(usize::try_from(position).ok()?).map(|&piece| piece.into())
+            append(usize::try_from(position).ok().and_then(|at| pieces.get(at).copied()), out)
         }
     });
     Ok(tensor.with_cells(Cells::Texts(picked)).into())

@@ -37,7 +37,7 @@ pub fn prefix(column: &str) -> String {
 impl Vocabulary {
     pub fn learn(column: &Text, texts: &Texts, settings: WordSettings) -> Result<Vocabulary> {
         let (texts, WordSettings { max_words, is_tfidf, min_rows }) = (texts.compacted(), settings);
-        let folded = texts.each_distinct(READING_COST, || |text: &Text| fold(text));
+        let folded = texts.each_distinct(READING_COST, || fold);
         let mut words: Vec<(&str, usize)> = rows_by_word(&folded, texts.codes()).collect();
         words.retain(|&(_, rows)| rows >= min_rows);
         if words.is_empty() {
@@ -63,7 +63,7 @@ impl Vocabulary {
         let cells = column_of_kind(table, &self.column, Kind::Text)?;
         tensor::reserve(&[table.len(), self.words.len()], monitor)?;
         let texts = cells.texts().compacted();
-        let weighed = texts.each_distinct(READING_COST, || |text: &Text| self.weigh(text));
+        let weighed = texts.each_distinct(READING_COST, || |text: &str| self.weigh(text));
         let mut columns: Vec<Vec<f64>> =
             self.words.iter().map(|_| vec![0.0; table.len()]).collect();
         for (row, &code) in texts.codes().iter().enumerate() {

@@ -6,13 +6,12 @@ use super::numeric::Sink;
 use super::scope::Known;
 use super::statement::Usage;
 use super::{Compiler, Operand};
-use crate::data::reserve_text;
 use crate::data::tensor::Slice;
 use crate::data::{Names, Text, composed};
 use crate::runtime::index::{self, Key};
 use crate::runtime::machine::{Frame, Outcome};
-use crate::runtime::{FromValue, Machine, Record, Value, format_spec, operators};
-use crate::syntax::ast::{Expr, ExprKind, FormatPart, Name, Subscript};
+use crate::runtime::{FromValue, Machine, Record, Value, operators};
+use crate::syntax::ast::{Expr, ExprKind, Name, Subscript};
 use crate::syntax::{Span, error};
 
 /// A subscript that is ready to be evaluated.
@@ -73,11 +72,6 @@ impl Sink for Give {
     fn accept(&self, value: Value, _: &mut Machine, _: &mut Frame) -> Value {
         value
     }
-}
-
-enum Piece {
-    Text(String),
-    Hole(Operand, Vec<Piece>, Span),
 }
 
 impl Compiler<'_> {
@@ -168,46 +162,6 @@ impl Compiler<'_> {
         })
     }
 
-    fn format(&mut self, parts: &[FormatPart]) -> Operand {
-        let pieces = self.pieces(parts);
-        Operand::code(move |machine, frame| {
-            // An f-string inside this one finds the buffer taken, and starts another.
-            let mut text = std::mem::take(&mut machine.spare_text);
-            fill_in(&mut text, &pieces, machine, frame)?;
-            let value = text.as_str().into();
-            text.clear();
-            machine.spare_text = text;
-            Ok(value)
-        })
-    }
-
-    fn pieces(&mut self, parts: &[FormatPart]) -> Vec<Piece> {
-        let piece = |part: &FormatPart| match part {
-            FormatPart::Text(text) => Piece::Text(text.clone()),
-            FormatPart::Hole(value, spec) => {
-                Piece::Hole(self.hole(value), self.pieces(spec), value.span)
-            }
-        };
-        parts.iter().map(piece).collect()
-    }
-
-    /// Beside `$`, a whole column in a hole looks as if it gave a text for each row, and does not.
-    fn hole(&mut self, expr: &Expr) -> Operand {
-        let (value, span) = (self.expression(expr), expr.span);
-        if self.column_uses.is_empty() {
-            return value;
-        }
-        Operand::code(move |machine, frame| match value.fetch(machine, frame)? {
-            Value::Tensor(_) => {
-                let error = error!("an f-string makes one text, but this is a whole column")
-                    .hint("join columns with `+`, as in `$name + \"-\" + text($x)`")
-                    .hint("or go row by row, as in `[f\"{x:.2f}\" for x in $x]`");
-                Err(machine.raise(error, span))
-            }
-            value => Ok(value),
-        })
-    }
-
     fn index(&mut self, inner: &Expr, subscripts: &[Subscript], span: Span) -> Operand {
         let inner = self.expression(inner);
         with_keys!(self.keys(subscripts, span), keys => Operand::code(move |machine, frame| {
@@ -288,33 +242,4 @@ fn fetch_slice(
         }),
     };
     Ok(Key::Slice(Box::new(Slice { start: bound(0)?, stop: bound(1)?, step: bound(2)? })))
-}
-
-/// From this many bytes on, an f-string asks for memory as it grows.
-const LONG_TEXT: usize = 1 << 16;
-
-fn fill_in(
-    text: &mut String,
-    pieces: &[Piece],
-    machine: &mut Machine,
-    frame: &mut Frame,
-) -> Outcome<()> {
-    for piece in pieces {
-        match piece {
-            Piece::Text(plain) => text.push_str(plain),
-            Piece::Hole(value, spec, span) if spec.is_empty() => {
-                value.fetch(machine, frame)?.write_text(text);
-                if text.len() > LONG_TEXT {
-                    let reserved = reserve_text(text.len() as f64, &*machine.host);
-                    machine.locate(reserved, *span)?;
-                }
-            }
-            Piece::Hole(value, pieces, span) => {
-                let (value, mut spec) = (value.fetch(machine, frame)?, String::new());
-                fill_in(&mut spec, pieces, machine, frame)?;
-                machine.locate(format_spec::write(text, &value, &spec), *span)?;
-            }
-        }
-    }
-    Ok(())
 }

@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 
+use super::interpolation::Interpolation;
 use super::operand::Place;
 use super::operator::add;
 use super::statement::Usage;
@@ -20,6 +21,8 @@ pub struct Spent {
     read: Operand,
     /// Nothing can fail between this change and the end of the function.
     is_last_change: bool,
+    /// The result goes straight back into it.
+    is_replaced: bool,
 }
 
 impl Compiler<'_> {
@@ -59,6 +62,9 @@ impl Compiler<'_> {
             return None;
         }
         let variable = self.spent(first, usage, first)?;
+        if let ([_], ExprKind::Format(parts)) = (&terms[..], &last.kind) {
+            return Some(sum_with_format(variable, self.interpolation(parts), span));
+        }
         let terms = terms.into_iter().rev().map(|(term, span)| (self.expression(term), span));
         Some(sum(variable, terms.collect(), span))
     }
@@ -77,7 +83,8 @@ impl Compiler<'_> {
     fn spent(&mut self, variable: &Expr, usage: Usage, whole: &Expr) -> Option<Spent> {
         let place = self.spent_place(variable, usage).filter(|_| !assigns(whole))?;
         let is_last_change = !matches!(usage, Usage::Replacement { is_last_change: false, .. });
-        Some(Spent { place, read: self.expression(variable), is_last_change })
+        let is_replaced = usage != Usage::Result;
+        Some(Spent { place, read: self.expression(variable), is_last_change, is_replaced })
     }
 }
 
@@ -105,6 +112,30 @@ impl Spent {
         let result = machine.change(self.place, frame, self.is_last_change, change);
         machine.locate(result.expect("reading an unset variable has failed"), span)
     }
+
+    /// The value after a change. Taking it out for a moment spares counting a reference.
+    #[inline]
+    fn result(&self, machine: &mut Machine, frame: &mut Frame) -> Outcome {
+        match self.place.slot(&mut machine.globals, frame).take_if(|_| self.is_replaced) {
+            Some(value) => Ok(value),
+            None => self.read.fetch(machine, frame),
+        }
+    }
+
+    /// For a variable that holds a text.
+    fn append(
+        &self,
+        pieces: &[&str],
+        span: Span,
+        machine: &mut Machine,
+        frame: &mut Frame,
+    ) -> Outcome {
+        self.change(machine, frame, span, |value, host| match value {
+            Value::Text(text) => text.append(pieces, host),
+            _ => unreachable!("no term sets the variable"),
+        })?;
+        self.result(machine, frame)
+    }
 }
 
 fn push(variable: Spent, element: Operand, span: Span, written: Span) -> Operand {
@@ -113,7 +144,7 @@ fn push(variable: Spent, element: Operand, span: Span, written: Span) -> Operand
         variable.change(machine, frame, span, |sequence, host| {
             sequence.grow(element, host).map_err(|error| error.at(written))
         })?;
-        variable.read.fetch(machine, frame)
+        variable.result(machine, frame)
     })
 }
 
@@ -127,7 +158,7 @@ fn concat(variable: Spent, more: Operand, builtin: Value, parts: Span, span: Spa
             .is_some_and(|first| first.can_append(&more, &*machine.host))
         {
             variable.change(machine, frame, span, |first, _| first.append(&more))?;
-            return variable.read.fetch(machine, frame);
+            return variable.result(machine, frame);
         }
         let both = [variable.read.fetch(machine, frame)?, more].into_iter().collect();
         machine.call(&builtin, Arguments::from_iter([(None, both, parts)]), span)
@@ -145,6 +176,19 @@ fn sum(variable: Spent, terms: Vec<(Operand, Span)>, span: Span) -> Operand {
             sum = add(sum, term, machine, *span)?;
         }
         Ok(sum)
+    })
+}
+
+/// `page += f"…"` makes no text of its own for the piece.
+fn sum_with_format(variable: Spent, format: Interpolation, span: Span) -> Operand {
+    Operand::code(move |machine, frame| {
+        if let Some(Value::Text(_)) = variable.place.slot(&mut machine.globals, frame) {
+            return format.lend(machine, frame, |piece, machine, frame| {
+                variable.append(&[piece], span, machine, frame)
+            });
+        }
+        let first = variable.read.fetch(machine, frame)?;
+        format.lend(machine, frame, |piece, machine, _| add(first, piece.into(), machine, span))
     })
 }
 
@@ -168,9 +212,5 @@ fn append_texts(
         return steps
             .try_fold(first, |sum, (term, (_, span))| add(sum, term.clone(), machine, *span));
     };
-    variable.change(machine, frame, span, |value, host| match value {
-        Value::Text(text) => text.append(&pieces, host),
-        _ => unreachable!("no term sets the variable"),
-    })?;
-    variable.read.fetch(machine, frame)
+    variable.append(&pieces, span, machine, frame)
 }

@@ -12,6 +12,7 @@ mod expression;
 mod formula;
 mod function;
 mod growth;
+mod interpolation;
 mod invoke;
 mod loops;
 mod module;

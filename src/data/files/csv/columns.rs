@@ -1,14 +1,14 @@
 //! Reads blocks of rows straight into their places in the columns.
 //!
-//! Plain numbers and ISO dates are converted on the spot. Any other column is only coded against its
-//! distinct spellings, and `kinds` decides later what those mean.
+//! Plain numbers and ISO dates are converted on the spot. Of any other column only the spellings
+//! are gathered, and `kinds` decides later what those mean.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::blocks::{Block, each, is_worth_threads};
 use super::records::{Source, Span, trimmed};
-use super::spellings::{Distinct, Spellings};
+use super::spellings::{Gatherer, Spellings};
 use super::strays;
 use crate::data::files::{Quote, ReadOptions};
 use crate::data::number::MISSING;
@@ -16,9 +16,9 @@ use crate::data::parse::dates::parse_iso;
 use crate::data::parse::is_gap;
 use crate::data::parse::numbers::{Mark, parse_plain};
 use crate::data::parse::short_numbers::parse_short;
-use crate::data::{Cells, Result};
+use crate::data::{Cells, Result, Run};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::exec::parallel::cut;
+use crate::kernels::exec::parallel::{self, cut};
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Cells split off before they are converted: few enough to stay in the nearest cache.
@@ -32,21 +32,23 @@ pub enum Plan {
     Spellings,
 }
 
-pub enum Column<'a> {
+pub enum Column {
     Converted(Cells),
-    Spelled(Spellings<'a>),
+    Spelled(Spellings),
 }
 
 pub struct Reader<'a, 'r> {
     pub source: Source<'a>,
     pub plans: &'r [Plan],
+    /// Which columns have quotes to show that they are text.
+    pub quoted: &'r [bool],
     pub options: &'r ReadOptions,
     pub monitor: &'r dyn Monitor,
 }
 
 impl<'a> Reader<'a, '_> {
     /// Every column, by its plan if all its cells allow that, and else in a second pass as spellings.
-    pub fn read(&self, blocks: &mut [Block]) -> Result<Vec<Column<'a>>> {
+    pub fn read(&self, blocks: &mut [Block]) -> Result<Vec<Column>> {
         let plans = self.plans;
         let rows: usize = blocks.iter().map(|block| block.rows).sum();
         self.monitor.reserve(rows as f64 * plans.len() as f64 * 8.0)?;
@@ -61,17 +63,14 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// The columns that have a plan and keep to it. Leaves each block with its true count of rows.
-    fn pass(
-        &self,
-        blocks: &mut [Block],
-        plans: Vec<Option<Plan>>,
-    ) -> Result<Vec<Option<Column<'a>>>> {
+    fn pass(&self, blocks: &mut [Block], plans: Vec<Option<Plan>>) -> Result<Vec<Option<Column>>> {
         let room: Vec<usize> = blocks.iter().map(|block| block.rows).collect();
         let mut stores: Vec<Store> =
             plans.iter().map(|&plan| Store::new(plan, room.iter().sum())).collect();
         let mut jobs: Vec<_> = blocks.iter_mut().map(|block| (block, Vec::new())).collect();
-        for store in &mut stores {
-            jobs.iter_mut().zip(store.parts(&room)).for_each(|((_, parts), part)| parts.push(part));
+        for (store, &is_quoted) in stores.iter_mut().zip(self.quoted) {
+            let shares = store.parts(&room, is_quoted);
+            jobs.iter_mut().zip(shares).for_each(|((_, parts), part)| parts.push(part));
         }
         let done = AtomicUsize::new(0);
         let results =
@@ -79,11 +78,11 @@ impl<'a> Reader<'a, '_> {
                 self.monitor.check()?;
                 block.rows = self.read_block(block.span.clone(), &mut parts)?;
                 self.monitor.report(done.fetch_add(1, Relaxed) + 1, room.len(), None);
-                Ok(parts.into_iter().map(Part::into_distinct).collect())
+                Ok(parts.into_iter().map(Part::into_run).collect())
             });
-        let mut distinct = vec![Vec::new(); plans.len()];
+        let mut runs = vec![Vec::new(); plans.len()];
         for result in results {
-            distinct.iter_mut().zip(result?).for_each(|(column, block)| column.push(block));
+            runs.iter_mut().zip(result?).for_each(|(column, run)| column.extend(run));
         }
         let mut start = 0;
         let filled = blocks.iter().zip(&room).map(|(block, room)| {
@@ -91,7 +90,7 @@ impl<'a> Reader<'a, '_> {
             start - room..start - room + block.rows
         });
         let filled: Vec<Range<usize>> = filled.collect();
-        Ok(stores.into_iter().zip(distinct).map(|(store, d)| store.finish(&filled, d)).collect())
+        Ok(stores.into_iter().zip(runs).map(|(store, runs)| store.finish(&filled, runs)).collect())
     }
 
     /// Gives the number of rows.
@@ -162,9 +161,9 @@ impl<'a> Reader<'a, '_> {
                     has_failed.store(true, Relaxed);
                 }
             }
-            Part::Codes { out, distinct } => {
-                for (code, cell) in out[row..].iter_mut().zip(cells) {
-                    *code = distinct.code(self.source.text, cell);
+            Part::Entries { out, gatherer } => {
+                for (entry, cell) in out[row..].iter_mut().zip(cells) {
+                    *entry = gatherer.entry(self.source.text, cell, self.options);
                 }
             }
             Part::Passed => {}
@@ -217,47 +216,43 @@ trait Batch: ExactSizeIterator<Item = Span> + Clone {}
 
 impl<I: ExactSizeIterator<Item = Span> + Clone> Batch for I {}
 
-/// Room for a whole column. Its pages are first touched by the threads that fill them.
+/// Room for a whole column.
 enum Store {
     Floats(Plan, Vec<f64>, AtomicBool),
-    Codes(Vec<u32>),
+    Entries(Vec<u32>),
     Passed,
 }
 
 /// One block's share of a store.
 enum Part<'a, 's> {
     Floats { plan: Plan, out: &'s mut [f64], has_failed: &'s AtomicBool },
-    Codes { out: &'s mut [u32], distinct: Distinct<'a> },
+    Entries { out: &'s mut [u32], gatherer: Gatherer<'a> },
     Passed,
 }
 
 impl Store {
     fn new(plan: Option<Plan>, rows: usize) -> Store {
         match plan {
-            Some(Plan::Spellings) => Store::Codes(vec![0; rows]),
-            Some(plan) => Store::Floats(plan, vec![0.0; rows], AtomicBool::new(false)),
+            Some(Plan::Spellings) => Store::Entries(parallel::filled(0, rows)),
+            Some(plan) => Store::Floats(plan, parallel::filled(0.0, rows), AtomicBool::new(false)),
             None => Store::Passed,
         }
     }
 
-    fn parts<'a>(&mut self, sizes: &[usize]) -> Vec<Part<'a, '_>> {
+    fn parts<'a>(&mut self, sizes: &[usize], is_quoted: bool) -> Vec<Part<'a, '_>> {
         match self {
             Store::Floats(plan, floats, has_failed) => {
                 let (plan, has_failed) = (*plan, &*has_failed);
                 cut(floats, sizes).map(|out| Part::Floats { plan, out, has_failed }).collect()
             }
-            Store::Codes(codes) => cut(codes, sizes)
-                .map(|out| Part::Codes { out, distinct: Distinct::default() })
+            Store::Entries(entries) => cut(entries, sizes)
+                .map(|out| Part::Entries { out, gatherer: Gatherer::new(is_quoted) })
                 .collect(),
             Store::Passed => sizes.iter().map(|_| Part::Passed).collect(),
         }
     }
 
-    fn finish<'a>(
-        self,
-        filled: &[Range<usize>],
-        distinct: Vec<Vec<&'a str>>,
-    ) -> Option<Column<'a>> {
+    fn finish(self, filled: &[Range<usize>], runs: Vec<Run>) -> Option<Column> {
         Some(match self {
             Store::Passed => return None,
             Store::Floats(_, _, has_failed) if has_failed.load(Relaxed) => return None,
@@ -267,19 +262,16 @@ impl Store {
             Store::Floats(_, numbers, _) => {
                 Column::Converted(Cells::Numbers(close_up(numbers, filled)))
             }
-            Store::Codes(codes) => {
-                Column::Spelled(Spellings { codes: close_up(codes, filled), distinct })
+            Store::Entries(entries) => {
+                Column::Spelled(Spellings { entries: close_up(entries, filled), runs })
             }
         })
     }
 }
 
-impl<'a> Part<'a, '_> {
-    fn into_distinct(self) -> Vec<&'a str> {
-        match self {
-            Part::Codes { distinct, .. } => distinct.cells,
-            _ => Vec::new(),
-        }
+impl Part<'_, '_> {
+    fn into_run(self) -> Option<Run> {
+        if let Part::Entries { gatherer, .. } = self { Some(gatherer.finish()) } else { None }
     }
 }
 

@@ -63,19 +63,17 @@ pub fn read(bytes: &[u8], options: &ReadOptions, monitor: &dyn Monitor) -> Resul
         source = Source { text, keeps_blanks: true, ..source };
         blocks = blocks::split(source, head.data_start, 1, monitor)?;
     }
-    let columns = Reader { source, plans: &plans, options, monitor }.read(&mut blocks)?;
+    let columns =
+        Reader { source, plans: &plans, quoted: &quoted, options, monitor }.read(&mut blocks)?;
 
-    let raw = |(at, column): (usize, Column)| match column {
-        Column::Converted(cells) => Ok(Raw::Typed(cells)),
-        Column::Spelled(spellings) => {
-            spellings.into_texts(&blocks, quoted[at], options, monitor).map(Raw::Spelled)
-        }
+    let raw = |column| match column {
+        Column::Converted(cells) => Raw::Typed(cells),
+        Column::Spelled(spellings) => Raw::Spelled(spellings.into_texts(&blocks)),
     };
-    let columns = columns.into_iter().enumerate().collect();
     let columns = blocks::each(columns, blocks::is_worth_threads(blocks.len()), raw);
     let locate_row = &|row| source.place(blocks::start_of_row(source, &blocks, row).unwrap_or(0));
     let grid = Grid { written: &head.names, names, wanted, habit, is_literal, options, locate_row };
-    grid.finish(columns.into_iter().collect::<Result<_>>()?)
+    grid.finish(columns)
 }
 
 /// The text in the one dialect that the reader knows, its separator, and where it starts after the

@@ -13,6 +13,9 @@ use crate::data::files::tabular::sample::Place;
 use crate::kernels::simd::vectorized;
 use crate::syntax::{Diagnostic, error};
 
+/// The windows of 64 bytes whose marks are found at a time.
+const STRETCH: usize = 8;
+
 /// Where a cell is in the text, with its quotes and padding.
 pub type Span = Range<usize>;
 
@@ -41,8 +44,18 @@ impl<'a> Source<'a> {
     /// The records from `start`, where one begins.
     pub fn records(self, start: usize) -> Records<'a> {
         let (bytes, separator) = (self.text.as_bytes(), self.separator);
-        let marks = marks_from(bytes, start, separator);
-        Records { bytes, separator, at: start, window: start, marks, has_quoted_lines: false }
+        let ahead = marks_from(bytes, start, separator);
+        let (window, marks) = (0, ahead[0]);
+        Records {
+            bytes,
+            separator,
+            at: start,
+            start,
+            window,
+            marks,
+            ahead,
+            has_quoted_lines: false,
+        }
     }
 
     /// Calls `visit` with each record that starts in `range` and is not blank, while it says true.
@@ -126,7 +139,9 @@ pub fn inside_quotes(raw: &str) -> Option<&str> {
 /// What a trimmed cell says. Quotes keep its spaces.
 pub fn content(raw: &str) -> Cow<'_, str> {
     match inside_quotes(raw) {
-        Some(inside) if inside.contains('"') => joined(inside).replace("\"\"", "\"").into(),
+        Some(inside) if memchr::memchr(b'"', inside.as_bytes()).is_some() => {
+            joined(inside).replace("\"\"", "\"").into()
+        }
         Some(inside) => joined(inside),
         None => joined(raw),
     }
@@ -138,9 +153,13 @@ pub struct Records<'a> {
     separator: u8,
     /// Where the next record starts.
     at: usize,
-    /// Bit `i` of `marks` is set if byte `window + i` is a mark that has not been passed.
+    /// Where the first record started.
+    start: usize,
+    /// Bit `i` of `marks` is set if byte `start + 64 * window + i` is a mark that has not been passed.
     window: usize,
     marks: u64,
+    /// The marks of the stretch of windows that this one is in.
+    ahead: [u64; STRETCH],
     /// Raised by a line end between quotes, for whoever reads the records to lower.
     pub has_quoted_lines: bool,
 }
@@ -178,13 +197,17 @@ impl Records<'_> {
     #[inline(always)]
     fn next_mark(&mut self) -> (usize, u8) {
         while self.marks == 0 {
-            self.window += 64;
-            if self.window >= self.bytes.len() {
+            self.window += 1;
+            let first = self.start + 64 * self.window;
+            if first >= self.bytes.len() {
                 return (self.bytes.len(), b'\n');
             }
-            self.marks = marks_from(self.bytes, self.window, self.separator);
+            if self.window.is_multiple_of(STRETCH) {
+                self.ahead = marks_from(self.bytes, first, self.separator);
+            }
+            self.marks = self.ahead[self.window % STRETCH];
         }
-        let at = self.window + self.marks.trailing_zeros() as usize;
+        let at = self.start + 64 * self.window + self.marks.trailing_zeros() as usize;
         self.marks &= self.marks - 1;
         (at, self.bytes[at])
     }
@@ -217,23 +240,28 @@ fn drop_empty(cells: &mut Vec<Span>, first: usize) {
     cells.extract_if(first.., |cell| cell.start == cell.end).for_each(drop);
 }
 
-fn marks_from(bytes: &[u8], start: usize, separator: u8) -> u64 {
+#[inline(never)]
+fn marks_from(bytes: &[u8], start: usize, separator: u8) -> [u64; STRETCH] {
     let rest = &bytes[start..];
     let mut padded;
-    let window = match rest.first_chunk() {
-        Some(window) => window,
+    let stretch = match rest.first_chunk() {
+        Some(stretch) => stretch,
         None => {
-            padded = [b'x'; 64];
+            padded = [b'x'; 64 * STRETCH];
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         }
     };
-    vectorized!(simd => find_marks(simd, window, separator))
+    vectorized!(simd => find_marks(simd, stretch, separator))
 }
 
 #[simd]
-fn find_marks<S: Simd>(simd: S, window: &[u8; 64], separator: u8) -> u64 {
-    let bytes = u8x64::from_slice(simd, window);
-    let line_ends = bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r');
-    (bytes.simd_eq(separator) | bytes.simd_eq(b'"') | line_ends).to_bitmask()
+fn find_marks<S: Simd>(simd: S, stretch: &[u8; 64 * STRETCH], separator: u8) -> [u64; STRETCH] {
+    let mut marks = [0; STRETCH];
+    for (marks, window) in marks.iter_mut().zip(stretch.chunks_exact(64)) {
+        let bytes = u8x64::from_slice(simd, window);
+        let line_ends = bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r');
+        *marks = (bytes.simd_eq(separator) | bytes.simd_eq(b'"') | line_ends).to_bitmask();
+    }
+    marks
 }

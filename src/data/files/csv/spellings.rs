@@ -1,40 +1,44 @@
-//! Codes a column against its distinct spellings block by block, then joins the blocks into texts.
+//! Gathers what a column's cells say block by block, then joins the blocks into texts.
 
 use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::blocks::{Block, each, is_worth_threads};
+use super::blocks::Block;
 use super::guard;
 use super::records::{Span, content, trimmed};
 use crate::data::files::ReadOptions;
-use crate::data::{Names, Result, Texts};
-use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::exec::parallel;
+use crate::data::{Run, Texts};
 use crate::kernels::exec::parallel::cut;
 
 /// Once a block has had this many distinct cells with hardly a repeat, it stops looking for repeats.
 const TRIAL: usize = 1024;
+/// The entry of a bare `NA`, until the other cells have shown what it means.
+const BARE_NA: u32 = Texts::MISSING - 1;
 
-/// The cells of a column in one block, quotes and padding included: each once, unless nearly all differ.
-#[derive(Default)]
-pub struct Distinct<'a> {
-    pub cells: Vec<&'a str>,
+/// The texts of a column in one block: each spelling once, unless nearly all differ.
+pub struct Gatherer<'a> {
+    run: Run,
     /// A cell of under 16 bytes is its own key, with its length, and is compared in one step.
     short: HashMap<u128, u32>,
     long: HashMap<&'a str, u32>,
     rows: usize,
+    /// `""` is then an empty text, and a bare `NA` never a code.
+    is_quoted_as_text: bool,
 }
 
-impl<'a> Distinct<'a> {
+impl<'a> Gatherer<'a> {
+    pub fn new(is_quoted_as_text: bool) -> Self {
+        let (run, short, long) = Default::default();
+        Gatherer { run, short, long, rows: 0, is_quoted_as_text }
+    }
+
     #[inline]
-    pub fn code(&mut self, text: &'a str, cell: Span) -> u32 {
-        let all_differ = self.cells.len() >= TRIAL && self.rows - self.cells.len() < TRIAL / 64;
-        self.rows += 1;
-        let mut add = || {
-            self.cells.push(&text[cell.clone()]);
-            self.cells.len() as u32 - 1
-        };
+    pub fn entry(&mut self, text: &'a str, cell: Span, options: &ReadOptions) -> u32 {
+        let sought = self.short.len() + self.long.len();
+        let all_differ = sought >= TRIAL && self.rows - sought < TRIAL / 64;
+        self.rows += usize::from(!all_differ);
+        let mut add = || add(&mut self.run, &text[cell.clone()], self.is_quoted_as_text, options);
         match text.as_bytes()[cell.start..].first_chunk() {
             _ if all_differ => add(),
             Some(&bytes) if cell.len() < 16 => {
@@ -44,63 +48,55 @@ impl<'a> Distinct<'a> {
             _ => *self.long.entry(&text[cell.clone()]).or_insert_with(add),
         }
     }
-}
 
-/// Each block's rows, coded against that block's distinct cells.
-pub struct Spellings<'a> {
-    pub codes: Vec<u32>,
-    pub distinct: Vec<Vec<&'a str>>,
-}
-
-impl Spellings<'_> {
-    /// In a column that `is_quoted_as_text`, `""` is an empty text and a bare `NA` never a code.
-    pub fn into_texts(
-        mut self,
-        blocks: &[Block],
-        is_quoted_as_text: bool,
-        options: &ReadOptions,
-        monitor: &dyn Monitor,
-    ) -> Result<Texts> {
-        monitor.check()?;
-        let counts: Vec<usize> = self.distinct.iter().map(Vec::len).collect();
-        let cells = std::mem::take(&mut self.distinct).concat();
-        let mut texts =
-            Texts::of(&parallel::map_cells(&cells, |raw| text_of(raw, is_quoted_as_text, options)));
-        let is_namibia = !is_quoted_as_text && are_two_letter_codes(texts.dictionary());
-        if is_namibia && !options.calls_missing("NA") {
-            let bare = (0..cells.len()).filter(|&at| trimmed(cells[at]) == "NA");
-            bare.for_each(|at| texts.set(at, Some("NA".into())));
-        }
-        let sizes: Vec<usize> = blocks.iter().map(|block| block.rows).collect();
-        let mut rest = texts.codes();
-        let recodings = counts.iter().map(|&count| rest.split_off(..count).unwrap_or_default());
-        let jobs = cut(&mut self.codes, &sizes).zip(recodings).collect();
-        each(jobs, is_worth_threads(blocks.len()), |(codes, recoding)| {
-            codes.iter_mut().for_each(|code| *code = recoding[*code as usize]);
-        });
-        Ok(texts.with_codes(self.codes))
+    pub fn finish(self) -> Run {
+        self.run.tightened()
     }
 }
 
-/// `None` for a missing cell, and for a bare `NA` until the other cells have shown what it means.
-fn text_of<'a>(
-    raw: &'a str,
-    is_quoted_as_text: bool,
-    options: &ReadOptions,
-) -> Option<Cow<'a, str>> {
+/// Gives the cell's entry.
+fn add(run: &mut Run, raw: &str, is_quoted_as_text: bool, options: &ReadOptions) -> u32 {
     let raw = trimmed(raw);
     let text = match content(raw) {
         text if options.guard == Some(false) => text,
         Cow::Borrowed(text) => guard::remove(text).into(),
-        Cow::Owned(text) => guard::remove(&text).to_owned().into(),
+        text if text.starts_with('\'') => guard::remove(&text).to_owned().into(),
+        text => text,
     };
     let is_empty = if is_quoted_as_text { raw.is_empty() } else { text.is_empty() };
-    (!is_empty && raw != "NA" && raw != "#N/A" && !options.calls_missing(&text)).then_some(text)
+    match raw {
+        _ if is_empty || raw == "#N/A" || options.calls_missing(&text) => Texts::MISSING,
+        "NA" if is_quoted_as_text => Texts::MISSING,
+        "NA" => BARE_NA,
+        _ => run.push(&text),
+    }
 }
 
-fn are_two_letter_codes(texts: &Names) -> bool {
+/// Each block's rows, as positions in that block's run.
+pub struct Spellings {
+    pub entries: Vec<u32>,
+    pub runs: Vec<Run>,
+}
+
+impl Spellings {
+    pub fn into_texts(mut self, blocks: &[Block]) -> Texts {
+        let sizes: Vec<usize> = blocks.iter().map(|block| block.rows).collect();
+        if self.entries.contains(&BARE_NA) {
+            let is_namibia = are_two_letter_codes(&self.runs);
+            for (entries, run) in cut(&mut self.entries, &sizes).zip(&mut self.runs) {
+                let is_used = is_namibia && entries.contains(&BARE_NA);
+                let meant = if is_used { run.push("NA") } else { Texts::MISSING };
+                entries.iter_mut().filter(|entry| **entry == BARE_NA).for_each(|na| *na = meant);
+            }
+        }
+        Texts::of_runs(self.entries, &sizes, self.runs)
+    }
+}
+
+fn are_two_letter_codes(runs: &[Run]) -> bool {
     let is_code =
         |text: &str| text.len() == 2 && text.bytes().all(|byte| byte.is_ascii_uppercase());
     // Where the file quotes its "NA", the bare one is something else.
-    !texts.is_empty() && texts.iter().all(|text| is_code(text) && text != "NA")
+    !runs.iter().all(Run::is_empty)
+        && runs.iter().flat_map(Run::iter).all(|text| is_code(text) && text != "NA")
 }

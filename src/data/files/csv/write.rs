@@ -45,7 +45,7 @@ pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Re
     let is_large = is_worth_threads(starts.len());
     let blocks = each(starts, is_large, |start| -> Result<String> {
         monitor.check()?;
-        let mut block = String::new();
+        let mut block = String::with_capacity(8 * step.min(rows) * columns.len());
         (start..rows.min(start + step)).for_each(|row| write_row(&mut block, &columns, row));
         Ok(block)
     });

@@ -103,7 +103,7 @@ fn reads_results_times_and_far_cells() {
 fn trimmed_table(rows: usize) -> Table {
     let table = awkward_table(&mut Random::new(6), rows);
     let trimmed = |cells: &Cells| match cells {
-        Cells::Texts(texts) => Cells::Texts(texts.map_texts(|text| text.trim().into())),
+        Cells::Texts(texts) => Cells::Texts(texts.map_texts(|text, out| out.push_str(text.trim()))),
         other => other.clone(),
     };
     Table::new(table.iter().map(|(name, column)| (name, Tensor::from(trimmed(column.cells())))))

@@ -60,8 +60,8 @@ impl Column<'_> {
                         bytes.data().try_into().map_err(broken)?,
                     )))
                 }),
-                Some(LogicalType::Uuid) => self.texts::<FixedLenByteArrayType>(|bytes, texts| {
-                    Ok(texts.intern(&uuid(bytes.data().try_into().map_err(broken)?)))
+                Some(LogicalType::Uuid) => self.texts::<FixedLenByteArrayType>(|bytes| {
+                    Ok(uuid(bytes.data().try_into().map_err(broken)?))
                 }),
                 _ => Err(self.unsupported()),
             },
@@ -75,10 +75,10 @@ impl Column<'_> {
             self.dates::<T>(|ticks| Ok(milliseconds(widen(ticks)? as i64, unit) as f64))
         };
         let clocks = |unit: &TimeUnit| {
-            self.texts::<T>(|ticks, texts| {
+            self.texts::<T>(|ticks| {
                 let since_midnight = milliseconds(widen(ticks)? as i64, unit);
                 let time = Time::MIN.wrapping_add(SignedDuration::from_millis(since_midnight));
-                Ok(texts.intern(&time.to_string()))
+                Ok(time.to_string())
             })
         };
         match self.meaning {
@@ -124,7 +124,7 @@ impl Column<'_> {
         if are_exact.into_inner() {
             return Ok(numbers);
         }
-        self.texts::<T>(|value, texts| Ok(texts.intern(&widen(value)?.to_string())))
+        self.texts::<T>(|value| Ok(widen(value)?.to_string()))
     }
 
     fn numbers<T: DataType>(&self, convert: impl Fn(&T::T) -> Result<f64> + Sync) -> Result<Cells> {

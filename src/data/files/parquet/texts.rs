@@ -10,75 +10,62 @@ use super::column::Column;
 use super::meaning::Meaning;
 use super::pages::{Pages, Refusal, dictionary_of};
 use crate::data::files::encoding::joined;
-use crate::data::{Cells, Names, Result, Text, Texts};
+use crate::data::{Cells, Result, Run, Texts};
 use crate::kernels::exec::room;
 
 impl Column<'_> {
     pub fn strings(&self) -> Result<Cells> {
-        let code = |bytes: &[u8], texts: &mut Names| {
+        let code = |bytes: &[u8], run: &mut Run| {
             let text = str::from_utf8(bytes).map_err(|_| self.unsupported())?;
-            Ok(texts.intern(&joined(text)) as u32)
+            Ok(run.push(&joined(text)))
         };
-        let texts = self.coded(&|group, cells, texts| {
+        let texts = self.gathered(&|group, cells, run| {
             // An ordered column's dictionary has its levels in order, also those that no row has.
             let entries = dictionary_of(self.pages(group)?).map_err(broken)?;
             let codes: Vec<u32> =
-                entries.iter().map(|entry| code(entry, texts)).collect::<Result<_>>()?;
+                entries.iter().map(|entry| code(entry, run)).collect::<Result<_>>()?;
             let positions = Positions { pages: self.pages(group)?, count: codes.len() as u32 };
             let code_at = |&position: &i32| Ok(codes[position as usize]);
             // A writer gives its dictionary up once that grows large.
             self.decode::<Int32Type, _>(positions, cells, Texts::MISSING, code_at).or_else(|_| {
-                let code_of = |bytes: &ByteArray| code(bytes.data(), texts);
+                let code_of = |bytes: &ByteArray| code(bytes.data(), run);
                 self.decode::<ByteArrayType, _>(self.pages(group)?, cells, Texts::MISSING, code_of)
             })
         })?;
         Ok(Cells::Texts(match self.meaning {
             Some(Meaning::Ordered) => {
+                let texts = texts.into_coded();
                 Texts::category(room::copy_of(texts.codes()), texts.dictionary().clone())
             }
             _ => texts,
         }))
     }
 
-    /// `code` adds a stored value's text to a dictionary, and gives its position.
+    /// `spell` of each stored value.
     pub fn texts<T: DataType>(
         &self,
-        code: impl Fn(&T::T, &mut Names) -> Result<usize> + Sync,
+        spell: impl Fn(&T::T) -> Result<String> + Sync,
     ) -> Result<Cells> {
-        let texts = self.coded(&|group, cells, texts| {
-            let code_of = |value: &T::T| Ok(code(value, texts)? as u32);
+        let texts = self.gathered(&|group, cells, run| {
+            let code_of = |value: &T::T| Ok(run.push(&spell(value)?));
             self.decode::<T, _>(self.pages(group)?, cells, Texts::MISSING, code_of)
         });
         texts.map(Cells::Texts)
     }
 
-    /// Each row group is coded against a dictionary of its own, and those are then made one.
-    fn coded(&self, code_group: &CodeGroup) -> Result<Texts> {
-        let mut codes = room::filled(0, self.rows);
-        let mut dictionaries = self.each_group(&mut codes, &|group, cells| {
-            let mut texts = Names::default();
-            code_group(group, cells, &mut texts).map(|()| texts)
+    fn gathered(&self, read_group: &ReadGroup) -> Result<Texts> {
+        let mut entries = room::filled(0, self.rows);
+        let groups = self.each_group(&mut entries, &|group, cells| {
+            let mut run = Run::default();
+            read_group(group, cells, &mut run).map(|()| (cells.len(), run.tightened()))
         })?;
-        if dictionaries.len() < 2 {
-            return Ok(Texts::coded(codes, dictionaries.pop().unwrap_or_default().into()));
-        }
-        let entries: Vec<Option<&Text>> =
-            room::collect(dictionaries.iter().flat_map(Names::iter).map(Some));
-        let merged = Texts::of(&entries);
-        let mut rest = merged.codes();
-        let recodings: Vec<&[u32]> =
-            dictionaries.iter().filter_map(|texts| rest.split_off(..texts.len())).collect();
-        self.each_group(&mut codes, &|group, cells| {
-            for code in cells {
-                *code = recodings[group].get(*code as usize).copied().unwrap_or(Texts::MISSING);
-            }
-            Ok(())
-        })?;
-        Ok(merged.with_codes(codes))
+        let (sizes, runs): (Vec<usize>, Vec<Run>) = groups.into_iter().unzip();
+        Ok(Texts::of_runs(entries, &sizes, runs))
     }
 }
 
-type CodeGroup<'f> = dyn Fn(usize, &mut [u32], &mut Names) -> Result<()> + Sync + 'f;
+/// Fills a row group's cells with the positions of their texts, which it adds to a run.
+type ReadGroup<'f> = dyn Fn(usize, &mut [u32], &mut Run) -> Result<()> + Sync + 'f;
 
 /// Pages whose dictionary is replaced by the numbers 0, 1, 2…, so that they decode to positions.
 /// A page that does not use the dictionary is an error.

@@ -7,9 +7,13 @@ use crate::data::number::MISSING;
 use crate::data::parse::dates::{self, Fault, Parsed};
 use crate::data::parse::numbers::{Mark, Spelled, implies_point, parse_either, parse_spelled};
 use crate::data::parse::{is_gap, parse_bool};
-use crate::data::{Cells, Kind, Result, Texts};
+use crate::data::{Cells, Kind, Names, Result, Texts};
 use crate::kernels::exec::parallel;
 use crate::syntax::{Diagnostic, error, list, spell_name};
+
+/// Among numbers or dates, so many words are taken for slips, as is a word in so many rows.
+const SLIP_WORDS: usize = 3;
+const ROWS_TO_A_SLIP: usize = 20;
 
 /// How to read `1,250` or `1.250` in a column where no other cell shows the decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +64,32 @@ pub fn convert(texts: &Texts, context: &Context) -> Result<Option<Converted>> {
     }
 }
 
+/// Whether `convert` would surely find text, as far as that shows without making a dictionary.
+pub fn is_plainly_text(texts: &Texts, context: &Context) -> bool {
+    if context.wanted.is_some() || texts.has_dictionary() {
+        return context.wanted == Some(Kind::Text);
+    }
+    let format = context.options.dates.format.as_deref();
+    let is_word = |text: &&str| {
+        let text = text.trim();
+        !(is_gap(text)
+            || parse_bool(text).is_some()
+            || parse_either(text).is_some()
+            || dates::is_date(text)
+            || format.is_some_and(|format| dates::fits_format(text, format)))
+    };
+    let (mut kinds, enough) = (Names::default(), texts.len() / ROWS_TO_A_SLIP + 1);
+    let words =
+        (0..texts.len().min(2 * enough)).filter_map(|row| texts.str_at(row)).filter(is_word);
+    let mut counted = words.zip(1..).map(|(word, count)| {
+        if kinds.len() <= SLIP_WORDS {
+            kinds.intern(word);
+        }
+        count >= enough && kinds.len() > SLIP_WORDS
+    });
+    counted.any(|are_too_many| are_too_many)
+}
+
 /// Turns the numbers among `missing_values` into missing cells, however the file spells them.
 pub fn clear_marked(cells: &mut Cells, options: &ReadOptions) {
     let Cells::Numbers(numbers) = cells else { return };
@@ -105,10 +135,7 @@ impl<'a> Column<'a> {
         let fits_format =
             |text: &str| format.is_some_and(|format| dates::fits_format(text, format));
         if self.filled.is_empty() {
-            return Ok(Some(Converted::plain(Cells::missing(
-                Kind::Number,
-                self.texts.codes().len(),
-            ))));
+            return Ok(Some(Converted::plain(Cells::missing(Kind::Number, self.texts.len()))));
         }
         if self.filled.iter().all(|text| parse_bool(text).is_some()) {
             return self.bools(parse_bool).map(Some);
@@ -155,7 +182,8 @@ impl<'a> Column<'a> {
         for entry in (0..self.filled.len()).filter(|&entry| !fits(self.filled[entry])) {
             odd.push(entry);
             odd_rows += rows[entry];
-            if odd_rows * 2 >= total || odd.len() > 3 && odd_rows * 20 > total {
+            if odd_rows * 2 >= total || odd.len() > SLIP_WORDS && odd_rows * ROWS_TO_A_SLIP > total
+            {
                 return None;
             }
         }
@@ -285,7 +313,7 @@ impl<'a> Column<'a> {
             Some(_) => error!("column `{name}` cannot be read as {kind}s: it has {cells}"),
             None => error!("column `{name}` holds {kind}s, but also {cells}"),
         };
-        if self.first_row(first) + 1 == self.texts.codes().len() {
+        if self.first_row(first) + 1 == self.texts.len() {
             error =
                 error.hint("if the last row is a total or a note, `skip_footer = 1` leaves it out");
         }

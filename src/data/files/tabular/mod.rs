@@ -55,7 +55,7 @@ impl Grid<'_> {
     pub fn finish(&self, columns: Vec<Raw>) -> Result<Table> {
         let rows = columns.first().map_or(0, |raw| match raw {
             Raw::Typed(cells) => cells.len(),
-            Raw::Spelled(texts) => texts.codes().len(),
+            Raw::Spelled(texts) => texts.len(),
         });
         let work = 16 * rows * columns.len();
         let draft = |(at, raw)| Ok(self.draft(at, raw, self.locate_row));
@@ -81,10 +81,14 @@ impl Grid<'_> {
     fn draft(&self, at: usize, raw: Raw, locate_row: Locate) -> Draft {
         let Grid { habit, is_literal, options, .. } = *self;
         let (name, wanted) = (&self.names[at], self.wanted[at]);
+        let context = Context { name, wanted, habit, is_literal, options, locate_row };
         let (spelling, mut outcome) = match raw {
             Raw::Typed(cells) => (None, Ok(Converted::plain(cells))),
+            Raw::Spelled(texts) if kinds::is_plainly_text(&texts, &context) => {
+                (None, Ok(Converted::plain(Cells::Texts(texts))))
+            }
             Raw::Spelled(texts) => {
-                let context = Context { name, wanted, habit, is_literal, options, locate_row };
+                let texts = texts.into_coded();
                 match kinds::convert(&texts, &context) {
                     Ok(None) => (None, Ok(Converted::plain(Cells::Texts(texts)))),
                     Ok(Some(converted)) => (None, Ok(converted)),

@@ -107,10 +107,17 @@ fn amounts_of(cells: &Cells) -> Option<&[f64]> {
 /// The codes of the texts that are labels, in order. Totals stand above or below their rows, so a
 /// long column without one near either end is spared the search for phrases such as "Seoul total".
 fn label_codes(texts: &Texts) -> Vec<u32> {
-    let (dictionary, rows) = (texts.dictionary(), texts.codes().len());
+    let rows = texts.len();
     let mut ends = (0..rows.min(END_ROWS)).flat_map(|row| [row, rows - 1 - row]);
-    let is_thorough =
-        dictionary.len() <= FEW || ends.any(|row| texts.get(row).is_some_and(|x| is_label(x)));
+    let is_near_end = ends.any(|row| texts.str_at(row).is_some_and(is_label));
+    // Without a dictionary most texts differ, so these rows have as many as are sought.
+    let mut early = (0..rows.min(4 * SOUGHT)).filter_map(|row| texts.str_at(row));
+    let is_short_label = |text: &str| text.len() <= SHORT && is_label(text);
+    if !is_near_end && !texts.has_dictionary() && !early.any(is_short_label) {
+        return Vec::new();
+    }
+    let dictionary = texts.dictionary();
+    let is_thorough = is_near_end || dictionary.len() <= FEW;
     let sought = (0..).zip(dictionary.iter()).take(if is_thorough { usize::MAX } else { SOUGHT });
     let labels = sought.filter(|(_, text)| (is_thorough || text.len() <= SHORT) && is_label(text));
     labels.map(|(code, _)| code).collect()
@@ -126,9 +133,12 @@ impl Label {
     fn all_in(columns: &[&Cells], column: usize) -> Vec<Label> {
         let Cells::Texts(texts) = columns[column] else { return Vec::new() };
         let codes = label_codes(texts);
+        if codes.is_empty() {
+            return Vec::new();
+        }
         let mut labels: Vec<Label> =
             codes.iter().map(|_| Label { column, rows: Vec::new() }).collect();
-        for (row, code) in texts.codes().iter().enumerate().filter(|_| !codes.is_empty()) {
+        for (row, code) in texts.codes().iter().enumerate() {
             codes.binary_search(code).into_iter().for_each(|at| labels[at].rows.push(row));
         }
         labels.retain(|label| !label.rows.is_empty());
