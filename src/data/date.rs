@@ -141,10 +141,12 @@ pub fn write(out: &mut String, moment: f64) {
 /// What `Display` would write for a year from 1 to 9999, several times sooner.
 fn write_day(out: &mut String, civil: DateTime) -> std::fmt::Result {
     let [year, month, day] = [civil.year(), civil.month().into(), civil.day().into()];
-    let digit = |number: i16| char::from(b'0' + (number % 10) as u8);
-    out.extend([year / 1000, year / 100, year / 10, year].map(digit));
-    out.extend(['-', digit(month / 10), digit(month), '-', digit(day / 10), digit(day)]);
-    Ok(())
+    let mut text = *b"0000-00-00";
+    for (at, pair) in [(0, year / 100), (2, year % 100), (5, month), (8, day)] {
+        text[at] += pair as u8 / 10;
+        text[at + 1] += pair as u8 % 10;
+    }
+    out.write_str(str::from_utf8(&text).map_err(|_| std::fmt::Error)?)
 }
 
 /// By strftime's codes.

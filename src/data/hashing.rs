@@ -112,7 +112,9 @@ impl Index {
 
     #[cold]
     fn grow(&mut self) {
-        let old = std::mem::replace(self, Index::with_room(self.count));
+        const SMALL: usize = 1 << 12;
+        let room = if self.count < SMALL { 2 * self.count } else { self.count };
+        let old = std::mem::replace(self, Index::with_room(room));
         for slot in old.slots.iter().filter(|slot| slot.position != VACANT) {
             self.find_or_add(slot.hash, slot.position as usize, |_| false);
         }

@@ -55,19 +55,27 @@ pub fn power(base: f64, exponent: f64) -> f64 {
 }
 
 /// Appends the shortest spelling that reads back as the same number.
+#[inline]
 pub fn write_exact(out: &mut String, number: f64) {
+    match whole(number) {
+        // Counts and codes are mostly short, and copying a few bytes would cost a call.
+        Some(digit @ 0..10) => out.push(char::from(b'0' + digit as u8)),
+        Some(integer) => out.push_str(itoa::Buffer::new().format(integer)),
+        None => write_fraction(out, number),
+    }
+}
+
+/// Or whatever else is no whole number.
+fn write_fraction(out: &mut String, number: f64) {
     use std::fmt::Write;
     let size = number.abs();
     // Writing to a `String` cannot fail.
-    let _ = match whole(number) {
-        Some(integer) => out.write_str(itoa::Buffer::new().format(integer)),
-        None if number.is_nan() => out.write_str("missing"),
+    let _ = match size {
+        _ if number.is_nan() => out.write_str("missing"),
         // The next arm's spelling, but sooner. Past this range the two lay digits out differently.
-        None if (1e-4..MAX_WHOLE).contains(&size) => {
-            out.write_str(zmij::Buffer::new().format_finite(number))
-        }
-        None if size.is_infinite() || (1e-4..1e16).contains(&size) => write!(out, "{number}"),
-        None => out.write_str(&pad_exponent(&format!("{number:e}"))),
+        1e-4..MAX_WHOLE => out.write_str(zmij::Buffer::new().format_finite(number)),
+        1e-4..1e16 | f64::INFINITY => write!(out, "{number}"),
+        _ => out.write_str(&pad_exponent(&format!("{number:e}"))),
     };
 }
 

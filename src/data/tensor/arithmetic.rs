@@ -10,6 +10,7 @@ use crate::data::{Cells, Kind, Result, Text, Texts, number};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
 use crate::kernels::linalg::products;
+use crate::kernels::simd::vectorized;
 use crate::syntax::{Arithmetic, Diagnostic, error};
 
 /// Binds `$function` to the operator's function on two numbers, so that `$body` is compiled once for
@@ -102,7 +103,11 @@ pub fn combine(
 
 /// `function` of each number.
 pub fn map(tensor: Rc<Tensor>, function: impl Fn(f64) -> f64 + Sync) -> Result<Tensor> {
-    map_runs(tensor, &|run| run.iter_mut().for_each(|x| *x = function(*x)))
+    map_runs(tensor, &|run| {
+        vectorized!(_ => for x in run {
+            *x = function(*x);
+        })
+    })
 }
 
 /// The same, for a function that changes many numbers at once.

@@ -57,6 +57,10 @@ impl Run {
         (0..self.len()).map(|position| self.get(position))
     }
 
+    pub fn end_to_end(&self) -> &str {
+        &self.text
+    }
+
     #[inline(always)]
     fn get(&self, position: usize) -> &str {
         let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);

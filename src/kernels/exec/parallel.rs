@@ -54,6 +54,16 @@ pub fn filled<T: Copy + Send + Sync>(value: T, count: usize) -> Vec<T> {
     collect_blocks(count, BLOCK, |block| block.map(move |_| value), |_| ())
 }
 
+/// The parts' bytes end to end.
+pub fn concat(parts: &[impl AsRef<[u8]> + Sync]) -> Vec<u8> {
+    let sizes: Vec<usize> = parts.iter().map(|part| part.as_ref().len()).collect();
+    let mut bytes = filled(0, sizes.iter().sum());
+    let is_large = bytes.len() >= PARALLEL_WORK;
+    let mut places: Vec<&mut [u8]> = cut(&mut bytes, &sizes).collect();
+    share_out(&mut places, 1, is_large, &|at, place| place[0].copy_from_slice(parts[at].as_ref()));
+    bytes
+}
+
 /// The items that `make` gives for each block of `size` positions below `count`, one for each
 /// position. `revise` then has the block while it is in the cache.
 #[allow(unsafe_code)]

@@ -12,8 +12,10 @@ use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::exec::parallel::par_map;
 use crate::kernels::simd::{dot, vectorized};
 
-/// Below this many multiplications, waking a second thread costs more than it saves.
+/// Below this many multiplications with a vector, waking a second thread costs more than it saves.
 const PARALLEL_WORK: usize = 1 << 19;
+/// So many columns cost no more than one, since each cell that is fetched serves them all.
+const REUSE: usize = 8;
 /// The longest side of one thread's part of a result, and the terms that are added to it at a time.
 /// A larger part copies its operands less often.
 const TILE: usize = 1024;
@@ -72,7 +74,7 @@ pub fn multiply(
     monitor: &dyn Monitor,
 ) -> Result<Array2<f64>, Halt> {
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
-    if a.len().saturating_mul(b.ncols()) < PARALLEL_WORK {
+    if a.len().saturating_mul(b.ncols().div_ceil(REUSE)) < PARALLEL_WORK {
         return add_product(out.view_mut(), a, b, monitor).map(|()| out);
     }
     if a.ncols() > 16 * a.nrows().max(b.ncols()) {
@@ -145,7 +147,11 @@ fn add_few<S: Simd, const ROWS: usize>(
     out: &mut [f64],
 ) {
     let (width, lanes) = (out.len(), S::f64s::LEN);
-    let rows: [&[f64]; ROWS] = std::array::from_fn(|row| &cells[row * width..][..width]);
+    // `array::from_fn` would stay a call.
+    let mut rows = [&cells[..0]; ROWS];
+    for (index, row) in rows.iter_mut().enumerate() {
+        *row = &cells[index * width..][..width];
+    }
     let mut at = 0;
     while at + lanes <= width {
         let mut sum = S::f64s::from_slice(simd, &out[at..at + lanes]);

@@ -26,6 +26,7 @@ impl Value {
     }
 
     /// Appends what showing the value prints.
+    #[inline]
     pub fn write_text(&self, out: &mut String) {
         match self.plain() {
             Value::Text(text) => out.push_str(text),

@@ -138,12 +138,20 @@ pub fn inside_quotes(raw: &str) -> Option<&str> {
 
 /// What a trimmed cell says. Quotes keep its spaces.
 pub fn content(raw: &str) -> Cow<'_, str> {
+    match unquoted(raw) {
+        Cow::Borrowed(text) => joined(text),
+        Cow::Owned(text) => joined(&text).into_owned().into(),
+    }
+}
+
+/// `content`, for a cell that has nothing to be joined.
+#[inline]
+pub fn unquoted(raw: &str) -> Cow<'_, str> {
     match inside_quotes(raw) {
         Some(inside) if memchr::memchr(b'"', inside.as_bytes()).is_some() => {
-            joined(inside).replace("\"\"", "\"").into()
+            inside.replace("\"\"", "\"").into()
         }
-        Some(inside) => joined(inside),
-        None => joined(raw),
+        inside => inside.unwrap_or(raw).into(),
     }
 }
 

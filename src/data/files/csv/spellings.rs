@@ -6,13 +6,14 @@ use foldhash::HashMap;
 
 use super::blocks::Block;
 use super::guard;
-use super::records::{Span, content, trimmed};
+use super::records::{Span, trimmed, unquoted};
 use crate::data::files::ReadOptions;
-use crate::data::{Run, Texts};
+use crate::data::files::encoding::joined;
+use crate::data::{Run, Texts, composed};
 use crate::kernels::exec::parallel::cut;
 
 /// Once a block has had this many distinct cells with hardly a repeat, it stops looking for repeats.
-const TRIAL: usize = 1024;
+const TRIAL: usize = 896;
 /// The entry of a bare `NA`, until the other cells have shown what it means.
 const BARE_NA: u32 = Texts::MISSING - 1;
 
@@ -50,22 +51,29 @@ impl<'a> Gatherer<'a> {
     }
 
     pub fn finish(self) -> Run {
-        self.run.tightened()
+        // One look at all the texts is much quicker than one at each.
+        if let Cow::Borrowed(_) = composed(self.run.end_to_end()) {
+            return self.run.tightened();
+        }
+        let mut run = Run::default();
+        self.run.iter().for_each(|text| _ = run.push(&joined(text)));
+        run.tightened()
     }
 }
 
 /// Gives the cell's entry.
 fn add(run: &mut Run, raw: &str, is_quoted_as_text: bool, options: &ReadOptions) -> u32 {
     let raw = trimmed(raw);
-    let text = match content(raw) {
+    let text = match unquoted(raw) {
         text if options.guard == Some(false) => text,
         Cow::Borrowed(text) => guard::remove(text).into(),
         text if text.starts_with('\'') => guard::remove(&text).to_owned().into(),
         text => text,
     };
+    let is_marker = !options.missing_values.is_empty() && options.calls_missing(&joined(&text));
     let is_empty = if is_quoted_as_text { raw.is_empty() } else { text.is_empty() };
     match raw {
-        _ if is_empty || raw == "#N/A" || options.calls_missing(&text) => Texts::MISSING,
+        _ if is_empty || raw == "#N/A" || is_marker => Texts::MISSING,
         "NA" if is_quoted_as_text => Texts::MISSING,
         "NA" => BARE_NA,
         _ => run.push(&text),

@@ -17,6 +17,7 @@ use crate::data::parse::dates::is_year_dot_month;
 use crate::data::parse::numbers::{Mark, write_number};
 use crate::data::{Cells, Result, Table, Texts, date};
 use crate::kernels::exec::monitor::{Monitor, Unwatched};
+use crate::kernels::exec::parallel;
 use crate::syntax::error;
 
 const BLOCK_CELLS: usize = 1 << 15;
@@ -55,11 +56,15 @@ pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Re
     if rows > 0 && needs_mark(table, &columns, &parts) {
         parts[0] = parts[0].trim_end_matches('\n').to_owned() + "\r\n";
     }
-    let needs_bom = || encoding != UTF_8 || !parts.iter().all(|part| part.is_ascii());
+    let needs_bom =
+        || encoding != UTF_8 || !parts[0].is_ascii() || !columns.iter().all(Column::is_ascii);
     if options.bom.unwrap_or_else(|| is_unicode && needs_bom()) {
         parts[0].insert(0, '\u{FEFF}');
     }
-    encoding::encode(parts.concat(), encoding)
+    match encoding == UTF_8 {
+        true => Ok(parallel::concat(&parts)),
+        false => encoding::encode(parts.concat(), encoding),
+    }
 }
 
 fn header(table: &Table, columns: &[Column], is_guarded: bool) -> String {
@@ -140,6 +145,11 @@ impl<'a> Column<'a> {
 
     fn is_quoted_as_text(&self) -> bool {
         matches!(self, Column::Texts { is_quoted_as_text: true, .. })
+    }
+
+    fn is_ascii(&self) -> bool {
+        let Column::Texts { spellings, .. } = self else { return true };
+        spellings.iter().all(|text| text.is_ascii())
     }
 
     /// Whether its numbers would pass for months, or its quotes for strays.
