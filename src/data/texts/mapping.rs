@@ -1,6 +1,6 @@
 //! Working on every cell of a column: once for each distinct text where there is a dictionary.
 
-use super::{Run, TEXT_COST, Texts, number_in_turn};
+use super::{Pool, Run, TEXT_COST, Texts, number_in_turn};
 use crate::data::{Names, Text, hashing};
 use crate::kernels::exec::{interrupt, parallel};
 
@@ -50,7 +50,7 @@ impl Texts {
         cost: usize,
         start: impl Fn() -> F + Sync,
     ) -> Vec<T> {
-        if let Some(pool) = self.uncoded_pool() {
+        if let Some(pool) = self.pool_without_repeats() {
             return parallel::map_with(&self.entries, cost, start, |convert, &entry| {
                 pool.get(entry).map_or_else(|| missing.clone(), convert)
             });
@@ -79,7 +79,9 @@ impl Texts {
         cost: usize,
         start: impl Fn() -> F + Sync,
     ) -> Texts {
-        let Some(pool) = self.uncoded_pool() else { return self.rewrite_dictionary(cost, start) };
+        let Some(pool) = self.pool_without_repeats() else {
+            return self.rewrite_dictionary(cost, start);
+        };
         let parts: Vec<&[u32]> = self.entries.chunks(RUN).collect();
         let rewritten = |write: &mut F, entries: &&[u32]| {
             let mut run = Run::default();
@@ -91,6 +93,11 @@ impl Texts {
             parallel::map_with(&parts, cost * RUN, start, rewritten);
         let sizes: Vec<usize> = entries.iter().map(Vec::len).collect();
         Texts::of_runs(entries.concat(), &sizes, runs)
+    }
+
+    /// Only then is working on each cell no more than working on each distinct text.
+    fn pool_without_repeats(&self) -> Option<&Pool> {
+        self.uncoded_pool().map(AsRef::as_ref).filter(|pool| 2 * pool.len() >= self.len())
     }
 
     fn rewrite_dictionary<F: FnMut(&str, &mut String) -> bool>(

@@ -1,5 +1,5 @@
 //! Text cells, coded against a dictionary so that each distinct text is stored and worked on once.
-//! Where a file's texts mostly differ, they stay in a pool until something needs that dictionary.
+//! Where a file has very many texts, they stay in a pool until something needs that dictionary.
 
 mod mapping;
 mod order;
@@ -21,6 +21,8 @@ use crate::kernels::exec::{interrupt, parallel, room};
 pub const TEXT_COST: usize = 8;
 /// A dictionary of so many texts costs next to nothing.
 const FEW: usize = 256;
+/// Nor does that of a pool whose every text serves so many cells.
+const REPEATS: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Texts {
@@ -82,7 +84,8 @@ impl Texts {
     pub fn of_runs(mut entries: Vec<u32>, sizes: &[usize], runs: Vec<Run>) -> Self {
         let has_long_run = runs.iter().any(|run| run.len() > FEW);
         let pool = Pool::new(runs);
-        let coding = (!has_long_run || 2 * pool.len() < entries.len()).then(|| pool.code_all());
+        let coding =
+            (!has_long_run || REPEATS * pool.len() < entries.len()).then(|| pool.code_all());
         let work = TEXT_COST * entries.len();
         let renumber = |(run, part): (usize, &mut [u32])| {
             let first = pool.first_of(run);

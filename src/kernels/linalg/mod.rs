@@ -15,6 +15,7 @@ pub mod products;
 pub mod projection;
 mod qr;
 pub mod rough_gram;
+pub mod subspace;
 mod svd;
 mod symmetric;
 #[cfg(test)]

@@ -7,6 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::linalg::pivoted_qr::pivoted_qr;
 use crate::kernels::linalg::projection::Projection;
+use crate::kernels::linalg::subspace::leading_eigen;
 use crate::kernels::linalg::{self, Eigen, Svd, jacobi, tsqr};
 use crate::kernels::stats::descriptive::ROUNDING;
 use crate::kernels::stats::moments::{self, Centred, Sample};
@@ -113,7 +114,7 @@ fn from_products(
     let columns = Columns::new(moments.means, covariance.diag().to_owned(), settings.scale);
     covariance *= &columns.factors;
     covariance *= &columns.factors.view().insert_axis(Axis(1));
-    let mut eigen = linalg::eigen(covariance.view())?;
+    let mut eigen = leading_eigen(covariance.view(), settings.components)?;
     // Among standardised columns, a variance that is lost in the rounding is as good as none.
     if settings.scale || columns.are_resolved(&eigen.values, settings.components) {
         let rounding = (x.ncols() as f64 * f64::EPSILON).max(ROUNDING) * eigen.values[0];

@@ -110,7 +110,7 @@ fn label_codes(texts: &Texts) -> Vec<u32> {
     let rows = texts.len();
     let mut ends = (0..rows.min(END_ROWS)).flat_map(|row| [row, rows - 1 - row]);
     let is_near_end = ends.any(|row| texts.str_at(row).is_some_and(is_label));
-    // Without a dictionary most texts differ, so these rows have as many as are sought.
+    // Without a dictionary the texts are very many, so these rows have about as many as are sought.
     let mut early = (0..rows.min(4 * SOUGHT)).filter_map(|row| texts.str_at(row));
     let is_short_label = |text: &str| text.len() <= SHORT && is_label(text);
     if !is_near_end && !texts.has_dictionary() && !early.any(is_short_label) {

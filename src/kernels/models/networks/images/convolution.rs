@@ -149,6 +149,7 @@ impl<T: Real> Convolver<T> {
         self.geometry.for_each_copy(|to, from| self.padded[to].copy_from_slice(&image[from]));
     }
 
+    /// The bands must come in order.
     pub fn write_sums(&self, band: Range<usize>, sums: &mut [T]) {
         let (width, places) = (self.filters(), &self.filter_rows);
         let left =

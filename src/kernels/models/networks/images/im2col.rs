@@ -32,6 +32,7 @@ pub(super) struct Product<'a, T> {
 }
 
 impl<T: Real> Product<'_, T> {
+    /// The rows must lie end to end. The few cells after the last are overwritten too.
     pub fn write_to(&self, output: &mut [T]) {
         vectorized!(simd => self.run::<_, false>(simd, output));
     }
@@ -50,7 +51,8 @@ impl<T: Real> Product<'_, T> {
         if right.len() < read {
             right.to_mut().resize(read, T::zero());
         }
-        for column in (0..self.width).step_by(2 * lanes) {
+        // From the right, since the last strip spills into the start of the next row.
+        for column in (0..self.width).step_by(2 * lanes).rev() {
             if self.width - column > lanes {
                 self.strip::<S, ADDS, 6, 2>(simd, &right[column..], column, output);
             } else {
@@ -69,18 +71,27 @@ impl<T: Real> Product<'_, T> {
         output: &mut [T],
     ) {
         let lanes = Lanes::<T, S>::LEN;
-        let kept = (self.width - column).min(VECTORS * lanes);
+        let last_kept = (self.width - column - (VECTORS - 1) * lanes).min(lanes);
+        let numbers = Lanes::<T, S>::from_fn(simd, |lane| T::from_f64(lane as f64));
+        let is_kept = numbers.simd_lt(splat::<T, S>(simd, last_kept as f64));
         for (rows, places) in self.left.rows.chunks(ROWS).zip(self.places.chunks(ROWS)) {
-            let tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
-            if rows.len() == ROWS && kept == VECTORS * lanes {
-                // With its sizes known, the usual tile goes straight from the registers.
+            let mut tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
+            // Whole vectors are stored. Their spare lanes add nothing, or are written over later.
+            for sums in &mut tile {
+                sums[VECTORS - 1] = is_kept.select(sums[VECTORS - 1], splat::<T, S>(simd, 0.0));
+            }
+            if rows.len() == ROWS {
+                // With its size known, the usual tile goes straight from the registers.
                 for row in 0..ROWS {
-                    let cells = &mut output[places[row] + column..][..VECTORS * lanes];
-                    put::<T, S, ADDS, VECTORS>(simd, tile[row], cells);
+                    put::<T, S, ADDS, VECTORS>(
+                        simd,
+                        tile[row],
+                        &mut output[places[row] + column..],
+                    );
                 }
             } else {
                 for (sums, place) in tile.into_iter().zip(&places[..rows.len()]) {
-                    put::<T, S, ADDS, VECTORS>(simd, sums, &mut output[place + column..][..kept]);
+                    put::<T, S, ADDS, VECTORS>(simd, sums, &mut output[place + column..]);
                 }
             }
         }

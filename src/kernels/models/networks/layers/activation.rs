@@ -6,7 +6,7 @@ use fearless_simd_macros::simd;
 use crate::kernels::models::networks::lanes::{
     load, sigmoid, sigmoid_derivative, splat, starts, store, tanh, tanh_derivative,
 };
-use crate::kernels::simd::Real;
+use crate::kernels::simd::{Lanes, Real};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activation {
@@ -25,8 +25,12 @@ pub(super) fn forward<T: Real, S: Simd>(
     sums: &mut [T],
 ) {
     let zero = splat::<T, S>(simd, 0.0);
-    for row in sums.chunks_exact_mut(bias.len()) {
-        for at in starts::<T, S>(bias.len()) {
+    let bias: &[T] = match rows_as_one::<T, S>(bias.len(), sums.len()) {
+        1 => bias,
+        rows => &bias.repeat(rows),
+    };
+    for row in sums.chunks_mut(bias.len()) {
+        for at in starts::<T, S>(row.len()) {
             let sum = load(simd, row, at) + load(simd, bias, at);
             let value = match activation {
                 Activation::None => sum,
@@ -49,9 +53,40 @@ pub(super) fn backward<T: Real, S: Simd>(
     gradient: &mut [T],
     bias_gradient: &mut [T],
 ) {
+    let width = bias_gradient.len();
+    let rows = rows_as_one::<T, S>(width, gradient.len());
+    if rows == 1 {
+        return backward_by_rows(simd, activation, output, gradient, bias_gradient);
+    }
+    let mut totals = vec![T::zero(); rows * width];
+    backward_by_rows(simd, activation, output, gradient, &mut totals);
+    for row in totals.chunks_exact(width) {
+        bias_gradient.iter_mut().zip(row).for_each(|(total, &part)| *total += part);
+    }
+}
+
+/// Many short rows that end inside a vector are taken several at a time, so that they do not.
+#[inline(always)]
+fn rows_as_one<T: Real, S: Simd>(width: usize, cells: usize) -> usize {
+    let lanes = Lanes::<T, S>::LEN;
+    if !width.is_multiple_of(lanes) && width < 8 * lanes && cells >= 4 * lanes * width {
+        lanes
+    } else {
+        1
+    }
+}
+
+#[inline(always)]
+fn backward_by_rows<T: Real, S: Simd>(
+    simd: S,
+    activation: Activation,
+    output: &[T],
+    gradient: &mut [T],
+    bias_gradient: &mut [T],
+) {
     let (zero, width) = (splat::<T, S>(simd, 0.0), bias_gradient.len());
-    for (row, values) in gradient.chunks_exact_mut(width).zip(output.chunks_exact(width)) {
-        for at in starts::<T, S>(width) {
+    for (row, values) in gradient.chunks_mut(width).zip(output.chunks(width)) {
+        for at in starts::<T, S>(row.len()) {
             let (outer, value) = (load(simd, row, at), load(simd, values, at));
             let inner = match activation {
                 Activation::None => outer,
