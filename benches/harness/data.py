@@ -45,6 +45,14 @@ def labelled(random: Generator, job: Job) -> Data:
     return {"x": x, "label": label, "amount": x @ centres[0] + random.normal(size=n)}
 
 
+def curved(random: Generator, job: Job) -> Data:
+    """An amount with bends, a step and an interaction, in two halves: to learn from, and fresh."""
+    x = random.normal(size=(2, job["n"], job["width"]))
+    a, b, c, d = np.moveaxis(x[..., :4], -1, 0)
+    amount = np.sin(2 * a) + b * c + (d > 0.5) + random.normal(size=a.shape)
+    return {"x": x[0], "amount": amount[0], "fresh_x": x[1], "fresh_amount": amount[1]}
+
+
 def labelled_file(random: Generator, job: Job) -> Data:
     made = labelled(random, job)
     table = pd.DataFrame(made["x"]).round(4).add_prefix("x")

@@ -38,6 +38,7 @@ class Workload:
 PEER_NAMES = {
     "cpython": "CPython",
     "faiss": "Faiss",
+    "lightgbm": "LightGBM",
     "lua": "Lua",
     "numpy": "NumPy",
     "onedal": "oneDAL",
@@ -50,6 +51,7 @@ PEER_NAMES = {
 
 RESULT = Quality("result", "same", 1e-8)
 ACCURACY = Quality("accuracy", "high", 0.005)
+HELD_OUT = Quality("held-out squared error", "low", 0.05)
 TRAINED = Quality("loss", "same", 0.02)
 
 # fmt: off
@@ -68,12 +70,25 @@ WORKLOADS = {
     "records": Workload(
         "Records and texts", "records", None,
         {"n": 1000}, {"n": 500_000}, "cpython lua", RESULT),
+    "page": Workload(
+        "Growing a text", "page", None, {"n": 1000}, {"n": 1_000_000}, "cpython", RESULT),
     "csv": Workload(
         "`read_csv`", "csv", "orders_file",
         {"n": 800}, {"n": 1_500_000}, "pandas polars", RESULT),
     "csv_ids": Workload(
         "`read_csv`, every text distinct", "csv", "ids_file",
         {"n": 800}, {"n": 1_000_000}, "pandas polars", RESULT),
+    "parquet": Workload(
+        "`read_parquet`", "parquet", "orders",
+        {"n": 800}, {"n": 4_000_000}, "pandas polars", RESULT),
+    "write": Workload(
+        "`write_csv`", "write", "orders", {"n": 800}, {"n": 500_000}, "pandas polars", RESULT),
+    "patterns": Workload(
+        "`extract` and `upper` on a column", "patterns", "sales",
+        {"n": 800}, {"n": 500_000}, "pandas polars", RESULT),
+    "windows": Workload(
+        "`mutate` by groups", "windows", "orders",
+        {"n": 800}, {"n": 2_000_000}, "pandas polars", RESULT),
     "groups": Workload(
         "`summarize` by groups", "groups", "orders",
         {"n": 800}, {"n": 5_000_000}, "pandas polars", RESULT),
@@ -90,10 +105,22 @@ WORKLOADS = {
         "Gradient descent, written out", "descent", "labelled",
         {"n": 200, "width": 5, "steps": 200}, {"n": 40_000, "width": 40, "steps": 200},
         "numpy", RESULT),
+    "bootstrap": Workload(
+        "`bootstrap` of a median", "bootstrap", "vectors",
+        {"n": 200, "times": 2000}, {"n": 10_000, "times": 2000},
+        "scipy", Quality("standard error", "same", 0.1)),
     "regress": Workload(
         "`regress`", "regress", "labelled",
         {"n": 300, "width": 6}, {"n": 300_000, "width": 40},
         "statsmodels sklearn onedal", Quality("squared error", "low", 1e-8)),
+    "lasso": Workload(
+        "`regress`, choosing a lasso", "lasso", "labelled",
+        {"n": 300, "width": 12}, {"n": 20_000, "width": 200},
+        "sklearn", Quality("squared error", "low", 0.03)),
+    "glm": Workload(
+        "`glm`, Poisson", "glm", "labelled",
+        {"n": 300, "width": 6}, {"n": 200_000, "width": 25},
+        "statsmodels sklearn", Quality("squared error", "same", 1e-4)),
     "logistic": Workload(
         "`logistic`", "logistic", "labelled",
         {"n": 300, "width": 6, "classes": 2}, {"n": 400_000, "width": 40, "classes": 2},
@@ -118,6 +145,22 @@ WORKLOADS = {
         "`tree`", "tree", "labelled",
         {"n": 300, "width": 6, "depth": 4}, {"n": 50_000, "width": 16, "depth": 10},
         "sklearn", ACCURACY),
+    "forest": Workload(
+        "`forest`", "forest", "curved",
+        {"n": 400, "width": 6, "trees": 100}, {"n": 20_000, "width": 15, "trees": 40},
+        "sklearn onedal", HELD_OUT),
+    "boost": Workload(
+        "`boost`", "boost", "curved",
+        {"n": 400, "width": 6, "trees": 50}, {"n": 200_000, "width": 25, "trees": 100},
+        "lightgbm sklearn", HELD_OUT),
+    "boosted": Workload(
+        "`predict` of `boost`", "boosted", "curved",
+        {"n": 400, "width": 6, "trees": 50}, {"n": 100_000, "width": 15, "trees": 100},
+        "lightgbm sklearn", HELD_OUT),
+    "contributions": Workload(
+        "`contributions` of `boost`", "contributions", "curved",
+        {"n": 400, "width": 6, "trees": 50}, {"n": 3000, "width": 15, "trees": 100},
+        "lightgbm", Quality("mean size", "same", 0.1)),
     "pca": Workload(
         "`pca`", "pca", "labelled",
         {"n": 300, "width": 12, "k": 3}, {"n": 60_000, "width": 400, "k": 10},

@@ -37,5 +37,15 @@ def records(job: Job) -> Task[float]:
     return Task(work, float)
 
 
+def page(job: Job) -> Task[str]:
+    def work() -> str:
+        text = ""
+        for i in range(job["n"]):
+            text += f"{i},shop{i % 500}\n"
+        return text
+
+    return Task(work, len)
+
+
 def _fibonacci(n: int) -> int:
     return n if n < 2 else _fibonacci(n - 1) + _fibonacci(n - 2)

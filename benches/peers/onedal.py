@@ -13,6 +13,7 @@ _patched = importlib.import_module("peers.sklearn")
 
 logistic, svm, knn = _patched.logistic, _patched.svm, _patched.knn
 pca, kmeans, dbscan = _patched.pca, _patched.kmeans, _patched.dbscan
+forest = _patched.forest
 
 
 def regress(_: Job) -> Task[Any]:

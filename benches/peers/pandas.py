@@ -13,6 +13,37 @@ def csv(job: Job) -> Task[Any]:
     return Task(lambda: pd.read_csv("rows.csv", **options), lambda t: t.price.sum())
 
 
+def parquet(_: Job) -> Task[Any]:
+    return Task(
+        lambda: pd.read_parquet("t.parquet", dtype_backend="pyarrow"), lambda t: t.price.sum()
+    )
+
+
+def write(_: Job) -> Task[Any]:
+    t = _orders()
+    return Task(
+        lambda: t.to_csv("out.csv", index=False), lambda _: pd.read_csv("out.csv").price.sum()
+    )
+
+
+def patterns(_: Job) -> Task[Any]:
+    note = pd.read_parquet("t.parquet", dtype_backend="pyarrow").note.str
+    return Task(
+        lambda: (note.extract(" (?P<word>a[a-h]+)").word, note.upper()),
+        lambda made: made[0].isna().sum() + made[1].str.startswith("B").sum(),
+    )
+
+
+def windows(_: Job) -> Task[Any]:
+    t = _orders()
+
+    def work() -> Any:
+        shops = t.groupby("shop", sort=False)
+        return t.price / shops.price.transform("sum"), shops.units.cumsum()
+
+    return Task(work, lambda made: (made[0] * made[1]).sum())
+
+
 def groups(_: Job) -> Task[Any]:
     t = _orders()
     return Task(

@@ -7,6 +7,7 @@ from sklearn import (
     cluster,
     decomposition,
     discriminant_analysis,
+    ensemble,
     linear_model,
     metrics,
     neighbors,
@@ -17,6 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from harness.job import Job
 from harness.timing import Task
+from peers.held_out import fitting, predicting
 
 set_config(assume_finite=True)
 
@@ -29,6 +31,16 @@ def regress(_: Job) -> Task[Any]:
 def least_squares(model: Any) -> Task[Any]:
     x, amount = np.load("x.npy"), np.load("amount.npy")
     return Task(lambda: model.fit(x, amount), lambda m: np.mean((m.predict(x) - amount) ** 2))
+
+
+def lasso(_: Job) -> Task[Any]:
+    return least_squares(linear_model.LassoCV(cv=10, eps=0.01))
+
+
+def glm(_: Job) -> Task[Any]:
+    x, count = _labelled()
+    model = linear_model.PoissonRegressor(alpha=0, solver="newton-cholesky")
+    return Task(lambda: model.fit(x, count), lambda m: np.mean((m.predict(x) - count) ** 2))
 
 
 def logistic(_: Job) -> Task[Any]:
@@ -51,6 +63,19 @@ def svm(_: Job) -> Task[Any]:
 
 def tree(job: Job) -> Task[Any]:
     return _classifier(DecisionTreeClassifier(max_depth=job["depth"], random_state=0))
+
+
+def forest(job: Job) -> Task[Any]:
+    options = {"max_features": job["width"] // 3, "min_samples_leaf": 5, "random_state": 0}
+    return fitting(ensemble.RandomForestRegressor(job["trees"], n_jobs=job.threads, **options))
+
+
+def boost(job: Job) -> Task[Any]:
+    return fitting(_booster(job))
+
+
+def boosted(job: Job) -> Task[Any]:
+    return predicting(_booster(job))
 
 
 def knn(job: Job) -> Task[Any]:
@@ -83,6 +108,10 @@ def dbscan(job: Job) -> Task[Any]:
     x, jobs = np.load("x.npy"), job.threads if job["n"] > 10_000 else None
     model = cluster.DBSCAN(0.5, min_samples=8, n_jobs=jobs)
     return Task(lambda: model.fit_predict(x), lambda labels: np.sum(labels < 0) + labels.max())
+
+
+def _booster(job: Job) -> Any:
+    return ensemble.HistGradientBoostingRegressor(max_iter=job["trees"], early_stopping=False)
 
 
 def _labelled() -> tuple[Any, Any]:

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from statsmodels.genmod.families import Poisson
+from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
 from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.holtwinters import ExponentialSmoothing
@@ -15,6 +17,14 @@ from peers.series import each
 def regress(_: Job) -> Task[Any]:
     x, amount = np.insert(np.load("x.npy"), 0, 1, axis=1), np.load("amount.npy")
     return Task(lambda: OLS(amount, x, hasconst=True).fit(method="qr"), lambda m: m.ssr / len(x))
+
+
+def glm(_: Job) -> Task[Any]:
+    x, count = np.insert(np.load("x.npy"), 0, 1, axis=1), np.load("label.npy")
+    return Task(
+        lambda: GLM(count, x, Poisson(), hasconst=True).fit(),
+        lambda m: np.mean(m.resid_response**2),
+    )
 
 
 def arima(_: Job) -> Task[float]:
