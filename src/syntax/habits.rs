@@ -67,6 +67,9 @@ pub(super) fn hint_for_token(
         {
             "a block goes in braces, not after a colon: `if x > 0 { … }`"
         }
+        (_, ":") if kind(before) == Some(Token::Name) && text(before.wrapping_sub(1)) == "," => {
+            "an argument is named with `=`, as in `k = 3`; a run of numbers is written `range(1, 11)`"
+        }
         (_, ":") if follows_operand => "a run of numbers is written `range(1, 11)`",
         (_, "if") if follows_operand => "a choice is written `if condition { a } else { b }`",
         (_, "=") if line_has("if") || line_has("while") => "to compare, write `==`",
