@@ -360,7 +360,7 @@ impl Cells {
 
     /// Each cell moved `steps` places on, with missing cells in the places left.
     pub fn lagged(&self, steps: i64) -> Cells {
-        let kept = self.len().saturating_sub(steps.unsigned_abs() as usize);
+        let kept = (self.len() as u64).saturating_sub(steps.unsigned_abs()) as usize;
         rearranged!(self, |cells, missing| {
             let mut lagged = room::filled(missing, cells.len());
             match steps > 0 {

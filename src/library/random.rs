@@ -52,7 +52,7 @@ pub fn builtins() -> Vec<Builtin> {
 }
 
 fn seed(call: &mut Call) -> Result<()> {
-    call.machine.random = Random::new(call.get::<usize>("n")? as u64);
+    call.machine.random = Random::new(call.get("n")?);
     Ok(())
 }
 
@@ -86,7 +86,7 @@ fn integers(call: &mut Call) -> Result<Tensor> {
     if high <= low {
         return Err(call.wrong("high", "a whole number above `low`"));
     }
-    draw(call, |random| (low + random.below((high - low) as usize) as i64) as f64)
+    draw(call, |random| (low + random.below_wide(high.abs_diff(low)) as i64) as f64)
 }
 
 fn shuffle(call: &mut Call) -> Result<Value> {

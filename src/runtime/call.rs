@@ -235,8 +235,8 @@ impl Call<'_> {
 
     /// A stream of its own if `seed` was given, otherwise one drawn from the script's.
     pub fn random(&mut self) -> Result<Random> {
-        Ok(match self.optional("seed", Call::get::<usize>)? {
-            Some(seed) => Random::new(seed as u64).fork(),
+        Ok(match self.optional("seed", Call::get)? {
+            Some(seed) => Random::new(seed).fork(),
             None => self.machine.random.fork(),
         })
     }

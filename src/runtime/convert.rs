@@ -38,6 +38,7 @@ macro_rules! payload {
 conversions! {
     f64, "a number", |value| payload!(value, Number).map(|number| number.get());
     i64, "a whole number", |value| number::whole(f64::from_value(value)?);
+    u64, "a whole number from 0 up", |value| i64::from_value(value)?.try_into().ok();
     usize, "a whole number from 0 up", |value| i64::from_value(value)?.try_into().ok();
     bool, "`true` or `false`", |value| matches!(value, Value::True | Value::False).then_some(matches!(value, Value::True));
     Text, "a text", |value| payload!(value, Text);

@@ -18,6 +18,13 @@ test("a regression has the figures that R gives, and the prompt its variables", 
   await expect(mls.log).toContainText("21.781");
 });
 
+test("whole numbers past 32 bits mean what they do in the installed program", async ({ mls }) => {
+  await mls.visit();
+  await mls.run("text(integers(1, high = 1e15, seed = 1e12)[0])\n[7, 8][2^32]");
+  await expect(mls.results.locator(".mls")).toHaveText("795943350919533");
+  await expect(mls.results.locator("#_error")).toContainText("out of range");
+});
+
 test("statements run one by one from the cursor", async ({ mls }) => {
   await mls.visit();
   await mls.write('낱말 = [\n  20,\n  22,\n]\n# Then:\nsum(낱말) * 100\nerror("too far")');

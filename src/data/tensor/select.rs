@@ -40,8 +40,8 @@ pub fn position(index: f64, length: usize) -> Result<usize> {
 #[inline(always)]
 pub fn position_within(index: f64, length: usize) -> Option<usize> {
     let whole = index as i64;
-    let position = if whole < 0 { whole.saturating_add(length as i64) } else { whole } as usize;
-    (whole as f64 == index && position < length).then_some(position)
+    let position = if whole < 0 { whole.saturating_add(length as i64) } else { whole } as u64;
+    (whole as f64 == index && position < length as u64).then_some(position as usize)
 }
 
 #[cold]

@@ -47,12 +47,16 @@ impl Random {
 
     /// Uniform on `0..bound`, without bias (Lemire's method). `bound` must be positive.
     pub fn below(&mut self, bound: usize) -> usize {
-        let bound = bound as u64;
+        self.below_wide(bound as u64) as usize
+    }
+
+    /// `below`, for a bound that a browser's `usize` may not hold.
+    pub fn below_wide(&mut self, bound: u64) -> u64 {
         loop {
             let wide = u128::from(self.0.next_u64()) * u128::from(bound);
             let low = wide as u64;
             if low >= bound || low >= bound.wrapping_neg() % bound {
-                return (wide >> 64) as usize;
+                return (wide >> 64) as u64;
             }
         }
     }
