@@ -35,8 +35,9 @@ impl Texts {
 /// A radix sort by eight bytes at a time, from the end of the start that all share. It fetches a text
 /// once in each round, where a comparison would fetch two.
 fn sorted(distinct: &[Text]) -> Vec<Key> {
-    let shared = distinct.iter().fold(usize::MAX, |shared, text| {
-        text.bytes().zip(distinct[0].bytes()).take(shared).take_while(|(a, b)| a == b).count()
+    let first = distinct.first().map_or("", Text::as_str);
+    let shared = distinct.iter().fold(first.len(), |shared, text| {
+        text.bytes().zip(first.bytes()).take(shared).take_while(|(a, b)| a == b).count()
     });
     let mut keys = parallel::generate(distinct.len(), TEXT_COST, |position| {
         (digit(&distinct[position], shared), position as u32)

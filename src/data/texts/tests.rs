@@ -80,3 +80,8 @@ fn ranks_follow_the_code_points() {
         false => two[0].0 < two[1].0,
     }));
 }
+
+#[test]
+fn cells_that_are_all_missing_share_the_last_rank() {
+    assert_eq!(Texts::of::<&str>(&[None, None]).ranks(), (vec![0, 0], 1));
+}
