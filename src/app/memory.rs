@@ -65,6 +65,13 @@ pub fn set_last_resort(end: impl Fn() + Send + Sync + 'static) {
     LAST_RESORT.get_or_init(|| Box::new(end));
 }
 
+/// The allocator would give back a block of 32 MB as soon as it is freed, and a loop over long
+/// vectors would then spend half its time on getting fresh pages.
+pub fn keep_blocks_for_reuse() {
+    const LARGEST_KIB: std::ffi::c_long = 1 << 18;
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KIB);
+}
+
 /// Replaces the machine's limit.
 pub fn set_limit(bytes: f64) {
     LIMIT.get_or_init(|| bytes);

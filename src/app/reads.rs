@@ -80,14 +80,20 @@ pub fn list(path: &Path) -> Result<Option<Vec<(String, bool)>>> {
 fn read_in_parallel(file: &File, size: usize) -> io::Result<Vec<u8>> {
     use std::os::unix::fs::FileExt;
 
-    use rayon::prelude::*;
+    use crate::kernels::exec::shares::Shares;
+    use crate::kernels::exec::{interrupt, parallel};
     const PART: usize = 1 << 22;
-    let mut bytes = vec![0; size];
-    bytes.par_chunks_mut(PART).enumerate().try_for_each(|(index, part)| {
-        crate::kernels::exec::interrupt::checkpoint();
-        file.read_exact_at(part, (index * PART) as u64)
+    /// So many zeros are still in the cache when they are read over.
+    const STEP: usize = 1 << 17;
+    let sizes: Vec<usize> = parallel::blocks(size, PART).map(|part| part.len()).collect();
+    let mut bytes = Shares::new(&sizes);
+    parallel::par_map(bytes.each().enumerate(), size, |(index, mut share)| {
+        interrupt::checkpoint();
+        parallel::blocks(share.room_left(), STEP).try_for_each(|step| {
+            file.read_exact_at(share.grow(step.len(), 0), (index * PART + step.start) as u64)
+        })
     })?;
-    Ok(bytes)
+    Ok(bytes.join())
 }
 
 fn failure(path: &Path, cause: io::Error) -> Diagnostic {

@@ -60,8 +60,11 @@ pub fn parse_spelled(text: &str, mark: Mark) -> Option<Spelled> {
 }
 
 fn parse_ornamented(text: &str, mark: Mark) -> Option<Spelled> {
-    // Every currency's name is in capitals, so only `inf` starts with a small letter.
-    if text.starts_with(|first: char| first.is_ascii_lowercase() && first != 'i') {
+    // Only `inf` and the currencies start with a letter, which spares a column of words the rest.
+    let first = *text.as_bytes().first()?;
+    let leads = |currency: &&str| currency.as_bytes()[0] == first && text.starts_with(currency);
+    if first.is_ascii_alphabetic() && !matches!(first, b'i' | b'I') && !CURRENCIES.iter().any(leads)
+    {
         return None;
     }
     if text.contains(|character| ('０'..='９').contains(&character)) {

@@ -62,14 +62,27 @@ impl Run {
     }
 
     #[inline(always)]
-    fn get(&self, position: usize) -> &str {
+    pub fn get(&self, position: usize) -> &str {
         let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.text[start..self.ends[position]]
     }
 
-    /// Without the spare room that growing left.
+    /// Makes room for `count` more texts like those so far, but for `most` bytes at the most.
+    pub fn expect(&mut self, count: usize, most: usize) {
+        let bytes = (self.text.len() / self.len().max(1) + 1).saturating_mul(count);
+        self.text.reserve_exact(bytes.saturating_add(bytes / 16).min(most));
+        self.ends.reserve_exact(count);
+    }
+
+    /// Without the spare room that growing left, if that is much.
     pub fn tightened(self) -> Run {
-        self.clone()
+        let is_tight = |length: usize, capacity: usize| capacity - length <= length / 4;
+        let (text, ends) = (&self.text, &self.ends);
+        if is_tight(text.len(), text.capacity()) && is_tight(ends.len(), ends.capacity()) {
+            self
+        } else {
+            self.clone()
+        }
     }
 }
 

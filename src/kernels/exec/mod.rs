@@ -4,3 +4,4 @@ pub mod interrupt;
 pub mod monitor;
 pub mod parallel;
 pub mod room;
+pub mod shares;

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use rayon::prelude::*;
 
+use super::shares::Shares;
 use super::{interrupt, room};
 
 /// Below this many arithmetic steps, waking a second thread costs more than it saves.
@@ -57,11 +58,13 @@ pub fn filled<T: Copy + Send + Sync>(value: T, count: usize) -> Vec<T> {
 /// The parts' bytes end to end.
 pub fn concat(parts: &[impl AsRef<[u8]> + Sync]) -> Vec<u8> {
     let sizes: Vec<usize> = parts.iter().map(|part| part.as_ref().len()).collect();
-    let mut bytes = filled(0, sizes.iter().sum());
-    let is_large = bytes.len() >= PARALLEL_WORK;
-    let mut places: Vec<&mut [u8]> = cut(&mut bytes, &sizes).collect();
-    share_out(&mut places, 1, is_large, &|at, place| place[0].copy_from_slice(parts[at].as_ref()));
-    bytes
+    let mut bytes = Shares::new(&sizes);
+    let mut shares: Vec<_> = bytes.each().collect();
+    let is_large = sizes.iter().sum::<usize>() >= PARALLEL_WORK;
+    share_out(&mut shares, 1, is_large, &|at, share| {
+        share[0].extend(parts[at].as_ref().iter().copied())
+    });
+    bytes.join()
 }
 
 /// The items that `make` gives for each block of `size` positions below `count`, one for each

@@ -19,7 +19,9 @@ const REUSE: usize = 8;
 /// The longest side of one thread's part of a result, and the terms that are added to it at a time.
 /// A larger part copies its operands less often.
 const TILE: usize = 1024;
-const DEPTH: usize = 256;
+const DEPTH: usize = 512;
+/// faer's kernels take 12 or 24 columns at a time, and a remainder costs nearly as much.
+const KERNEL_COLUMNS: usize = 24;
 /// A result is cut into at least this many parts, if it has the rows for that.
 const TILES: usize = 8;
 
@@ -75,12 +77,12 @@ pub fn multiply(
 ) -> Result<Array2<f64>, Halt> {
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
     if a.len().saturating_mul(b.ncols().div_ceil(REUSE)) < PARALLEL_WORK {
-        return add_product(out.view_mut(), a, b, monitor).map(|()| out);
+        return write_product(out.view_mut(), a, b, monitor).map(|()| out);
     }
     if a.ncols() > 16 * a.nrows().max(b.ncols()) {
         return multiply_split_k(a, b, monitor);
     }
-    let columns = b.ncols().div_ceil(b.ncols().div_ceil(TILE));
+    let columns = b.ncols().div_ceil(b.ncols().div_ceil(TILE)).next_multiple_of(KERNEL_COLUMNS);
     let bands = TILES.div_ceil(b.ncols().div_ceil(columns)).min(a.nrows().div_ceil(64));
     let rows = a.nrows().div_ceil(bands.max(a.nrows().div_ceil(TILE)));
     let mut bands: Vec<_> = out.axis_chunks_iter_mut(Axis(0), rows).collect();
@@ -88,12 +90,12 @@ pub fn multiply(
         let parts = band.axis_chunks_iter_mut(Axis(1), columns);
         parts.zip(b.axis_chunks_iter(Axis(1), columns)).map(move |(part, b)| (part, a, b))
     });
-    par_map(tiles, usize::MAX, |(part, a, b)| add_product(part, a, b, monitor))?;
+    par_map(tiles, usize::MAX, |(part, a, b)| write_product(part, a, b, monitor))?;
     Ok(out)
 }
 
-/// `out += a @ b`, in steps short enough to be interrupted.
-fn add_product(
+/// `a @ b` over the zeros of `out`, in steps short enough to be interrupted.
+fn write_product(
     mut out: ArrayViewMut2<f64>,
     a: ArrayView2<f64>,
     b: ArrayView2<f64>,
@@ -111,8 +113,11 @@ fn add_product(
         }
     }
     let depth = DEPTH.max(TILE * TILE / out.len().max(1));
-    for (a, b) in a.axis_chunks_iter(Axis(1), depth).zip(b.axis_chunks_iter(Axis(0), depth)) {
-        multiply_add(out.view_mut(), a, b, 1.0);
+    let steps = a.axis_chunks_iter(Axis(1), depth).zip(b.axis_chunks_iter(Axis(0), depth));
+    for (step, (a, b)) in steps.enumerate() {
+        // A fresh page that is read before it is written has to be fetched from the system twice.
+        let multiply = if step == 0 { multiply_into } else { multiply_add };
+        multiply(out.view_mut(), a, b, 1.0);
         monitor.check()?;
     }
     Ok(())
@@ -178,7 +183,7 @@ fn multiply_split_k(
     let empty = || Array2::zeros((a.nrows(), b.ncols()));
     let parts = slices.into_par_iter().map(|(a, b)| {
         let mut part = empty();
-        add_product(part.view_mut(), a, b, monitor).map(|()| part)
+        write_product(part.view_mut(), a, b, monitor).map(|()| part)
     });
     Ok(parts.collect::<Result<Vec<_>, Halt>>()?.into_iter().fold(empty(), |sum, part| sum + part))
 }

@@ -1,5 +1,7 @@
 //! Cuts the rows of a file into blocks that threads can read apart, and finds rows again by position.
 
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 
 use super::records::{BadQuote, Source, Span};
@@ -7,7 +9,9 @@ use crate::data::Result;
 use crate::data::files::encoding::count_line_ends;
 use crate::kernels::exec::monitor::Monitor;
 
-const BLOCK_BYTES: usize = 1 << 19;
+/// Each block learns its columns' texts anew, so a large file has larger ones.
+const BLOCK_BYTES: RangeInclusive<usize> = 1 << 19..=1 << 21;
+const BLOCKS: usize = 64;
 const TAIL_BYTES: usize = 1 << 11;
 
 /// Whole records.
@@ -29,7 +33,7 @@ pub fn split(
     monitor: &dyn Monitor,
 ) -> Result<Vec<Block>> {
     let length = source.text.len();
-    let size = BLOCK_BYTES.max(width * 512);
+    let size = (length / BLOCKS).clamp(*BLOCK_BYTES.start(), *BLOCK_BYTES.end()).max(width * 512);
     let mut guesses = Vec::new();
     let mut at = start;
     while at < length {
@@ -66,7 +70,7 @@ pub fn after_line(text: &str, position: usize) -> usize {
 fn scan(source: Source, span: Span) -> std::result::Result<Block, BadQuote> {
     let bytes = &source.text.as_bytes()[span.clone()];
     let near_end = span.end.saturating_sub(TAIL_BYTES).max(span.start);
-    if memchr::memchr(b'"', bytes).is_none() {
+    if has_plain_quotes(bytes, source.separator) {
         let is_open = !matches!(bytes.last(), Some(b'\n' | b'\r'));
         let rows = count_line_ends(bytes) + usize::from(is_open);
         return Ok(Block { span, rows, tail: after_line(source.text, near_end) });
@@ -80,6 +84,29 @@ fn scan(source: Source, span: Span) -> std::result::Result<Block, BadQuote> {
         rows += 1;
     }
     Ok(Block { span: span.start..records.position(), rows, tail })
+}
+
+/// Whether any quotes are in pairs that start a cell and end on its line, so that lines are records.
+fn has_plain_quotes(bytes: &[u8], separator: u8) -> bool {
+    let (mut opened, mut closed) = (None, None);
+    for at in memchr::memchr_iter(b'"', bytes) {
+        if let Some(start) = opened.take() {
+            closed = Some(at);
+            if memchr::memchr2(b'\n', b'\r', &bytes[start..at]).is_some() {
+                return false;
+            }
+            continue;
+        }
+        // Straight after a closing quote, it is a doubled one.
+        let is_in_place = |before: usize| {
+            closed == Some(before) || [separator, b'\n', b'\r'].contains(&bytes[before])
+        };
+        if !at.checked_sub(1).is_none_or(is_in_place) {
+            return false;
+        }
+        opened = Some(at);
+    }
+    opened.is_none()
 }
 
 /// Where each of the last `count` rows starts, or all the rows if there are fewer.

@@ -3,7 +3,6 @@
 //! Plain numbers and ISO dates are converted on the spot. Of any other column only the spellings
 //! are gathered, and `kinds` decides later what those mean.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::blocks::{Block, each, is_worth_threads};
@@ -18,7 +17,7 @@ use crate::data::parse::numbers::{Mark, parse_plain};
 use crate::data::parse::short_numbers::parse_short;
 use crate::data::{Cells, Result, Run};
 use crate::kernels::exec::monitor::Monitor;
-use crate::kernels::exec::parallel::{self, cut};
+use crate::kernels::exec::shares::{Share, Shares};
 use crate::syntax::{Diagnostic, error, plural};
 
 /// Cells split off before they are converted: few enough to stay in the nearest cache.
@@ -65,13 +64,13 @@ impl<'a> Reader<'a, '_> {
     /// The columns that have a plan and keep to it. Leaves each block with its true count of rows.
     fn pass(&self, blocks: &mut [Block], plans: Vec<Option<Plan>>) -> Result<Vec<Option<Column>>> {
         let room: Vec<usize> = blocks.iter().map(|block| block.rows).collect();
-        let mut stores: Vec<Store> =
-            plans.iter().map(|&plan| Store::new(plan, room.iter().sum())).collect();
-        let mut jobs: Vec<_> = blocks.iter_mut().map(|block| (block, Vec::new())).collect();
+        let mut stores: Vec<Store> = plans.iter().map(|&plan| Store::new(plan, &room)).collect();
+        let mut by_block: Vec<Vec<Part>> = blocks.iter().map(|_| Vec::new()).collect();
         for (store, &is_quoted) in stores.iter_mut().zip(self.quoted) {
-            let shares = store.parts(&room, is_quoted);
-            jobs.iter_mut().zip(shares).for_each(|((_, parts), part)| parts.push(part));
+            let shares = store.parts(blocks, is_quoted);
+            by_block.iter_mut().zip(shares).for_each(|(parts, part)| parts.push(part));
         }
+        let jobs: Vec<_> = blocks.iter_mut().zip(by_block).collect();
         let done = AtomicUsize::new(0);
         let results =
             each(jobs, is_worth_threads(room.len()), |(block, mut parts)| -> Result<Vec<_>> {
@@ -84,13 +83,7 @@ impl<'a> Reader<'a, '_> {
         for result in results {
             runs.iter_mut().zip(result?).for_each(|(column, run)| column.extend(run));
         }
-        let mut start = 0;
-        let filled = blocks.iter().zip(&room).map(|(block, room)| {
-            start += room;
-            start - room..start - room + block.rows
-        });
-        let filled: Vec<Range<usize>> = filled.collect();
-        Ok(stores.into_iter().zip(runs).map(|(store, runs)| store.finish(&filled, runs)).collect())
+        Ok(stores.into_iter().zip(runs).map(|(store, runs)| store.finish(runs)).collect())
     }
 
     /// Gives the number of rows.
@@ -116,7 +109,7 @@ impl<'a> Reader<'a, '_> {
                 }
             }
             for (column, part) in parts.iter_mut().enumerate() {
-                self.convert(cells.chunks_exact(width).map(|row| row[column].clone()), part, rows);
+                self.convert(cells.chunks_exact(width).map(|row| row[column].clone()), part);
             }
             rows += cells.len() / width;
         }
@@ -148,11 +141,11 @@ impl<'a> Reader<'a, '_> {
             .hint("`sep` names another separator, and `skip` passes the lines above the header")
     }
 
-    fn convert(&self, cells: impl Batch, part: &mut Part<'a, '_>, row: usize) {
+    fn convert(&self, cells: impl Batch, part: &mut Part<'a, '_>) {
         match part {
             Part::Floats { has_failed, .. } if has_failed.load(Relaxed) => {}
             Part::Floats { plan, out, has_failed } => {
-                let out = &mut out[row..][..cells.len()];
+                let out = out.grow(cells.len(), 0.0);
                 let done = match *plan {
                     Plan::Numbers(mark) => self.numbers(cells, mark, out),
                     _ => self.dates(cells, out),
@@ -162,9 +155,7 @@ impl<'a> Reader<'a, '_> {
                 }
             }
             Part::Entries { out, gatherer } => {
-                for (entry, cell) in out[row..].iter_mut().zip(cells) {
-                    *entry = gatherer.entry(self.source.text, cell, self.options);
-                }
+                gatherer.gather(self.source.text, cells, self.options, out);
             }
             Part::Passed => {}
         }
@@ -218,53 +209,50 @@ impl<I: ExactSizeIterator<Item = Span> + Clone> Batch for I {}
 
 /// Room for a whole column.
 enum Store {
-    Floats(Plan, Vec<f64>, AtomicBool),
-    Entries(Vec<u32>),
+    Floats(Plan, Shares<f64>, AtomicBool),
+    Entries(Shares<u32>),
     Passed,
 }
 
 /// One block's share of a store.
 enum Part<'a, 's> {
-    Floats { plan: Plan, out: &'s mut [f64], has_failed: &'s AtomicBool },
-    Entries { out: &'s mut [u32], gatherer: Gatherer<'a> },
+    Floats { plan: Plan, out: Share<'s, f64>, has_failed: &'s AtomicBool },
+    Entries { out: Share<'s, u32>, gatherer: Gatherer<'a> },
     Passed,
 }
 
 impl Store {
-    fn new(plan: Option<Plan>, rows: usize) -> Store {
+    fn new(plan: Option<Plan>, sizes: &[usize]) -> Store {
         match plan {
-            Some(Plan::Spellings) => Store::Entries(parallel::filled(0, rows)),
-            Some(plan) => Store::Floats(plan, parallel::filled(0.0, rows), AtomicBool::new(false)),
+            Some(Plan::Spellings) => Store::Entries(Shares::new(sizes)),
+            Some(plan) => Store::Floats(plan, Shares::new(sizes), AtomicBool::new(false)),
             None => Store::Passed,
         }
     }
 
-    fn parts<'a>(&mut self, sizes: &[usize], is_quoted: bool) -> Vec<Part<'a, '_>> {
+    fn parts<'a>(&mut self, blocks: &[Block], is_quoted: bool) -> Vec<Part<'a, '_>> {
         match self {
             Store::Floats(plan, floats, has_failed) => {
                 let (plan, has_failed) = (*plan, &*has_failed);
-                cut(floats, sizes).map(|out| Part::Floats { plan, out, has_failed }).collect()
+                floats.each().map(|out| Part::Floats { plan, out, has_failed }).collect()
             }
-            Store::Entries(entries) => cut(entries, sizes)
-                .map(|out| Part::Entries { out, gatherer: Gatherer::new(is_quoted) })
+            Store::Entries(entries) => (entries.each().zip(blocks))
+                .map(|(out, block)| Part::Entries {
+                    out,
+                    gatherer: Gatherer::new(block, is_quoted),
+                })
                 .collect(),
-            Store::Passed => sizes.iter().map(|_| Part::Passed).collect(),
+            Store::Passed => blocks.iter().map(|_| Part::Passed).collect(),
         }
     }
 
-    fn finish(self, filled: &[Range<usize>], runs: Vec<Run>) -> Option<Column> {
+    fn finish(self, runs: Vec<Run>) -> Option<Column> {
         Some(match self {
             Store::Passed => return None,
             Store::Floats(_, _, has_failed) if has_failed.load(Relaxed) => return None,
-            Store::Floats(Plan::Dates, dates, _) => {
-                Column::Converted(Cells::Dates(close_up(dates, filled)))
-            }
-            Store::Floats(_, numbers, _) => {
-                Column::Converted(Cells::Numbers(close_up(numbers, filled)))
-            }
-            Store::Entries(entries) => {
-                Column::Spelled(Spellings { entries: close_up(entries, filled), runs })
-            }
+            Store::Floats(Plan::Dates, dates, _) => Column::Converted(Cells::Dates(dates.join())),
+            Store::Floats(_, numbers, _) => Column::Converted(Cells::Numbers(numbers.join())),
+            Store::Entries(entries) => Column::Spelled(Spellings { entries: entries.join(), runs }),
         })
     }
 }
@@ -273,17 +261,4 @@ impl Part<'_, '_> {
     fn into_run(self) -> Option<Run> {
         if let Part::Entries { gatherer, .. } = self { Some(gatherer.finish()) } else { None }
     }
-}
-
-/// Removes the room that blank rows left unused.
-fn close_up<T: Copy>(mut cells: Vec<T>, filled: &[Range<usize>]) -> Vec<T> {
-    let mut length = 0;
-    for range in filled {
-        if range.start != length {
-            cells.copy_within(range.clone(), length);
-        }
-        length += range.len();
-    }
-    cells.truncate(length);
-    cells
 }

@@ -10,11 +10,13 @@ mod head;
 mod literal;
 mod records;
 mod separator;
+mod short_cells;
 mod spellings;
 mod strays;
 #[cfg(test)]
 mod tests;
 mod write;
+mod written;
 
 use std::borrow::Cow;
 

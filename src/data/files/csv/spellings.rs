@@ -11,6 +11,7 @@ use crate::data::files::ReadOptions;
 use crate::data::files::encoding::joined;
 use crate::data::{Run, Texts, composed};
 use crate::kernels::exec::parallel::cut;
+use crate::kernels::exec::shares::Share;
 
 /// Once a block has had this many distinct cells with hardly a repeat, it stops looking for repeats.
 const TRIAL: usize = 896;
@@ -24,24 +25,45 @@ pub struct Gatherer<'a> {
     short: HashMap<u128, u32>,
     long: HashMap<&'a str, u32>,
     rows: usize,
+    /// The block's rows and bytes.
+    size: (usize, usize),
+    all_differ: bool,
     /// `""` is then an empty text, and a bare `NA` never a code.
     is_quoted_as_text: bool,
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(is_quoted_as_text: bool) -> Self {
+    pub fn new(block: &Block, is_quoted_as_text: bool) -> Self {
         let (run, short, long) = Default::default();
-        Gatherer { run, short, long, rows: 0, is_quoted_as_text }
+        let size = (block.rows, block.span.len());
+        Gatherer { run, short, long, rows: 0, size, all_differ: false, is_quoted_as_text }
+    }
+
+    /// Gives each of some cells its entry.
+    pub fn gather(
+        &mut self,
+        text: &'a str,
+        cells: impl ExactSizeIterator<Item = Span>,
+        options: &ReadOptions,
+        entries: &mut Share<u32>,
+    ) {
+        if self.all_differ {
+            let (run, is_quoted) = (&mut self.run, self.is_quoted_as_text);
+            return entries.extend(cells.map(|cell| add(run, &text[cell], is_quoted, options)));
+        }
+        self.rows += cells.len();
+        entries.extend(cells.map(|cell| self.look_up(text, cell, options)));
+        let sought = self.short.len() + self.long.len();
+        if sought >= TRIAL && self.rows - sought < self.rows / 64 {
+            self.all_differ = true;
+            self.run.expect(self.size.0.saturating_sub(self.rows), self.size.1);
+        }
     }
 
     #[inline]
-    pub fn entry(&mut self, text: &'a str, cell: Span, options: &ReadOptions) -> u32 {
-        let sought = self.short.len() + self.long.len();
-        let all_differ = sought >= TRIAL && self.rows - sought < TRIAL / 64;
-        self.rows += usize::from(!all_differ);
-        let mut add = || add(&mut self.run, &text[cell.clone()], self.is_quoted_as_text, options);
+    fn look_up(&mut self, text: &'a str, cell: Span, options: &ReadOptions) -> u32 {
+        let add = || add(&mut self.run, &text[cell.clone()], self.is_quoted_as_text, options);
         match text.as_bytes()[cell.start..].first_chunk() {
-            _ if all_differ => add(),
             Some(&bytes) if cell.len() < 16 => {
                 let end = 1 << (8 * cell.len());
                 *self.short.entry(u128::from_le_bytes(bytes) & (end - 1) | end).or_insert_with(add)
@@ -62,7 +84,24 @@ impl<'a> Gatherer<'a> {
 }
 
 /// Gives the cell's entry.
+#[inline]
 fn add(run: &mut Run, raw: &str, is_quoted_as_text: bool, options: &ReadOptions) -> u32 {
+    match raw.as_bytes() {
+        // It has no quotes, guard or padding, and is no `NA` or `#N/A`.
+        [first, _, .., last]
+            if *first > b'\''
+                && first.is_ascii()
+                && last.is_ascii_graphic()
+                && options.missing_values.is_empty() =>
+        {
+            run.push(raw)
+        }
+        _ => add_with_care(run, raw, is_quoted_as_text, options),
+    }
+}
+
+#[inline(never)]
+fn add_with_care(run: &mut Run, raw: &str, is_quoted_as_text: bool, options: &ReadOptions) -> u32 {
     let raw = trimmed(raw);
     let text = match unquoted(raw) {
         text if options.guard == Some(false) => text,

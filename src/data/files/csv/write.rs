@@ -1,21 +1,20 @@
 //! Writes a table as comma-separated text that reads back as the same table.
 
+use std::ops::Range;
+
 use encoding_rs::UTF_8;
 
 use super::blocks::{self, each, is_worth_threads};
+use super::check_notes;
 use super::head::Head;
 use super::records::Source;
 use super::separator::{self, Parting};
-use super::{check_notes, guard};
-use crate::data::files::tabular::kinds::{self, Context, Habit};
-use crate::data::files::tabular::sample::{Look, Place};
+use super::short_cells::Short;
+use super::written::{Column, spell};
+use crate::data::files::tabular::sample::Look;
 use crate::data::files::tabular::totals;
 use crate::data::files::{ReadOptions, encoding};
-use crate::data::number::exact;
-use crate::data::parse::bool_name;
-use crate::data::parse::dates::is_year_dot_month;
-use crate::data::parse::numbers::{Mark, write_number};
-use crate::data::{Cells, Result, Table, Texts, date};
+use crate::data::{Cells, Result, Table};
 use crate::kernels::exec::monitor::{Monitor, Unwatched};
 use crate::kernels::exec::parallel;
 use crate::syntax::error;
@@ -44,27 +43,29 @@ pub fn write(table: &Table, options: &WriteOptions, monitor: &dyn Monitor) -> Re
     let (rows, step) = (table.len(), BLOCK_CELLS.div_ceil(columns.len().max(1)));
     let starts: Vec<usize> = (0..rows).step_by(step).collect();
     let is_large = is_worth_threads(starts.len());
-    let blocks = each(starts, is_large, |start| -> Result<String> {
+    let blocks = each(starts, is_large, |start| -> Result<Vec<u8>> {
         monitor.check()?;
-        let mut block = String::with_capacity(8 * step.min(rows) * columns.len());
-        (start..rows.min(start + step)).for_each(|row| write_row(&mut block, &columns, row));
-        Ok(block)
+        Ok(spell_rows(&columns, start..rows.min(start + step)))
     });
-    let mut parts =
-        [Ok(String::new())].into_iter().chain(blocks).collect::<Result<Vec<String>>>()?;
-    parts[0] = header(table, &columns, options.guard) + "\n";
-    if rows > 0 && needs_mark(table, &columns, &parts) {
-        parts[0] = parts[0].trim_end_matches('\n').to_owned() + "\r\n";
+    let mut parts = blocks.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut header = header(table, &columns, options.guard) + "\n";
+    if rows > 0 && needs_mark(table, &columns, &header, &parts) {
+        header = header.trim_end_matches('\n').to_owned() + "\r\n";
     }
     let needs_bom =
-        || encoding != UTF_8 || !parts[0].is_ascii() || !columns.iter().all(Column::is_ascii);
+        || encoding != UTF_8 || !header.is_ascii() || !columns.iter().all(Column::is_ascii);
     if options.bom.unwrap_or_else(|| is_unicode && needs_bom()) {
-        parts[0].insert(0, '\u{FEFF}');
+        header.insert(0, '\u{FEFF}');
     }
+    parts.insert(0, header.into_bytes());
     match encoding == UTF_8 {
         true => Ok(parallel::concat(&parts)),
-        false => encoding::encode(parts.concat(), encoding),
+        false => encoding::encode(text_of(&parts), encoding),
     }
+}
+
+fn text_of(blocks: &[Vec<u8>]) -> String {
+    String::from_utf8(blocks.concat()).expect("every cell is spelt in UTF-8")
 }
 
 fn header(table: &Table, columns: &[Column], is_guarded: bool) -> String {
@@ -74,17 +75,17 @@ fn header(table: &Table, columns: &[Column], is_guarded: bool) -> String {
     names.collect::<Vec<_>>().join(",")
 }
 
-/// Whether the reader, left to itself, would make another table of the text. `parts` are the header
-/// and one block of rows or more. See `literal` for the mark.
-fn needs_mark(table: &Table, columns: &[Column], parts: &[String]) -> bool {
-    let (start, options) = (parts[..2].concat(), ReadOptions::default());
+/// Whether the reader, left to itself, would make another table of the text. There is one block of
+/// rows or more. See `literal` for the mark.
+fn needs_mark(table: &Table, columns: &[Column], header: &str, blocks: &[Vec<u8>]) -> bool {
+    let (start, options) = (header.to_owned() + &text_of(&blocks[..1]), ReadOptions::default());
     let is_head_right = Head::read(Source::new(&start, b','), 0, &options).is_ok_and(|head| {
-        head.data_start == parts[0].len()
+        head.data_start == header.len()
             && table.names().iter().eq(&head.names)
             && (0..columns.len())
                 .all(|at| head.is_quoted_as_text(at, false) == columns[at].is_quoted_as_text())
     });
-    let end = parts[1.max(parts.len() - 2)..].concat();
+    let end = text_of(&blocks[blocks.len().saturating_sub(2)..]);
     let end = Source::new(&end, b',');
     let has_notes = blocks::split(end, 0, columns.len(), &Unwatched)
         .and_then(|blocks| check_notes(end, &blocks, columns.len()))
@@ -97,125 +98,46 @@ fn needs_mark(table: &Table, columns: &[Column], parts: &[String]) -> bool {
         || !totals::find(&cells).is_empty()
 }
 
-fn write_row(out: &mut String, columns: &[Column], row: usize) {
-    let start = out.len();
-    for column in columns {
-        column.write(out, row);
-        out.push(',');
-    }
-    // A row of nothing but commas would be passed over as blank.
-    if out.len() - start == columns.len() {
-        out.insert_str(start, if columns[0].is_quoted_as_text() { "NA" } else { "\"\"" });
-    }
-    out.pop();
-    out.push('\n');
-}
-
-enum Column<'a> {
-    Numbers(&'a [f64]),
-    Bools(&'a [Option<bool>]),
-    Dates(&'a [f64]),
-    /// Each distinct text is spelt once.
-    Texts {
-        texts: Texts,
-        spellings: Vec<String>,
-        is_quoted_as_text: bool,
-    },
-}
-
-impl<'a> Column<'a> {
-    fn new(name: &str, cells: &'a Cells, is_guarded: bool) -> Self {
-        match cells {
-            Cells::Numbers(numbers) => Column::Numbers(numbers),
-            Cells::Bools(flags) => Column::Bools(flags),
-            Cells::Dates(dates) => Column::Dates(dates),
-            Cells::Texts(texts) => {
-                let texts = texts.compacted();
-                let distinct = texts.dictionary().iter();
-                // The reader cannot tell quotes that are needed throughout from those that mark a text.
-                let is_quoted_anyway = (needs_quotes(name) || Look::of(name).is_value())
-                    && distinct.clone().all(|text| needs_quotes(text));
-                let is_quoted_as_text =
-                    is_quoted_anyway && distinct.len() > 0 || would_be_misread(&texts);
-                let spellings = distinct.map(|t| spell(t, is_quoted_as_text, is_guarded)).collect();
-                Column::Texts { texts, spellings, is_quoted_as_text }
+/// A batch of rows at a time, whose cells are first spelt column by column.
+fn spell_rows(columns: &[Column], rows: Range<usize>) -> Vec<u8> {
+    const BATCH_CELLS: usize = 1 << 10;
+    /// A word of a short cell holds its comma too.
+    const SPAN: usize = size_of::<Short>();
+    let (width, mut long) = (columns.len(), String::new());
+    let (mut bytes, mut end) = (Vec::with_capacity(8 * rows.len() * width), 0);
+    let step = BATCH_CELLS.div_ceil(width).max(16).min(rows.len());
+    let mut shorts = vec![Short::EMPTY; step * width];
+    for first in rows.clone().step_by(step) {
+        let batch = first..rows.end.min(first + step);
+        for (at, column) in columns.iter().enumerate() {
+            column.spell_short(batch.clone(), shorts[at..].iter_mut().step_by(width));
+        }
+        bytes.resize(end + SPAN * shorts.len(), 0);
+        for (row, shorts) in batch.zip(shorts.chunks_exact(width)) {
+            let start = end;
+            for (column, short) in columns.iter().zip(shorts) {
+                if let Some((word, length)) = short.spelling() {
+                    bytes[end..][..SPAN].copy_from_slice(word);
+                    end += length;
+                } else {
+                    let text = column.spell_long(row, &mut long).as_bytes();
+                    bytes.resize(bytes.len() + text.len(), 0);
+                    bytes[end..][..text.len()].copy_from_slice(text);
+                    end += text.len();
+                }
+                bytes[end] = b',';
+                end += 1;
             }
+            // A row of nothing but commas would be passed over as blank.
+            if end - start == width {
+                let filler = if columns[0].is_quoted_as_text() { b"NA" } else { b"\"\"" };
+                bytes[start..][..2].copy_from_slice(filler);
+                bytes[start + 2..end + 2].fill(b',');
+                end += 2;
+            }
+            bytes[end - 1] = b'\n';
         }
     }
-
-    fn is_quoted_as_text(&self) -> bool {
-        matches!(self, Column::Texts { is_quoted_as_text: true, .. })
-    }
-
-    fn is_ascii(&self) -> bool {
-        let Column::Texts { spellings, .. } = self else { return true };
-        spellings.iter().all(|text| text.is_ascii())
-    }
-
-    /// Whether its numbers would pass for months, or its quotes for strays.
-    fn invites_doubt(&self) -> bool {
-        match self {
-            Column::Numbers(numbers) => {
-                let mut known = numbers.iter().filter(|number| !number.is_nan()).peekable();
-                known.peek().is_some() && known.all(|&number| is_year_dot_month(&exact(number)))
-            }
-            Column::Texts { spellings, .. } => spellings.iter().any(|text| {
-                text.starts_with('"') && text.contains(['\n', '\r']) && text.contains(',')
-            }),
-            _ => false,
-        }
-    }
-
-    /// About how many bytes the column will take.
-    fn size(&self) -> f64 {
-        match self {
-            Column::Numbers(floats) | Column::Dates(floats) => floats.len() as f64 * 12.0,
-            Column::Bools(flags) => flags.len() as f64 * 6.0,
-            Column::Texts { texts, spellings, .. } => {
-                let size = |&code: &u32| spellings.get(code as usize).map_or(0, String::len) as f64;
-                texts.codes().iter().map(size).sum()
-            }
-        }
-    }
-
-    fn write(&self, out: &mut String, row: usize) {
-        match self {
-            Column::Numbers(floats) | Column::Dates(floats) if floats[row].is_nan() => {}
-            Column::Numbers(numbers) => write_number(out, numbers[row]),
-            Column::Dates(dates) => date::write(out, dates[row]),
-            Column::Bools(flags) => out.push_str(flags[row].map_or("", bool_name)),
-            Column::Texts { texts, spellings, .. } => {
-                out.push_str(spellings.get(texts.codes()[row] as usize).map_or("", String::as_str));
-            }
-        }
-    }
-}
-
-/// Whether the reader would make anything but these texts of them.
-fn would_be_misread(texts: &Texts) -> bool {
-    let context = Context {
-        name: "",
-        wanted: None,
-        habit: Habit::Usual(Mark::Point),
-        is_literal: false,
-        options: &ReadOptions::default(),
-        locate_row: &|number| Place { unit: "row", number },
-    };
-    texts.dictionary().position("").is_some()
-        || !texts.dictionary().is_empty() && !matches!(kinds::convert(texts, &context), Ok(None))
-}
-
-fn needs_quotes(text: &str) -> bool {
-    text.contains([',', ';', '\t', '|', '"', '\n', '\r', '\u{1A}', '\u{FEFF}'])
-        || text.trim() != text
-        || matches!(text, "NA" | "#N/A")
-}
-
-fn spell(text: &str, is_always_quoted: bool, is_guarded: bool) -> String {
-    let guard = if is_guarded && guard::is_needed(text) { "'" } else { "" };
-    if is_always_quoted || needs_quotes(text) {
-        format!("\"{guard}{}\"", text.replace('"', "\"\""))
-    } else {
-        format!("{guard}{text}")
-    }
+    bytes.truncate(end);
+    bytes
 }

@@ -2,15 +2,17 @@
 
 use std::hint::select_unpredictable;
 
-use parquet::column::page::PageReader;
-use parquet::column::reader::ColumnReaderImpl;
+use parquet::basic::Encoding;
 use parquet::data_type::DataType;
 
+use super::broken;
 use super::column::Column;
-use super::pages::{Pages, Refusal};
-use super::{BATCH, broken};
+use super::hybrid::{self, Run};
+use super::pages::{Contents, Pages};
+use super::values::Values;
 use crate::data::Result;
-use crate::kernels::exec::{parallel, room};
+use crate::kernels::exec::parallel;
+use crate::kernels::exec::shares::{Share, Shares};
 use crate::syntax::Diagnostic;
 
 /// Decoding a cell costs about as much as this many steps of arithmetic.
@@ -18,80 +20,156 @@ const CELL_COST: usize = 8;
 
 impl Column<'_> {
     /// `convert` of each stored value.
-    pub fn gather<T: DataType, V: Copy + Default + Send + Sync>(
+    pub fn gather<T: DataType, V: Copy + Send + Sync>(
         &self,
         missing: V,
         convert: impl Fn(&T::T) -> Result<V> + Sync,
     ) -> Result<Vec<V>> {
-        let mut cells = room::filled(V::default(), self.rows);
-        self.each_group(&mut cells, &|group, part| {
-            self.decode::<T, V>(self.pages(group)?, part, missing, &convert)
-        })?;
-        Ok(cells)
+        let decode =
+            |group, cells: &mut Share<V>| self.decode::<T, V>(group, cells, missing, &convert);
+        Ok(self.each_group(&decode)?.0)
     }
 
-    /// Calls `work` with each row group's number and its part of `cells`.
-    pub fn each_group<V: Send, R: Send>(
+    /// The cells that `work` writes for each row group, and what else it gives.
+    pub fn each_group<V: Copy + Send, R: Send>(
         &self,
-        cells: &mut [V],
-        work: &(dyn Fn(usize, &mut [V]) -> Result<R> + Sync),
-    ) -> Result<Vec<R>> {
+        work: &Work<V, R>,
+    ) -> Result<(Vec<V>, Vec<R>)> {
         let groups = self.metadata.row_groups().iter();
         let sizes: Vec<usize> = groups.map(|group| group.num_rows() as usize).collect();
         if sizes.iter().try_fold(0_usize, |sum, &size| sum.checked_add(size)) != Some(self.rows) {
             return Err(self.wrong_length());
         }
-        let parts = parallel::cut(cells, &sizes).enumerate();
-        parallel::par_map(parts, self.rows * CELL_COST, |(group, part)| work(group, part))
+        let mut cells = Shares::new(&sizes);
+        let work = |(group, mut share)| work(group, &mut share);
+        let results = parallel::par_map(cells.each().enumerate(), self.rows * CELL_COST, work)?;
+        Ok((cells.join(), results))
     }
 
-    pub fn pages(&self, group: usize) -> Result<Pages> {
-        let group = self.metadata.row_group(group);
-        let budget = self.monitor.memory_budget() / 2.0;
-        Pages::new(self.bytes, group.column(self.index), group.num_rows(), budget).map_err(broken)
-    }
-
-    /// Fills `cells` from the pages of one row group.
+    /// Fills `cells` from the pages of one row group. What is in its dictionary is converted once.
     pub fn decode<T: DataType, V: Copy>(
         &self,
-        pages: impl PageReader + AsRef<Refusal> + 'static,
-        mut cells: &mut [V],
+        group: usize,
+        cells: &mut Share<V>,
         missing: V,
         mut convert: impl FnMut(&T::T) -> Result<V>,
     ) -> Result<()> {
-        let refusal = pages.as_ref().clone();
-        let failure = |cause| refusal.get().map_or_else(|| broken(cause), |&halt| halt.into());
-        let mut reader = ColumnReaderImpl::<T>::new(self.field.clone(), Box::new(pages));
-        let (mut levels, mut values) = (Vec::new(), Vec::new());
-        loop {
+        let mut convert = |values: Values, take: &mut dyn FnMut(&[V])| {
+            let mut converted = Vec::new();
+            values.for_batches::<T>(self.field, &mut |batch| {
+                converted.resize(batch.len(), missing);
+                for (cell, value) in converted.iter_mut().zip(batch) {
+                    *cell = convert(value)?;
+                }
+                take(&converted);
+                Ok(self.monitor.check()?)
+            })
+        };
+        self.fill(group, cells, missing, &mut convert)
+    }
+
+    fn fill<V: Copy>(
+        &self,
+        group: usize,
+        cells: &mut Share<V>,
+        missing: V,
+        convert: &mut Convert<V>,
+    ) -> Result<()> {
+        let group = self.metadata.row_group(group);
+        let budget = self.monitor.memory_budget() / 2.0;
+        let mut pages = Pages::new(self.bytes, group.column(self.index), group.num_rows(), budget)?;
+        let (mut dictionary, mut is_present) = (Vec::new(), Vec::new());
+        while let Some(contents) = pages.next_page()? {
             self.monitor.check()?;
-            levels.clear();
-            values.clear();
-            let (count, ..) = reader
-                .read_records(BATCH, Some(&mut levels), None, &mut values)
-                .map_err(failure)?;
-            if count == 0 {
-                return if cells.is_empty() { Ok(()) } else { Err(self.wrong_length()) };
+            let (marks, mut values) = match contents {
+                Contents::Dictionary(values) => {
+                    convert(values, &mut |entries| dictionary.extend_from_slice(entries))?;
+                    continue;
+                }
+                Contents::Data { marks, values } => (marks, values),
+            };
+            let rows = values.count;
+            if rows > cells.room_left() {
+                return Err(self.wrong_length());
             }
-            let batch = cells.split_off_mut(..count).ok_or_else(|| self.wrong_length())?;
-            for (cell, value) in batch.iter_mut().zip(&values) {
-                *cell = convert(value)?;
+            if let Some(marks) = marks {
+                values.count =
+                    read_marks(&marks, rows, &mut is_present).ok_or_else(|| self.garbled())?;
             }
-            if values.len() < count {
-                spread(batch, values.len(), &levels, missing);
+            let present = values.count;
+            match values.encoding {
+                _ if present == 0 => {}
+                Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
+                    look_up(&values, &dictionary, cells).ok_or_else(|| self.garbled())?;
+                }
+                _ => convert(values, &mut |batch| cells.extend(batch.iter().copied()))?,
+            }
+            if present < rows {
+                cells.grow(rows - present, missing);
+                spread(cells.latest(rows), present, &is_present, missing);
             }
         }
+        if cells.room_left() == 0 { Ok(()) } else { Err(self.wrong_length()) }
     }
 
     fn wrong_length(&self) -> Diagnostic {
         broken(format!("column `{}` has the wrong length", self.field.name()))
     }
+
+    fn garbled(&self) -> Diagnostic {
+        broken(format!("a page of column `{}` makes no sense", self.field.name()))
+    }
 }
 
-/// Moves the first `present` cells to the rows whose definition level is 1.
-fn spread<V: Copy>(cells: &mut [V], mut present: usize, levels: &[i16], missing: V) {
-    for (row, &level) in levels.iter().enumerate().rev() {
-        present -= usize::from(level == 1);
-        cells[row] = select_unpredictable(level == 1, cells[present], missing);
+type Work<'f, V, R> = dyn Fn(usize, &mut Share<V>) -> Result<R> + Sync + 'f;
+/// Hands the cells that some values stand for to a function, a batch at a time.
+type Convert<'f, V> = dyn FnMut(Values, &mut dyn FnMut(&[V])) -> Result<()> + 'f;
+
+/// Decodes a page's definition levels, and counts the rows that have a value.
+fn read_marks(marks: &[u8], rows: usize, is_present: &mut Vec<bool>) -> Option<usize> {
+    let mut present = 0;
+    is_present.clear();
+    hybrid::decode(marks, 1, rows, &mut |run| {
+        match run {
+            Run::Repeated { value, count } => {
+                is_present.resize(is_present.len() + count, value == 1);
+                present += if value == 1 { count } else { 0 };
+            }
+            Run::Listed(levels) => {
+                is_present.extend(levels.iter().map(|&level| level == 1));
+                present += levels.iter().sum::<u32>() as usize;
+            }
+        }
+        Some(())
+    })?;
+    Some(present)
+}
+
+fn look_up<V: Copy>(positions: &Values, dictionary: &[V], cells: &mut Share<V>) -> Option<()> {
+    let (&width, packed) = positions.bytes.split_first()?;
+    let first = dictionary.first()?;
+    hybrid::decode(packed, width.into(), positions.count, &mut |run| {
+        let mut is_sound = true;
+        match run {
+            Run::Repeated { value, count } => {
+                _ = cells.grow(count, *dictionary.get(value as usize)?)
+            }
+            Run::Listed(positions) => cells.extend(positions.iter().map(|&position| {
+                *dictionary.get(position as usize).unwrap_or_else(|| {
+                    std::hint::cold_path();
+                    is_sound = false;
+                    first
+                })
+            })),
+        }
+        is_sound.then_some(())
+    })
+}
+
+/// Moves the first `present` cells to the rows that have a value.
+fn spread<V: Copy>(cells: &mut [V], mut present: usize, is_present: &[bool], missing: V) {
+    for (row, &has_value) in is_present.iter().enumerate().rev() {
+        present -= usize::from(has_value);
+        cells[row] = select_unpredictable(has_value, cells[present], missing);
     }
 }

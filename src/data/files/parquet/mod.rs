@@ -2,11 +2,13 @@
 
 mod column;
 mod groups;
+mod hybrid;
 mod meaning;
 mod pages;
 mod partitions;
 mod read;
 mod texts;
+mod values;
 mod write;
 
 pub use self::partitions::{is_part, read_parts};

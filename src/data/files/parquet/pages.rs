@@ -1,43 +1,103 @@
-//! Decompresses a column's pages within a budget. The parquet crate would trust the size that a page
+//! Takes a column's pages apart, within a budget. The parquet crate would trust the size that a page
 //! states, and unpack gzip and Brotli without any bound.
 
 use std::io::Read;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::basic::Compression;
-use parquet::column::page::{Page, PageMetadata, PageReader};
-use parquet::errors::{ParquetError, Result};
+use parquet::basic::{Compression, Encoding};
+use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::broken;
+use super::values::Values;
+use crate::data::Result;
 use crate::kernels::exec::monitor::Halt;
+use crate::syntax::{Diagnostic, error};
 
 pub struct Pages {
     /// Told that the pages are not compressed, it hands them over as they are.
     packed: SerializedPageReader<Bytes>,
     compression: Compression,
+    may_have_gaps: bool,
     /// The most bytes that one page may unpack to.
     budget: f64,
-    refusal: Refusal,
 }
 
-/// Says why a page was refused, which the crate's errors could carry only as words.
-pub type Refusal = Arc<OnceLock<Halt>>;
-
-impl AsRef<Refusal> for Pages {
-    fn as_ref(&self) -> &Refusal {
-        &self.refusal
-    }
+pub enum Contents {
+    Dictionary(Values),
+    /// The values' count takes in the gaps, which `marks` show.
+    Data {
+        marks: Option<Bytes>,
+        values: Values,
+    },
 }
 
 impl Pages {
     pub fn new(file: &Bytes, chunk: &ColumnChunkMetaData, rows: i64, budget: f64) -> Result<Pages> {
-        let as_stored =
-            chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED).build()?;
-        let packed =
-            SerializedPageReader::new(Arc::new(file.clone()), &as_stored, rows as usize, None)?;
-        Ok(Pages { packed, compression: chunk.compression(), budget, refusal: Refusal::default() })
+        let as_stored = chunk.clone().into_builder().set_compression(Compression::UNCOMPRESSED);
+        let packed = as_stored.build().and_then(|as_stored| {
+            SerializedPageReader::new(Arc::new(file.clone()), &as_stored, rows as usize, None)
+        });
+        Ok(Pages {
+            packed: packed.map_err(broken)?,
+            compression: chunk.compression(),
+            may_have_gaps: chunk.column_descr().max_def_level() > 0,
+            budget,
+        })
+    }
+
+    pub fn next_page(&mut self) -> Result<Option<Contents>> {
+        let Some(page) = self.packed.get_next_page().map_err(broken)? else { return Ok(None) };
+        let (encoding, count) = (page.encoding(), page.num_values() as usize);
+        let (marks, bytes) = match page {
+            Page::DictionaryPage { buf, .. } => {
+                let (bytes, encoding) = (self.unpacked(buf)?, Encoding::PLAIN);
+                // Not even a bool takes less than a bit.
+                return match count.div_ceil(8) <= bytes.len() {
+                    true => Ok(Some(Contents::Dictionary(Values { bytes, encoding, count }))),
+                    false => Err(cut_off()),
+                };
+            }
+            Page::DataPage { buf, .. } if !self.may_have_gaps => {
+                (Bytes::new(), self.unpacked(buf)?)
+            }
+            Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
+                let mut bytes = self.unpacked(buf)?;
+                let length = u32::from_le_bytes(*bytes.first_chunk().ok_or_else(cut_off)?);
+                take(&mut bytes, 4)?;
+                (take(&mut bytes, length)?, bytes)
+            }
+            Page::DataPage { .. } => {
+                return Err(error!(
+                    "this Parquet file marks its gaps in an old way, on whose order programs disagree"
+                )
+                .hint("read it with the program that wrote it, and write it again"));
+            }
+            Page::DataPageV2 {
+                mut buf,
+                def_levels_byte_len,
+                rep_levels_byte_len,
+                is_compressed,
+                ..
+            } => {
+                take(&mut buf, rep_levels_byte_len)?;
+                let marks = take(&mut buf, def_levels_byte_len)?;
+                (marks, if is_compressed { self.unpacked(buf)? } else { buf })
+            }
+        };
+        let marks = self.may_have_gaps.then_some(marks);
+        Ok(Some(Contents::Data { marks, values: Values { bytes, encoding, count } }))
+    }
+
+    fn unpacked(&self, packed: Bytes) -> Result<Bytes> {
+        if self.compression == Compression::UNCOMPRESSED {
+            return Ok(packed);
+        }
+        let mut bytes = Vec::new();
+        self.unpack(&packed, &mut bytes)?;
+        Ok(bytes.into())
     }
 
     /// Appends to `out`.
@@ -45,15 +105,17 @@ impl Pages {
         match self.compression {
             _ if packed.is_empty() => Ok(()),
             Compression::SNAPPY => {
-                let room = self.room(out, snap::raw::decompress_len(packed).map_err(general)?)?;
-                snap::raw::Decoder::new().decompress(packed, room).map(drop).map_err(general)
+                let room = self.room(out, snap::raw::decompress_len(packed).map_err(broken)?)?;
+                snap::raw::Decoder::new().decompress(packed, room).map(drop).map_err(broken)
             }
             Compression::GZIP(_) => self.stream(flate2::read::MultiGzDecoder::new(packed), out),
             Compression::BROTLI(_) => {
                 self.stream(brotli_decompressor::Decompressor::new(packed, 1 << 16), out)
             }
             #[cfg(not(target_family = "wasm"))]
-            Compression::ZSTD(_) => self.stream(zstd::Decoder::with_buffer(packed)?, out),
+            Compression::ZSTD(_) => {
+                self.stream(zstd::Decoder::with_buffer(packed).map_err(broken)?, out)
+            }
             Compression::LZ4 if packed.starts_with(&[0x04, 0x22, 0x4D, 0x18]) => {
                 self.stream(lz4_flex::frame::FrameDecoder::new(packed), out)
             }
@@ -65,7 +127,7 @@ impl Pages {
     }
 
     fn stream(&self, from: impl Read, out: &mut Vec<u8>) -> Result<()> {
-        from.take((self.budget as u64).saturating_add(1)).read_to_end(out)?;
+        from.take((self.budget as u64).saturating_add(1)).read_to_end(out).map_err(broken)?;
         self.admit(out.len())
     }
 
@@ -77,7 +139,7 @@ impl Pages {
             out.truncate(start + outcome.as_ref().map_or(0, |&length| length));
             match outcome {
                 Err(lz4_flex::block::DecompressError::OutputTooSmall { .. }) => size *= 2,
-                other => return other.map(drop).map_err(general),
+                other => return other.map(drop).map_err(broken),
             }
         }
     }
@@ -90,11 +152,16 @@ impl Pages {
     }
 
     fn admit(&self, size: usize) -> Result<()> {
-        Halt::unless_within(size as f64, self.budget).map_err(|halt| {
-            self.refusal.get_or_init(|| halt);
-            general("a page is too large")
-        })
+        Ok(Halt::unless_within(size as f64, self.budget)?)
     }
+}
+
+fn take(bytes: &mut Bytes, count: u32) -> Result<Bytes> {
+    if count as usize <= bytes.len() { Ok(bytes.split_to(count as usize)) } else { Err(cut_off()) }
+}
+
+fn cut_off() -> Diagnostic {
+    broken("a page is cut off")
 }
 
 /// Hadoop puts two sizes before each LZ4 block. Older writers gave a bare block the same name.
@@ -107,59 +174,6 @@ fn hadoop_blocks(mut packed: &[u8]) -> Option<Vec<&[u8]>> {
         blocks.push(block);
     }
     Some(blocks)
-}
-
-fn general(cause: impl ToString) -> ParquetError {
-    ParquetError::General(cause.to_string())
-}
-
-impl PageReader for Pages {
-    fn get_next_page(&mut self) -> Result<Option<Page>> {
-        let Some(mut page) = self.packed.get_next_page()? else { return Ok(None) };
-        let (buffer, levels) = match &mut page {
-            _ if self.compression == Compression::UNCOMPRESSED => return Ok(Some(page)),
-            Page::DataPageV2 { is_compressed: false, .. } => return Ok(Some(page)),
-            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
-                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
-            }
-            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
-        };
-        let (levels, packed) =
-            buffer.split_at_checked(levels).ok_or_else(|| general("a page is cut off"))?;
-        let mut unpacked = levels.to_vec();
-        self.unpack(packed, &mut unpacked)?;
-        *buffer = unpacked.into();
-        Ok(Some(page))
-    }
-
-    fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        self.packed.peek_next_page()
-    }
-
-    fn skip_next_page(&mut self) -> Result<()> {
-        self.packed.skip_next_page()
-    }
-}
-
-impl Iterator for Pages {
-    type Item = Result<Page>;
-
-    fn next(&mut self) -> Option<Result<Page>> {
-        self.get_next_page().transpose()
-    }
-}
-
-/// The byte strings of a column's dictionary page, if it starts with one.
-pub fn dictionary_of(mut pages: Pages) -> Result<Vec<Bytes>> {
-    let Some(Page::DictionaryPage { mut buf, .. }) = pages.get_next_page()? else {
-        return Ok(Vec::new());
-    };
-    let mut entries = Vec::new();
-    while let Some((&length, rest)) = buf.split_first_chunk::<4>() {
-        let end = 4 + (u32::from_le_bytes(length) as usize).min(rest.len());
-        entries.push(buf.split_to(end).slice(4..));
-    }
-    Ok(entries)
 }
 
 #[cfg(test)]

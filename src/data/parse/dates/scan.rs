@@ -74,6 +74,9 @@ impl Written {
 }
 
 pub fn scan(text: &str, century: Option<i16>) -> Option<Written> {
+    if starts_with_other_word(text) {
+        return None;
+    }
     let mut rest = Rest(text);
     rest.weekday();
     let day = rest.day()?;
@@ -85,6 +88,14 @@ pub fn scan(text: &str, century: Option<i16>) -> Option<Written> {
     rest.take_any(&["T", ","]);
     let (clock, zone) = (rest.clock()?, rest.attempt(Rest::zone));
     rest.0.is_empty().then_some(Written { day, clock, zone, century })
+}
+
+/// Spares a column of words the trial of every spelling.
+fn starts_with_other_word(text: &str) -> bool {
+    let Some(start) = text.as_bytes().first_chunk::<3>() else { return false };
+    let start = start.map(|byte| byte.to_ascii_lowercase());
+    let mut names = MONTHS.iter().chain(&WEEKDAYS);
+    start[0].is_ascii_lowercase() && !names.any(|name| name.as_bytes().starts_with(&start))
 }
 
 /// The strftime formats that could be meant by a date whose order is open.

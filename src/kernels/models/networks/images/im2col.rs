@@ -27,7 +27,7 @@ pub(super) struct Product<'a, T> {
     pub left: Patches<'a, T>,
     pub right: &'a [T],
     pub width: usize,
-    /// Where each row of the result begins in the output. Rows that are added may overlap.
+    /// Where each row of the result begins in the output, ascending. Rows that are added may overlap.
     pub places: &'a [usize],
 }
 
@@ -74,24 +74,32 @@ impl<T: Real> Product<'_, T> {
         let last_kept = (self.width - column - (VECTORS - 1) * lanes).min(lanes);
         let numbers = Lanes::<T, S>::from_fn(simd, |lane| T::from_f64(lane as f64));
         let is_kept = numbers.simd_lt(splat::<T, S>(simd, last_kept as f64));
+        // Whole vectors are stored. Their spare lanes add nothing, or are written over later.
+        let kept = |sum: Lanes<T, S>, vector: usize| match ADDS && vector == VECTORS - 1 {
+            true => is_kept.select(sum, splat::<T, S>(simd, 0.0)),
+            false => sum,
+        };
         for (rows, places) in self.left.rows.chunks(ROWS).zip(self.places.chunks(ROWS)) {
-            let mut tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
-            // Whole vectors are stored. Their spare lanes add nothing, or are written over later.
-            for sums in &mut tile {
-                sums[VECTORS - 1] = is_kept.select(sums[VECTORS - 1], splat::<T, S>(simd, 0.0));
-            }
-            if rows.len() == ROWS {
-                // With its size known, the usual tile goes straight from the registers.
+            if rows.len() == ROWS && places[ROWS - 1] + column + VECTORS * lanes <= output.len() {
+                // With nothing left to decide, the usual tile goes straight from the registers.
+                let tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
                 for row in 0..ROWS {
-                    put::<T, S, ADDS, VECTORS>(
-                        simd,
-                        tile[row],
-                        &mut output[places[row] + column..],
-                    );
+                    let cells = &mut output[places[row] + column..][..VECTORS * lanes];
+                    for vector in 0..VECTORS {
+                        put::<T, S, ADDS>(simd, kept(tile[row][vector], vector), cells, vector);
+                    }
                 }
-            } else {
-                for (sums, place) in tile.into_iter().zip(&places[..rows.len()]) {
-                    put::<T, S, ADDS, VECTORS>(simd, sums, &mut output[place + column..]);
+                continue;
+            }
+            let tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
+            for (sums, place) in tile.iter().zip(&places[..rows.len()]) {
+                for (vector, &sum) in sums.iter().enumerate() {
+                    put::<T, S, ADDS>(
+                        simd,
+                        kept(sum, vector),
+                        &mut output[place + column..],
+                        vector,
+                    );
                 }
             }
         }
@@ -134,13 +142,12 @@ impl<T: Real> Product<'_, T> {
 }
 
 #[inline(always)]
-fn put<T: Real, S: Simd, const ADDS: bool, const VECTORS: usize>(
+fn put<T: Real, S: Simd, const ADDS: bool>(
     simd: S,
-    sums: [Lanes<T, S>; VECTORS],
-    cells: &mut [T],
+    sum: Lanes<T, S>,
+    row: &mut [T],
+    vector: usize,
 ) {
-    for (vector, sum) in sums.into_iter().enumerate() {
-        let at = vector * Lanes::<T, S>::LEN;
-        store::<T, S>(if ADDS { sum + load(simd, cells, at) } else { sum }, cells, at);
-    }
+    let at = vector * Lanes::<T, S>::LEN;
+    store::<T, S>(if ADDS { sum + load(simd, row, at) } else { sum }, row, at);
 }
