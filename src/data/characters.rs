@@ -7,6 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::Text;
+use super::tensor::Selector;
 
 /// In bytes. A shorter text is walked again.
 const LONG: usize = 128;
@@ -57,17 +58,33 @@ impl Characters {
         self.count
     }
 
-    pub fn take(&self, positions: &[u32]) -> Text {
-        match positions {
-            [only] => Text::from(&*self.get(*only as usize).encode_utf8(&mut [0; 4])),
-            _ => positions.iter().map(|&at| self.get(at as usize)).collect::<String>().into(),
+    pub fn select(&self, selector: &Selector) -> Text {
+        match *selector {
+            Selector::At(position) => self.run(position, 1).into(),
+            Selector::Stepped { first, step: 1, count } => self.run(first, count).into(),
+            _ => self.take(&selector.positions()),
         }
     }
 
-    fn get(&self, position: usize) -> char {
-        let Some(starts) = &self.starts else { return self.text.as_bytes()[position].into() };
-        let mut run = self.text[starts[position / STRIDE] as usize..].chars();
-        run.nth(position % STRIDE).expect("the position is below the count")
+    pub fn take(&self, positions: &[u32]) -> Text {
+        positions.iter().map(|&at| self.run(at as usize, 1)).collect::<String>().into()
+    }
+
+    fn run(&self, first: usize, count: usize) -> &str {
+        let start = self.start_of(first);
+        let end = if count == 1 {
+            self.text.ceil_char_boundary(start + 1)
+        } else {
+            self.start_of(first + count)
+        };
+        &self.text[start..end]
+    }
+
+    /// The byte at which a character starts, or the length for the position past the last.
+    fn start_of(&self, position: usize) -> usize {
+        let Some(starts) = &self.starts else { return position };
+        let noted = starts.get(position / STRIDE).map_or(self.text.len(), |&start| start as usize);
+        (0..position % STRIDE).fold(noted, |start, _| self.text.ceil_char_boundary(start + 1))
     }
 
     #[inline]
@@ -92,5 +109,24 @@ impl Indexed {
     fn forget_unused(&mut self) {
         self.by_address.retain(|_, known| known.text.is_shared());
         self.new_bytes = 0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_slice_has_the_characters_in_its_range() {
+        for text in ["", "plain letters only", "é서울a😀bc말말말말x😀yz가", "여덟글자로된말씀"]
+        {
+            let (characters, all) = (Characters::of(&text.into()), Vec::from_iter(text.chars()));
+            for first in 0..=all.len() {
+                for count in 0..=all.len() - first {
+                    let slice = characters.select(&Selector::Stepped { first, step: 1, count });
+                    assert_eq!(slice, String::from_iter(&all[first..first + count]));
+                }
+            }
+        }
     }
 }

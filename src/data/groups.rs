@@ -74,7 +74,7 @@ impl Ranks {
             numbers.len(),
             parallel::BLOCK,
             |block| numbers[block].iter().map(code),
-            |codes| _ = has_fraction.fetch_or(codes.contains(&FRACTIONAL), Relaxed),
+            |_, codes| _ = has_fraction.fetch_or(codes.contains(&FRACTIONAL), Relaxed),
         );
         (!has_fraction.into_inner()).then_some(Ranks { codes, bound: last as usize + 1 })
     }

@@ -171,10 +171,11 @@ fn with_right_side(call: &Call, a: ArrayView2<f64>, solver: Solver) -> Result<Te
 
 fn norm(call: &mut Call) -> Result<f64> {
     let tensor = take_tensor(call, "x")?;
-    call.about(
-        "x",
-        refuse_missing(tensor.cells()).and_then(|()| Ok(descriptive::norm(&tensor.numbers()?))),
-    )
+    let length = descriptive::norm(&call.about("x", tensor.numbers())?);
+    if !length.is_finite() {
+        call.about("x", refuse_missing(tensor.cells()))?;
+    }
+    Ok(length)
 }
 
 fn norm_pullback(call: &mut Call, length: Rc<Tensor>) -> Result<Pullback> {

@@ -75,7 +75,8 @@ impl Measure {
     /// Over the rows where both are known.
     fn of(self, x: &[f64], y: &[f64]) -> f64 {
         let rows = x.iter().copied().zip(y.iter().copied());
-        if rows.clone().any(|(x, y)| x.is_nan() || y.is_nan()) {
+        if !(all_finite(x) && all_finite(y)) && rows.clone().any(|(x, y)| x.is_nan() || y.is_nan())
+        {
             let (x, y): (Vec<f64>, Vec<f64>) =
                 rows.filter(|(x, y)| !x.is_nan() && !y.is_nan()).unzip();
             return self.of(&x, &y);
@@ -145,6 +146,15 @@ fn checked<'r>(call: &Call, name: &str, rows: &'r Rows, measure: Measure) -> Res
 /// Each column of `x` with each of `y`, or of `x` again.
 fn of_columns(call: &Call, measure: Measure, x: Matrix, y: Option<Matrix>) -> Result<Array2<f64>> {
     let (width, first_across) = (x.ncols(), if y.is_some() { x.ncols() } else { 0 });
+    // Two vectors need not be laid side by side.
+    if let Some(y) =
+        y.as_ref().filter(|y| (width, y.ncols()) == (1, 1) && measure != Measure::Covariance)
+        && let Some((x, y)) = x.as_slice().zip(y.as_slice())
+        && let figure = measure.of(x, y)
+        && figure.is_finite()
+    {
+        return Ok(Array2::from_elem((1, 1), figure));
+    }
     let mut both: Matrix = match &y {
         Some(y) => matrix_of(x.nrows(), width + y.ncols(), &|column, first, cells| {
             let source = if column < width { x.column(column) } else { y.column(column - width) };

@@ -176,14 +176,8 @@ fn stack(call: &mut Call) -> Result<Tensor> {
         return Err(error!("cannot stack {} with {}", parts[0].describe(), odd.describe())
             .hint("all parts need one shape; `concat` joins end to end"));
     }
-    let mut shape = parts[0].shape().to_vec();
-    let axis = call.about("axis", tensor::position(call.get("axis")?, shape.len() + 1))?;
-    shape.insert(axis, 1);
-    let parts = parts
-        .into_iter()
-        .map(|part| Rc::unwrap_or_clone(part).reshaped(&shape))
-        .collect::<Result<Vec<_>>>()?;
-    Tensor::concat(&parts.iter().collect::<Vec<_>>(), axis as f64, call.monitor())
+    let axis = call.about("axis", tensor::position(call.get("axis")?, parts[0].axes() + 1))?;
+    Tensor::stack(&parts.iter().map(Rc::as_ref).collect::<Vec<_>>(), axis, call.monitor())
 }
 
 /// An argument of positions below `count`, which a mask is not.

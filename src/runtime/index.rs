@@ -150,7 +150,7 @@ fn index_other(value: &Value, keys: &[Key]) -> Result<Value> {
             .into()),
         (Value::Text(text), [key]) => {
             let characters = Characters::of(text);
-            Ok(characters.take(&key.selector(characters.count())?.positions()).into())
+            Ok(characters.select(&key.selector(characters.count())?).into())
         }
         (Value::Table(table), [key]) => index_table(table, key),
         (Value::Record(_) | Value::Model(_), [Key::Value(key)]) => {

@@ -22,12 +22,13 @@ pub fn binary(operator: Operator, a: Value, b: Value, monitor: &dyn Monitor) -> 
         (Operator::Arithmetic(Arithmetic::Add), Value::Plot(a), Value::Plot(b)) => {
             return Ok(a.overlaid(b)?.into());
         }
-        (Operator::Comparison(test @ (Comparison::Equal | Comparison::NotEqual)), ..)
-            if a.is_none()
-                || b.is_none()
-                || matches!((&a, &b), (Value::Text(_), Value::Text(_))) =>
-        {
-            return Ok((a.equals(&b) == (test == Comparison::Equal)).into());
+        (Operator::Comparison(test @ (Comparison::Equal | Comparison::NotEqual)), ..) => {
+            let answer = |are_equal: bool| Ok((are_equal == (test == Comparison::Equal)).into());
+            match (&a, &b) {
+                (Value::Text(a), Value::Text(b)) => return answer(a == b),
+                _ if a.is_none() || b.is_none() => return answer(a.equals(&b)),
+                _ => {}
+            }
         }
         _ => {}
     }

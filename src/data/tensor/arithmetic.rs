@@ -121,7 +121,7 @@ pub fn map_runs(tensor: Rc<Tensor>, change: &(dyn Fn(&mut [f64]) + Sync)) -> Res
         Err(shared) => {
             let source = shared.numbers()?;
             let copy = |block: Range<usize>| source[block].iter().copied();
-            parallel::collect_blocks(source.len(), parallel::BLOCK, copy, change)
+            parallel::collect_blocks(source.len(), parallel::BLOCK, copy, |_, block| change(block))
         }
     };
     Ok(Tensor { shape, cells: Cells::Numbers(numbers) })

@@ -1,5 +1,7 @@
 //! Lining up two tensors of different shapes, as NumPy does, and walking them together.
 
+use std::ops::Range;
+
 use smallvec::smallvec;
 
 use super::{Shape, Tensor, reserve, show_shape};
@@ -48,24 +50,36 @@ pub fn zip<A: Copy + Sync, B: Copy + Sync, C: Copy + Default + Send + Sync>(
     b: Shaped<B>,
     combine: impl Fn(A, B) -> C + Sync,
 ) -> Vec<C> {
-    let mut out = parallel::filled(C::default(), shape.iter().product());
-    for_runs(&mut out, shape, [a.0, b.0], &|out, [left, right]| match (left, right) {
-        (Run::Each(i), Run::Each(j)) => {
-            out.iter_mut()
-                .zip(a.1[i..].iter().zip(&b.1[j..]))
-                .for_each(|(out, (&a, &b))| *out = combine(a, b));
-        }
-        (Run::Each(i), Run::Same(j)) => {
-            let b = b.1[j];
-            out.iter_mut().zip(&a.1[i..]).for_each(|(out, &a)| *out = combine(a, b));
-        }
-        (Run::Same(i), Run::Each(j)) => {
-            let a = a.1[i];
-            out.iter_mut().zip(&b.1[j..]).for_each(|(out, &b)| *out = combine(a, b));
-        }
-        (Run::Same(i), Run::Same(j)) => out.fill(combine(a.1[i], b.1[j])),
-    });
-    out
+    let visit = |out: &mut [C], runs: [Run; 2]| {
+        vectorized!(_ => match runs {
+            [Run::Each(i), Run::Each(j)] => {
+                for (out, (&a, &b)) in out.iter_mut().zip(a.1[i..].iter().zip(&b.1[j..])) {
+                    *out = combine(a, b);
+                }
+            }
+            [Run::Each(i), Run::Same(j)] => {
+                let b = b.1[j];
+                for (out, &a) in out.iter_mut().zip(&a.1[i..]) {
+                    *out = combine(a, b);
+                }
+            }
+            [Run::Same(i), Run::Each(j)] => {
+                let a = a.1[i];
+                for (out, &b) in out.iter_mut().zip(&b.1[j..]) {
+                    *out = combine(a, b);
+                }
+            }
+            [Run::Same(i), Run::Same(j)] => out.fill(combine(a.1[i], b.1[j])),
+        })
+    };
+    collect_runs(&Walk::new(shape, [a.0, b.0]), &visit)
+}
+
+fn collect_runs<C: Copy + Default + Send>(walk: &Walk, visit: Visit<C>) -> Vec<C> {
+    let (blanks, size) = (|block: Range<usize>| block.map(|_| C::default()), walk.block_of::<C>());
+    parallel::collect_blocks(walk.total, size, blanks, |first, block| {
+        walk.visit(first, block, visit)
+    })
 }
 
 /// Like `zip`, but writes over the first operand, which already has the common shape.
@@ -75,7 +89,8 @@ pub fn update(
     other: Shaped<f64>,
     combine: impl Fn(f64, f64) -> f64 + Sync,
 ) {
-    for_runs(cells, shape, [shape, other.0], &|cells, [_, run]| {
+    let walk = Walk::new(shape, [shape, other.0]);
+    let visit = |cells: &mut [f64], [_, run]: [Run; 2]| {
         vectorized!(_ => match run {
             Run::Each(j) => {
                 for (a, &b) in cells.iter_mut().zip(&other.1[j..]) {
@@ -89,6 +104,9 @@ pub fn update(
                 }
             }
         })
+    };
+    parallel::for_blocks(cells, walk.block_of::<f64>(), &|first, block| {
+        walk.visit(first, block, &visit)
     });
 }
 
@@ -118,20 +136,38 @@ enum Run {
 
 type Visit<'a, C> = &'a (dyn Fn(&mut [C], [Run; 2]) + Sync);
 
-fn for_runs<C: Send>(out: &mut [C], shape: &[usize], operands: [&[usize]; 2], visit: Visit<C>) {
-    let total = out.len();
-    let counts = operands.map(|operand| operand.iter().product::<usize>());
-    if counts.iter().all(|&count| count == total || count == 1) {
-        return parallel::for_blocks(out, parallel::BLOCK, &|first, block| {
-            visit(
-                block,
-                counts.map(|count| if count == total { Run::Each(first) } else { Run::Same(0) }),
-            );
-        });
+/// The way through a result, and through its two operands beside it.
+struct Walk<'s> {
+    shape: &'s [usize],
+    total: usize,
+    counts: [usize; 2],
+    /// None are needed if each operand has all the cells or only one.
+    strides: Option<[Shape; 2]>,
+}
+
+impl<'s> Walk<'s> {
+    fn new(shape: &'s [usize], operands: [&[usize]; 2]) -> Self {
+        let total = shape.iter().product();
+        let counts = operands.map(|operand| operand.iter().product::<usize>());
+        let is_flat = total == 0 || counts.iter().all(|&count| count == total || count == 1);
+        let strides =
+            (!is_flat).then(|| operands.map(|operand| strides_within(operand, shape.len())));
+        Walk { shape, total, counts, strides }
     }
-    let Some((&width, outer)) = shape.split_last().filter(|_| total > 0) else { return };
-    let strides = operands.map(|operand| strides_within(operand, shape.len()));
-    parallel::for_blocks(out, parallel::BLOCK.next_multiple_of(width), &|first, block| {
+
+    /// With strides, a block is whole rows.
+    fn block_of<C>(&self) -> usize {
+        let row = self.strides.as_ref().and(self.shape.last());
+        parallel::block_of::<C>().next_multiple_of(*row.unwrap_or(&1))
+    }
+
+    /// Visits the runs of a block of the result that starts at cell `first`.
+    fn visit<C>(&self, first: usize, block: &mut [C], visit: Visit<C>) {
+        let Some((strides, (&width, outer))) = self.strides.as_ref().zip(self.shape.split_last())
+        else {
+            let run = |count| if count == self.total { Run::Each(first) } else { Run::Same(0) };
+            return visit(block, self.counts.map(run));
+        };
         for (row, cells) in (first / width..).zip(block.chunks_mut(width)) {
             let (mut rest, mut starts) = (row, [0, 0]);
             for (axis, &length) in outer.iter().enumerate().rev() {
@@ -139,15 +175,13 @@ fn for_runs<C: Send>(out: &mut [C], shape: &[usize], operands: [&[usize]; 2], vi
                 rest /= length;
                 starts = [0, 1].map(|side| starts[side] + index * strides[side][axis]);
             }
-            let moves = |side: usize| strides[side][outer.len()] != 0;
-            visit(
-                cells,
-                [0, 1].map(|side| {
-                    if moves(side) { Run::Each(starts[side]) } else { Run::Same(starts[side]) }
-                }),
-            );
+            let run = |side: usize| match strides[side][outer.len()] {
+                0 => Run::Same(starts[side]),
+                _ => Run::Each(starts[side]),
+            };
+            visit(cells, [0, 1].map(run));
         }
-    });
+    }
 }
 
 /// Row-major strides among `axes` axes; 0 along an axis that is repeated.

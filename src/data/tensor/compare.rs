@@ -78,7 +78,7 @@ pub fn compare(
         },
     };
     let flags = with_comparison!(operator, test => {
-        let known = |a: f64, b: f64| (!a.is_nan() && !b.is_nan()).then_some(test(a, b));
+        let known = |a: f64, b: f64| (!a.is_nan() & !b.is_nan()).then_some(test(a, b));
         broadcast::zip(&shape, (a.shape(), &left), (b.shape(), &right), known)
     });
     Ok(Tensor::new(&shape, Cells::Bools(flags)))

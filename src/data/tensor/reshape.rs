@@ -2,7 +2,7 @@
 
 use super::{Shape, Tensor, reserve, show_shape};
 use crate::data::cells::rearranged;
-use crate::data::{Kind, Result, number};
+use crate::data::{Cells, Kind, Result, number};
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::{interrupt, parallel, room};
 use crate::syntax::{error, plural};
@@ -87,15 +87,44 @@ impl Tensor {
             }
             shape[axis] += part.shape[axis];
         }
-        let mut cells = first.cells.with_room(reserve(&shape, monitor)?);
+        Tensor::joined(&parts, shape, axis, monitor)
+    }
+
+    /// Joins one or more tensors of one shape along a new axis.
+    pub fn stack(parts: &[&Tensor], axis: usize, monitor: &dyn Monitor) -> Result<Tensor> {
+        let mut shape = parts[0].shape.clone();
+        shape.insert(axis, parts.len());
+        parts.iter().try_for_each(|part| check_axes(part.kind(), &shape))?;
+        Tensor::joined(parts, shape, axis, monitor)
+    }
+
+    fn joined(
+        parts: &[&Tensor],
+        shape: Shape,
+        axis: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Tensor> {
+        let (count, slices) = (reserve(&shape, monitor)?, shape[..axis].iter().product());
+        let is_interleaved = slices > 1 && count > 0;
+        let numbers = parts.iter().map(|part| match &part.cells {
+            Cells::Numbers(numbers) if is_interleaved => Some(&numbers[..]),
+            _ => None,
+        });
+        if let Some(numbers) = numbers.collect::<Option<Vec<_>>>() {
+            return Ok(Tensor { shape, cells: Cells::Numbers(interleaved(&numbers, slices, 0.0)) });
+        }
+        let mut cells = parts[0].cells.with_room(count);
         for part in &parts[1..] {
             interrupt::checkpoint();
             cells.extend(&part.cells)?;
         }
-        let slices: usize = shape[..axis].iter().product();
-        if slices > 1 && !cells.is_empty() {
-            let runs: Vec<usize> = parts.iter().map(|part| part.cells.len() / slices).collect();
-            cells = rearranged!(&cells, |cells, blank| interleaved(cells, &runs, blank));
+        if is_interleaved {
+            // End to end, they have been given one kind.
+            cells = rearranged!(&cells, |all, blank| {
+                let mut rest = all;
+                let own = |part: &&Tensor| rest.split_off(..part.cells.len()).unwrap_or_default();
+                interleaved(&parts.iter().map(own).collect::<Vec<_>>(), slices, blank)
+            });
         }
         Ok(Tensor { shape, cells })
     }
@@ -127,22 +156,23 @@ fn gathered<T: Copy + Send + Sync>(cells: &[T], outer: &[u32], inner: &[u32], bl
     out
 }
 
-/// The parts lie one after another in `cells`; deals out a run of each in turn.
-fn interleaved<T: Copy + Send + Sync>(cells: &[T], runs: &[usize], blank: T) -> Vec<T> {
-    let width: usize = runs.iter().sum();
-    let (mut out, slices) = (room::filled(blank, cells.len()), cells.len() / width);
-    parallel::for_blocks(&mut out, parallel::BLOCK.next_multiple_of(width), &|first, block| {
+/// Each part is cut into so many runs, and one run of each is dealt out in turn.
+fn interleaved<T: Copy + Send + Sync>(parts: &[&[T]], slices: usize, blank: T) -> Vec<T> {
+    let width: usize = parts.iter().map(|part| part.len() / slices).sum();
+    let deal = |first: usize, block: &mut [T]| {
         let mut before = 0;
-        for &run in runs.iter().filter(|&&run| run > 0) {
-            let source = cells[before * slices + first / width * run..].chunks_exact(run);
-            for (slice, source) in block.chunks_exact_mut(width).zip(source) {
-                match source {
-                    [only] => slice[before] = *only,
-                    _ => slice[before..before + run].copy_from_slice(source),
-                }
+        for part in parts.iter().filter(|part| !part.is_empty()) {
+            let run = part.len() / slices;
+            let (slices, source) = (block.chunks_exact_mut(width), &part[first / width * run..]);
+            match run {
+                1 => slices.zip(source).for_each(|(slice, &cell)| slice[before] = cell),
+                _ => slices.zip(source.chunks_exact(run)).for_each(|(slice, cells)| {
+                    slice[before..before + run].copy_from_slice(cells);
+                }),
             }
             before += run;
         }
-    });
-    out
+    };
+    let size = parallel::BLOCK.next_multiple_of(width);
+    parallel::collect_blocks(slices * width, size, |block| block.map(|_| blank), deal)
 }

@@ -41,18 +41,19 @@ pub fn cut<'s, T>(mut cells: &'s mut [T], sizes: &[usize]) -> impl Iterator<Item
 /// Cells for one task. Anything shorter than two blocks stays on the calling thread.
 pub const BLOCK: usize = 1 << 15;
 
+/// The cells of a mask are single bytes, and so take much less time.
+pub const fn block_of<T>() -> usize {
+    if size_of::<T>() == 1 { 4 * BLOCK } else { BLOCK }
+}
+
 pub fn map_cells<A: Copy + Sync, B: Send>(cells: &[A], convert: impl Fn(A) -> B + Sync) -> Vec<B> {
-    collect_blocks(
-        cells.len(),
-        BLOCK,
-        |block| cells[block].iter().map(|&cell| convert(cell)),
-        |_| (),
-    )
+    let convert_block = |block: Range<usize>| cells[block].iter().map(|&cell| convert(cell));
+    collect_blocks(cells.len(), block_of::<A>(), convert_block, |_, _| ())
 }
 
 /// `vec![value; count]`, where the threads share the writing, and so the getting of fresh pages.
 pub fn filled<T: Copy + Send + Sync>(value: T, count: usize) -> Vec<T> {
-    collect_blocks(count, BLOCK, |block| block.map(move |_| value), |_| ())
+    collect_blocks(count, BLOCK, |block| block.map(move |_| value), |_, _| ())
 }
 
 /// The parts' bytes end to end.
@@ -68,18 +69,18 @@ pub fn concat(parts: &[impl AsRef<[u8]> + Sync]) -> Vec<u8> {
 }
 
 /// The items that `make` gives for each block of `size` positions below `count`, one for each
-/// position. `revise` then has the block while it is in the cache.
+/// position. `revise` then has the block, with its first position, while it is in the cache.
 #[allow(unsafe_code)]
 pub fn collect_blocks<T: Send, I: Iterator<Item = T>>(
     count: usize,
     size: usize,
     make: impl Fn(Range<usize>) -> I + Sync,
-    revise: impl Fn(&mut [T]) + Sync,
+    revise: impl Fn(usize, &mut [T]) + Sync,
 ) -> Vec<T> {
     if const { std::mem::needs_drop::<T>() } {
         if count < 2 * size {
             let mut items: Vec<T> = make(0..count).collect();
-            revise(&mut items);
+            revise(0, &mut items);
             return items;
         }
         // A stop must free what has been made so far.
@@ -87,7 +88,7 @@ pub fn collect_blocks<T: Send, I: Iterator<Item = T>>(
         room::ask::<T>(count);
         share_out(&mut blocks, 1, true, &|index, block| {
             block[0] = make(index * size..count.min((index + 1) * size)).collect();
-            revise(&mut block[0]);
+            revise(index * size, &mut block[0]);
         });
         let mut items = room::with_capacity(count);
         blocks.into_iter().for_each(|block| items.extend(block));
@@ -100,7 +101,7 @@ pub fn collect_blocks<T: Send, I: Iterator<Item = T>>(
         let written = slots.iter_mut().zip(made).map(|(slot, item)| _ = slot.write(item)).count();
         assert_eq!(written, slots.len(), "there is an item for each position");
         // SAFETY: each slot has just been written.
-        revise(unsafe { slots.assume_init_mut() });
+        revise(first, unsafe { slots.assume_init_mut() });
     });
     // SAFETY: the blocks cover the slots. Zeroing them first is one more pass over memory, and rayon's
     // own `collect` keeps the compiler from vectorising.
@@ -131,7 +132,7 @@ fn share_out<T: Send>(
 
 /// `make` of each position below `count`, where each call works through about `cost` cells.
 pub fn generate<T: Send>(count: usize, cost: usize, make: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    collect_blocks(count, BLOCK.div_ceil(cost.max(1)), |block| block.map(&make), |_| ())
+    collect_blocks(count, BLOCK.div_ceil(cost.max(1)), |block| block.map(&make), |_, _| ())
 }
 
 /// What fits in a word.

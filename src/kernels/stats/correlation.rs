@@ -11,7 +11,7 @@ fn deviations(numbers: &[f64]) -> (Vec<f64>, f64) {
     let (center, (low, high)) = (mean(numbers), extent(numbers));
     match high - low {
         unit if is_negligible(unit, center) => (vec![0.0; numbers.len()], 0.0),
-        unit => (numbers.iter().map(|number| (number - center) / unit).collect(), unit),
+        unit => (parallel::map_cells(numbers, |number| (number - center) / unit), unit),
     }
 }
 

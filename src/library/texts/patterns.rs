@@ -193,6 +193,10 @@ impl Separator<'_> {
     fn split<'t>(&self, text: &'t str) -> Vec<&'t str> {
         match self {
             Separator::Plain("") => text.split_inclusive(|_| true).collect(),
+            // One character is found several times sooner.
+            Separator::Plain(plain) if let Ok(only) = plain.parse::<char>() => {
+                text.split(only).collect()
+            }
             Separator::Plain(plain) => text.split(plain).collect(),
             Separator::Pattern(pattern) => pattern.split(text),
         }

@@ -200,17 +200,22 @@ fn append_texts(
     machine: &mut Machine,
     frame: &mut Frame,
 ) -> Outcome {
-    let values = terms.iter().map(|(term, _)| term.fetch(machine, frame));
-    let values: SmallVec<[Value; 4]> = values.collect::<Outcome<_>>()?;
-    let pieces = values.iter().map(|value| match value {
-        Value::Text(piece) => Some(piece.as_str()),
-        _ => None,
-    });
-    let Some(pieces) = pieces.collect::<Option<SmallVec<[&str; 4]>>>() else {
+    // `collect` would copy these about, which costs more than the appending.
+    let mut values = SmallVec::<[Value; 4]>::new();
+    for (term, _) in terms {
+        values.push(term.fetch(machine, frame)?);
+    }
+    let mut pieces = SmallVec::<[&str; 4]>::new();
+    for value in &values {
+        if let Value::Text(piece) = value {
+            pieces.push(piece);
+        }
+    }
+    if pieces.len() < values.len() {
         let first = variable.read.fetch(machine, frame)?;
         let mut steps = values.iter().zip(terms);
         return steps
             .try_fold(first, |sum, (term, (_, span))| add(sum, term.clone(), machine, *span));
-    };
+    }
     variable.append(&pieces, span, machine, frame)
 }

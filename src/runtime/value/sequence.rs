@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Record, Value, release};
 use crate::data::tensor;
-use crate::data::{Result, Tensor, number};
+use crate::data::{Characters, Result, Tensor, number};
 use crate::kernels::exec::interrupt;
 use crate::kernels::exec::monitor::Monitor;
 use crate::kernels::exec::parallel;
@@ -102,17 +102,8 @@ impl Value {
 
     /// The elements along the first axis: cells, rows as tensors or records, or characters.
     pub fn elements(&self) -> Result<Elements> {
-        let source = match self {
-            Value::Text(text) => text
-                .chars()
-                .enumerate()
-                .inspect(|&(step, _)| interrupt::at_step(step))
-                .map(|(_, character)| Value::from(&*character.encode_utf8(&mut [0; 4])))
-                .collect::<List>()
-                .into(),
-            other => other.clone(),
-        };
-        let count = match source.plain() {
+        let count = match self.plain() {
+            Value::Text(text) => Characters::count_in(text),
             Value::Tensor(tensor) => tensor.len(),
             Value::List(list) => list.len(),
             Value::Table(table) => table.len(),
@@ -127,7 +118,7 @@ impl Value {
                 });
             }
         };
-        Ok(Elements { source, positions: 0..count })
+        Ok(Elements { source: self.clone(), positions: 0..count, bytes_passed: 0 })
     }
 }
 
@@ -145,6 +136,8 @@ impl FromIterator<Value> for Value {
 pub struct Elements {
     source: Value,
     positions: Range<usize>,
+    /// Of a text.
+    bytes_passed: usize,
 }
 
 impl Iterator for Elements {
@@ -160,6 +153,11 @@ impl Iterator for Elements {
             Value::List(list) => list[position].clone_inline(),
             Value::Table(table) => Record::of_row(table, position).into(),
             Value::Traced(traced) => gradient::element(traced, position),
+            Value::Text(text) => {
+                let start = self.bytes_passed;
+                self.bytes_passed = text.ceil_char_boundary(start + 1);
+                text[start..self.bytes_passed].into()
+            }
             _ => return None,
         })
     }

@@ -67,7 +67,8 @@ fn eight_digits(number: u32) -> u64 {
     static FOUR_DIGITS: [u32; 10_000] = {
         let (mut table, mut n) = ([0; 10_000], 0);
         while n < 10_000 {
-            table[n as usize] = (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
+            table[n as usize] =
+                (n / 1000) | (n / 100 % 10) << 8 | (n / 10 % 10) << 16 | (n % 10) << 24;
             n += 1;
         }
         table
