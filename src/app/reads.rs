@@ -12,6 +12,9 @@ use crate::syntax::{Diagnostic, error};
 
 /// The bytes read between two looks at the monitor.
 const STRETCH: u64 = 1 << 24;
+/// The bytes that one thread reads at a time.
+#[cfg(unix)]
+const PART: usize = 1 << 20;
 /// How long a named pipe may be without a writer, which a shell may still be starting.
 const WAIT_FOR_WRITER: Duration = Duration::from_secs(1);
 const NAP: Duration = Duration::from_micros(250);
@@ -28,7 +31,7 @@ pub fn read(path: &Path, most: u64, monitor: &dyn Monitor) -> Result<Vec<u8>> {
     let size = metadata.len().min(most);
     reserve(size)?;
     #[cfg(unix)]
-    if size > STRETCH {
+    if size > 4 * PART as u64 {
         return read_in_parallel(file.get_ref(), size as usize).map_err(failed);
     }
     let (mut bytes, began) = (Vec::with_capacity(size as usize), Instant::now());
@@ -82,7 +85,6 @@ fn read_in_parallel(file: &File, size: usize) -> io::Result<Vec<u8>> {
 
     use crate::kernels::exec::shares::Shares;
     use crate::kernels::exec::{interrupt, parallel};
-    const PART: usize = 1 << 22;
     /// So many zeros are still in the cache when they are read over.
     const STEP: usize = 1 << 17;
     let sizes: Vec<usize> = parallel::blocks(size, PART).map(|part| part.len()).collect();

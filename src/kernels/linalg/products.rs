@@ -79,7 +79,9 @@ pub fn multiply(
     if a.len().saturating_mul(b.ncols().div_ceil(REUSE)) < PARALLEL_WORK {
         return write_product(out.view_mut(), a, b, monitor).map(|()| out);
     }
-    if a.ncols() > 16 * a.nrows().max(b.ncols()) {
+    // Bands of a transposed matrix's rows would lie apart in memory.
+    let sums_rows = b.ncols() == 1 && a.t().is_standard_layout() && a.ncols() >= DEPTH;
+    if sums_rows || a.ncols() > 16 * a.nrows().max(b.ncols()) {
         return multiply_split_k(a, b, monitor);
     }
     let columns = b.ncols().div_ceil(b.ncols().div_ceil(TILE)).next_multiple_of(KERNEL_COLUMNS);

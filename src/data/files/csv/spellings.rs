@@ -14,7 +14,7 @@ use crate::kernels::exec::parallel::cut;
 use crate::kernels::exec::shares::Share;
 
 /// Once a block has had this many distinct cells with hardly a repeat, it stops looking for repeats.
-const TRIAL: usize = 896;
+const TRIAL: usize = 448;
 /// The entry of a bare `NA`, until the other cells have shown what it means.
 const BARE_NA: u32 = Texts::MISSING - 1;
 

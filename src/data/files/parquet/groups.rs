@@ -9,7 +9,7 @@ use super::broken;
 use super::column::Column;
 use super::hybrid::{self, Run};
 use super::pages::{Contents, Pages};
-use super::values::Values;
+use super::values::{Take, Values};
 use crate::data::Result;
 use crate::kernels::exec::parallel;
 use crate::kernels::exec::shares::{Share, Shares};
@@ -25,8 +25,11 @@ impl Column<'_> {
         missing: V,
         convert: impl Fn(&T::T) -> Result<V> + Sync,
     ) -> Result<Vec<V>> {
-        let decode =
-            |group, cells: &mut Share<V>| self.decode::<T, V>(group, cells, missing, &convert);
+        let decode = |group, cells: &mut Share<V>| {
+            self.decode(group, cells, missing, &mut |values, take| {
+                values.convert::<T, V>(self.field, &convert, missing, take)
+            })
+        };
         Ok(self.each_group(&decode)?.0)
     }
 
@@ -47,28 +50,7 @@ impl Column<'_> {
     }
 
     /// Fills `cells` from the pages of one row group. What is in its dictionary is converted once.
-    pub fn decode<T: DataType, V: Copy>(
-        &self,
-        group: usize,
-        cells: &mut Share<V>,
-        missing: V,
-        mut convert: impl FnMut(&T::T) -> Result<V>,
-    ) -> Result<()> {
-        let mut convert = |values: Values, take: &mut dyn FnMut(&[V])| {
-            let mut converted = Vec::new();
-            values.for_batches::<T>(self.field, &mut |batch| {
-                converted.resize(batch.len(), missing);
-                for (cell, value) in converted.iter_mut().zip(batch) {
-                    *cell = convert(value)?;
-                }
-                take(&converted);
-                Ok(self.monitor.check()?)
-            })
-        };
-        self.fill(group, cells, missing, &mut convert)
-    }
-
-    fn fill<V: Copy>(
+    pub fn decode<V: Copy>(
         &self,
         group: usize,
         cells: &mut Share<V>,
@@ -83,7 +65,10 @@ impl Column<'_> {
             self.monitor.check()?;
             let (marks, mut values) = match contents {
                 Contents::Dictionary(values) => {
-                    convert(values, &mut |entries| dictionary.extend_from_slice(entries))?;
+                    convert(values, &mut |entries| {
+                        dictionary.extend_from_slice(entries);
+                        Ok(self.monitor.check()?)
+                    })?;
                     continue;
                 }
                 Contents::Data { marks, values } => (marks, values),
@@ -102,7 +87,10 @@ impl Column<'_> {
                 Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => {
                     look_up(&values, &dictionary, cells).ok_or_else(|| self.garbled())?;
                 }
-                _ => convert(values, &mut |batch| cells.extend(batch.iter().copied()))?,
+                _ => convert(values, &mut |batch| {
+                    cells.extend(batch.iter().copied());
+                    Ok(self.monitor.check()?)
+                })?,
             }
             if present < rows {
                 cells.grow(rows - present, missing);
@@ -122,8 +110,8 @@ impl Column<'_> {
 }
 
 type Work<'f, V, R> = dyn Fn(usize, &mut Share<V>) -> Result<R> + Sync + 'f;
-/// Hands the cells that some values stand for to a function, a batch at a time.
-type Convert<'f, V> = dyn FnMut(Values, &mut dyn FnMut(&[V])) -> Result<()> + 'f;
+/// Hands over the cells that some values stand for.
+type Convert<'f, V> = dyn FnMut(Values, &mut Take<V>) -> Result<()> + 'f;
 
 /// Decodes a page's definition levels, and counts the rows that have a value.
 fn read_marks(marks: &[u8], rows: usize, is_present: &mut Vec<bool>) -> Option<usize> {

@@ -23,6 +23,10 @@ fn broken(cause: impl std::fmt::Display) -> crate::syntax::Diagnostic {
     super::damaged(FORMAT, cause.to_string().trim_start_matches("Parquet error: "))
 }
 
+fn cut_off() -> crate::syntax::Diagnostic {
+    broken("a page is cut off")
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
@@ -81,8 +85,12 @@ mod tests {
 
     #[test]
     fn row_groups_join_whether_or_not_they_keep_their_dictionaries() {
+        // A length of 128 or more is no UTF-8.
+        let text = |row: usize| {
+            "말".repeat(if row == 2600 { 50 } else { 1 }) + &(row * row % 997).to_string()
+        };
         let cells: Vec<Option<String>> =
-            (0..6000).map(|row| (row % 7 != 3).then(|| format!("말{}", row * row % 997))).collect();
+            (0..6000).map(|row| (row % 7 != 3).then(|| text(row))).collect();
         for (has_dictionary, dictionary_bytes) in [(true, 1 << 20), (true, 200), (false, 0)] {
             let schema = parse_message_type("message m { optional binary a (UTF8); }").unwrap();
             let settings = WriterProperties::builder()

@@ -10,11 +10,11 @@ use parquet::column::page::{Page, PageReader};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::broken;
 use super::values::Values;
+use super::{broken, cut_off};
 use crate::data::Result;
 use crate::kernels::exec::monitor::Halt;
-use crate::syntax::{Diagnostic, error};
+use crate::syntax::error;
 
 pub struct Pages {
     /// Told that the pages are not compressed, it hands them over as they are.
@@ -158,10 +158,6 @@ impl Pages {
 
 fn take(bytes: &mut Bytes, count: u32) -> Result<Bytes> {
     if count as usize <= bytes.len() { Ok(bytes.split_to(count as usize)) } else { Err(cut_off()) }
-}
-
-fn cut_off() -> Diagnostic {
-    broken("a page is cut off")
 }
 
 /// Hadoop puts two sizes before each LZ4 block. Older writers gave a bare block the same name.
