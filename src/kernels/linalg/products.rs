@@ -22,8 +22,9 @@ const TILE: usize = 1024;
 const DEPTH: usize = 512;
 /// faer's kernels take 12 or 24 columns at a time, and a remainder costs nearly as much.
 const KERNEL_COLUMNS: usize = 24;
-/// A result is cut into at least this many parts, if it has the rows for that.
+/// A result is cut into at least this many parts, unless their longer side would fall below this.
 const TILES: usize = 8;
+const LEAST_SIDE: usize = 48;
 
 /// `out = scale * a @ b`, on the calling thread. Transposed and sliced views cost nothing.
 pub fn multiply_into<T: ComplexField>(
@@ -84,9 +85,7 @@ pub fn multiply(
     if sums_rows || a.ncols() > 16 * a.nrows().max(b.ncols()) {
         return multiply_split_k(a, b, monitor);
     }
-    let columns = b.ncols().div_ceil(b.ncols().div_ceil(TILE)).next_multiple_of(KERNEL_COLUMNS);
-    let bands = TILES.div_ceil(b.ncols().div_ceil(columns)).min(a.nrows().div_ceil(64));
-    let rows = a.nrows().div_ceil(bands.max(a.nrows().div_ceil(TILE)));
+    let [rows, columns] = tile_of([a.nrows(), b.ncols()]);
     let mut bands: Vec<_> = out.axis_chunks_iter_mut(Axis(0), rows).collect();
     let tiles = bands.iter_mut().zip(a.axis_chunks_iter(Axis(0), rows)).flat_map(|(band, a)| {
         let parts = band.axis_chunks_iter_mut(Axis(1), columns);
@@ -94,6 +93,18 @@ pub fn multiply(
     });
     par_map(tiles, usize::MAX, |(part, a, b)| write_product(part, a, b, monitor))?;
     Ok(out)
+}
+
+/// The height and width of the parts of a result. The nearer to square, the less they copy.
+fn tile_of(result: [usize; 2]) -> [usize; 2] {
+    let mut cuts = result.map(|side| side.div_ceil(TILE));
+    loop {
+        let [rows, columns] = [0, 1].map(|axis| result[axis].div_ceil(cuts[axis]));
+        if cuts[0] * cuts[1] >= TILES || rows.max(columns) < 2 * LEAST_SIDE {
+            return [rows, columns.next_multiple_of(KERNEL_COLUMNS)];
+        }
+        cuts[usize::from(columns > rows)] *= 2;
+    }
 }
 
 /// `a @ b` over the zeros of `out`, in steps short enough to be interrupted.

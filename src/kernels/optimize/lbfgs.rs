@@ -64,8 +64,8 @@ fn run_round(
 ) -> Result<(), Halt> {
     best.value = objective.value(&best.point);
     let gradient = objective.gradient(&best.point);
-    let initial_hessian = objective.initial_hessian(&best.point, best.value, &gradient).into();
-    let mut inverse = InverseHessian { initial_hessian, pairs: VecDeque::new() };
+    let mut inverse =
+        InverseHessian::new(objective.initial_hessian(&best.point, best.value, &gradient).into());
     let (mut gradient, mut idle_steps) = (Array1::from(gradient), 0);
     for _ in 0..steps {
         let direction = inverse.direction(&gradient);
@@ -93,7 +93,7 @@ fn run_round(
 }
 
 /// A diagonal, corrected by the latest curvature pairs.
-struct InverseHessian {
+pub struct InverseHessian {
     initial_hessian: Array1<f64>,
     /// The latest first.
     pairs: VecDeque<CurvaturePair>,
@@ -108,7 +108,11 @@ struct CurvaturePair {
 }
 
 impl InverseHessian {
-    fn update(&mut self, step: Array1<f64>, gradient_change: Array1<f64>) {
+    pub fn new(initial_hessian: Array1<f64>) -> Self {
+        Self { initial_hessian, pairs: VecDeque::new() }
+    }
+
+    pub fn update(&mut self, step: Array1<f64>, gradient_change: Array1<f64>) {
         let curvature = step.dot(&gradient_change);
         if curvature > 0.0 {
             let scaled = &self.initial_hessian * &gradient_change;
@@ -123,7 +127,7 @@ impl InverseHessian {
     }
 
     /// The two-loop recursion.
-    fn direction(&self, gradient: &Array1<f64>) -> Array1<f64> {
+    pub fn direction(&self, gradient: &Array1<f64>) -> Array1<f64> {
         let mut direction = -gradient;
         let mut alphas = [0.0; HISTORY];
         for (pair, alpha) in self.pairs.iter().zip(&mut alphas) {

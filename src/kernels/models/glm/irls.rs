@@ -7,7 +7,10 @@
 use ndarray::{Array1, Array2, Axis, s};
 
 use super::hessian::truncated_newton_step;
-use super::{Error, Hessian, Iterate, Objective, Outcomes, Problem, Separation};
+use super::{
+    Error, Hessian, Iterate, Objective, Outcomes, Problem, Separation, means_and_whitening,
+    quasi_newton,
+};
 use crate::kernels::exec::monitor::{Halt, Monitor};
 use crate::kernels::models::regress::design;
 use crate::kernels::optimize::line_search::{Armijo, Contraction, Ray, Trial};
@@ -45,10 +48,21 @@ pub struct Optimum {
 }
 
 pub fn solve(problem: &Problem, monitor: &dyn Monitor) -> Result<Optimum, Error> {
-    match pilot_fit(problem, monitor)?.map(|pilot| from_pilot(problem, pilot, monitor)) {
+    let from_warm_start =
+        match (pilot_fit(problem, monitor)?, quasi_newton::affordable_steps(problem)) {
+            (Some(pilot), _) => Some(from_pilot(problem, pilot, monitor)),
+            (None, Some(steps)) => {
+                let (centre, whitening) = means_and_whitening(problem.design(), monitor)?;
+                let objective = Objective::unpenalized(problem, centre, monitor);
+                let start = quasi_newton::approach(&objective, &whitening, steps, TOLERANCE / 4.0);
+                Some(start.and_then(|(here, steps)| converge(&objective, here, steps, TOLERANCE)))
+            }
+            (None, None) => None,
+        };
+    match from_warm_start {
         Some(Ok(optimum)) => Ok(optimum),
         Some(Err(error)) if error.is_halt() => Err(error),
-        // A pilot that missed an outlier can be a hopeless start, so its failure proves nothing.
+        // A pilot that missed an outlier can be a hopeless start, so a failure proves nothing.
         _ => from_null_model(problem, TOLERANCE, monitor),
     }
 }
@@ -195,7 +209,7 @@ fn converge(
 }
 
 /// Halves the step until it leads down. Also gives the fraction of it that was taken.
-fn damped_step(
+pub(super) fn damped_step(
     objective: &Objective,
     here: &Iterate,
     step: &Array2<f64>,

@@ -8,6 +8,7 @@ mod irls;
 pub mod log_link;
 mod objective;
 mod outcomes;
+mod quasi_newton;
 
 use ndarray::{Array1, ArrayView1, ArrayView2};
 
@@ -79,12 +80,19 @@ pub fn independent_means(
     design: Design,
     monitor: &dyn Monitor,
 ) -> Result<Array1<f64>, design::Error> {
+    Ok(means_and_whitening(design, monitor)?.0)
+}
+
+fn means_and_whitening(
+    design: Design,
+    monitor: &dyn Monitor,
+) -> Result<(Array1<f64>, Whitening), design::Error> {
     design.check_rows()?;
     let moments = design.moments(monitor)?;
     let marginals = Marginals::of(&moments);
     let precision = marginals.precision(PRODUCTS_RESOLUTION);
-    Whitening::of_products(moments.products.view(), precision, monitor)??;
-    Ok(moments.means)
+    let whitening = Whitening::of_products(moments.products.view(), precision, monitor)??;
+    Ok((moments.means, whitening))
 }
 
 /// The means and sample variances by which a penalty standardises the inputs. Weights count as

@@ -258,3 +258,17 @@ fn a_path_is_the_same_on_any_threads_and_can_be_stopped() {
     assert_eq!(on_threads(1, run), on_threads(3, run));
     assert_eq!(path(&problem, &search, &Strict::STOPPED), Err(Halt::Interrupted.into()));
 }
+
+#[test]
+fn a_wide_fit_is_the_same_optimum_and_still_tells_separation() {
+    for (rows, columns, classes) in [(4500, 150, 2), (8000, 60, 3)] {
+        let (mut x, codes) = noisy(rows, columns, classes);
+        x.column_mut(1).mapv_inplace(|cell| 50.0 + 0.1 * cell);
+        assert_optimal(&x, &codes, 0.0);
+        // A few rows of one class, and no others, have this input.
+        let rare = (0..rows).map(|row| f64::from(row < 40 && codes[row] == 1));
+        x.column_mut(2).assign(&Array1::from_iter(rare));
+        let separation = Separation { is_complete: false, columns: vec![2] };
+        assert_eq!(fit(&problem(&x, &codes, 0.0), &Unwatched).err(), Some(separation.into()));
+    }
+}

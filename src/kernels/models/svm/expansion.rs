@@ -60,10 +60,7 @@ fn add_up<S: Simd>(
         let rows: Vec<_> = batch.clone().map(|position| row(vectors, position)).collect();
         let due: Vec<_> = remaining.iter_mut().map(|terms| take_before(terms, batch.end)).collect();
         for (panel, totals) in panels.iter().zip(totals.chunks_exact_mut(sums.len())) {
-            for (pair, out) in rows.chunks(2).zip(values.chunks_exact_mut(2)) {
-                kernel.sums(simd, panel, [pair[0], pair[pair.len() - 1]], out);
-            }
-            kernel.finish(simd, &mut values[..rows.len()]);
+            kernel.values(simd, panel, &rows, &mut values);
             // Among many classes, most machines have no term in a batch.
             for (terms, total) in due.iter().zip(totals).filter(|(terms, _)| !terms.is_empty()) {
                 let mut sum = total.load(simd);

@@ -39,6 +39,21 @@ impl Kernel {
         }
     }
 
+    /// A strip for each row, at the start of `out`, whose length is even.
+    #[inline(always)]
+    pub(super) fn values<S: Simd>(
+        self,
+        simd: S,
+        panel: &[Strip<f64>],
+        rows: &[&[f64]],
+        out: &mut [Strip<f64>],
+    ) {
+        for (pair, out) in rows.chunks(2).zip(out.chunks_exact_mut(2)) {
+            self.sums(simd, panel, [pair[0], pair[pair.len() - 1]], out);
+        }
+        self.finish(simd, &mut out[..rows.len()]);
+    }
+
     /// The first half of the work: the sums over the columns. Distances come from differences, not
     /// from products, so that no offset costs digits.
     #[inline(always)]

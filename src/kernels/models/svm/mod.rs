@@ -2,6 +2,7 @@
 
 mod expansion;
 mod kernel;
+mod matrix;
 mod smo;
 mod solver;
 #[cfg(test)]

@@ -3,11 +3,13 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
+use ndarray::ArrayView2;
 
 use super::Kernel;
+use super::matrix::KernelMatrix;
 use super::variables::Variable;
 use crate::kernels::exec::monitor::{Halt, Monitor};
-use crate::kernels::simd::panels::{Panels, Strip, WIDTH};
+use crate::kernels::simd::panels::{Panels, Strip, WIDTH, row};
 use crate::kernels::simd::vectorized;
 
 /// As a fraction of the kernel's size, the curvature assumed for a pair that has less or none.
@@ -17,10 +19,19 @@ const LEAST_CURVATURE: f64 = 1e-15;
 #[derive(Clone)]
 struct PerVariable(Vec<Strip<f64>>);
 
+/// Where the kernel's rows come from.
+enum Source<'a> {
+    /// The variables' own points.
+    Panels(Panels),
+    Matrix(&'a KernelMatrix),
+}
+
 pub struct Smo<'a> {
     kernel: Kernel,
-    points: Vec<&'a [f64]>,
-    panels: Panels,
+    points: ArrayView2<'a, f64>,
+    /// Each variable's row in the points.
+    positions: Vec<usize>,
+    source: Source<'a>,
     /// Their slopes are stale: `slopes` has the current ones.
     variables: Vec<Variable>,
     slopes: PerVariable,
@@ -34,10 +45,20 @@ pub struct Smo<'a> {
 }
 
 impl<'a> Smo<'a> {
-    /// There is a point for each variable, and at least one.
-    pub fn new(kernel: Kernel, points: Vec<&'a [f64]>, variables: Vec<Variable>) -> Self {
-        let panels = Panels::new(points.iter().copied(), points[0].len());
-        let filled = |value| PerVariable(vec![Strip([value; WIDTH]); panels.count()]);
+    /// There is a position for each variable, and at least one. A `matrix` is that of the points.
+    pub fn new(
+        kernel: Kernel,
+        (points, matrix): (ArrayView2<'a, f64>, Option<&'a KernelMatrix>),
+        positions: Vec<usize>,
+        variables: Vec<Variable>,
+    ) -> Self {
+        let own_points = positions.iter().map(|&position| row(points, position));
+        let source = matrix.map_or_else(
+            || Source::Panels(Panels::new(own_points, points.ncols())),
+            Source::Matrix,
+        );
+        let filled =
+            |value| PerVariable(vec![Strip([value; WIDTH]); variables.len().div_ceil(WIDTH)]);
         let mut smo = Self {
             slopes: filled(0.0),
             rise_barriers: filled(f64::INFINITY),
@@ -47,11 +68,13 @@ impl<'a> Smo<'a> {
             cache: vec![PerVariable(Vec::new()); variables.len()],
             kernel,
             points,
-            panels,
+            positions,
+            source,
             variables,
         };
         for at in 0..smo.variables.len() {
-            let own = kernel.value(smo.points[at], smo.points[at]);
+            let point = row(points, smo.positions[at]);
+            let own = kernel.value(point, point);
             smo.diagonal.set(at, own);
             smo.least_curvature = smo.least_curvature.max(LEAST_CURVATURE * own.abs());
             smo.slopes.set(at, smo.variables[at].slope);
@@ -68,6 +91,11 @@ impl<'a> Smo<'a> {
         monitor: &dyn Monitor,
     ) -> Result<usize, Halt> {
         vectorized!(simd => self.take_steps(simd, goal, most, monitor))
+    }
+
+    /// How many of the kernel's values it has needed.
+    pub fn values_fetched(&self) -> usize {
+        self.cache.iter().map(|row| row.0.len() * WIDTH).sum()
     }
 
     pub fn into_variables(mut self) -> Vec<Variable> {
@@ -169,17 +197,26 @@ impl<'a> Smo<'a> {
     #[simd]
     fn fetch<S: Simd>(&mut self, simd: S, at: usize) {
         let PerVariable(values) = &mut self.cache[at];
-        if values.is_empty() {
-            values.resize(self.panels.count(), Strip::default());
-            for index in 0..values.len() {
-                self.kernel.sums(
-                    simd,
-                    self.panels.panel(index),
-                    [self.points[at]],
-                    &mut values[index..],
-                );
+        if !values.is_empty() {
+            return;
+        }
+        values.resize(self.slopes.0.len(), Strip::default());
+        match &self.source {
+            Source::Panels(panels) => {
+                let point = row(self.points, self.positions[at]);
+                for index in 0..values.len() {
+                    self.kernel.sums(simd, panels.panel(index), [point], &mut values[index..]);
+                }
+                self.kernel.finish(simd, values);
             }
-            self.kernel.finish(simd, values);
+            Source::Matrix(matrix) => {
+                let all = matrix.row(self.positions[at]);
+                for (strip, positions) in values.iter_mut().zip(self.positions.chunks(WIDTH)) {
+                    for (value, position) in strip.0.iter_mut().zip(positions) {
+                        *value = all[position / WIDTH].0[position % WIDTH];
+                    }
+                }
+            }
         }
     }
 }

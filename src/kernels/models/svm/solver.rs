@@ -6,6 +6,7 @@
 use ndarray::{ArrayView2, Axis, aview1};
 
 use super::expansion::{Term, collapse, evaluate};
+use super::matrix::KernelMatrix;
 use super::smo::Smo;
 use super::variables::{Variable, bias, extreme_slopes, working_set};
 use super::{Error, Kernel, Settings};
@@ -47,6 +48,7 @@ impl Problem<'_> {
         // The draws only choose the path to the optimum, so they need no seed from the user.
         let mut random = Random::new(0);
         let (mut steps, most_steps) = (0, MOST_STEPS.max(MOST_STEPS_PER_VARIABLE * count));
+        let (mut matrix, mut kernel_values) = (None, 0.0);
         loop {
             let (rise, fall) = extreme_slopes(&self.variables);
             let violation = rise - fall;
@@ -65,12 +67,19 @@ impl Problem<'_> {
             let set = working_set(&self.variables, &mut random, monitor)?;
             let goal =
                 if set.len() == count { tol } else { (ROUND_GOAL * violation).max(tol / 2.0) };
-            let rows = set.iter().map(|&at| row(self.points, at % self.points.nrows())).collect();
+            if matrix.is_none() && KernelMatrix::pays(kernel, &panels, kernel_values, monitor) {
+                matrix = Some(KernelMatrix::new(kernel, self.points, &panels, monitor)?);
+            }
+            let positions = set.iter().map(|&at| at % self.points.nrows()).collect();
+            let variables = set.iter().map(|&at| self.variables[at]).collect();
             let mut smo =
-                Smo::new(kernel, rows, set.iter().map(|&at| self.variables[at]).collect());
+                Smo::new(kernel, (self.points.view(), matrix.as_ref()), positions, variables);
             // A round counts as a step even if rounding has left it nothing to do.
             steps += smo.improve(goal, ROUND_STEPS_PER_VARIABLE * set.len(), monitor)?.max(1);
-            self.update(&set, &smo.into_variables(), &panels, monitor)?;
+            kernel_values += smo.values_fetched() as f64;
+            let moved =
+                self.update(&set, &smo.into_variables(), (&panels, matrix.as_ref()), monitor)?;
+            kernel_values += moved as f64 * panels.rows() as f64;
 
             if c == f64::INFINITY {
                 self.rescale(kernel_size)?;
@@ -107,36 +116,48 @@ impl Problem<'_> {
         self.variables.iter().map(|variable| variable.target.abs()).fold(0.0, f64::max)
     }
 
-    /// Takes over a working set's new values, and updates every slope.
+    /// Takes over a working set's new values, and updates every slope. Gives the number of kernel
+    /// rows that this took.
     fn update(
         &mut self,
         set: &[usize],
         improved: &[Variable],
-        panels: &Panels,
+        (panels, matrix): (&Panels, Option<&KernelMatrix>),
         monitor: &dyn Monitor,
-    ) -> Result<(), Halt> {
+    ) -> Result<usize, Halt> {
         if set.len() == self.variables.len() {
             self.variables.copy_from_slice(improved);
-            return Ok(());
+            return Ok(0);
         }
         let change = |(&at, new): (&usize, &Variable)| (at, new.value - self.variables[at].value);
-        let mut changes = self.by_point(set.iter().zip(improved).map(change));
+        let changes = self.by_point(set.iter().zip(improved).map(change));
         set.iter().zip(improved).for_each(|(&at, new)| self.variables[at].value = new.value);
 
-        let kernel = self.settings.kernel;
-        let vectors = if kernel == Kernel::Linear {
-            let weights = collapse(self.points, &std::mem::replace(&mut changes, vec![(0, 1.0)]));
-            aview1(&weights).insert_axis(Axis(0)).to_owned()
-        } else {
-            let moved: Vec<usize> = changes.iter().map(|&(point, _)| point).collect();
-            changes.iter_mut().enumerate().for_each(|(index, term)| term.0 = index);
-            self.points.select(Axis(0), &moved)
+        let outputs = match matrix {
+            Some(matrix) => matrix.combine(&changes),
+            None => self.expand(&changes, panels, monitor)?,
         };
-        let outputs = evaluate(kernel, vectors.view(), &[&changes], panels, monitor)?;
         for side in self.variables.chunks_mut(self.points.nrows()) {
             side.iter_mut().zip(&outputs).for_each(|(variable, output)| variable.slope -= output);
         }
-        Ok(())
+        Ok(changes.len())
+    }
+
+    /// `Σ coefficient × kernel(term's point, point)` for each point.
+    fn expand(
+        &self,
+        terms: &[Term],
+        panels: &Panels,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<f64>, Halt> {
+        let kernel = self.settings.kernel;
+        let (vectors, terms) = if kernel == Kernel::Linear {
+            (aview1(&collapse(self.points, terms)).insert_axis(Axis(0)).to_owned(), vec![(0, 1.0)])
+        } else {
+            let (moved, coefficients): (Vec<usize>, Vec<f64>) = terms.iter().copied().unzip();
+            (self.points.select(Axis(0), &moved), coefficients.into_iter().enumerate().collect())
+        };
+        Ok(evaluate(kernel, vectors.view(), &[&terms], panels, monitor)?.into_flat().to_vec())
     }
 
     /// Sums amounts that are given by variable into the non-zero terms of the points.

@@ -147,3 +147,18 @@ fn overflow_rounding_and_interruption_are_errors() {
     let stopped = fit_classes(x.view(), &labels, &[1.0; 2], &settings, &Strict::STOPPED);
     assert_eq!(stopped, Err(Halt::Interrupted.into()));
 }
+
+#[test]
+fn the_kernel_matrix_gives_the_same_sums_and_leads_to_the_optimum() {
+    let x = crate::kernels::fixtures::normal(1201, 20, 1);
+    let (kernel, panels) = (Kernel::Rbf { gamma: 0.05 }, Panels::of(x.view()));
+    let terms: Vec<Term> = (0..1201).step_by(3).map(|at| (at, x[[at, 0]])).collect();
+    let matrix = matrix::KernelMatrix::new(kernel, x.view(), &panels, &Unwatched).unwrap();
+    let expanded = evaluate(kernel, x.view(), &[&terms], &panels, &Unwatched).unwrap();
+    assert_eq!(&matrix.combine(&terms)[..1201], expanded.as_slice().unwrap());
+
+    let targets: Vec<f64> = x.rows().into_iter().map(|x| x[0].sin() + x[1] * x[2]).collect();
+    let settings = Settings { kernel, c: 3.0, tol: TOL };
+    let model = fit_numbers(x.view(), &targets, 0.1, &settings, &Unwatched).unwrap();
+    assert_optimal(&model, &x, 0.1, |at| (targets[at], -3.0, 3.0));
+}
