@@ -85,8 +85,8 @@ impl<T: Real> Product<'_, T> {
                 let tile = self.tile::<S, ROWS, VECTORS>(simd, rows, right);
                 for row in 0..ROWS {
                     let cells = &mut output[places[row] + column..][..VECTORS * lanes];
-                    for vector in 0..VECTORS {
-                        put::<T, S, ADDS>(simd, kept(tile[row][vector], vector), cells, vector);
+                    for (vector, &sum) in tile[row].iter().enumerate() {
+                        put::<T, S, ADDS>(simd, kept(sum, vector), cells, vector);
                     }
                 }
                 continue;
