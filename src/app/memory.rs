@@ -30,6 +30,8 @@ const OVERDRAFT: f64 = 1.1;
 /// From this fraction of the limit on, freed memory goes back to the system at once. Kept for reuse,
 /// it could double what the process takes.
 const FRUGAL_FROM: f64 = 0.3;
+/// Clearing a few huge pages can take longer than all the rest of a short script.
+const HUGE_PAGES_FROM: f64 = 4e6;
 const PAGE: usize = 4096;
 const WORTH_GIVING_BACK: isize = 1 << 24;
 
@@ -44,6 +46,7 @@ static IS_LIMIT_SOUGHT: AtomicBool = AtomicBool::new(false);
 
 static LAST_RESORT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 static IS_FRUGAL: AtomicBool = AtomicBool::new(false);
+static ARE_HUGE_PAGES_PUT_OFF: AtomicBool = AtomicBool::new(false);
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
@@ -65,11 +68,24 @@ pub fn set_last_resort(end: impl Fn() + Send + Sync + 'static) {
     LAST_RESORT.get_or_init(|| Box::new(end));
 }
 
-/// The allocator would give back a block of 32 MB as soon as it is freed, and a loop over long
-/// vectors would then spend half its time on getting fresh pages.
-pub fn keep_blocks_for_reuse() {
-    const LARGEST_KIB: std::ffi::c_long = 1 << 18;
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KIB);
+/// To be called before all else.
+pub fn tune_allocator() {
+    // It would give back a block of 32 MB as soon as that is freed, and a loop over long vectors
+    // would then spend half its time on getting fresh pages.
+    const LARGEST_KEPT_KIB: std::ffi::c_long = 1 << 18;
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_purge_immediate_size, LARGEST_KEPT_KIB);
+    ARE_HUGE_PAGES_PUT_OFF.store(allow_huge_pages(false), Relaxed);
+}
+
+/// Tells whether they were allowed before.
+fn allow_huge_pages(_are_allowed: bool) -> bool {
+    cfg_select! {
+        target_os = "linux" => {
+            let were_allowed = rustix::thread::transparent_huge_pages_are_disabled() == Ok(false);
+            rustix::thread::disable_transparent_huge_pages(!_are_allowed).is_ok() && were_allowed
+        }
+        _ => false,
+    }
 }
 
 /// Replaces the machine's limit.
@@ -208,6 +224,9 @@ fn report() {
     let held = HELD.fetch_add(change, Relaxed).wrapping_add(change);
     PEAK.fetch_max(held, Relaxed);
     let held = held as f64;
+    if held > HUGE_PAGES_FROM && ARE_HUGE_PAGES_PUT_OFF.swap(false, Relaxed) {
+        allow_huge_pages(true);
+    }
     // Asking the system allocates, and so comes back here: only the first to get this far asks.
     if held > SURELY_AVAILABLE && !IS_LIMIT_SOUGHT.swap(true, Relaxed) {
         limit();
@@ -239,7 +258,7 @@ fn become_frugal(ceiling: f64) {
     mimalloc::collect(true);
     // Huge pages make the gaps between blocks take memory too. Larger work needs their speed.
     if ceiling < 1e9 {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::thread::disable_transparent_huge_pages(true);
+        ARE_HUGE_PAGES_PUT_OFF.store(false, Relaxed);
+        allow_huge_pages(false);
     }
 }

@@ -42,7 +42,7 @@ const WRONG_USAGE: u8 = 2;
 type Failure = (Vec<Diagnostic>, u8);
 
 pub fn main() -> ExitCode {
-    memory::keep_blocks_for_reuse();
+    memory::tune_allocator();
     let (mut action, options) = command_line::parse();
     if let Some(threads) = options.threads
         && let Err(cause) = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()
